@@ -1,0 +1,106 @@
+"""Mechanisms written out as a matrix."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import reduce
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array, combine, diagonal_matrix, divide, gram, identity, total
+from ..errors import InputError
+from .base import Mechanism, Uniform
+
+ROW_SUM_TOLERANCE = 1e-6
+# Inverting loses this factor of the 16 digits; beyond it the answer would be mostly rounding.
+_MAX_CONDITION = 1e10
+# Any positive masses give unbiased weights; this floor keeps their equations well conditioned.
+_MIN_RELATIVE_MASS = 1e-12
+
+
+class TransitionMatrix(Mechanism):
+    """Q[a, z] = P(report z | true group a), with at least as many reports as groups."""
+
+    def __init__(self, matrix: ArrayLike) -> None:
+        matrix = np.asarray(matrix, float)
+        if matrix.ndim != 2 or len(matrix) < 2:
+            raise InputError("too_few_groups", "The matrix needs a row for each of at least two groups.")
+        if not (matrix.min() >= 0 and np.abs(total(matrix) - 1).max() <= ROW_SUM_TOLERANCE):
+            raise InputError("not_a_distribution", "Each row must hold probabilities that sum to 1.")
+        matrix = matrix / total(matrix)
+        singular = np.linalg.svd(matrix, compute_uv=False)
+        if len(singular) < len(matrix) or singular[-1] * _MAX_CONDITION < singular[0]:
+            raise InputError(
+                "no_information",
+                "The reports cannot tell all the groups apart: the matrix's rows are linearly dependent, or "
+                "too nearly so to compute with. Give each group a distinct row, and at least as many reports "
+                "as groups.",
+            )
+        self.matrix = matrix
+        self.group_count = len(matrix)
+        self.epsilon = matrix_epsilon(matrix)
+        self._inverse = np.linalg.inv(matrix) if matrix.shape[1] == len(matrix) else None
+
+    def reordered(self, groups: Sequence[int], reports: Sequence[int]) -> "TransitionMatrix":
+        """The same mechanism with these rows and columns, in this order."""
+        other = copy(self)
+        other.matrix = self.matrix[np.ix_(groups, reports)]
+        other._inverse = None if self._inverse is None else self._inverse[np.ix_(reports, groups)]
+        return other
+
+    def weights(self, mass: Array, patterns: Array | None = None) -> Array:
+        if self._inverse is not None:
+            return self._inverse
+        # diag(1/d) Qᵀ J⁻¹ by QR, since forming J = Q diag(1/d) Qᵀ would square the condition number.
+        relative = np.maximum(divide(mass, total(mass), 1.0), _MIN_RELATIVE_MASS)
+        scale = divide(np.ones(1), np.sqrt(combine(relative, self.matrix)), 0.0)[..., None]
+        orthogonal, triangular = np.linalg.qr(scale * self.matrix.T)
+        weights: Array = scale * np.linalg.solve(triangular, orthogonal.mT).mT
+        return weights
+
+    def noise(self, spread: Array) -> Array:
+        noise: Array = gram(self.weights(spread), combine(spread, self.matrix)) - diagonal_matrix(spread)
+        return noise
+
+    def pair_noise(self, first: Array, second: Array, mass: Array) -> Array:
+        weights, means = self.weights(mass), identity(self.group_count)
+        products = weights[..., first] * weights[..., second]
+        noise: Array = (self.matrix @ products).mT - means[first] * means[second]
+        return noise
+
+    def square_matrix(self) -> Array | None:
+        return None if self._inverse is None else self.matrix
+
+    def sample(self, groups: Array, uniform: Uniform) -> Array:
+        draws, reports = uniform(groups.shape), np.zeros_like(groups)
+        for group, bounds in enumerate(self.matrix.cumsum(axis=1)):
+            members = groups == group
+            reports[members] = np.searchsorted(bounds / bounds[-1], draws[members], side="right")
+        return reports
+
+
+class Product(TransitionMatrix):
+    """Several attributes, each privatized by its own square mechanism. Their ε add up.
+
+    Groups and reports are the combinations, with the last attribute changing fastest.
+    """
+
+    def __init__(self, attributes: Sequence[Mechanism]) -> None:
+        matrices = [matrix for part in attributes if (matrix := part.square_matrix()) is not None]
+        if not attributes or len(matrices) < len(attributes):
+            raise InputError("not_square", "Each attribute needs a mechanism with one report for each group.")
+        super().__init__(reduce(np.kron, matrices))
+        # Taken from the parts, which stay exact where the product's entries underflow.
+        self.epsilon = sum(float(part.epsilon) for part in attributes)
+        self._inverse = reduce(np.kron, [part.weights(np.ones(part.group_count), None) for part in attributes])
+
+
+def matrix_epsilon(matrix: Array) -> float:
+    """The largest log(Q[a, z] / Q[b, z]), over the reports that can occur."""
+    high, low = matrix.max(axis=0), matrix.min(axis=0)
+    high, low = high[high > 0], low[high > 0]
+    if low.min() == 0:
+        return float("inf")
+    with np.errstate(over="ignore"):
+        ratios = np.log1p((high - low) / low)
+    return float(np.where(np.isfinite(ratios), ratios, np.log(high) - np.log(low)).max())

@@ -1,0 +1,1 @@
+"""A pure function for each route, from a validated request to the JSON of its answer."""

@@ -1,0 +1,194 @@
+"""The cost of one scenario. Scenarios of the same shape are computed together, so a batch is the same code."""
+
+import math
+from collections.abc import Hashable, Sequence
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core import Population, cost
+from ..core.arrays import Array
+from ..core.efficiency import Cost, joint_cost, violation_law
+from ..schemas import Scenario
+from ..schemas.fields import MAX_NAME_LENGTH, NAME_SEPARATOR
+from .channels import Channel
+from .limits import Limits
+from .problems import Json
+from .setting import Setting, resolve_scenario, small_sample_warnings
+from .wording import amount, percent
+
+_VARIANCE_NOTE = (
+    " `variance` was read as Var[g − κh] over all of a group's rows, not only those with h = 1; for a 0/1 "
+    "metric the `rates` form works that out for you."
+)
+
+
+class Case(NamedTuple):
+    request: Scenario
+    setting: Setting
+    channel: Channel
+
+    def shape(self) -> Hashable:
+        """Cases of one shape can be stacked."""
+        setting, channel = self.setting, self.channel
+        return (
+            channel.kind,
+            channel.variant,
+            channel.size,
+            channel.matrix,
+            setting.against,
+            setting.response_rates is None,
+            len(setting.profiles),
+        )
+
+
+def answer(request: Scenario, limits: Limits) -> Json:
+    return answer_alike([Case(request, *resolve_scenario(request, limits))])[0]
+
+
+def answer_alike(cases: Sequence[Case]) -> list[Json]:
+    result = _stacked_cost(cases)
+    scalars = np.array(
+        [
+            result.sigma2,
+            result.sigma2_private,
+            result.are,
+            result.are_privacy_only,
+            result.are_missing_only,
+            result.worst_case_are,
+        ]
+    )
+    gaps = np.array([result.gap_sigma2, result.gap_sigma2_private, result.gap_are, *violation_law(result.gap_are)])
+    matrices = (result.covariance, result.covariance_private, result.psi_matrix, result.covariance_proxy)
+    columns = zip(
+        cases, scalars.T.tolist(), gaps.transpose(1, 2, 0).tolist(), *map(_each_matrix, matrices), strict=False
+    )
+    return [_document(*row) for row in columns]
+
+
+def _stacked_cost(cases: Sequence[Case]) -> Cost:
+    _, first, channel = cases[0]
+    rates = len(first.profiles)
+    shape = (len(cases), -1) if rates == 1 else (len(cases), rates, -1)
+    rows = [(case, profile) for case in cases for profile in case.setting.profiles]
+
+    def stack(values: list[Any]) -> Array:
+        return np.array(values).reshape(shape)
+
+    population = Population(
+        stack([case.setting.shares for case, _ in rows]),
+        stack([profile.variances for _, profile in rows]),
+        stack([profile.mean_h for _, profile in rows]),
+        first.response_rates and stack([case.setting.response_rates for case, _ in rows]),
+    )
+    sizes = None if channel.subset_size is None else stack([case.channel.subset_size for case, _ in rows])[..., 0]
+    mechanism = channel.build(stack([case.channel.epsilon for case, _ in rows])[..., 0], sizes)
+    result = cost(mechanism, population, first.against)
+    return result if rates == 1 else joint_cost(result)
+
+
+def _each_matrix(matrices: Array | None) -> Any:
+    """Large matrices stay arrays, which serialise without a Python float for each entry."""
+    if matrices is None:
+        return repeat(None)
+    return matrices.tolist() if matrices.shape[-1] <= 4 else np.ascontiguousarray(matrices)
+
+
+def _document(
+    case: Case,
+    scalars: list[float],
+    gap_figures: list[list[float]],
+    covariance: Any,
+    private: Any,
+    psi: Any,
+    proxy: Any,
+) -> Json:
+    _, setting, channel = case
+    names, rows, profiles = setting.names, setting.sample_size, setting.profiles
+    sigma2, sigma2_private, are, privacy_only, missing_only, worst = scalars
+    groups = setting.gap_groups()
+    gaps = [
+        {
+            "group": names[groups[index % len(groups)]],
+            "metric": profiles[index // len(groups)].metric,
+            "sigma2": plain,
+            "sigma2_private": noisy,
+            "are": gap_are,
+            "correlation": correlation,
+            "cauchy_scale": scale,
+            "inflation_probability": inflation,
+            "standard_error": rows and math.sqrt(plain / rows),
+            "standard_error_private": rows and math.sqrt(noisy / rows),
+        }
+        for index, (plain, noisy, gap_are, correlation, scale, inflation) in enumerate(gap_figures)
+    ]
+    warnings = setting.warnings
+    if rows:
+        warnings = warnings + small_sample_warnings(setting, rows, [figures[2] for figures in gap_figures])
+    single = len(profiles) == 1
+    r1, r2 = _two_group_ratios(setting) if single and len(names) == 2 else (None, None)
+    return {
+        "summary": _summary(case, are, gaps),
+        "warnings": warnings,
+        "groups": names,
+        "reference": names[setting.reference],
+        "population": _statistics(case) if single else None,
+        "sample_size": rows,
+        "epsilon": channel.finite_epsilon,
+        "gamma": channel.gamma,
+        "keep_probability": channel.keep_probability,
+        "subset_size": channel.subset_size,
+        "psi": psi[0][0] if psi is not None and len(gaps) == 1 else None,
+        "sigma2": sigma2,
+        "sigma2_private": sigma2_private,
+        "are": are,
+        "sample_multiplier": 1 / are,
+        "are_privacy_only": privacy_only,
+        "are_missing_only": missing_only,
+        "worst_case_are": worst,
+        "kappa": profiles[0].kappa if single else None,
+        "r1": r1,
+        "r2": r2,
+        "gaps": gaps,
+        "covariance": covariance,
+        "covariance_private": private,
+        "psi_matrix": psi,
+        "covariance_proxy": proxy,
+    }
+
+
+def _two_group_ratios(setting: Setting) -> tuple[float, float | None]:
+    shares, mean_h, variances = setting.shares, setting.profiles[0].mean_h, setting.profiles[0].variances
+    base, other = setting.reference, 1 - setting.reference
+    r1 = shares[base] * mean_h[base] / (shares[other] * mean_h[other])
+    return r1, variances[base] * mean_h[other] / (variances[other] * mean_h[base]) if variances[other] else None
+
+
+def _statistics(case: Case) -> Json:
+    setting, profile = case.setting, case.setting.profiles[0]
+    groups: list[Json] = [
+        {"name": name, "values": None, "share": share, "variance": variance, "mean_h": mean}
+        for name, share, variance, mean in zip(
+            setting.names, setting.shares, profile.variances, profile.mean_h, strict=True
+        )
+    ]
+    if case.channel.kind == "product" or case.request.population.groups[0].values:
+        given = {NAME_SEPARATOR.join(row.values): row.values for row in case.request.population.groups if row.values}
+        for group in groups:
+            if group["name"] in given or len(group["name"]) > MAX_NAME_LENGTH:
+                group.update(name=None, values=given.get(group["name"]) or group["name"].split(NAME_SEPARATOR))
+    return {"type": "statistics", "groups": groups}
+
+
+def _summary(case: Case, are: float, gaps: list[Json]) -> str:
+    request, setting, channel = case
+    least = gaps[0] if len(gaps) == 1 else max(gaps, key=lambda gap: gap["sigma2_private"])
+    missing = " and these response rates" if setting.response_rates else ""
+    rate = f" in the {least['metric'].replace('_', ' ')}" if len(setting.profiles) > 1 else ""
+    mean_h = setting.profiles[0].mean_h
+    note = _VARIANCE_NOTE if request.population.type == "statistics" and mean_h.count(1) < len(mean_h) else ""
+    return (
+        f"With {channel.in_words()}{missing} the efficiency is {percent(are)}, so the same precision takes "
+        f"{amount(1 / are)} times the rows; the least precise gap is that of '{least['group']}'{rate}.{note}"
+    )

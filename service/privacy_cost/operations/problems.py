@@ -1,0 +1,58 @@
+"""Problem documents (RFC 9457), and the warnings that go with an answer."""
+
+from typing import Any, TypeAlias
+
+Json: TypeAlias = dict[str, Any]
+
+MAX_LISTED_ERRORS = 20
+_KINDS = {
+    400: ("unreadable-json", "The body is not readable JSON"),
+    401: ("unauthorized", "A valid key is needed"),
+    404: ("not-found", "No such route"),
+    405: ("method-not-allowed", "The route does not take this method"),
+    408: ("request-timeout", "The body came too slowly"),
+    413: ("body-too-large", "The body is too large"),
+    415: ("unsupported-media-type", "The body must be JSON"),
+    422: ("invalid-request", "The request cannot be answered"),
+    500: ("internal-error", "The service failed"),
+    503: ("unavailable", "The service cannot take this request now"),
+}
+
+
+def problem(status: int, code: str, detail: str, errors: list[Json] | None = None) -> Json:
+    kind, title = _KINDS.get(status, _KINDS[400])
+    return {
+        "type": f"urn:privacy-cost:problem:{kind}",
+        "title": title,
+        "status": status,
+        "detail": detail,
+        "code": code,
+        "errors": errors or [],
+    }
+
+
+def invalid_request(errors: list[Json], count: int = 1) -> Json:
+    first = errors[0]
+    detail = f"{first['pointer']}: {first['message']}" if first["pointer"] else first["message"]
+    if count > 1:
+        detail += f" There are {count:,} errors; {min(count, len(errors))} are listed."
+    return problem(422, first["code"], detail, errors)
+
+
+class Refusal(Exception):
+    """A request that has no right answer, and the place in it that is to blame."""
+
+    def __init__(self, pointer: str, code: str, message: str) -> None:
+        super().__init__(message)
+        self.pointer, self.code, self.message = pointer, code, message
+
+    def problem(self, prefix: str = "") -> Json:
+        return invalid_request([{"pointer": prefix + self.pointer, "code": self.code, "message": self.message}])
+
+
+def notice(code: str, message: str) -> Json:
+    return {"code": code, "message": message}
+
+
+def pointer_token(key: str | int) -> str:
+    return "/" + str(key).replace("~", "~0").replace("/", "~1")

@@ -1,0 +1,20 @@
+"""Numbers and names, as a summary says them."""
+
+from collections.abc import Sequence
+
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:.3g}%"
+
+
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if 999 < value < 1e12 else f"{value:.3g}"
+
+
+def level(confidence: float) -> str:
+    return f"{100 * confidence:.10g}%"
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    shown = ", ".join(f"'{name}'" for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

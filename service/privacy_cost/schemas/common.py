@@ -1,0 +1,99 @@
+"""The parts that many requests and answers share."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .fields import Count, PositiveCount, Request, Response, ResponseRates
+from .mechanisms import Family, Mechanism
+from .populations import Population
+
+CompareTo = Annotated[
+    Literal["reference", "overall"] | None,
+    Field(description="`reference` (the default), or `overall` for each group against everyone."),
+]
+MetricName = Annotated[str | None, Field(description="The rate's name; null unless the data are confusion counts.")]
+ReferenceName = Annotated[str, Field(description="The reference group, as understood.")]
+GroupNames = Annotated[list[str], Field(description="The true groups, in the population's order.")]
+
+
+class People(Request):
+    population: Population
+    """The people, in one of four forms."""
+    response_rates: ResponseRates | None = None
+    """The chance ω that a member of each group answers, by name; all groups or none. People decline first,
+    then the answers are randomized."""
+    reference: Annotated[str, Field(strict=True, max_length=2000)] | None = None
+    """The group that the others are compared with. Default: the first for `statistics` and `rates`, the
+    largest for aggregated data."""
+
+
+class Setting(People):
+    compare_to: CompareTo = None
+    sample_size: PositiveCount | None = None
+    """The rows, those with no report included. Default: the data's own count, if they have one."""
+
+
+class Scenario(Setting):
+    """A mechanism, and the people it is used on."""
+
+    mechanism: Mechanism
+    """How the attribute is privatized."""
+
+
+class FamilyScenario(Setting):
+    family: Family
+    """The kind of mechanism whose ε varies."""
+
+
+class Notice(Response):
+    """Something to know before relying on the numbers."""
+
+    code: str
+    """A stable name for the cause. New codes may appear."""
+    message: str
+    """What it means, and what to do."""
+
+
+class Answer(Response):
+    summary: str
+    """The result, in a plain sentence or two."""
+    warnings: list[Notice]
+    """What to know before relying on the numbers."""
+
+
+class FieldError(Response):
+    """One thing that is wrong with a request."""
+
+    pointer: str
+    """A JSON Pointer to the place in the request; empty for the request as a whole."""
+    code: str
+    """A stable name for the cause. New codes may appear."""
+    message: str
+    """What is wrong, and how to mend it."""
+
+
+class Problem(Response):
+    """An RFC 9457 problem document."""
+
+    type: str
+    """A URI that names the kind of problem."""
+    title: str
+    """The kind of problem, in words."""
+    status: Count
+    """The HTTP status."""
+    detail: str
+    """What went wrong with this request."""
+    code: str
+    """A stable name for the cause; with several errors, the first one's."""
+    errors: list[FieldError]
+    """The places in the request that are wrong."""
+
+
+class Health(Response):
+    """The service is up."""
+
+    status: str
+    """Always `ok`."""
+    version: str
+    """The service's version."""

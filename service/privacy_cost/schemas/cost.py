@@ -1,0 +1,145 @@
+"""The cost of privacy: one scenario, a batch, or a curve over ε."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from .common import Answer, FamilyScenario, GroupNames, MetricName, Problem, ReferenceName, Scenario
+from .fields import MAX_SCENARIOS, Count, Double, Epsilons, Gammas, Matrix, Request, Response
+from .populations import StatisticsPopulation
+
+
+class CostGap(Response):
+    """The cost for one gap: a group's rate minus the reference's."""
+
+    group: str
+    """The group."""
+    metric: MetricName
+    sigma2: Double
+    """The gap's variance per row with the true attribute."""
+    sigma2_private: Double
+    """The gap's variance per row with the mechanism and the missingness."""
+    are: Double
+    """`sigma2 / sigma2_private`."""
+    correlation: Double
+    """The correlation between the gaps of models trained with and without privacy."""
+    cauchy_scale: Double
+    """The scale of the Cauchy law of those two gaps' ratio, whose location is `are`."""
+    inflation_probability: Double
+    """The chance that training with privacy gives the larger violation."""
+    standard_error: Double | None
+    """√(`sigma2` / n); null without a sample size."""
+    standard_error_private: Double | None
+    """√(`sigma2_private` / n); null without a sample size."""
+
+
+class Efficiency(Response):
+    sigma2_private: Double
+    """σ̃², the gaps' mean variance per row with the mechanism and the missingness."""
+    are: Double
+    """The asymptotic relative efficiency σ² / σ̃²: the worth of a private row, in rows with the true attribute."""
+    sample_multiplier: Double
+    """1 / `are`: how many times the rows are needed."""
+
+
+class CostResult(Answer, Efficiency):
+    """What privacy costs. Variances are per row: divide by n."""
+
+    groups: GroupNames
+    reference: ReferenceName
+    population: StatisticsPopulation | None
+    """The statistics that the data amount to, ready to send again; null for equalized odds."""
+    sample_size: Count | None
+    """The rows that the standard errors are for."""
+    epsilon: Double | None
+    """The mechanism's ε, in total for a product; null where there is no finite guarantee."""
+    gamma: Double | None
+    """For randomized response, the chance of each wrong group."""
+    keep_probability: Double | None
+    """For randomized response, the chance of the true group."""
+    subset_size: Count | None
+    """For subset selection, the groups in a report."""
+    psi: Double | None
+    """ψ, the part of a true gap that shows between reported groups; where there is one gap and Ψ exists."""
+    sigma2: Double
+    """σ², the gaps' mean variance per row with the true attribute."""
+    are_privacy_only: Double
+    """The ARE if everyone answered."""
+    are_missing_only: Double
+    """The ARE if the answers were not randomized."""
+    worst_case_are: Double
+    """The lowest ARE of any contrast between groups, whatever the reference is."""
+    kappa: Double | None
+    """κ, the metric's pooled value; null for `statistics` and for equalized odds."""
+    r1: Double | None
+    """For two groups, w₀ / w₁ with w = share × mean_h, where 0 is the reference."""
+    r2: Double | None
+    """For two groups, (v₀ / m₀) / (v₁ / m₁), where 0 is the reference."""
+    gaps: list[CostGap]
+    """Each gap, in the population's order."""
+    covariance: Matrix
+    """Σ, the gaps' covariance per row with the true attribute, in the order of `gaps`."""
+    covariance_private: Matrix
+    """The same with the mechanism and the missingness."""
+    psi_matrix: Matrix | None
+    """Ψ, for which reported gaps = Ψ × true gaps; for square mechanisms against a reference."""
+    covariance_proxy: Matrix | None
+    """Σ̃, the covariance of the gaps between reported groups; where Ψ exists."""
+
+
+class BatchRequest(Request):
+    """Many scenarios at once."""
+
+    scenarios: Annotated[list[Scenario], Field(min_length=1, max_length=MAX_SCENARIOS)]
+    """The scenarios. A bad one does not fail the others."""
+
+
+class BatchItem(Response):
+    """Exactly one of the two fields is not null."""
+
+    result: CostResult | None
+    """The scenario's answer."""
+    error: Problem | None
+    """What is wrong with the scenario, with pointers into the whole request."""
+
+
+class BatchResult(Answer):
+    """An answer or an error for each scenario."""
+
+    results: list[BatchItem]
+    """In the order of the scenarios."""
+
+
+class CurveRequest(FamilyScenario):
+    """The cost over a range of ε. Give `epsilons`, `gammas`, or neither for a grid from 0.1 to 10."""
+
+    epsilons: Epsilons | None = None
+    """The values of ε."""
+    gammas: Gammas | None = None
+    """The values of γ, for randomized response."""
+
+
+class CurvePoint(Efficiency):
+    """The cost at one ε."""
+
+    epsilon: Double | None
+    """ε; null where γ is 0."""
+    gamma: Double | None
+    """γ, for randomized response."""
+    subset_size: Count | None
+    """The groups in a report, for subset selection."""
+    psi: Double | None
+    """ψ, where there is one gap and Ψ exists."""
+    standard_error_private: Double | None
+    """√(`sigma2_private` / n); null without a sample size."""
+
+
+class CurveResult(Answer):
+    """The cost at each ε."""
+
+    groups: GroupNames
+    reference: ReferenceName
+    sigma2: Double
+    """σ², the gaps' mean variance per row with the true attribute."""
+    points: list[CurvePoint]
+    """In the order asked for."""

@@ -1,0 +1,63 @@
+"""Base models, and the constrained types that the wire format is made of."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, WithJsonSchema
+
+MAX_GROUPS = 256
+MAX_REPORT_ROWS = 50_000
+MAX_NAME_LENGTH = 200
+MAX_SCENARIOS = 10_000
+MAX_POINTS = 1_000
+MAX_COUNT = 2**53 - 1
+NAME_SEPARATOR = " × "
+
+
+class Request(BaseModel):
+    """Closed, so that a misspelt field never falls back to a default. Null is the same as omitted."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+
+
+class Response(BaseModel):
+    """Open, so that a client survives new fields."""
+
+    model_config = ConfigDict(extra="ignore", use_attribute_docstrings=True, defer_build=True)
+
+
+def number(**bounds: Any) -> Any:
+    return Field(strict=True, allow_inf_nan=False, json_schema_extra={"format": "double"}, **bounds)
+
+
+def _whole(value: object) -> object:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def integer(low: int, high: int) -> tuple[Any, ...]:
+    """Metadata for a strict integer that may also be written 12.0."""
+    schema = {"type": "integer", "format": "int64", "minimum": low, "maximum": high}
+    return Field(strict=True, ge=low, le=high), BeforeValidator(_whole), WithJsonSchema(schema)
+
+
+# The bounds are far wider than any study needs, and keep every product within double precision.
+Double = Annotated[float, number()]
+Sum = Annotated[float, number(ge=-1e80, le=1e80)]
+NonNegative = Annotated[float, number(ge=0, le=1e80)]
+Probability = Annotated[float, number(ge=0, le=1)]
+Share = Annotated[float, number(ge=1e-15, le=1.02)]
+MeanH = Annotated[float, number(ge=1e-20, le=1e20)]
+ResponseRate = Annotated[float, number(ge=1e-9, le=1)]
+Epsilon = Annotated[float, number(ge=1e-12, le=1e6)]
+Gamma = Annotated[float, number(ge=0, lt=0.5)]
+Confidence = Annotated[float, number(ge=0.5, le=0.999999999)]
+Gap = Annotated[float, number(ge=1e-30, le=1e30)]
+Count = Annotated[int, *integer(0, MAX_COUNT)]
+PositiveCount = Annotated[int, *integer(1, MAX_COUNT)]
+SubsetSize = Annotated[int, *integer(1, MAX_GROUPS - 1)]
+Flag = StrictBool
+Name = Annotated[str, Field(strict=True, min_length=1, max_length=MAX_NAME_LENGTH)]
+Names = Annotated[list[Name], Field(min_length=2, max_length=MAX_GROUPS)]
+ResponseRates = Annotated[dict[str, ResponseRate], Field(max_length=MAX_GROUPS)]
+Epsilons = Annotated[list[Epsilon], Field(min_length=1, max_length=MAX_POINTS)]
+Gammas = Annotated[list[Gamma], Field(min_length=1, max_length=MAX_POINTS)]
+Matrix = list[list[Double]]

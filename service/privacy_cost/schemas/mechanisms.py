@@ -1,0 +1,122 @@
+"""How the attribute is privatized."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+from typing_extensions import TypeAliasType
+
+from .fields import MAX_GROUPS, MAX_REPORT_ROWS, Epsilon, Gamma, Name, Names, Probability, Request, SubsetSize
+
+Domain = Annotated[
+    Names | None,
+    Field(
+        description="Every group that the mechanism can report, matched to the population by name. Default: "
+        "the population's groups. Required for reported data, where a report that nobody gave has no row."
+    ),
+]
+Variant = Annotated[
+    Literal["optimized", "symmetric"] | None,
+    Field(description="For unary encoding: `optimized` (the default) or `symmetric` (basic RAPPOR)."),
+]
+MatrixRow = Annotated[list[Probability], Field(min_length=1, max_length=MAX_REPORT_ROWS, fail_fast=True)]
+
+
+class NoMechanism(Request):
+    """The attribute is recorded as it is. Use it for data that are only incomplete."""
+
+    type: Literal["none"]
+    """Always `none`."""
+    groups: Names | None = None
+    """The groups. Needed only inside a `product`."""
+
+
+class RandomizedResponse(Request):
+    """Each person reports the true group, or any other with equal chance. Give exactly one strength."""
+
+    type: Literal["randomized_response"]
+    """Always `randomized_response`."""
+    epsilon: Epsilon | None = None
+    """The local privacy guarantee ε; smaller is more private."""
+    gamma: Gamma | None = None
+    """The chance of each wrong group, γ = 1 / (k − 1 + e^ε); below 1/k."""
+    keep_probability: Probability | None = None
+    """The total chance of reporting the true group; above 1/k."""
+    groups: Domain = None
+
+
+class TransitionMatrix(Request):
+    """Any mechanism, written out."""
+
+    type: Literal["transition_matrix"]
+    """Always `transition_matrix`."""
+    groups: Names
+    """The true groups, in the order of the matrix's rows."""
+    reports: Annotated[list[Name], Field(min_length=1, max_length=MAX_REPORT_ROWS)] | None = None
+    """The reports, in the order of the matrix's columns; at least as many as groups. Default: the groups."""
+    matrix: Annotated[list[MatrixRow], Field(min_length=2, max_length=MAX_GROUPS)]
+    """A row for each true group, summing to 1, with the chance of each report."""
+
+
+class UnaryEncoding(Request):
+    """Each person reports one independently noised bit for each group."""
+
+    type: Literal["unary_encoding"]
+    """Always `unary_encoding`."""
+    epsilon: Epsilon
+    """The local privacy guarantee ε."""
+    variant: Variant = None
+    groups: Domain = None
+
+
+class SubsetSelection(Request):
+    """Each person reports a set of groups that is more likely to hold the true one."""
+
+    type: Literal["subset_selection"]
+    """Always `subset_selection`."""
+    epsilon: Epsilon
+    """The local privacy guarantee ε."""
+    subset_size: SubsetSize | None = None
+    """The groups in a report. Default: the best for this population. Required for reported data."""
+    groups: Domain = None
+
+
+SquareMechanism = TypeAliasType(
+    "SquareMechanism", Annotated[NoMechanism | RandomizedResponse | TransitionMatrix, Field(discriminator="type")]
+)
+
+
+class Attribute(Request):
+    """One attribute of an intersection."""
+
+    name: Name
+    """The attribute's name, such as `race`."""
+    mechanism: SquareMechanism
+    """Its mechanism, with its `groups` and one report for each."""
+
+
+class Product(Request):
+    """Intersections: each attribute is privatized on its own, and their ε add up."""
+
+    type: Literal["product"]
+    """Always `product`."""
+    attributes: Annotated[list[Attribute], Field(min_length=1, max_length=8)]
+    """The attributes, in the order of the population's `values`; at most 256 combinations."""
+
+
+Mechanism = TypeAliasType(
+    "Mechanism",
+    Annotated[
+        NoMechanism | RandomizedResponse | TransitionMatrix | UnaryEncoding | SubsetSelection | Product,
+        Field(discriminator="type"),
+    ],
+)
+
+
+class Family(Request):
+    """A kind of mechanism whose ε is left open."""
+
+    type: Literal["randomized_response", "unary_encoding", "subset_selection"]
+    """The kind."""
+    variant: Variant = None
+    subset_size: SubsetSize | None = None
+    """For subset selection: the groups in a report. Default: the best at each ε."""

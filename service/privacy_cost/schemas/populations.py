@@ -1,0 +1,136 @@
+"""The four ways to describe the people."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+from typing_extensions import TypeAliasType
+
+from .fields import MAX_GROUPS, MAX_REPORT_ROWS, Count, Flag, MeanH, Name, NonNegative, Request, Share, Sum, number
+from .metrics import Metric
+
+KeyedBy = Annotated[
+    Literal["true_group", "reported_group"],
+    Field(
+        description="`true_group` for complete pilot or test data, before anyone declines. `reported_group` "
+        "for what came out of the mechanism; use it with mechanism `none` for data that are only incomplete."
+    ),
+]
+
+
+class Row(Request):
+    name: Name | None = None
+    """The group or report. In reported data, null stands for the people with no report."""
+    values: Annotated[list[Name], Field(min_length=1, max_length=8)] | None = None
+    """For an intersection, in place of `name`: each attribute's value. Its name is these joined by ` × `."""
+
+
+class StatisticsGroup(Row):
+    """One group's share and variance."""
+
+    share: Share
+    """The group's share π of the people. Shares must sum to within 0.02 of 1."""
+    variance: NonNegative
+    """Var[g − κh] over all the group's rows, not only those with h = 1."""
+    mean_h: MeanH | None = None
+    """E[h], the mean of the metric's denominator. Default 1."""
+
+
+class RatesGroup(Row):
+    """One group's share."""
+
+    share: Share
+    """The group's share π of the people. Shares must sum to within 0.02 of 1."""
+    mean_h: Annotated[float, number(ge=1e-20, le=1)] | None = None
+    """The part of the group that the metric counts; for equal opportunity, P(y = 1). Default 1."""
+
+
+class AggregateRow(Row):
+    pattern: Annotated[str, Field(strict=True, pattern="^[01]+$", max_length=MAX_GROUPS)] | None = None
+    """For a set-valued report, in place of `name`: a 0 or 1 for each of `mechanism.groups`."""
+    invalid_rows: Count | None = None
+    """The rows that the aggregation could not read, as `privacy-cost sql` counts them. Must be 0."""
+
+
+class MomentsGroup(AggregateRow):
+    """The sums over one group or report. Sample weights multiply both g and h."""
+
+    count: Count
+    """The number of rows."""
+    sum_g: Sum
+    """Σg, the metric's numerator."""
+    sum_gg: NonNegative
+    """Σg²."""
+    sum_h: Sum | None = None
+    """Σh, the metric's denominator. Give all of `sum_h`, `sum_hh` and `sum_gh`, or none for h = 1."""
+    sum_hh: NonNegative | None = None
+    """Σh²."""
+    sum_gh: Sum | None = None
+    """Σgh."""
+
+
+class ConfusionGroup(AggregateRow):
+    """The confusion matrix of one group or report. For weighted counts, use `moments`."""
+
+    tp: Count
+    """Rows predicted positive with a positive label."""
+    fp: Count
+    """Rows predicted positive with a negative label."""
+    fn: Count
+    """Rows predicted negative with a positive label."""
+    tn: Count
+    """Rows predicted negative with a negative label."""
+
+
+class StatisticsPopulation(Request):
+    """Shares and variances, for any metric."""
+
+    type: Literal["statistics"]
+    """Always `statistics`."""
+    groups: Annotated[list[StatisticsGroup], Field(min_length=2, max_length=MAX_GROUPS)]
+    """The true groups."""
+
+
+class RatesPopulation(Request):
+    """Shares and one rate, for a 0/1 metric."""
+
+    type: Literal["rates"]
+    """Always `rates`."""
+    rate: Annotated[float, number(ge=1e-15, lt=1)]
+    """The metric's value κ, which a fair model has in every group."""
+    groups: Annotated[list[RatesGroup], Field(min_length=2, max_length=MAX_GROUPS)]
+    """The true groups."""
+
+
+class MomentsPopulation(Request):
+    """Aggregated sums, for any metric, weighted or not."""
+
+    type: Literal["moments"]
+    """Always `moments`."""
+    keyed_by: KeyedBy
+    binary: Flag | None = None
+    """Whether g and h were 0/1 before any weighting. Default: read off the sums."""
+    groups: Annotated[list[MomentsGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
+    """A row for each group or report."""
+
+
+class ConfusionPopulation(Request):
+    """Confusion matrices, for a classifier."""
+
+    type: Literal["confusion_counts"]
+    """Always `confusion_counts`."""
+    keyed_by: KeyedBy
+    metric: Metric
+    """The metric. `equalized_odds` is the true and the false positive rate together."""
+    groups: Annotated[list[ConfusionGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
+    """A row for each group or report."""
+
+
+Population = TypeAliasType(
+    "Population",
+    Annotated[
+        StatisticsPopulation | RatesPopulation | MomentsPopulation | ConfusionPopulation, Field(discriminator="type")
+    ],
+)
+AggregatedPopulation = TypeAliasType(
+    "AggregatedPopulation", Annotated[MomentsPopulation | ConfusionPopulation, Field(discriminator="type")]
+)

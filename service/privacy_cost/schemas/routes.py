@@ -1,0 +1,100 @@
+"""Each computing route's path, request and answer. The server, the client and the command line share it."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from .audit import AuditRequest, AuditResult
+from .choice import CompareResult, DesignResult, MechanismRequest
+from .common import Answer, Scenario
+from .cost import BatchRequest, BatchResult, CostResult, CurveRequest, CurveResult
+from .experiments import LongTailRequest, LongTailResult, RiskParityRequest, RiskParityResult
+from .fields import Request
+from .plans import (
+    DetectableGapRequest,
+    DetectableGapResult,
+    EpsilonRequest,
+    EpsilonResult,
+    PowerRequest,
+    PowerResult,
+    SampleSizeRequest,
+    SampleSizeResult,
+)
+
+RequestT = TypeVar("RequestT", bound=Request, covariant=True)
+AnswerT = TypeVar("AnswerT", bound=Answer, covariant=True)
+
+
+@dataclass(frozen=True)
+class Route(Generic[RequestT, AnswerT]):
+    name: str
+    path: str
+    request: type[RequestT]
+    answer: type[AnswerT]
+    tag: str
+    summary: str
+
+
+COST = Route("cost", "/v1/cost", Scenario, CostResult, "cost", "What privacy costs")
+COST_BATCH = Route("cost_batch", "/v1/cost/batch", BatchRequest, BatchResult, "cost", "The cost of many scenarios")
+CURVE = Route("curve", "/v1/curve", CurveRequest, CurveResult, "cost", "The cost over a range of ε")
+AUDIT = Route("audit", "/v1/audit", AuditRequest, AuditResult, "audit", "How unfair a model really is")
+PLAN_SAMPLE_SIZE = Route(
+    "plan_sample_size", "/v1/plan/sample-size", SampleSizeRequest, SampleSizeResult, "plans", "The rows needed"
+)
+PLAN_EPSILON = Route(
+    "plan_epsilon", "/v1/plan/epsilon", EpsilonRequest, EpsilonResult, "plans", "The smallest ε that will do"
+)
+PLAN_DETECTABLE_GAP = Route(
+    "plan_detectable_gap",
+    "/v1/plan/detectable-gap",
+    DetectableGapRequest,
+    DetectableGapResult,
+    "plans",
+    "The smallest gap that a study can see",
+)
+PLAN_POWER = Route("plan_power", "/v1/plan/power", PowerRequest, PowerResult, "plans", "A study's power")
+COMPARE_MECHANISMS = Route(
+    "compare_mechanisms",
+    "/v1/mechanisms/compare",
+    MechanismRequest,
+    CompareResult,
+    "mechanisms",
+    "Rank the standard mechanisms",
+)
+DESIGN_MECHANISM = Route(
+    "design_mechanism",
+    "/v1/mechanisms/design",
+    MechanismRequest,
+    DesignResult,
+    "mechanisms",
+    "Design the best mechanism",
+)
+RISK_PARITY = Route(
+    "risk_parity",
+    "/v1/simulations/risk-parity",
+    RiskParityRequest,
+    RiskParityResult,
+    "experiments",
+    "Train fair regressions, with and without privacy",
+)
+LONG_TAIL = Route(
+    "long_tail", "/v1/long-tail", LongTailRequest, LongTailResult, "experiments", "Private learning on long-tailed data"
+)
+
+ROUTES: dict[str, Route[Request, Answer]] = {
+    route.name: route
+    for route in (
+        COST,
+        COST_BATCH,
+        CURVE,
+        AUDIT,
+        PLAN_SAMPLE_SIZE,
+        PLAN_EPSILON,
+        PLAN_DETECTABLE_GAP,
+        PLAN_POWER,
+        COMPARE_MECHANISMS,
+        DESIGN_MECHANISM,
+        RISK_PARITY,
+        LONG_TAIL,
+    )
+}

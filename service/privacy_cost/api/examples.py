@@ -1,0 +1,54 @@
+"""A working request for each route, published in the OpenAPI document."""
+
+from ..operations.problems import Json
+
+_PRIVATE = {"type": "randomized_response", "epsilon": 1.0}
+_FAMILY = {"type": "randomized_response"}
+_TWO_GROUPS = {
+    "type": "rates",
+    "rate": 0.31,
+    "groups": [{"name": "majority", "share": 0.8}, {"name": "minority", "share": 0.2}],
+}
+_SIX_GROUPS = {
+    "type": "rates",
+    "rate": 0.31,
+    "groups": [
+        {"name": name, "share": share}
+        for name, share in zip("ABCDEF", (0.58, 0.19, 0.12, 0.06, 0.04, 0.01), strict=True)
+    ],
+}
+_SCENARIO = {"mechanism": _PRIVATE, "population": _TWO_GROUPS}
+
+EXAMPLES: dict[str, Json] = {
+    "cost": {**_SCENARIO, "response_rates": {"majority": 0.9, "minority": 0.7}},
+    "cost_batch": {"scenarios": [_SCENARIO, {**_SCENARIO, "mechanism": {**_PRIVATE, "epsilon": 2.0}}]},
+    "curve": {"family": _FAMILY, "population": _TWO_GROUPS, "epsilons": [0.5, 1.0, 2.0, 4.0]},
+    # The expected counts of 100,000 people, 80% and 20%, selected at 0.40 and 0.30.
+    "audit": {
+        "mechanism": {**_PRIVATE, "groups": ["majority", "minority"]},
+        "population": {
+            "type": "moments",
+            "keyed_by": "reported_group",
+            "groups": [
+                {"name": "majority", "count": 63864, "sum_g": 25008, "sum_gg": 25008},
+                {"name": "minority", "count": 36136, "sum_g": 12992, "sum_gg": 12992},
+            ],
+        },
+        "max_gap": 0.05,
+    },
+    "plan_sample_size": {**_SCENARIO, "gap": 0.02},
+    "plan_epsilon": {"family": _FAMILY, "population": _TWO_GROUPS, "gap": 0.02, "sample_size": 100_000},
+    "plan_detectable_gap": {**_SCENARIO, "sample_size": 100_000},
+    "plan_power": {**_SCENARIO, "gap": 0.02, "sample_size": 26_400},
+    "compare_mechanisms": {"population": _SIX_GROUPS, "epsilon": 0.5},
+    "design_mechanism": {"population": _SIX_GROUPS, "epsilon": 0.5},
+    "risk_parity": {"share_0": 0.3, "sample_size": 300, "gammas": [0.1, 0.2], "replicates": 200},
+    "long_tail": {
+        "minority_mass": 0.2,
+        "majority_subpopulations": 50,
+        "minority_subpopulations": 1000,
+        "sample_size": 10_000,
+        "epsilons": [0.01, 0.1, 1.0, 10.0],
+        "max_error": 0.1,
+    },
+}

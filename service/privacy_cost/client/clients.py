@@ -1,0 +1,155 @@
+"""The sync and the async client, with a method for each route."""
+
+import json
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cached_property, partial
+from typing import Any, Generic, Self, overload
+
+import anyio
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from ..schemas import routes
+from ..schemas.routes import AnswerT, RequestT, Route
+from .errors import error_from
+from .retries import PASSING_FAULTS, Retries
+
+Body = Mapping[str, Any]
+
+
+class _Method(Generic[RequestT, AnswerT]):
+    """A route as a method, typed as a plain call on `Client` and as a coroutine on `AsyncClient`."""
+
+    def __init__(self, route: Route[RequestT, AnswerT]) -> None:
+        self._route = route
+
+    @overload
+    def __get__(self, client: "Client", owner: type) -> Callable[[RequestT | Body], AnswerT]: ...
+
+    @overload
+    def __get__(self, client: "AsyncClient", owner: type) -> Callable[[RequestT | Body], Awaitable[AnswerT]]: ...
+
+    def __get__(self, client: Any, owner: type) -> Any:
+        return self if client is None else partial(client._call, self._route)
+
+
+class _Routes:
+    """Each method takes its request model from `privacy_cost.schemas`, or the same as a dictionary."""
+
+    cost = _Method(routes.COST)
+    cost_batch = _Method(routes.COST_BATCH)
+    curve = _Method(routes.CURVE)
+    audit = _Method(routes.AUDIT)
+    plan_sample_size = _Method(routes.PLAN_SAMPLE_SIZE)
+    plan_epsilon = _Method(routes.PLAN_EPSILON)
+    plan_detectable_gap = _Method(routes.PLAN_DETECTABLE_GAP)
+    plan_power = _Method(routes.PLAN_POWER)
+    compare_mechanisms = _Method(routes.COMPARE_MECHANISMS)
+    design_mechanism = _Method(routes.DESIGN_MECHANISM)
+    risk_parity = _Method(routes.RISK_PARITY)
+    long_tail = _Method(routes.LONG_TAIL)
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        *,
+        api_key: str | None = None,
+        timeout: float = 40.0,
+        retries: int = 3,
+        longest_wait: float = 30.0,
+        **httpx_options: Any,
+    ) -> None:
+        """`timeout` is for one attempt, and exceeds the service's deadline. Other options go to httpx."""
+        headers = httpx.Headers(httpx_options.pop("headers", None))
+        headers["content-type"] = "application/json"
+        if api_key:
+            headers["authorization"] = f"Bearer {api_key}"
+        self._options = {"base_url": url, "headers": headers, "timeout": timeout, **httpx_options}
+        self._retries = Retries(retries, longest_wait)
+
+
+class Client(_Routes):
+    """Calls the service. Refusals are raised as `ServiceError`."""
+
+    @cached_property
+    def _http(self) -> httpx.Client:
+        return httpx.Client(**self._options)
+
+    def _call(self, route: Route[RequestT, AnswerT], request: BaseModel | Body) -> AnswerT:
+        content, attempt = _encoded(request), 0
+        while True:
+            try:
+                response = self._http.post(route.path, content=content)
+            except PASSING_FAULTS:
+                if (wait := self._retries.wait(attempt, None)) is None:
+                    raise
+            else:
+                if (wait := self._retries.wait(attempt, response)) is None:
+                    return _decoded(route, response)
+            time.sleep(wait)
+            attempt += 1
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(_Routes):
+    """`Client`, with coroutines for methods."""
+
+    @cached_property
+    def _http(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(**self._options)
+
+    async def _call(self, route: Route[RequestT, AnswerT], request: BaseModel | Body) -> AnswerT:
+        content, attempt = _encoded(request), 0
+        while True:
+            try:
+                response = await self._http.post(route.path, content=content)
+            except PASSING_FAULTS:
+                if (wait := self._retries.wait(attempt, None)) is None:
+                    raise
+            else:
+                if (wait := self._retries.wait(attempt, response)) is None:
+                    return _decoded(route, response)
+            await anyio.sleep(wait)
+            attempt += 1
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+
+def _encoded(request: BaseModel | Body) -> str:
+    """NaN is an error here: written as null, it would silently select a default."""
+    return json.dumps(request, allow_nan=False, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump(exclude_none=True)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist"):  # numpy's numbers and arrays
+        return value.tolist()
+    raise TypeError(f"A {type(value).__name__} cannot be sent as JSON.")
+
+
+def _decoded(route: Route[RequestT, AnswerT], response: httpx.Response) -> AnswerT:
+    if response.status_code != 200:
+        raise error_from(response)
+    try:
+        return route.answer.model_validate_json(response.content)
+    except ValidationError as error:
+        raise error_from(response) from error

@@ -1,0 +1,17 @@
+"""From a table of people to the aggregates that the service takes. No row leaves the machine it is on."""
+
+from .aggregation import Aggregation
+from .errors import TableError, TableWarning
+from .files import aggregate_file
+from .frames import aggregate_frame, aggregate_spark
+from .sql import aggregation_sql
+
+__all__ = [
+    "Aggregation",
+    "TableError",
+    "TableWarning",
+    "aggregate_file",
+    "aggregate_frame",
+    "aggregate_spark",
+    "aggregation_sql",
+]

@@ -1,0 +1,61 @@
+"""Embedded DuckDB."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeAlias
+
+from .aggregation import Aggregation
+from .errors import optional_module
+from .results import Row, population_from
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+Progress: TypeAlias = Callable[[str], None]
+VIEW = "pc_source"
+_PROGRESS_SECONDS = 2.0
+
+
+@contextmanager
+def connection(extra: str, progress: Progress | None = None) -> Iterator["DuckDBPyConnection"]:
+    duckdb = optional_module("duckdb", extra)
+    optional_module("sqlglot", extra)
+    with (
+        tempfile.TemporaryDirectory(prefix="privacy-cost-") as spill,
+        duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": spill}) as database,
+    ):
+        # DuckDB would draw its own bar on standard output, in the middle of the JSON.
+        database.execute(f"SET enable_progress_bar = {progress is not None}; SET enable_progress_bar_print = false")
+        # Each block is read once, so caching the file would only make memory grow with it.
+        database.execute("SET enable_external_file_cache = false")
+        done = threading.Event()
+
+        def watch(report: Progress) -> None:
+            while not done.wait(_PROGRESS_SECONDS):
+                if (percent := database.query_progress()) >= 0:
+                    report(f"Scanning: {percent:.0f}%")
+
+        watcher = threading.Thread(target=watch, args=(progress,), daemon=True)
+        if progress:
+            watcher.start()
+        try:
+            yield database
+        finally:
+            done.set()
+            if progress:
+                watcher.join()
+
+
+def aggregate_view(database: "DuckDBPyConnection", aggregation: Aggregation) -> Row:
+    def run(query: str, most: int) -> list[Row]:
+        result = database.execute(query)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchmany(most)]
+
+    return population_from(aggregation, run, VIEW, "duckdb")
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

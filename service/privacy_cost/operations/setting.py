@@ -181,5 +181,5 @@ def small_sample_warnings(setting: Setting, rows: float, gap_are: list[float]) -
     if not scarce:
         return []
     names = listing([setting.names[group] for group in sorted(scarce)])
-    message = f"With {rows:,.0f} rows, {names} has too few effective rows or events for the normal approximation."
+    message = f"{rows:,.0f} rows leave too few effective rows or events in {names} for the normal approximation."
     return [notice("small_sample", message + " Treat the figures as rough.")]

@@ -74,7 +74,7 @@ def answer(request: AuditRequest, limits: Limits) -> Json:
         "verdict": verdict,
         "worst_pair": worst_pair,
     }
-    return {"summary": audit_summary(request, document), **document}
+    return {"summary": audit_summary(request, document, all(sums.binary for sums in reports.sums.values())), **document}
 
 
 def _tolerance(request: AuditRequest) -> Tolerance | None:

@@ -7,7 +7,7 @@ from ..core.auditing import Audit
 from ..schemas import AuditRequest
 from .problems import Json, notice
 from .reports import Reports
-from .wording import level, listing
+from .wording import gap_size, level, listing
 
 
 def audit_warnings(request: AuditRequest, reports: Reports, findings: dict[str | None, Audit]) -> list[Json]:
@@ -69,11 +69,11 @@ def audit_warnings(request: AuditRequest, reports: Reports, findings: dict[str |
     return warnings
 
 
-def audit_summary(request: AuditRequest, document: Json) -> str:
-    return _largest_gap(request, document) + " " + _conclusion(request, document)
+def audit_summary(request: AuditRequest, document: Json, binary: bool) -> str:
+    return _largest_gap(request, document, binary) + " " + _conclusion(request, document, binary)
 
 
-def _largest_gap(request: AuditRequest, document: Json) -> str:
+def _largest_gap(request: AuditRequest, document: Json, binary: bool) -> str:
     measured = [gap for gap in document["gaps"] if gap["estimate"] is not None]
     if not measured:
         return "The data can't tell any gap."
@@ -81,15 +81,16 @@ def _largest_gap(request: AuditRequest, document: Json) -> str:
     against = "everyone" if request.compare_to == "overall" else f"'{document['reference']}'"
     which = "The" if len(document["gaps"]) == 1 else "The largest measured"
     rate = f" in the {gap['metric'].replace('_', ' ')}" if gap["metric"] else ""
+    unit = 100 if binary else 1
     corrected = request.mechanism.type != "none" and gap["naive"] is not None
     return (
-        f"{which} gap{rate}, '{gap['group']}' minus {against}, is {gap['estimate']:+.3g} "
-        f"({level(document['confidence'])} interval {gap['low']:+.3g} to {gap['high']:+.3g})"
-        + (f"; the reports at face value show {gap['naive']:+.3g}." if corrected else ".")
+        f"{which} gap{rate}, '{gap['group']}' minus {against}, is {gap_size(gap['estimate'], binary, '+.3g')} "
+        f"({level(document['confidence'])} interval {unit * gap['low']:+.3g} to {unit * gap['high']:+.3g})"
+        + (f"; the reports at face value show {unit * gap['naive']:+.3g}." if corrected else ".")
     )
 
 
-def _conclusion(request: AuditRequest, document: Json) -> str:
+def _conclusion(request: AuditRequest, document: Json, binary: bool) -> str:
     if document["verdict"] is None:
         p_value = document["equality_test"]["p_value"]
         if p_value is None:
@@ -102,8 +103,8 @@ def _conclusion(request: AuditRequest, document: Json) -> str:
     first, second = document["worst_pair"]
     pair = f"'{first}' and " + ("everyone" if request.compare_to == "overall" else f"'{second}'")
     rule = (
-        f"a gap of at most {request.max_gap:g}"
-        if request.min_ratio is None
+        f"a gap of at most {gap_size(request.max_gap, binary)}"
+        if request.max_gap is not None
         else f"a ratio of at least {request.min_ratio:g}"
     )
     return {

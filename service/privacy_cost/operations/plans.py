@@ -19,7 +19,7 @@ from .families import members, subset_sizes
 from .limits import Limits
 from .problems import Json, Refusal, notice
 from .setting import Setting, resolve_people, resolve_scenario, small_sample_warnings
-from .wording import amount, level, percent
+from .wording import amount, gap_size, level, percent
 
 # Every family is at its limit here, to double precision.
 _LARGEST_EPSILON = 200.0
@@ -68,10 +68,13 @@ class _Plan:
     def wanted_chance(self) -> float:
         return self.power if self.detects else self.confidence
 
+    def size(self, gap: float) -> str:
+        return gap_size(gap, self.setting.profiles[0].binary)
+
     def aim(self, gap: float) -> str:
         if self.detects:
-            return f"detect a gap of {gap:g} with {level(self.power)} power"
-        return f"keep a trained model's gap within {gap:g} with {level(self.confidence)} confidence"
+            return f"detect a gap of {self.size(gap)} with {level(self.power)} power"
+        return f"keep a trained model's gap within {self.size(gap)} with {level(self.confidence)} confidence"
 
     def gap_warnings(self, gap: float) -> list[Json]:
         largest = np.concatenate([study.largest_gaps for study in self.studies], -1) * (1 + 1e-12)
@@ -124,7 +127,7 @@ def power(request: PowerRequest, limits: Limits) -> Json:
     )
     event = "detect a gap of" if plan.detects else "keep a trained model's gap within"
     summary = (
-        f"With {channel.in_words()} and {rows:,} people, the chance to {event} {request.gap:g} is "
+        f"With {channel.in_words()} and {rows:,} people, the chance to {event} {plan.size(request.gap)} is "
         f"{percent(_rounded(private, ROUND_FLOOR, 3))}; without privacy, {percent(_rounded(plain, ROUND_FLOOR, 3))}."
     )
     # Where every chance rounds to the same 0 or 1, the rows needed still tell the hardest gap.
@@ -145,8 +148,8 @@ def detectable_gap(request: DetectableGapRequest, limits: Limits) -> Json:
         if private
         else "are too few to detect any possible gap in every group"
     )
-    comparison = f"; without privacy, {_rounded(plain, ROUND_CEILING, 3):g}" if plain else ""
-    summary = f"With {channel.in_words()}, {rows:,} people {outcome}{comparison}.".replace(",,", ",")
+    comparison = f"; without privacy, {plan.size(_rounded(plain, ROUND_CEILING, 3))}" if plain else ""
+    summary = f"With {channel.in_words().rstrip(',')}, {rows:,} people {outcome}{comparison}."
     return {**plan.document(summary, gaps, rows, []), "gap": private, "gap_without_privacy": plain}
 
 

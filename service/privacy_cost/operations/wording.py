@@ -18,3 +18,8 @@ def level(confidence: float) -> str:
 def listing(names: Sequence[str], most: int = 5) -> str:
     shown = ", ".join(f"'{name}'" for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def gap_size(gap: float, binary: bool, style: str = "g") -> str:
+    """A 0/1 metric's gap in percentage points, and any other in its own units."""
+    return f"{100 * gap:{style}} point{'' if abs(100 * gap) == 1 else 's'}" if binary else f"{gap:{style}}"

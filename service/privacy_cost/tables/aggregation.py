@@ -10,6 +10,8 @@ from unicodedata import normalize
 from ..schemas.metrics import Metric, rate_names
 from .errors import TableError
 
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Aggregation:
@@ -79,9 +81,14 @@ def as_texts(values: object) -> tuple[str, ...]:
     return tuple(map(str, values)) if isinstance(values, list | tuple | set | frozenset) else (str(values),)
 
 
+def visible(text: str) -> str:
+    """The text with its accents composed, and without padding or marks that have no width."""
+    return normalize("NFC", text).translate(_INVISIBLE).strip()
+
+
 def folded(text: str) -> str:
     """The text without the differences that people do not see or mean."""
-    return " ".join(normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "").split()).casefold()
+    return " ".join(visible(text).split()).casefold()
 
 
 def find_columns(wanted: Sequence[str], header: Sequence[str]) -> list[int]:

@@ -78,6 +78,8 @@ class _Reader:
         encoding = detect_encoding(self.path, encoding)
         with self.path.open(encoding=encoding) as text:
             opening = text.read(65536).lstrip("\ufeff \t\r\n")
+        if not opening:
+            raise TableError("The table is empty.")
         if opening.startswith("{") or self.path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
             return self._json_lines(encoding)
         return self._delimited(encoding, padded_quotes=' "' in opening)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from ..schemas.fields import MAX_NAME_LENGTH, MAX_REPORT_ROWS
 from ..schemas.metrics import CELLS
-from .aggregation import Aggregation, as_texts, folded
+from .aggregation import Aggregation, as_texts, folded, visible
 from .errors import TableError, TableWarning
 from .sql import render
 
@@ -87,6 +87,11 @@ def _diagnosis(aggregation: Aggregation, cells: list[Row]) -> str:
                 f"{cell['content'][:40]!r} ({int(cell['row_count']):,} rows)" for cell in seen if cell["content"]
             )
             scores = " For scores, give --threshold." if role == "prediction" else ""
+            if sum(cell["row_count"] for cell in strange) == 1 < len(seen):
+                return (
+                    f"Column {column!r} holds {strange[0]['content'][:40]!r} in one row. If that is a total or a note, "
+                    "remove it."
+                )
             return (
                 f"Column {column!r} does not hold two known classes; it has {values}. Name the positive class "
                 f"with --positive, and with more than two values the others with --negative.{scores}"
@@ -129,6 +134,8 @@ def _merge_spellings(rows: list[Row], aggregation: Aggregation) -> list[Row]:
             f"{_size(merged[()]):,} rows have no group, but data keyed by true_group must be complete. If these "
             "people declined to answer, use --keyed-by reported_group."
         )
+    if () in merged:
+        note(f"Rows with no group: {_size(merged[()]):,}. They count as people who did not answer.")
     return [merged[names] for names in sorted(merged, key=lambda names: (not names, names))]
 
 
@@ -139,7 +146,7 @@ def _spellings(values: list[tuple[str, int]], column: str, aggregation: Aggregat
         sizes[folded(value)][value] += size
     kept, names = set(map(folded, as_texts(aggregation.keep_group))), {}
     for key, forms in sizes.items():
-        name = min(forms, key=lambda form: (-forms[form], form)).strip() if key else ""
+        name = visible(min(forms, key=lambda form: (-forms[form], form)))
         if key in _NOT_GROUPS - kept:
             raise TableError(
                 f"Column {column!r} holds {name!r} in {sum(forms.values()):,} rows, which does not look like a "
@@ -149,6 +156,10 @@ def _spellings(values: list[tuple[str, int]], column: str, aggregation: Aggregat
         if len(name) > MAX_NAME_LENGTH and not aggregation.patterns:
             raise TableError(
                 f"Column {column!r} holds a name of {len(name):,} characters; the limit is {MAX_NAME_LENGTH}."
+            )
+        if any(ord(character) < 32 for character in name):
+            raise TableError(
+                f"Column {column!r} holds {name!r}, with a line break or a control character in it. Mend that value."
             )
         if len(forms) > 1 and key:
             note(f"In column {column!r}, {' and '.join(map(repr, sorted(forms)))} were counted as one group, {name!r}.")

@@ -1,0 +1,59 @@
+// Long tail: discrepancy and error against ε, with the floor and the peak.
+
+import { post } from "./api.js";
+import { dots, draw, epsilonAxis, line, logGrid, percentAxis } from "./charts.js";
+import { byId, fraction, percent, rounded } from "./dom.js";
+
+const fields = document.querySelector("#tail form").elements;
+const PATH = "v1/long-tail";
+const DASHED = { borderDash: [7, 5] };
+
+export default {
+  path: PATH,
+
+  request() {
+    const [rows, majority] = [fields.sample_size.valueAsNumber, fields.majority_subpopulations.valueAsNumber];
+    // Start where even the majority's subpopulations are drowned, so that the peak is on the chart.
+    const lowest = Math.max(10 ** Math.floor(Math.log10(Math.min((0.2 * majority) / rows, 0.01))), 1e-12);
+    return {
+      minority_mass: fraction(fields.minority_mass),
+      majority_subpopulations: majority,
+      minority_subpopulations: fields.minority_subpopulations.valueAsNumber,
+      sample_size: rows,
+      max_error: fraction(fields.max_error),
+      epsilons: logGrid(lowest, 20, 121),
+    };
+  },
+
+  fieldAt: (pointer) => fields[pointer.slice(1)],
+
+  // The chart ends the floor where no learner is accurate enough, and the form says so.
+  explainedWarnings: ["unattainable"],
+
+  async show(request, answer, signal, reveal) {
+    const peak = answer.peak_epsilon;
+    const atPeak = peak === null ? [] : (await post(PATH, { ...request, epsilons: [Math.max(peak, 1e-12)] }, signal)).points;
+    const series = (value, points = answer.points) => points.map((point) => ({ x: point.epsilon, y: 100 * value(point) }));
+    const attainable = answer.points.filter((point) => point.floor.attainable);
+    const x = epsilonAxis(request.epsilons);
+
+    reveal();
+    byId("peak").textContent = peak === null ? "none" : rounded(peak);
+    byId("plain-discrepancy").textContent = percent(answer.without_privacy.discrepancy);
+    byId("hardness").textContent = rounded(answer.hardness);
+    const discrepancies = [
+      line("A private learner", series((point) => point.learner.discrepancy), "blue"),
+      line(`Floor, if the error is within ${percent(request.max_error)}`, series((point) => point.floor.discrepancy, attainable), "orange", DASHED),
+      line("Without privacy", series(() => answer.without_privacy.discrepancy), "muted", { borderDash: [2, 4] }),
+      dots("Peak", series((point) => point.learner.discrepancy, atPeak), "blue"),
+    ];
+    draw(byId("discrepancy-chart"), discrepancies, { x, y: percentAxis("Discrepancy") });
+    const errors = [
+      line("Minority", series((point) => point.learner.minority_error), "purple"),
+      line("Minority's floor", series((point) => point.floor.minority_error), "purple", DASHED),
+      line("Majority", series((point) => point.learner.majority_error), "green"),
+      line("Majority's floor", series((point) => point.floor.majority_error), "green", DASHED),
+    ];
+    draw(byId("error-chart"), errors, { x, y: percentAxis("Error", { min: 0 }) });
+  },
+};

@@ -1,0 +1,58 @@
+# Each target sets up what it needs. `run` and `test` need only Python 3.11 or newer.
+PYTHON ?= python3
+BIN := .venv/bin
+DEV := .venv-dev/bin
+COMPILE := $(DEV)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: run test lint system-test openapi figures bench accuracy resilience fuzz image-test pins
+
+run: .venv/runtime.installed
+	$(BIN)/privacy-cost serve $(ARGS)
+
+test: .venv/test.installed
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv-dev/installed
+	$(DEV)/ruff check .
+	$(DEV)/ruff format --check .
+	$(DEV)/mypy
+	$(DEV)/lint-imports
+
+# Needs the programs that .ci/run installs: PostgreSQL, Java, Node.js, Chromium and nginx.
+system-test: .venv-dev/installed
+	$(DEV)/pytest -m system $(ARGS)
+
+openapi: .venv/runtime.installed
+	$(BIN)/python -m privacy_cost.api.openapi > openapi/openapi.json
+
+figures: .venv-dev/installed
+	$(DEV)/python -m benchmarks.figures docs/figures
+
+bench: .venv-dev/installed
+	$(DEV)/python -m benchmarks.speed
+	$(DEV)/python -m benchmarks.table_speed
+
+accuracy resilience fuzz: .venv-dev/installed
+	$(DEV)/python -m benchmarks.$@ $(ARGS)
+
+image-test:
+	deploy/image-test.sh
+
+pins: .venv-dev/installed
+	$(COMPILE) pyproject.toml -o requirements/runtime.txt
+	$(COMPILE) --group build -o requirements/build.txt
+	$(COMPILE) pyproject.toml --extra files --extra frames --group test -c requirements/runtime.txt -o requirements/test.txt
+	$(COMPILE) pyproject.toml --all-extras --group dev -c requirements/runtime.txt -o requirements/dev.txt
+
+define install
+	test -x $(1)/python || $(PYTHON) -m venv $(dir $(1))
+	$(1)/python -m pip install --quiet -r $<
+	$(1)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+endef
+
+.venv/%.installed: requirements/%.txt pyproject.toml
+	$(call install,$(BIN))
+
+.venv-dev/installed: requirements/dev.txt pyproject.toml
+	$(call install,$(DEV))

@@ -39,10 +39,10 @@ image-test:
 	deploy/image-test.sh
 
 pins: .venv-dev/installed
-	$(COMPILE) pyproject.toml -o requirements/runtime.txt
-	$(COMPILE) --group build -o requirements/build.txt
+	$(COMPILE) pyproject.toml --all-extras --group dev -o requirements/dev.txt
+	$(COMPILE) pyproject.toml -c requirements/dev.txt -o requirements/runtime.txt
 	$(COMPILE) pyproject.toml --extra files --extra frames --group test -c requirements/runtime.txt -o requirements/test.txt
-	$(COMPILE) pyproject.toml --all-extras --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	$(COMPILE) --group build -o requirements/build.txt
 
 define install
 	test -x $(1)/python || $(PYTHON) -m venv $(dir $(1))

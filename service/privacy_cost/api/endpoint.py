@@ -4,13 +4,14 @@ It is plain ASGI because FastAPI's handlers parse a body on the event loop, befo
 refuse it, and because they cost more than a small computation does.
 """
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 import anyio
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
-from ..operations.dispatch import Reply, TooHeavy, respond
+from ..operations.dispatch import Reply
 from ..operations.limits import Limits
 from .auth import Keys
 from .pool import Pool
@@ -23,6 +24,7 @@ LIGHT_BODY_BYTES = 32 * 1024
 @dataclass(frozen=True, eq=False)
 class Endpoint:
     route: str
+    respond_if_light: Callable[[bytes], Awaitable[Reply | None]]
     keys: Keys
     pool: Pool
     limits: Limits
@@ -44,11 +46,8 @@ class Endpoint:
     async def _reply(self, receive: Receive) -> Reply:
         body = bytearray()
         more = await self._read(receive, body, until=LIGHT_BODY_BYTES)
-        if len(body) <= LIGHT_BODY_BYTES:
-            try:
-                return respond(self.route, bytes(body), self.limits, light_only=True)
-            except TooHeavy:
-                pass
+        if len(body) <= LIGHT_BODY_BYTES and (reply := await self.respond_if_light(bytes(body))):
+            return reply
         # The rest is read only once it has a place, which bounds the memory that uploads can take.
         with self.pool.place() as deadline:
             if more:

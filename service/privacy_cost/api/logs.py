@@ -15,7 +15,7 @@ def line(level: str, message: str, fields: dict[str, Any]) -> str:
 
 
 def log_request(fields: dict[str, Any]) -> None:
-    """Written directly: through `logging` this line would take a fifth of a small call's time."""
+    """Written directly: `logging` costs several times what writing the line does."""
     sys.stderr.write(line("info", "request", fields) + "\n")
 
 

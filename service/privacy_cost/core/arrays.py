@@ -35,7 +35,7 @@ def total(values: Array) -> Array:
 
 def sum_of_others(values: Array) -> Array:
     """Each entry's complement in the total, without the cancellation of `total − entry`."""
-    return values @ off_diagonal(values.shape[-1])
+    return combine(values, off_diagonal(values.shape[-1]))
 
 
 def diagonal(matrix: Array) -> Array:

@@ -121,9 +121,8 @@ def violation_law(are: Array) -> tuple[Array, Array, Array]:
     """The correlation of two trained models' gaps, the Cauchy scale of their ratio, and the chance that
     privacy enlarges the violation."""
     correlation, rest = np.sqrt(are), np.sqrt(1 - are)
-    scale = correlation * rest
-    # [atan((1 − ARE)/β) + atan((1 + ARE)/β)] / π, in a form that holds at β = 0 too.
-    return correlation, scale, (np.arctan2(rest, correlation) + np.arctan2(1 + are, scale)) / np.pi
+    # [atan((1 − ARE)/β) + atan((1 + ARE)/β)] / π as one angle, which holds at β = 0 too.
+    return correlation, correlation * rest, 1 - np.arctan2(2 * correlation, rest) / np.pi
 
 
 def _mean(variances: Array) -> Array:

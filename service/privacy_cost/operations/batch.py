@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import Annotated, Any
 
+import orjson
 from pydantic import Field, ValidationError
 
 from ..schemas import Scenario
@@ -11,9 +12,12 @@ from ..schemas.fields import MAX_SCENARIOS, Request
 from .cost import Case, answer_alike
 from .guard import REFUSED, as_refusal
 from .limits import Limits, check_limit, group_count
-from .problems import Json
+from .problems import Json, serialise
 from .setting import resolve_scenario
 from .validation import validation_problem
+
+# Enough to spread numpy's overhead thin, and few enough that their objects stay in the processor's cache.
+_SCENARIOS_AT_ONCE = 200
 
 
 class Envelope(Request):
@@ -23,29 +27,37 @@ class Envelope(Request):
 
 
 def answer(request: Envelope, limits: Limits) -> Json:
-    check_limit(
-        len(request.scenarios), limits.max_scenarios, "/scenarios", "The number of scenarios", "Split the batch."
-    )
-    errors: dict[int, Json] = {}
-    scenarios: dict[int, Scenario] = {}
-    for index, data in enumerate(request.scenarios):
-        try:
-            scenarios[index] = Scenario.model_validate(data)
-        except ValidationError as error:
-            errors[index] = validation_problem(error, data, f"/scenarios/{index}")
-    sizes = [group_count(scenario.population, scenario.mechanism) for scenario in scenarios.values()]
-    cells = sum(size * size for size in sizes if size <= limits.max_groups)
+    count = len(request.scenarios)
+    check_limit(count, limits.max_scenarios, "/scenarios", "The number of scenarios", "Split the batch.")
+    cells = sum(size * size for size in map(group_count, request.scenarios) if size <= limits.max_groups)
     check_limit(
         cells, limits.max_matrix_cells, "/scenarios", "The sum of groups² over the scenarios", "Split the batch."
     )
+    results, refused = [], 0
+    for start in range(0, count, _SCENARIOS_AT_ONCE):
+        some = dict(enumerate(request.scenarios[start : start + _SCENARIOS_AT_ONCE], start))
+        answers, errors = answer_each(some, limits, "/scenarios/{}")
+        items = [{"result": answers.get(index), "error": errors.get(index)} for index in some]
+        results.append(orjson.Fragment(serialise(items)[1:-1]))
+        refused += len(errors)
+    summary = f"{count - refused:,} of {count:,} scenarios were answered, and {refused:,} refused."
+    return {"summary": summary, "warnings": [], "results": results}
 
+
+def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> tuple[dict[int, Json], dict[int, Json]]:
+    """Each scenario's answer or problem, by its index. `prefix` makes the start of its pointers from that index."""
+    validate = Scenario.__pydantic_validator__.validate_python
+    errors: dict[int, Json] = {}
     alike: dict[Hashable, dict[int, Case]] = defaultdict(dict)
-    for index, scenario in scenarios.items():
+    for index, data in scenarios.items():
         try:
+            scenario = validate(data)
             case = Case(scenario, *resolve_scenario(scenario, limits))
             alike[case.shape()][index] = case
+        except ValidationError as error:
+            errors[index] = validation_problem(error, data, prefix.format(index))
         except REFUSED as error:
-            errors[index] = as_refusal(error).problem(f"/scenarios/{index}")
+            errors[index] = as_refusal(error).problem(prefix.format(index))
     results: dict[int, Json] = {}
     pending = list(alike.values())
     while pending:
@@ -56,10 +68,5 @@ def answer(request: Envelope, limits: Limits) -> Json:
             if len(cases) > 1:
                 pending.extend({index: case} for index, case in cases.items())
             else:
-                errors.update({index: as_refusal(error).problem(f"/scenarios/{index}") for index in cases})
-    count = len(request.scenarios)
-    return {
-        "summary": f"{len(results):,} of {count:,} scenarios were answered, and {len(errors):,} refused.",
-        "warnings": [],
-        "results": [{"result": results.get(index), "error": errors.get(index)} for index in range(count)],
-    }
+                errors.update({index: as_refusal(error).problem(prefix.format(index)) for index in cases})
+    return results, errors

@@ -74,7 +74,7 @@ class Channel:
 
 def domain_of(mechanism: wire.Mechanism, limits: Limits, pointer: str = "/mechanism") -> list[str] | None:
     """The groups that the mechanism names, if it names any."""
-    if not isinstance(mechanism, wire.Product):
+    if mechanism.type != "product":
         if mechanism.groups is not None:
             check_group_count(len(mechanism.groups), limits, f"{pointer}/groups")
             check_distinct(mechanism.groups, f"{pointer}/groups")

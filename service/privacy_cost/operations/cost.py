@@ -48,51 +48,60 @@ def answer(request: Scenario, limits: Limits) -> Json:
 
 
 def answer_alike(cases: Sequence[Case]) -> list[Json]:
-    result = _stacked_cost(cases)
-    scalars = np.array(
-        [
-            result.sigma2,
-            result.sigma2_private,
-            result.are,
-            result.are_privacy_only,
-            result.are_missing_only,
-            result.worst_case_are,
-        ]
+    result, count = _stacked_cost(cases), len(cases)
+    scalars = (
+        result.sigma2,
+        result.sigma2_private,
+        result.are,
+        result.are_privacy_only,
+        result.are_missing_only,
+        result.worst_case_are,
     )
     gaps = np.array([result.gap_sigma2, result.gap_sigma2_private, result.gap_are, *violation_law(result.gap_are)])
     matrices = (result.covariance, result.covariance_private, result.psi_matrix, result.covariance_proxy)
-    columns = zip(
-        cases, scalars.T.tolist(), gaps.transpose(1, 2, 0).tolist(), *map(_each_matrix, matrices), strict=False
+    return list(
+        map(
+            _document,
+            cases,
+            np.array(scalars).reshape(-1, count).T.tolist(),
+            gaps.reshape(len(gaps), count, -1).transpose(1, 2, 0).tolist(),
+            *[_each_matrix(stack, count) for stack in matrices],
+        )
     )
-    return [_document(*row) for row in columns]
 
 
 def _stacked_cost(cases: Sequence[Case]) -> Cost:
     _, first, channel = cases[0]
-    rates = len(first.profiles)
-    shape = (len(cases), -1) if rates == 1 else (len(cases), rates, -1)
-    rows = [(case, profile) for case in cases for profile in case.setting.profiles]
-
-    def stack(values: list[Any]) -> Array:
-        return np.array(values).reshape(shape)
-
-    population = Population(
-        stack([case.setting.shares for case, _ in rows]),
-        stack([profile.variances for _, profile in rows]),
-        stack([profile.mean_h for _, profile in rows]),
-        first.response_rates and stack([case.setting.response_rates for case, _ in rows]),
-    )
-    sizes = None if channel.subset_size is None else stack([case.channel.subset_size for case, _ in rows])[..., 0]
-    mechanism = channel.build(stack([case.channel.epsilon for case, _ in rows])[..., 0], sizes)
+    # Axes of length 1 are left out: numpy's scalars are several times faster than its smallest arrays.
+    shape = [size for size in (len(cases), len(first.profiles)) if size > 1]
+    table = [
+        setting.shares + profile.variances + profile.mean_h + (setting.response_rates or [])
+        for _, setting, _ in cases
+        for profile in setting.profiles
+    ]
+    columns = np.array(table).reshape(*shape, -1, channel.size)
+    population = Population(*[columns[..., index, :] for index in range(columns.shape[-2])])
+    if len(cases) == 1:
+        mechanism = channel.build()
+    else:
+        per_case = (-1, 1)[: len(shape)]
+        sizes = (
+            None
+            if channel.subset_size is None
+            else np.array([case.channel.subset_size for case in cases]).reshape(per_case)
+        )
+        mechanism = channel.build(np.array([case.channel.epsilon for case in cases]).reshape(per_case), sizes)
     result = cost(mechanism, population, first.against)
-    return result if rates == 1 else joint_cost(result)
+    return result if len(first.profiles) == 1 else joint_cost(result)
 
 
-def _each_matrix(matrices: Array | None) -> Any:
+def _each_matrix(matrices: Array | None, count: int) -> Any:
     """Large matrices stay arrays, which serialise without a Python float for each entry."""
     if matrices is None:
         return repeat(None)
-    return matrices.tolist() if matrices.shape[-1] <= 4 else np.ascontiguousarray(matrices)
+    size = matrices.shape[-1]
+    matrices = matrices.reshape(count, size, size)
+    return matrices.tolist() if size <= 4 else np.ascontiguousarray(matrices)
 
 
 def _document(
@@ -107,25 +116,28 @@ def _document(
     _, setting, channel = case
     names, rows, profiles = setting.names, setting.sample_size, setting.profiles
     sigma2, sigma2_private, are, privacy_only, missing_only, worst = scalars
-    groups = setting.gap_groups()
-    gaps = [
-        {
-            "group": names[groups[index % len(groups)]],
-            "metric": profiles[index // len(groups)].metric,
-            "sigma2": plain,
-            "sigma2_private": noisy,
-            "are": gap_are,
-            "correlation": correlation,
-            "cauchy_scale": scale,
-            "inflation_probability": inflation,
-            "standard_error": rows and math.sqrt(plain / rows),
-            "standard_error_private": rows and math.sqrt(noisy / rows),
-        }
-        for index, (plain, noisy, gap_are, correlation, scale, inflation) in enumerate(gap_figures)
-    ]
+    gaps: list[Json] = []
+    figures = iter(gap_figures)
+    for profile in profiles:
+        for group in setting.gap_groups():
+            plain, noisy, gap_are, correlation, scale, inflation = next(figures)
+            gaps.append(
+                {
+                    "group": names[group],
+                    "metric": profile.metric,
+                    "sigma2": plain,
+                    "sigma2_private": noisy,
+                    "are": gap_are,
+                    "correlation": correlation,
+                    "cauchy_scale": scale,
+                    "inflation_probability": inflation,
+                    "standard_error": rows and math.sqrt(plain / rows),
+                    "standard_error_private": rows and math.sqrt(noisy / rows),
+                }
+            )
     warnings = setting.warnings
     if rows:
-        warnings = warnings + small_sample_warnings(setting, rows, [figures[2] for figures in gap_figures])
+        warnings = warnings + small_sample_warnings(setting, rows, [gap["are"] for gap in gaps])
     single = len(profiles) == 1
     r1, r2 = _two_group_ratios(setting) if single and len(names) == 2 else (None, None)
     return {

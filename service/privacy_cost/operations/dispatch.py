@@ -6,14 +6,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jiter
-import orjson
 from pydantic import ValidationError
 
+from ..schemas.fields import Request
 from ..schemas.routes import ROUTES
 from . import audit, batch, choice, cost, curve, long_tail, plans, risk_parity
 from .guard import REFUSED, as_refusal, strict_arithmetic
 from .limits import Limits, group_count
-from .problems import Json, problem
+from .problems import Json, problem, serialise
 from .validation import validation_problem
 
 _OPERATIONS: dict[str, Callable[[Any, Limits], Json]] = {
@@ -40,37 +40,67 @@ class Reply(NamedTuple):
     body: bytes
 
 
-class TooHeavy(Exception):
-    """The request is valid, but would hold the event loop for more than a few milliseconds."""
-
-
 def reply_with(document: Json, status: int = 200) -> Reply:
-    return Reply(status, orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY))
+    return Reply(status, serialise(document))
 
 
-def respond(route: str, body: bytes, limits: Limits, light_only: bool = False) -> Reply:
+def respond(route: str, body: bytes, limits: Limits) -> Reply:
     # A batch makes a million objects and no cycles; scanning them would take longer than the work.
     paused = len(body) > 100_000 and gc.isenabled()
     if paused:
         gc.disable()
     try:
-        return _respond(route, body, limits, light_only)
+        data = _parsed(body)
+        return data if isinstance(data, Reply) else _computed(route, data, limits)
     finally:
         if paused:
             gc.enable()
 
 
-def _respond(route: str, body: bytes, limits: Limits, light_only: bool) -> Reply:
+def respond_if_light(route: str, body: bytes, limits: Limits) -> Reply | None:
+    """None for a valid request that would hold the event loop for more than a few milliseconds."""
+    data = _parsed(body)
+    if isinstance(data, Reply):
+        return data
+    if not _is_heavy(route, data):
+        return _computed(route, data, limits)
+    request = _validated(route, data)
+    return request if isinstance(request, Reply) else None
+
+
+def respond_to_light_costs(bodies: list[bytes], limits: Limits) -> list[Reply | None]:
+    """`respond_if_light` for several cost requests, computed together."""
+    if len(bodies) == 1:
+        return [respond_if_light("cost", bodies[0], limits)]
+    parsed = enumerate(map(_parsed, bodies))
+    light = {index: data for index, data in parsed if not (isinstance(data, Reply) or _is_heavy("cost", data))}
+    with strict_arithmetic():
+        answers, _ = batch.answer_each(light, limits, "")
+    return [
+        reply_with(answers[index]) if index in answers else respond_if_light("cost", body, limits)
+        for index, body in enumerate(bodies)
+    ]
+
+
+def _parsed(body: bytes) -> Any:
+    """The JSON, or the reply that refuses it."""
     try:
-        data = jiter.from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False, catch_duplicate_keys=True)
+        return jiter.from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError as error:
         return reply_with(_unreadable(str(error)), 400)
+
+
+def _validated(route: str, data: Any) -> Request | Reply:
     try:
-        request = (batch.Envelope if route == "cost_batch" else ROUTES[route].request).model_validate(data)
+        return (batch.Envelope if route == "cost_batch" else ROUTES[route].request).model_validate(data)
     except ValidationError as error:
         return reply_with(validation_problem(error, data), 422)
-    if light_only and _is_heavy(route, request):
-        raise TooHeavy
+
+
+def _computed(route: str, data: Any, limits: Limits) -> Reply:
+    request = _validated(route, data)
+    if isinstance(request, Reply):
+        return request
     try:
         with strict_arithmetic():
             return reply_with(_OPERATIONS[route](request, limits))
@@ -89,9 +119,8 @@ def _unreadable(cause: str) -> Json:
     return problem(400, code, detail, [{"pointer": "", "code": code, "message": detail}])
 
 
-def _is_heavy(route: str, request: Any) -> bool:
-    if route in _ALWAYS_HEAVY:
-        return True
-    groups = group_count(request.population, getattr(request, "mechanism", None))
-    points = len(request.epsilons or request.gammas or "") if route == "curve" else 1
-    return groups > _LIGHT_GROUPS or points * groups * groups > _LIGHT_CELLS
+def _is_heavy(route: str, data: Any) -> bool:
+    groups = group_count(data)
+    values = (data.get("epsilons") or data.get("gammas")) if groups else None
+    points = len(values) if isinstance(values, list) else 1
+    return route in _ALWAYS_HEAVY or groups > _LIGHT_GROUPS or points * groups * groups > _LIGHT_CELLS

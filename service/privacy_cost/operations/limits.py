@@ -2,10 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from ..schemas import fields
-from ..schemas.mechanisms import Mechanism, Product
-from ..schemas.populations import Population
 from .problems import Refusal
 
 MAX_BODY_BYTES = 8 * 2**20
@@ -29,10 +28,12 @@ def check_limit(value: float, limit: int, pointer: str, what: str, remedy: str) 
         raise Refusal(pointer, "limit_exceeded", f"{what} is {value:,.0f}; the limit is {limit:,}. {remedy}")
 
 
-def group_count(population: Population, mechanism: Mechanism | None) -> int:
-    """The true groups that a request is about, known without resolving it."""
-    if mechanism is None:
-        return len(population.groups)
-    if isinstance(mechanism, Product):
-        return math.prod(len(part.mechanism.groups or "") for part in mechanism.attributes)
-    return len(mechanism.groups or population.groups)
+def group_count(request: Any) -> int:
+    """The true groups that a request's JSON is about, known before it is validated; 0 if it is malformed."""
+    try:
+        mechanism = request.get("mechanism") or {}
+        if "attributes" in mechanism:
+            return math.prod(len(part["mechanism"]["groups"]) for part in mechanism["attributes"][:9])
+        return len(mechanism.get("groups") or request["population"]["groups"])
+    except (AttributeError, KeyError, TypeError):
+        return 0

@@ -53,8 +53,8 @@ def answer(request: LongTailRequest, limits: Limits) -> Json:
         shape = "has no peak between the extremes of ε"
     else:
         shape = (
-            f"peaks at {percent(tail.learner(np.array([peak])).discrepancy[0])} near ε = {peak:.3g}, and falls below "
-            "that ε only because the majority's accuracy is lost too"
+            f"peaks at {percent(tail.learner(np.array([peak])).discrepancy[0])} near ε = {peak:.3g}; at smaller ε it "
+            "falls only because the majority's accuracy is lost too"
         )
     return {
         "summary": (

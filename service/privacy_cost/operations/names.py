@@ -49,7 +49,7 @@ def check_group_count(count: int, limits: Limits, pointer: str) -> None:
 
 
 def name_warnings(names: Sequence[str]) -> list[Json]:
-    folded = {name.strip().casefold() for name in names}
+    folded = set(map(str.casefold, map(str.strip, names)))
     warnings = []
     if len(folded) < len(names):
         message = "Some names differ only in letter case or spaces, and count as different groups."

@@ -2,6 +2,8 @@
 
 from typing import Any, TypeAlias
 
+import orjson
+
 Json: TypeAlias = dict[str, Any]
 
 MAX_LISTED_ERRORS = 20
@@ -17,6 +19,10 @@ _KINDS = {
     500: ("internal-error", "The service failed"),
     503: ("unavailable", "The service cannot take this request now"),
 }
+
+
+def serialise(document: object) -> bytes:
+    return orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 def problem(status: int, code: str, detail: str, errors: list[Json] | None = None) -> Json:

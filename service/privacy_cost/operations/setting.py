@@ -1,5 +1,6 @@
 """A request's people and mechanism, checked against each other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,13 @@ from ..core.covariance import Reference
 from ..core.subset_size import best_subset_size
 from ..schemas import common
 from ..schemas.mechanisms import Mechanism
-from ..schemas.populations import AggregatedPopulation, RatesPopulation, StatisticsPopulation
+from ..schemas.populations import (
+    AggregatedPopulation,
+    RatesGroup,
+    RatesPopulation,
+    StatisticsGroup,
+    StatisticsPopulation,
+)
 from .channels import Channel, channel_for, check_same_groups, domain_of
 from .limits import Limits
 from .names import (
@@ -49,7 +56,10 @@ class Setting:
         return "overall" if self.overall else self.reference
 
     def gap_groups(self) -> list[int]:
-        return [group for group in range(len(self.names)) if self.overall or group != self.reference]
+        groups = list(range(len(self.names)))
+        if not self.overall:
+            del groups[self.reference]
+        return groups
 
     def population(self, profile: Profile) -> Population:
         return Population(self.shares, profile.variances, profile.mean_h, self.response_rates)
@@ -62,7 +72,7 @@ class Setting:
 
 def resolve_scenario(request: common.Scenario, limits: Limits) -> tuple[Setting, Channel]:
     population, mechanism = request.population, request.mechanism
-    if isinstance(population, StatisticsPopulation | RatesPopulation) or population.keyed_by == "true_group":
+    if population.type == "statistics" or population.type == "rates" or population.keyed_by == "true_group":
         setting = _true_groups(request, limits)
         if (domain := domain_of(mechanism, limits)) is not None:
             check_same_groups(domain, setting.names)
@@ -91,7 +101,7 @@ def resolve_people(request: common.People, limits: Limits) -> Setting:
 
 def _true_groups(request: common.People, limits: Limits) -> Setting:
     population = request.population
-    if isinstance(population, StatisticsPopulation | RatesPopulation):
+    if population.type == "statistics" or population.type == "rates":
         setting = _described(population, limits)
     else:
         setting, _ = _aggregated(population, NO_MECHANISM, None, limits)
@@ -101,15 +111,19 @@ def _true_groups(request: common.People, limits: Limits) -> Setting:
 
 
 def _described(population: StatisticsPopulation | RatesPopulation, limits: Limits) -> Setting:
-    rows, warnings = population.groups, []
-    maybe_names = row_names(rows, limits)
-    names = [name for name in maybe_names if name is not None]
-    if len(names) < len(rows):
-        pointer = f"{row_pointer(maybe_names.index(None))}/name"
-        raise Refusal(pointer, "missing_field", "Add the group's `name`. People who decline go in `response_rates`.")
-    check_group_count(len(names), limits, "/population/groups")
+    rows: Sequence[StatisticsGroup | RatesGroup] = population.groups
+    warnings = []
+    check_group_count(len(rows), limits, "/population/groups")
+    names: list[str] = []
+    shares, mean_h = [], []
+    for row, name in zip(rows, row_names(rows, limits), strict=True):
+        if name is None:
+            message = "Add the group's `name`. People who decline go in `response_rates`."
+            raise Refusal(f"{row_pointer(len(names))}/name", "missing_field", message)
+        names.append(name)
+        shares.append(row.share)
+        mean_h.append(row.mean_h or 1.0)
     check_distinct(names, "/population/groups", "/name")
-    shares, mean_h = [row.share for row in rows], [row.mean_h or 1.0 for row in rows]
     if (whole := sum(shares)) != 1:
         if abs(whole - 1) > 0.02 + 1e-12:
             message = f"The shares sum to {whole:.6g}. Give fractions that sum to 1, within 0.02."
@@ -117,7 +131,7 @@ def _described(population: StatisticsPopulation | RatesPopulation, limits: Limit
         if abs(whole - 1) > 1e-6:
             warnings.append(notice("shares_rescaled", f"The shares summed to {whole:.6g} and were rescaled to 1."))
         shares = [share / whole for share in shares]
-    if isinstance(population, StatisticsPopulation):
+    if population.type == "statistics":
         profile = Profile(None, [row.variance for row in population.groups], mean_h)
     else:
         kappa = population.rate

@@ -99,8 +99,8 @@ def _diagnosis(aggregation: Aggregation, cells: list[Row]) -> str:
         if empty := sum(int(cell["row_count"]) for cell in seen if cell["content"] is None):
             cause = "is empty" if role == "label" or aggregation.threshold is None else "is empty or not a number"
             return (
-                f"Column {column!r} {cause} in {empty:,} rows. Fill or remove them, and any note or total below the "
-                "data."
+                f"Column {column!r} {cause} in {empty:,} of the rows. Fill or remove them, and any note or total "
+                "below the data."
             )
     count = sum(int(cell["row_count"]) for cell in cells if cell["part"] == "number")
     columns = " or ".join(repr(name) for name in (aggregation.weight, aggregation.value) if name)

@@ -1,10 +1,11 @@
 """A bounded pool of processes for heavy work.
 
-anyio starts a worker when one is needed, kills it when its call is cancelled, fails only the call of one that
-dies, and retires idle ones. This module adds the bound on waiting requests, and the deadline.
+anyio starts a worker when one is needed, kills it when its call is cancelled, and fails only the call of one
+that dies. This module adds the bound on waiting requests, and the deadline.
 """
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,7 +23,7 @@ _log = logging.getLogger("privacy_cost")
 
 class Pool:
     def __init__(self, size: int, queue: int, deadline: float, telemetry: Telemetry) -> None:
-        self._running = anyio.CapacityLimiter(size)
+        self._running, self._workers = anyio.CapacityLimiter(size), anyio.CapacityLimiter(size)
         self._places, self._deadline, self._telemetry = size + queue, deadline, telemetry
 
     @contextmanager
@@ -41,9 +42,13 @@ class Pool:
     async def run(self, route: str, body: bytes, limits: Limits, deadline: float) -> Reply:
         try:
             with anyio.fail_after(deadline - anyio.current_time()):
-                return await anyio.to_process.run_sync(
-                    respond_in_worker, route, body, limits, cancellable=True, limiter=self._running
-                )
+                async with self._running:
+                    # anyio loses track of a worker that is cancelled while it starts, so that part is shielded.
+                    with anyio.CancelScope(shield=True):
+                        await anyio.to_process.run_sync(os.getpid, limiter=self._workers)
+                    return await anyio.to_process.run_sync(
+                        respond_in_worker, route, body, limits, cancellable=True, limiter=self._workers
+                    )
         except TimeoutError:
             detail = f"The work did not finish within {self._deadline:g} s. Try again, or ask for less at once."
             raise self._failure("deadline_exceeded", detail) from None

@@ -115,7 +115,8 @@ class Audit:
         """Over every pair of groups, or over the gaps against everyone, whose index follows the last group's."""
         count = len(self._every_pair.first)
         fail_z = critical_value(self._confidence, count * self._joint_metrics)
-        return judge(self._every_pair, tolerance, self._gap_z, fail_z)
+        rates_differ = self.equality_test.p_value < (1 - self._confidence) / self._joint_metrics
+        return judge(self._every_pair, tolerance, self._gap_z, fail_z, rates_differ)
 
     @property
     def _rates(self) -> Rates:

@@ -1,6 +1,7 @@
 """Intervals for the gap and the ratio of two rates, from each rate's own interval (MOVER)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -60,38 +61,34 @@ class Pairs:
 
     def p_values(self) -> Array:
         """The level at which each gap's interval first holds 0."""
-
-        rates = self.rates
         # Each pair is searched at its own z, so its two groups get entries of their own.
         ends = np.concatenate([self.first, self.second])
-        per_group = (rates.unclipped, rates.denominator, rates.variance, rates.slope, rates.curvature)
-        unclipped, denominator, variance, slope, curvature = (values[..., ends] for values in per_group)
-        apart = Rates(
-            unclipped, denominator, variance, slope, curvature, rates.covariance, rates.correlation, rates.binary
-        )
+        per_group = ("unclipped", "denominator", "variance", "slope", "curvature")
+        apart = replace(self.rates, **{name: getattr(self.rates, name)[..., ends] for name in per_group})
         left, right = np.arange(len(ends)).reshape(2, -1)
 
         def holds_zero(z: Array) -> Array:
-            bounds = apart.bounds(np.concatenate([z, z], -1))
-            first, second = bounds.take(left), bounds.take(right)
-            both: Array = (self._lowest_gap(first, second, 1) <= 0) & (self._lowest_gap(second, first, 1) <= 0)
+            sides = [(bounds.take(left), bounds.take(right)) for bounds in apart.candidates(np.concatenate([z, z], -1))]
+            below = np.minimum.reduce([self._lowest_gap(first, second, 1) for first, second in sides])
+            above = np.minimum.reduce([self._lowest_gap(second, first, 1) for first, second in sides])
+            both: Array = (below <= 0) & (above <= 0)
             return both
 
         zero = np.zeros(self._correlation.shape)
         p_values: Array = 2 * ndtr(-threshold(holds_zero, zero, zero + _LARGEST_Z, precision=1e-11))
         return np.where(p_values > 1 - 1e-9, 1.0, p_values)
 
-    @property
+    @cached_property
     def _correlation(self) -> Array:
         return self.rates.correlation[..., self.first, self.second]
 
     def _extremes(self, z: float | Array) -> list[tuple[Bounds, Bounds]]:
         """The rates as observed, then as low and as high as selective answering could make them."""
-        bounds = self.rates.bounds(z)
-        if np.all(self.response_ratio == 1):
-            return [(bounds, bounds)]
-        shifted = _with_odds(bounds, 1 / self.response_ratio), _with_odds(bounds, self.response_ratio)
-        return [(bounds, bounds), shifted]
+        candidates, ratio = self.rates.candidates(z), self.response_ratio
+        extremes = [(bounds, bounds) for bounds in candidates]
+        if np.any(ratio != 1):
+            extremes += [(_with_odds(bounds, 1 / ratio), _with_odds(bounds, ratio)) for bounds in candidates]
+        return extremes
 
     def _lowest_gap(self, first: Bounds, second: Bounds, widest: float) -> Array:
         down, up = first.estimate - first.low, second.high - second.estimate
@@ -111,5 +108,6 @@ class Pairs:
 
 def _with_odds(bounds: Bounds, factor: float | Array) -> Bounds:
     """Answering r times as often after an event multiplies the observed odds by r; this undoes it."""
-    estimate, low, high = (factor * rate / (factor * rate + (1 - rate)) for rate in bounds[:3])
+    rates = (values.clip(0, 1) for values in bounds[:3])
+    estimate, low, high = (factor * rate / (factor * rate + (1 - rate)) for rate in rates)
     return Bounds(estimate, low, high, bounds.known)

@@ -37,6 +37,7 @@ class Rates:
     covariance: Array
     correlation: Array
     binary: bool
+    with_everyone: bool
 
     def bounds(self, z: float | Array) -> Bounds:
         """The R with T² ≤ z²V (Fieller). Without noise that is Wilson's interval for a 0/1 metric."""
@@ -51,6 +52,18 @@ class Rates:
         if not self.binary:
             return Bounds(estimate, low, high, known)
         return Bounds(estimate.clip(0, 1), low.clip(0, 1), high.clip(0, 1), known)
+
+    def candidates(self, z: float | Array) -> list[Bounds]:
+        """The bounds to build a comparison from; its interval spans all the results.
+
+        A group's rate and everyone's share rows, and combining their skewed intervals can then cancel too
+        much. Spanning the plain interval as well restores the coverage, and costs no width in large samples.
+        """
+        score = self.bounds(z)
+        if not self.with_everyone:
+            return [score]
+        margin = z * np.sqrt(self.variance)
+        return [score, score._replace(low=score.estimate - margin, high=score.estimate + margin)]
 
 
 def estimate_rates(
@@ -98,6 +111,7 @@ def estimate_rates(
         covariance=covariance,
         correlation=divide(covariance, outer(deviation), 0.0).clip(-1, 1),
         binary=reported.binary,
+        with_everyone=everyone is not None,
     )
 
 

@@ -48,9 +48,14 @@ def outcomes(nearest: Array, farthest: Array) -> Array:
     return np.where(nearest > 0, "fail", np.where(farthest <= 0, "pass", "inconclusive"))
 
 
-def judge(pairs: Pairs, tolerance: Tolerance, pass_z: float, fail_z: float) -> Verdict:
-    """A pass needs every interval inside, so it takes no correction; a fail needs one outside, so it does."""
+def judge(pairs: Pairs, tolerance: Tolerance, pass_z: float, fail_z: float, rates_differ: Array) -> Verdict:
+    """A pass needs every interval inside, so it takes no correction; a fail needs one outside, so it does.
+
+    A fail also needs `rates_differ`, from the equality test. In small, noisy samples the intervals alone accuse
+    a fair model too often, while that test keeps its level.
+    """
     nearest, farthest = tolerance.excesses(pairs, fail_z)[0], tolerance.excesses(pairs, pass_z)[1]
+    nearest = np.where(rates_differ[..., None], nearest, 0.0)
     deciding = np.where(nearest.max(axis=-1, keepdims=True) > 0, nearest, farthest)
     worst = deciding.argmax(axis=-1)
     return Verdict(

@@ -37,6 +37,12 @@ def audit_warnings(request: AuditRequest, reports: Reports, findings: dict[str |
             f"the corrected {rate} fell outside [0, 1] and was moved to its edge. Noise does this to a rate "
             "near 0 or 1; so does naming the wrong mechanism.",
         )
+        warn(
+            "mechanism_mismatch",
+            found.clipped & (found.rates.low == found.rates.high),
+            f"the whole interval of the {rate} lies outside [0, 1], which this mechanism seldom gives. Check its "
+            "ε and its groups before relying on any figure here.",
+        )
         # Rows that answered, discounted for unequal sample weights.
         counted = found.denominators * divide(sums.h.sum(keepdims=True), sums.hh.sum(keepdims=True), 0.0)
         if sums.binary:

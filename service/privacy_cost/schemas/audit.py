@@ -109,6 +109,7 @@ class AuditResult(Answer):
     """The test that all groups' rates are equal."""
     verdict: Verdict | None
     """Over every pair of groups, or over the gaps against everyone: `pass` if every interval is inside the
-    tolerance, `fail` if one is wholly outside after correcting for their number. Null with no tolerance."""
+    tolerance, `fail` if one is wholly outside after correcting for their number, and the equality test
+    rejects too. Null with no tolerance."""
     worst_pair: list[str] | None
     """The two groups that decide the verdict; the second is `overall` against everyone."""

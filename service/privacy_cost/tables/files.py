@@ -113,7 +113,9 @@ class _Reader:
                 source = _csv_source(self.path, len(header.titles), delimiter, header=True)
                 cells = ", ".join(f"cell_{index}" for index in range(len(header.titles)))
                 filled = f"trim(cell_{positions[0]}) <> '' OR trim(concat({cells})) <> ''"
-                return self._aggregate(f"{source} WHERE {filled}", [f"cell_{at}" for at in positions], usual)
+                repeated = f"cell_{positions[0]} = {literal(header.titles[positions[0]])}"
+                kept = f"CASE WHEN {repeated} THEN error('a second header') ELSE {filled} END"
+                return self._aggregate(f"{source} WHERE {kept}", [f"cell_{at}" for at in positions], usual)
         with closing(text_rows(self.path, encoding, delimiter)) as rows:
             write_clean(rows, header, wanted, self.scratch, self.progress, ragged=False)
         return self._cleaned(usual)

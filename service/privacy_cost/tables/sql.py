@@ -45,8 +45,8 @@ def render(aggregation: Aggregation, table: str, dialect: str, columns: tuple[st
     text: str = optional_module("sqlglot", "sql").transpile(query, read="duckdb", write=dialect, pretty=True)[0]
     if dialect == "spark" and "${" in text:
         raise TableError("Spark reads ${…} as a variable, even in quotes. Rename the column or value that holds it.")
-    if dialect == "bigquery" and any(mark in name for name in (*columns, table) for mark in "`\\\n"):
-        raise TableError("BigQuery allows no backtick, backslash or line break in a name.")
+    if dialect == "bigquery" and re.search(r"[`.\\\n]", "".join((*columns, *table.split(".")))):
+        raise TableError("BigQuery allows no backtick, dot, backslash or line break in a name.")
     return text
 
 

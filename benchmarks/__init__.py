@@ -1,0 +1,1 @@
+"""Measurements. docs/measurements.md has their methods and figures; the tests reuse their helpers."""

@@ -1,0 +1,37 @@
+import json
+
+from privacy_cost.api.openapi import build_document
+from tests.support import ROOT
+
+DOCUMENT = build_document()
+
+
+def walk(node):
+    if isinstance(node, dict):
+        yield node
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from walk(child)
+
+
+def test_the_committed_document_is_current():
+    assert json.loads((ROOT / "openapi/openapi.json").read_text()) == DOCUMENT, "Run `make openapi`."
+
+
+def test_every_schema_and_field_is_described():
+    for name, schema in DOCUMENT["components"]["schemas"].items():
+        assert schema.get("description"), name
+        assert "-" not in name, "A model split into -Input and -Output is dropped by generators."
+        for field, definition in schema.get("properties", {}).items():
+            assert definition.get("description"), f"{name}.{field}"
+
+
+def test_every_number_is_64_bits_wide():
+    for node in walk(DOCUMENT):
+        if node.get("type") in ("number", "integer"):
+            assert node.get("format") in ("double", "int64"), node
+
+
+def test_null_is_taken_wherever_a_field_may_be_left_out():
+    for name, schema in DOCUMENT["components"]["schemas"].items():
+        for field, definition in schema.get("properties", {}).items():
+            assert field in schema.get("required", ()) or {"type": "null"} in definition["anyOf"], f"{name}.{field}"

@@ -1,0 +1,123 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks.servers import free_port
+from privacy_cost.api.examples import EXAMPLES
+from privacy_cost.cli.main import main
+from tests.support import ask, events, public_data
+
+COLUMNS = ["--group", "g", "--prediction", "p", "--metric", "selection_rate"]
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(document, encoding="utf-8"):
+        (path := tmp_path / f"{len(list(tmp_path.iterdir()))}.json").write_text(json.dumps(document), encoding)
+        return path
+
+    return saved
+
+
+@pytest.fixture
+def table(tmp_path):
+    (path := tmp_path / "people.csv").write_text(
+        "g,p\n" + "a,1\n" * 500 + "a,0\n" * 500 + "b,1\n" * 400 + "b,0\n" * 600
+    )
+    return path
+
+
+def test_compas_gives_propublicas_rates_in_one_command(run):
+    flags = (
+        "--group race --keyed-by true_group --label two_year_recid --prediction decile_score --threshold 5 --metric "
+        "false_positive_rate"
+    )
+    status, output, _ = run("audit", public_data("compas.csv"), *flags.split())
+    rates = {
+        line.split()[0]: line.split()[3] for line in output.split("Rates")[1].split("Gaps")[0].strip().splitlines()
+    }
+    assert (status, rates["African-American"], rates["Caucasian"]) == (0, "0.4485", "0.2345")
+
+
+@pytest.mark.parametrize(("tolerance", "status"), [(0.2, 0), (0.02, 1), (0.1, 3), (-1, 2)])
+def test_the_audit_gates_by_its_exit_status(run, table, tolerance, status):
+    assert run("audit", table, *COLUMNS, "--keyed-by", "true_group", f"--max-gap={tolerance}")[0] == status
+
+
+def test_reported_data_need_their_mechanism_and_its_groups(run, table):
+    command = ["audit", table, *COLUMNS, "--keyed-by", "reported_group", "--json"]
+    assert "--mechanism none" in run(*command)[2]
+    assert "--domain" in run(*command, "--gamma", 0.25)[2]
+    answer = json.loads(run(*command, "--gamma", 0.25, "--domain", "a", "--domain", "b")[1])
+    assert answer["gaps"][0]["estimate"] == pytest.approx(-0.1 / 0.5)
+
+
+def test_aggregate_prints_a_population_that_the_other_commands_take(run, table, saved):
+    population = json.loads(run("aggregate", table, *COLUMNS, "--keyed-by", "true_group")[1])
+    assert population == events({"a": (500, 1000), "b": (400, 1000)}, "true_group") | {"binary": True}
+    assert json.loads(run("cost", saved(population, "utf-16"), "--gamma", 0.1, "--json")[1])["are"] == pytest.approx(
+        0.64
+    )
+
+
+@pytest.mark.parametrize(
+    "route", ["cost", "audit", "plan_sample_size", "plan_epsilon", "plan_detectable_gap", "plan_power"]
+)
+def test_a_request_gets_the_same_answer_here_and_from_a_service(run, saved, server, route):
+    command = [*route.replace("plan_", "plan ").replace("_", "-").split(), saved(EXAMPLES[route])]
+    expected = ask(route, **EXAMPLES[route])
+    assert (
+        json.loads(run(*command, "--json")[1])
+        == json.loads(run(*command, "--json", "--url", server.url)[1])
+        == expected
+    )
+    assert run(*command)[1].startswith(expected["summary"])
+
+
+def test_a_designed_mechanism_is_taken_from_its_answer(run, saved):
+    design = ask("design_mechanism", **EXAMPLES["design_mechanism"])
+    output = run("cost", saved(EXAMPLES["design_mechanism"]["population"]), "--mechanism", saved(design), "--json")[1]
+    assert json.loads(output)["are"] == pytest.approx(design["are"])
+
+
+def test_failures_are_one_message_and_status_2(run, table, saved):
+    attempts = {
+        "--group": ["cost", table],
+        "no file": ["aggregate", "absent.csv", *COLUMNS],
+        "--keyed-by": ["aggregate", table, *COLUMNS],
+        "did not answer": ["cost", saved(EXAMPLES["cost"]), "--url", f"http://127.0.0.1:{free_port()}"],
+    }
+    for cause, command in attempts.items():
+        status, output, errors = run(*command)
+        assert (status, output, errors.count("\n")) == (2, "", 1)
+        assert cause in errors
+
+
+def test_a_missing_extra_is_named(run, table, monkeypatch):
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    assert "'.[files]'" in run("aggregate", table, *COLUMNS, "--keyed-by", "true_group")[2]
+
+
+def test_a_groups_name_cannot_steer_the_terminal(run, saved):
+    output = run("audit", saved(events({"\x1b[2Ja": (1, 90), "b": (2, 80)}, "true_group")))[1]
+    assert "\x1b" not in output
+    assert "\\x1b[2Ja" in output
+
+
+@pytest.mark.parametrize(
+    ("module", "absent"), [("client", "numpy"), ("operations.worker", "fastapi"), ("cli.main", "pydantic")]
+)
+def test_imports_stay_light(module, absent):
+    script = f"import sys, privacy_cost.{module}; sys.exit({absent!r} in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -27,6 +27,7 @@ MIN_EPSILON = 1e-6
 _LARGEST_USEFUL_EPSILON = 200.0
 _TARGET_GAP = 1e-8
 _MAX_ROUNDS = 60
+_TOO_UNEVEN = "The groups are so uneven that the best mechanism cannot be written down precisely. Merge the tiny ones."
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +91,12 @@ def design(population: Population, epsilon: float, reference: int = 0) -> Design
 
     favoured = problem.subsets[columns] > 0
     matrix = (theta[:, None] * np.where(favoured, 1, np.exp(-usable))).T
-    mechanism = TransitionMatrix(matrix / matrix.sum(axis=1, keepdims=True))
+    try:
+        mechanism = TransitionMatrix(matrix / matrix.sum(axis=1, keepdims=True))
+    except InputError:
+        raise InputError("ill_conditioned", _TOO_UNEVEN) from None
     if mechanism.epsilon > epsilon:
-        raise InputError("ill_conditioned", "Rounding would break this ε. Merge the very small groups.")
+        raise InputError("ill_conditioned", _TOO_UNEVEN)
     designed = cost(mechanism, population, reference)
     plain, private = float(designed.sigma2.sum()), float(designed.sigma2_private.sum())
     lowest = (constant + scale * bound) / (groups - 1)

@@ -8,9 +8,10 @@ export function saveLink(tab, form) {
   history.replaceState(null, "", `#${new URLSearchParams([["v", VERSION], ["tab", tab], ...fields])}`);
 }
 
-export function readLink(tabs) {
-  if (location.hash.length <= 1) return null;
-  const state = new URLSearchParams(location.hash.slice(1));
+export function readLink(address, tabs) {
+  const { hash } = new URL(address);
+  if (hash.length <= 1) return null;
+  const state = new URLSearchParams(hash.slice(1));
   if (state.get("v") !== VERSION || !tabs.includes(state.get("tab"))) {
     throw new Error("This link is damaged, or comes from a newer version. The page shows its example instead.");
   }

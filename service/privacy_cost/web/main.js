@@ -79,11 +79,11 @@ function select(tab) {
   schedule();
 }
 
-function openLink() {
+function openLink(address) {
   let state = null;
   byId("link-error").hidden = true;
   try {
-    state = readLink(TABS);
+    state = readLink(address, TABS);
   } catch (error) {
     Object.assign(byId("link-error"), { hidden: false, textContent: error.message });
   }
@@ -132,6 +132,6 @@ byId("key-form").addEventListener("submit", (event) => {
   useKey(byId("key").value.trim());
   schedule();
 });
-addEventListener("hashchange", openLink);
+addEventListener("hashchange", (event) => openLink(event.newURL));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => schedule());
-openLink();
+openLink(location.href);

@@ -1,0 +1,109 @@
+"""Coverage, false alarms and power on the full grids, and the risk-parity experiment against its theory."""
+
+import itertools
+import json
+
+import numpy as np
+
+from privacy_cost.operations.dispatch import respond
+from privacy_cost.operations.limits import Limits
+
+from . import studies
+from .load import encoded
+from .report import show
+from .workloads import CENSUS_SHARES
+
+DRAWS = 10_000
+
+
+def coverage_table(rng):
+    print("| Interval | Worst, n = 200 | Worst, n ≥ 1,000 | Mean | Could not tell |")
+    small = np.array([cell[0] == 200 for cell in studies.GRID])
+    for kind in ("gap", "ratio", "six groups", "missing", "overall", "weighted", "real-valued"):
+        covered, unknown = np.array([studies.coverage(rng, *cell, DRAWS, kind) for cell in studies.GRID]).T
+        figures = (covered[small].min(), covered[~small].min(), covered.mean(), unknown.mean())
+        worst = studies.GRID[np.where(small, 1, covered).argmin()]
+        print(f"| {kind} | " + " | ".join(f"{figure:.1%}" for figure in figures) + f" | worst at {worst}", flush=True)
+
+
+def widths(rng):
+    ratios = []
+    for rows, minority, epsilon, rates in studies.GRID:
+        if (rows, minority) == (10**5, 0.5):
+            found = studies.audited(rng, rows, [0.5, 0.5], studies.coin(rates), epsilon, DRAWS)
+            ratios.append(np.mean((found.gaps.high - found.gaps.low) / (2 * 1.959964 * found.gap_standard_errors)))
+    show("Width / plain interval's, farthest from 1", max(ratios, key=lambda ratio: abs(ratio - 1)), at_most=1.05)
+
+
+def false_alarms(rng):
+    for groups in (2, 6, 20):
+        for name, outcomes in (
+            ("0/1", studies.coin),
+            ("weighted", studies.weighted_coin),
+            ("real-valued", studies.skewed_loss),
+        ):
+            cells = []
+            for skew, rate, epsilon, events in itertools.product(
+                (1, 20), (0.02, 0.3, 0.5), (0.5, 1, 3, 20), (5, 20, 200)
+            ):
+                shares = np.geomspace(skew, 1, groups) / np.geomspace(skew, 1, groups).sum()
+                # The smallest sizes at which the audit gives no warning.
+                least = {"0/1": events / rate, "weighted": 1.9 * events / rate, "real-valued": 6 * events}[name]
+                rows = int(np.ceil(least / shares.min()))
+                cells.append(
+                    (
+                        *studies.false_alarms(rng, rows, shares, outcomes([rate] * groups), epsilon, DRAWS),
+                        skew,
+                        rate,
+                        epsilon,
+                        events,
+                    )
+                )
+            for column, what in enumerate(("equality test", "fail verdict")):
+                worst = max(cells, key=lambda cell: cell[column])
+                show(
+                    f"False alarms, {groups} groups, {name}: {what}",
+                    worst[column],
+                    f"worst of {len(cells)}, at {worst[2:]}",
+                    at_most=0.06,
+                )
+
+
+def power(rng):
+    populations = [(0.98, 0.02), (0.9, 0.1), (0.7, 0.3), (0.5, 0.5), CENSUS_SHARES]
+    settings = itertools.product(
+        populations, (0.01, 0.1, 0.31, 0.5), (0.1, 0.4, 0.9, 1.8, 4), (1, -1), (0.5, 1, 3, 6, np.inf)
+    )
+    reached = [
+        (found, shares, rate, sign * size * rate, epsilon)
+        for shares, rate, size, sign, epsilon in settings
+        if (found := studies.power_at_plan(rng, shares, rate, sign * size * rate, epsilon, DRAWS)) is not None
+    ]
+    show(
+        f"Power at the planned size, lowest of {len(reached)}", min(reached)[0], f"at {min(reached)[1:]}", at_least=0.78
+    )
+    show("  median", np.median([cell[0] for cell in reached]))
+
+
+def risk_parity():
+    for share in (0.3, 0.5):
+        request = {
+            "share_0": share,
+            "sample_size": 3000,
+            "replicates": 2000,
+            "gammas": [0.05, 0.1, 0.15, 0.2, 0.25, 0.3],
+        }
+        points = json.loads(respond("risk_parity", encoded(request), Limits()).body)["points"]
+        show(
+            f"Risk parity, share {share}: ARE's largest relative miss",
+            max(abs(one["empirical_are"] / one["are"] - 1) for one in points),
+            at_most=0.15,
+        )
+        misses = [abs(one["empirical_inflation_probability"] - one["inflation_probability"]) for one in points]
+        show("  the inflation probability's largest miss", max(misses), at_most=0.04)
+
+
+if __name__ == "__main__":
+    risk_parity()
+    for measure in (coverage_table, widths, false_alarms, power):
+        measure(np.random.default_rng(0))

@@ -1,0 +1,95 @@
+"""The largest request that each route allows, and requests one past each limit."""
+
+import itertools
+
+import numpy as np
+
+from . import workloads
+
+NAMES = [f"g{index}" for index in range(256)]
+MANY = workloads.uneven_shares(256)
+
+
+def _reported(rows):
+    return {"type": "confusion_counts", "keyed_by": "reported_group", "metric": "equalized_odds", "groups": rows}
+
+
+def _unary_data(groups, rows):
+    bits = np.random.default_rng(0).random((rows + 1000, groups)) < 0.3
+    patterns = itertools.islice({"".join(map(str, row)): 0 for row in bits.astype(int).tolist()}, rows)
+    population = _reported([{"pattern": pattern, "tp": 9, "fp": 8, "fn": 7, "tn": 9} for pattern in patterns])
+    return {"mechanism": {"type": "unary_encoding", "epsilon": 2, "groups": NAMES[:groups]}, "population": population}
+
+
+def _odds(groups):
+    cells = np.random.default_rng(0).integers(1000, 9000, (groups, 4)).tolist()
+    rows = [
+        dict(zip(("name", "tp", "fp", "fn", "tn"), (name, *row), strict=True))
+        for name, row in zip(NAMES, cells, strict=False)
+    ]
+    return _reported(rows) | {"keyed_by": "true_group"}
+
+
+def _wide_matrix(reports=7812):
+    matrix = np.zeros((256, reports), int).tolist()
+    for group, row in enumerate(matrix):
+        row[group : group + 256 * 25 : 256] = [0.04] * 25
+    return {
+        "type": "transition_matrix",
+        "groups": NAMES,
+        "reports": [f"r{z}" for z in range(reports)],
+        "matrix": matrix,
+    }
+
+
+def largest():
+    wide = {"mechanism": _wide_matrix(), "population": _odds(256)}
+    vectors = {"mean_0": [1] * 8, "mean_1": [2, 1] * 4, "coefficients_0": [1, 2] * 4, "coefficients_1": [2, 1] * 4}
+    tail = {"minority_mass": 0.2, "majority_subpopulations": 2, "minority_subpopulations": 2, "sample_size": 10**11}
+    points, prior = np.geomspace(1e-12, 1, 1000).tolist(), (np.arange(1, 101) / 5050).tolist()
+    yield "/v1/cost", wide
+    yield "/v1/cost/batch", workloads.batch(10_000)
+    yield "/v1/cost/batch", {"scenarios": [workloads.scenario() | {"population": _odds(256)}] * 30}
+    yield "/v1/cost/batch", {"scenarios": [workloads.scenario() | {"population": _odds(14)}] * 10_000}
+    yield "/v1/cost/batch", {"scenarios": [dict.fromkeys(NAMES[:90], 0)] * 10_000}
+    yield "/v1/curve", workloads.curve(1000, family="subset_selection") | {"population": _odds(44)}
+    yield "/v1/audit", _unary_data(256, 27_500) | {"min_ratio": 0.8, "max_response_ratio": 2}
+    yield "/v1/audit", _unary_data(120, 50_000)
+    yield "/v1/plan/sample-size", wide | {"gap": 0.1}
+    yield "/v1/plan/power", wide | {"gap": 0.1}
+    yield "/v1/plan/detectable-gap", wide
+    yield "/v1/plan/epsilon", {"family": {"type": "subset_selection"}, "population": _odds(256), "gap": 0.05}
+    yield "/v1/mechanisms/compare", {"population": _odds(256), "epsilon": 1}
+    yield "/v1/mechanisms/design", {"population": _odds(16), "epsilon": 0.5}
+    yield "/v1/mechanisms/design", {"population": workloads.population([1 / 16] * 16), "epsilon": 0.5}
+    for request in (
+        {"sample_size": 10**6, "replicates": 33, "gammas": [0.1]},
+        {"sample_size": 500_000, "replicates": 22, "gammas": [0.1], **vectors},
+        {"sample_size": 20, "replicates": 162, "gammas": [0.1] * 1000},
+        {"sample_size": 20, "replicates": 32_000, "gammas": [0.1]},
+    ):
+        yield "/v1/simulations/risk-parity", {"share_0": 0.3, **request}
+    yield "/v1/long-tail", tail | {"epsilons": points, "label_prior": prior, "replicates": 311}
+    yield "/v1/long-tail", tail | {"epsilons": [1], "minority_subpopulations": 2_499_998, "replicates": 8}
+
+
+def past_the_limits():
+    yield "body", "/v1/cost", " " * 8 * 2**20
+    yield "groups", "/v1/cost", workloads.scenario([1 / 257] * 257)
+    yield "report rows", "/v1/audit", _unary_data(120, 50_001)
+    yield "name", "/v1/cost", workloads.scenario() | {"mechanism": {"type": "none", "groups": ["x" * 201, "y"]}}
+    yield "scenarios", "/v1/cost/batch", workloads.batch(10_001)
+    yield "groups² in a batch", "/v1/cost/batch", {"scenarios": [workloads.scenario(MANY)] * 31}
+    yield "points", "/v1/curve", workloads.curve(1001)
+    yield "groups² in a curve", "/v1/curve", workloads.curve(31, MANY)
+    yield "matrix entries", "/v1/cost", {"mechanism": _wide_matrix(7813), "population": workloads.population(MANY)}
+    yield (
+        "groups in a design",
+        "/v1/mechanisms/design",
+        {"population": workloads.population([1 / 17] * 17), "epsilon": 1},
+    )
+    yield (
+        "simulation work",
+        "/v1/simulations/risk-parity",
+        {"share_0": 0.3, "sample_size": 10**6, "replicates": 34, "gammas": [0.1]},
+    )

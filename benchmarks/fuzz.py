@@ -1,0 +1,57 @@
+"""schemathesis against a live server, seeded, until it has had a number of requests (default 50,000)."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from .servers import running
+
+CONFIGURATION = """
+# A schema cannot say that shares sum to 1, so JSON that fits it is often rightly refused.
+checks.positive_data_acceptance.enabled = false
+
+# By contract a batch answers 200, with an error in the place of each bad scenario.
+[[operations]]
+include-path = "/v1/cost/batch"
+checks.negative_data_rejection.enabled = false
+"""
+
+
+def run_schemathesis(server, examples, seed, phases="examples,coverage,fuzzing"):
+    options = {
+        "max-examples": examples,
+        "seed": seed,
+        "phases": phases,
+        "request-timeout": 60,
+        "suppress-health-check": "all",
+    }
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "schemathesis.toml").write_text(CONFIGURATION)
+        return subprocess.run(
+            [*command, *(f"--{name}={value}" for name, value in options.items())],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+        )
+
+
+def statuses(server):
+    return Counter(
+        entry["status"] for entry in map(json.loads, server.log.read_text().splitlines()) if "status" in entry
+    )
+
+
+if __name__ == "__main__":
+    wanted = int(sys.argv[1]) if sys.argv[1:] else 50_000
+    with running() as live:
+        for seed in range(100):
+            result = run_schemathesis(live, 500, seed, "fuzzing" if seed else "examples,coverage,fuzzing")
+            print(f"After seed {seed}: {statuses(live).total():,} requests, {dict(statuses(live))}", flush=True)
+            if result.returncode:
+                sys.exit(result.stdout + result.stderr)
+            if statuses(live).total() >= wanted:
+                break

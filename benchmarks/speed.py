@@ -1,0 +1,143 @@
+"""The service's speed, each figure beside its baseline in the same run. Needs wrk."""
+
+import gc
+import json
+import os
+import statistics
+import sys
+import tempfile
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As `privacy-cost serve` sets it.
+
+from privacy_cost.operations.dispatch import respond
+from privacy_cost.operations.limits import Limits
+from privacy_cost.schemas import BatchRequest, BatchResult, CostResult
+
+from . import workloads
+from .load import encoded, throughput
+from .report import show, side_by_side
+from .servers import running
+
+LIMITS = Limits()
+
+
+def answering(route, request, times=1):
+    """A task that takes the request from bytes to bytes."""
+    body = encoded(request)
+
+    def task():
+        for _ in range(times):
+            reply = respond(route, body, LIMITS)
+            assert reply.status == 200, reply.body[:500]
+        return reply.body
+
+    return task
+
+
+def over_http():
+    body = encoded(workloads.scenario())
+    with tempfile.NamedTemporaryFile() as answer:
+        answer.write(answering("cost", workloads.scenario())())
+        answer.flush()
+
+        def bare_app():
+            return running([sys.executable, "-m", "benchmarks.bare_app"], answer_file=answer.name)
+
+        starts = []
+        for _ in range(5):
+            with bare_app() as bare, running() as ours:
+                starts.append((ours.ready_seconds, bare.ready_seconds, ours.memory_mib(), bare.memory_mib()))
+        with bare_app() as bare, running() as ours:
+            rates = [[throughput(server, "/v1/cost", body, 3)[0] for server in (ours, bare)] for _ in range(7)]
+            alone = [
+                [throughput(server, "/v1/cost", body, 2, connections=1)[0] for server in (ours, bare)] for _ in range(5)
+            ]
+    rate, bare_rate = map(statistics.median, zip(*rates, strict=True))
+    show(
+        "Two-group cost: throughput / bare route",
+        rate / bare_rate,
+        f"{rate:.0f} and {bare_rate:.0f} a second",
+        at_least=0.5,
+    )
+    rate, bare_rate = map(statistics.median, zip(*alone, strict=True))
+    show("  on one connection", rate / bare_rate, f"{rate:.0f} and {bare_rate:.0f} a second")
+    ready, bare_ready, memory, bare_memory = map(statistics.median, zip(*starts, strict=True))
+    show("Start-up / bare app", ready / bare_ready, f"{ready:.2f} s and {bare_ready:.2f} s", at_most=2.5)
+    show("Idle memory, MiB", memory, f"bare app {bare_memory:.0f}", at_most=120)
+
+
+def ratio(name, task, baseline, **target):
+    ours, base = side_by_side(task, baseline)
+    show(name, ours / base, f"{1000 * ours:.1f} ms and {1000 * base:.1f} ms", **target)
+
+
+def batch():
+    request = workloads.batch(10_000)
+    task, body = answering("cost_batch", request), encoded(request)
+    answer = BatchResult.model_validate_json(task())
+    gc.collect()
+    gc.freeze()  # The collector must not charge the baseline for scanning this ready-made answer.
+
+    def baseline():
+        BatchRequest.model_validate_json(body)
+        answer.model_dump_json()
+
+    def as_fastapi_does():
+        BatchRequest.model_validate(json.loads(body))
+        answer.model_dump_json()
+
+    def baseline_without_collector():
+        gc.disable()
+        baseline()
+        gc.enable()
+
+    ratio("Batch of 10,000 / validating and serialising", task, baseline, at_most=1.5)
+    ratio("  against parsing first, as FastAPI does", task, as_fastapi_does)
+    ratio("  against pydantic with the collector paused", task, baseline_without_collector)
+
+
+def single_requests():
+    task = answering("cost", workloads.scenario(workloads.uneven_shares(256)))
+    ratio(
+        "256-group cost / serialising its answer",
+        task,
+        CostResult.model_validate_json(task()).model_dump_json,
+        at_most=3,
+    )
+    ratio(
+        "Curve of 1,000 points / one cost (50 of each)",
+        answering("curve", workloads.curve(1000), 50),
+        answering("cost", workloads.scenario(), 50),
+        at_most=20,
+    )
+
+
+def heavy_routes():
+    for groups, limit in ((6, 0.5), (12, 10), (16, None)):
+        populations = [workloads.uneven_shares(groups), [1 / groups] * groups] + [workloads.CENSUS_SHARES] * (
+            groups == 6
+        )
+        tasks = [
+            answering("design_mechanism", {"population": workloads.population(shares), "epsilon": epsilon})
+            for shares in populations
+            for epsilon in (0.5, 1, 2)
+        ]
+        show(
+            f"Design for {groups} groups, slowest of {len(tasks)}, seconds",
+            max(side_by_side(*tasks, rounds=1)),
+            at_most=limit,
+        )
+    gammas = [0.05 * step for step in range(1, 10)]
+    tasks = [
+        answering("risk_parity", {"share_0": share, "sample_size": rows, "gammas": gammas})
+        for share in (0.3, 0.5)
+        for rows in (300, 3000)
+    ]
+    show("The paper's risk-parity experiment, seconds", sum(side_by_side(*tasks, rounds=3)), at_most=10)
+
+
+if __name__ == "__main__":
+    over_http()
+    single_requests()
+    heavy_routes()
+    batch()

@@ -1,0 +1,101 @@
+"""The OpenAPI document, as generators, a breaking-change check and a fuzzer see it."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmarks.fuzz import run_schemathesis
+from tests.support import ROOT, output_of
+
+pytestmark = pytest.mark.system
+DOCUMENT, RELEASED = ROOT / "openapi/openapi.json", ROOT / "openapi/released.json"
+GOOD_AND_BAD = [pytest.approx((1 - 2 * 0.2) ** 2), "/reference"]
+
+
+def test_the_generated_python_client(server, tmp_path):
+    output_of(
+        "openapi-python-client",
+        "generate",
+        "--path",
+        DOCUMENT,
+        "--meta",
+        "none",
+        "--output-path",
+        tmp_path / "generated",
+        "--fail-on-warning",
+    )
+    printed = output_of(
+        sys.executable, Path(__file__).with_name("python_call.py"), server.url, env={"PYTHONPATH": str(tmp_path)}
+    )
+    assert json.loads(printed) == GOOD_AND_BAD
+
+
+def test_the_generated_typescript_client(server, node_project):
+    output_of(
+        "npx",
+        "--no",
+        "--",
+        "openapi-typescript",
+        DOCUMENT,
+        "--default-non-nullable=false",
+        "-o",
+        "schema.d.ts",
+        cwd=node_project,
+    )
+    output_of(
+        "npx",
+        "--no",
+        "--",
+        "tsc",
+        "--strict",
+        "--target",
+        "es2022",
+        "--module",
+        "nodenext",
+        "call.ts",
+        cwd=node_project,
+    )
+    assert json.loads(output_of("node", "call.js", server.url, cwd=node_project)) == GOOD_AND_BAD
+
+
+@pytest.mark.parametrize(
+    ("language", "model", "field"),
+    [("java", "CostResult.java", r"Double are;"), ("go", "model_cost_result.go", r"Are +float64")],
+)
+def test_openapi_generator_accepts_the_document(tmp_path, language, model, field):
+    options = "--additional-properties=disallowAdditionalPropertiesIfNotPresent=false"
+    output_of("openapi-generator-cli", "generate", "-i", DOCUMENT, "-g", language, "-o", tmp_path, options)
+    assert re.search(field, next(tmp_path.rglob(model)).read_text())
+
+
+def breaking_changes(node_project, after):
+    return json.loads(output_of("node", "breaking.js", RELEASED, after, cwd=node_project))
+
+
+def test_nothing_released_is_broken(node_project):
+    assert breaking_changes(node_project, DOCUMENT) == []
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda paths, schemas: paths.pop("/v1/curve"),
+        lambda paths, schemas: schemas["Scenario"]["required"].append("reference"),
+        lambda paths, schemas: schemas["CostResult"]["required"].remove("are"),
+        lambda paths, schemas: schemas["RatesGroup"]["properties"]["share"].update(type="string"),
+        lambda paths, schemas: schemas["Family"]["properties"]["type"]["enum"].pop(),
+    ],
+)
+def test_the_check_catches_a_breaking_edit(node_project, tmp_path, edit):
+    document = json.loads(RELEASED.read_text())
+    edit(document["paths"], document["components"]["schemas"])
+    (tmp_path / "edited.json").write_text(json.dumps(document))
+    assert breaking_changes(node_project, tmp_path / "edited.json")
+
+
+def test_schemathesis_finds_nothing(server):
+    result = run_schemathesis(server, examples=40, seed=0)
+    assert result.returncode == 0, result.stdout[-6000:]

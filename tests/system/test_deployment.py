@@ -1,0 +1,65 @@
+"""The package as users install it, and the replicas as operators run them."""
+
+import sys
+
+import httpx
+import pytest
+
+from benchmarks.resilience import failover_statuses
+from benchmarks.servers import free_port, proxy, running
+from privacy_cost.schemas import Problem
+from tests.support import ROOT, output_of
+from tests.test_docs import check_readme_example
+
+pytestmark = pytest.mark.system
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_serves_the_readmes_example_from_an_empty_folder(tmp_path, source):
+    target = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        output_of(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+        target = next(tmp_path.glob("*.whl"))
+    output_of(sys.executable, "-m", "venv", tmp_path / "venv")
+    output_of(tmp_path / "venv/bin/pip", "install", "--constraint", ROOT / "requirements/runtime.txt", target)
+    (empty := tmp_path / "empty").mkdir()
+    with running([tmp_path / "venv/bin/privacy-cost", "serve"], cwd=empty) as server:
+        check_readme_example(server)
+        with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as http:
+            pages = ("/", "/docs", "/static/vendor/chart.umd.min.js", "/static/vendor/LICENSE.txt")
+            assert [http.get(page).status_code for page in pages] == [200] * 4
+            assert http.post("/v1/cost/batch", json={"scenarios": [{}]}).status_code == 200
+
+
+def test_no_request_fails_when_one_replica_is_stopped_and_the_other_killed():
+    assert set(failover_statuses(seconds=1)) == {200}
+
+
+def test_the_proxys_own_errors_are_problem_documents():
+    with (
+        running() as replica,
+        proxy(replica.port, free_port()) as front,
+        httpx.Client(base_url=front.url, trust_env=False) as http,
+    ):
+        responses = [http.get("/metrics"), http.post("/v1/cost", content=b" " * (8 * 2**20 + 1))]
+        replica.process.kill()
+        replica.process.wait()
+        responses.append(http.post("/v1/cost", json={}))
+    assert (
+        [Problem.model_validate_json(one.content).status for one in responses]
+        == [one.status_code for one in responses]
+        == [404, 413, 503]
+    )
+    assert {one.headers["content-type"] for one in responses} == {"application/problem+json"}
+    assert responses[-1].headers["retry-after"]
+
+
+def test_every_compose_service_is_confined():
+    import yaml
+
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    assert all(
+        f"server {name}:8000" in (ROOT / "deploy/nginx.conf").read_text() for name in services.keys() - {"proxy"}
+    )
+    for service in services.values():
+        assert (service["read_only"], service["cap_drop"], "mem_limit" in service) == (True, ["ALL"], True)

@@ -1,0 +1,155 @@
+"""DuckDB, a real PostgreSQL server and Spark with two executors give the same aggregates."""
+
+import glob
+import os
+import shutil
+import sys
+import tempfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.servers import free_port
+from privacy_cost.tables import Aggregation, TableError, aggregate_frame, aggregate_spark, aggregation_sql
+from tests.support import NONE, ask, output_of
+
+pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore")]
+ROWS, RACE = 200_000, 'ra"ce; `x` --.y'
+CLASSIFIER = {"group": RACE, "label": "y", "prediction": "p", "metric": "false_positive_rate"}
+AGGREGATIONS = {
+    "counts": CLASSIFIER,
+    "a threshold": CLASSIFIER | {"prediction": "score", "threshold": 0.3},
+    "named classes": CLASSIFIER | {"label": "grade", "positive": "it's good"},
+    "integer weights whose squares pass 64 bits": CLASSIFIER | {"weight": "big"},
+    "an integer loss over intersections": {"group": [RACE, "sex"], "value": "big", "weight": "score"},
+    "no label": {"group": "sex", "prediction": "p", "metric": "selection_rate"},
+}
+
+
+@pytest.fixture(scope="module")
+def people():
+    rng = np.random.default_rng(0)
+    columns = {
+        RACE: rng.choice(np.array(["White", " White", "Māori", "", "-1", None], object), ROWS),
+        "sex": rng.choice([1.0, 2.0], ROWS),
+        "y": rng.integers(2, size=ROWS, dtype=np.int32),
+        "p": rng.random(ROWS) < 0.4,
+        "score": rng.integers(11, size=ROWS) / 10,
+        "grade": rng.choice(["It's good", "bad"], ROWS),
+        "big": rng.integers(2**31 - 1, size=ROWS, dtype=np.int32),
+    }
+    return pd.DataFrame(columns)
+
+
+@pytest.fixture(scope="module")
+def postgres(people):
+    import psycopg
+
+    programs = os.path.dirname(
+        max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None) or shutil.which("initdb")
+    )
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        # PostgreSQL will not run as root.
+        owner = {"user": "postgres", "cwd": folder} if os.geteuid() == 0 else {}
+        if owner:
+            shutil.chown(folder, "postgres")
+        output_of(
+            f"{programs}/initdb",
+            "-D",
+            f"{folder}/data",
+            "-U",
+            "tests",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--no-locale",
+            **owner,
+        )
+        control = [f"{programs}/pg_ctl", "-D", f"{folder}/data", "-l", f"{folder}/log", "-w"]
+        output_of(*control, "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "start", **owner)
+        try:
+            with psycopg.connect(
+                host="127.0.0.1", port=port, user="tests", dbname="postgres", row_factory=psycopg.rows.dict_row
+            ) as database:
+                race = psycopg.sql.Identifier(RACE).as_string()
+                database.execute(
+                    f"CREATE TABLE people ({race} text, sex numeric(3, 1), y int, p bool, score float8, grade "
+                    "text, big int)"
+                )
+                with database.cursor().copy("COPY people FROM STDIN") as copy:
+                    for row in people.astype(object).where(people.notna(), None).itertuples(index=False):
+                        copy.write_row(row)
+                yield database
+        finally:
+            output_of(*control, "-m", "immediate", "stop", **owner)
+
+
+@pytest.fixture(scope="module")
+def spark_frame(people, tmp_path_factory):
+    import pyspark
+    from pyspark.sql import SparkSession
+
+    folder = tmp_path_factory.mktemp("spark")
+    people.set_axis(range(7), axis=1).rename(columns=str).to_parquet(folder / "people.parquet")
+    os.environ.update(
+        SPARK_LOCAL_IP="127.0.0.1",
+        SPARK_HOME=pyspark.__path__[0],
+        SPARK_WORKER_DIR=str(folder),
+        PYSPARK_PYTHON=sys.executable,
+    )
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.driver.host": "127.0.0.1",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+    }
+    with SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings).getOrCreate() as session:
+        frame = session.read.parquet(str(folder / "people.parquet")).toDF(*people.columns).repartition(4)
+        assert frame.count() == ROWS
+        yield frame
+        # The driver is listed with the executors.
+        assert len(session.sparkContext._jsc.sc().statusTracker().getExecutorInfos()) == 3
+
+
+def by_group(rows):
+    return {
+        str(row.get("name") or row.get("values")): {
+            field: value for field, value in row.items() if field.startswith(("sum", "count", "t", "f"))
+        }
+        for row in rows
+    }
+
+
+@pytest.mark.parametrize("name", AGGREGATIONS)
+def test_the_engines_agree(people, postgres, spark_frame, name):
+    aggregation = Aggregation(**AGGREGATIONS[name], keyed_by="reported_group", missing=-1)
+    population = aggregate_frame(people, aggregation)
+    from_postgres = postgres.execute(aggregation_sql(aggregation, "public.people", "postgres")).fetchall()
+    spark_frame.createOrReplaceTempView("people")
+    printed_spark = [
+        row.asDict() for row in spark_frame.sparkSession.sql(aggregation_sql(aggregation, "people", "spark")).collect()
+    ]
+    expected = {group: pytest.approx(sums, rel=1e-11) for group, sums in by_group(population["groups"]).items()}
+    for rows in (from_postgres, printed_spark, aggregate_spark(spark_frame, aggregation)["groups"]):
+        assert by_group(rows) == expected
+        assert ask("audit", mechanism=NONE, population=population | {"groups": rows})["sample_size"] == ROWS
+
+
+def test_integer_sums_are_those_of_exact_arithmetic(people):
+    (first, _) = aggregate_frame(people, Aggregation(group="sex", value="big", keyed_by="true_group"))["groups"]
+    exact = sum(value * value for value in people.big[people.sex == 1].tolist())
+    assert exact > 2**63
+    assert first["sum_gg"] == pytest.approx(exact, rel=1e-12)
+
+
+def test_unreadable_rows_are_reported_by_every_engine(postgres, spark_frame):
+    aggregation = Aggregation(**CLASSIFIER | {"prediction": "score"}, keyed_by="reported_group")
+    assert (
+        sum(row["invalid_rows"] for row in postgres.execute(aggregation_sql(aggregation, "people", "postgres")))
+        > ROWS / 2
+    )
+    with pytest.raises(TableError, match="--threshold"):
+        aggregate_spark(spark_frame, aggregation)

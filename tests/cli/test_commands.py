@@ -85,6 +85,13 @@ def test_a_request_gets_the_same_answer_here_and_from_a_service(run, saved, serv
     assert run(*command)[1].startswith(expected["summary"])
 
 
+@pytest.mark.parametrize(("route", "field"), [("plan_epsilon", "epsilon"), ("plan_detectable_gap", "gap")])
+def test_the_table_keeps_a_plan_on_the_safe_side(run, saved, route, field):
+    output = run("plan", route.removeprefix("plan_").replace("_", "-"), saved(EXAMPLES[route]))[1]
+    shown = next(line.split()[1] for line in output.splitlines() if line.startswith(f"{field} "))
+    assert float(shown) == ask(route, **EXAMPLES[route])[field]
+
+
 def test_a_designed_mechanism_is_taken_from_its_answer(run, saved):
     design = ask("design_mechanism", **EXAMPLES["design_mechanism"])
     output = run("cost", saved(EXAMPLES["design_mechanism"]["population"]), "--mechanism", saved(design), "--json")[1]

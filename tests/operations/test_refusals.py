@@ -192,5 +192,17 @@ def test_each_limit_can_be_configured(route, limit, enough):
     assert reply(route, EXAMPLES[route], **{limit: enough - 1})[1]["code"] == "limit_exceeded"
 
 
+def test_a_batch_counts_the_largest_scenarios_towards_its_limit():
+    with_null_row = events(dict.fromkeys([*names(256), None], (5, 20)))
+    scenarios = [{"mechanism": NONE, "population": with_null_row}] * 31
+    assert refusal("cost_batch", scenarios=scenarios)["code"] == "limit_exceeded"
+
+
+def test_a_scenario_with_too_many_groups_fails_alone():
+    scenarios = [{"mechanism": NONE, "population": statistics([1 / 2000] * 2000)}, EXAMPLES["cost"]]
+    crowded, usual = ask("cost_batch", scenarios=scenarios)["results"]
+    assert (crowded["error"]["code"], usual["error"]) == ("limit_exceeded", None)
+
+
 def test_a_count_may_be_written_with_a_decimal_point():
     assert ask("cost", **EXAMPLES["cost"], sample_size=12_000.0)["sample_size"] == 12_000

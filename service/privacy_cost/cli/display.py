@@ -27,6 +27,8 @@ _TABLES: dict[str, dict[str, tuple[str, ...]]] = {
     },
 }
 _NOT_LISTED = ("summary", "confidence")
+# A plan has rounded these to the safe side, and a second rounding could undo that.
+_IN_FULL = {"plan_epsilon": ("epsilon",), "plan_detectable_gap": ("gap", "gap_without_privacy")}
 
 
 def printable(text: str) -> str:
@@ -36,7 +38,7 @@ def printable(text: str) -> str:
 
 def as_text(route: str, answer: dict[str, Any]) -> str:
     figures = [
-        [name, _cell(value)]
+        [name, str(value) if name in _IN_FULL.get(route, ()) else _cell(value)]
         for name, value in answer.items()
         if isinstance(value, str | int | float) and name not in _NOT_LISTED
     ]

@@ -13,7 +13,6 @@ from .cost import Case, answer_alike
 from .guard import REFUSED, as_refusal
 from .limits import Limits, check_limit, group_count
 from .problems import Json, serialise
-from .setting import resolve_scenario
 from .validation import validation_problem
 
 # Enough to spread numpy's overhead thin, and few enough that their objects stay in the processor's cache.
@@ -29,7 +28,8 @@ class Envelope(Request):
 def answer(request: Envelope, limits: Limits) -> Json:
     count = len(request.scenarios)
     check_limit(count, limits.max_scenarios, "/scenarios", "The number of scenarios", "Split the batch.")
-    cells = sum(size * size for size in map(group_count, request.scenarios) if size <= limits.max_groups)
+    # Capped, so that one scenario with too many groups fails alone.
+    cells = sum(min(size, limits.max_groups) ** 2 for size in map(group_count, request.scenarios))
     check_limit(
         cells, limits.max_matrix_cells, "/scenarios", "The sum of groups² over the scenarios", "Split the batch."
     )
@@ -51,8 +51,7 @@ def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> tuple
     alike: dict[Hashable, dict[int, Case]] = defaultdict(dict)
     for index, data in scenarios.items():
         try:
-            scenario = validate(data)
-            case = Case(scenario, *resolve_scenario(scenario, limits))
+            case = Case(validate(data), limits)
             alike[case.shape()][index] = case
         except ValidationError as error:
             errors[index] = validation_problem(error, data, prefix.format(index))

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -24,10 +25,23 @@ _VARIANCE_NOTE = (
 )
 
 
-class Case(NamedTuple):
-    request: Scenario
+@dataclass(slots=True, init=False)
+class Case:
+    """What an answer needs of its request. The request is not kept, so that a batch reuses its memory at once."""
+
     setting: Setting
     channel: Channel
+    stated_variances: bool
+    values_by_name: dict[str, list[str]] | None
+
+    def __init__(self, request: Scenario, limits: Limits) -> None:
+        self.setting, self.channel = resolve_scenario(request, limits)
+        population = request.population
+        self.stated_variances, self.values_by_name = population.type == "statistics", None
+        if self.channel.kind == "product" or population.groups[0].values:
+            self.values_by_name = {
+                NAME_SEPARATOR.join(row.values): row.values for row in population.groups if row.values
+            }
 
     def shape(self) -> Hashable:
         """Cases of one shape can be stacked."""
@@ -44,7 +58,7 @@ class Case(NamedTuple):
 
 
 def answer(request: Scenario, limits: Limits) -> Json:
-    return answer_alike([Case(request, *resolve_scenario(request, limits))])[0]
+    return answer_alike([Case(request, limits)])[0]
 
 
 def answer_alike(cases: Sequence[Case]) -> list[Json]:
@@ -59,10 +73,12 @@ def answer_alike(cases: Sequence[Case]) -> list[Json]:
     )
     gaps = np.array([result.gap_sigma2, result.gap_sigma2_private, result.gap_are, *violation_law(result.gap_are)])
     matrices = (result.covariance, result.covariance_private, result.psi_matrix, result.covariance_proxy)
+    first = cases[0].setting
     return list(
         map(
             _document,
             cases,
+            repeat([(rate, group) for rate in range(len(first.profiles)) for group in first.gap_groups()]),
             np.array(scalars).reshape(-1, count).T.tolist(),
             gaps.reshape(len(gaps), count, -1).transpose(1, 2, 0).tolist(),
             *[_each_matrix(stack, count) for stack in matrices],
@@ -71,14 +87,14 @@ def answer_alike(cases: Sequence[Case]) -> list[Json]:
 
 
 def _stacked_cost(cases: Sequence[Case]) -> Cost:
-    _, first, channel = cases[0]
+    first, channel = cases[0].setting, cases[0].channel
     # Axes of length 1 are left out: numpy's scalars are several times faster than its smallest arrays.
     shape = [size for size in (len(cases), len(first.profiles)) if size > 1]
-    table = [
-        setting.shares + profile.variances + profile.mean_h + (setting.response_rates or [])
-        for _, setting, _ in cases
-        for profile in setting.profiles
-    ]
+    table: list[float] = []
+    for case in cases:
+        setting = case.setting
+        for profile in setting.profiles:
+            table += setting.shares + profile.variances + profile.mean_h + (setting.response_rates or [])
     columns = np.array(table).reshape(*shape, -1, channel.size)
     population = Population(*[columns[..., index, :] for index in range(columns.shape[-2])])
     if len(cases) == 1:
@@ -106,6 +122,7 @@ def _each_matrix(matrices: Array | None, count: int) -> Any:
 
 def _document(
     case: Case,
+    gap_places: list[tuple[int, int]],
     scalars: list[float],
     gap_figures: list[list[float]],
     covariance: Any,
@@ -113,28 +130,26 @@ def _document(
     psi: Any,
     proxy: Any,
 ) -> Json:
-    _, setting, channel = case
+    setting, channel = case.setting, case.channel
     names, rows, profiles = setting.names, setting.sample_size, setting.profiles
     sigma2, sigma2_private, are, privacy_only, missing_only, worst = scalars
     gaps: list[Json] = []
-    figures = iter(gap_figures)
-    for profile in profiles:
-        for group in setting.gap_groups():
-            plain, noisy, gap_are, correlation, scale, inflation = next(figures)
-            gaps.append(
-                {
-                    "group": names[group],
-                    "metric": profile.metric,
-                    "sigma2": plain,
-                    "sigma2_private": noisy,
-                    "are": gap_are,
-                    "correlation": correlation,
-                    "cauchy_scale": scale,
-                    "inflation_probability": inflation,
-                    "standard_error": rows and math.sqrt(plain / rows),
-                    "standard_error_private": rows and math.sqrt(noisy / rows),
-                }
-            )
+    for index, (rate, group) in enumerate(gap_places):
+        plain, noisy, gap_are, correlation, scale, inflation = gap_figures[index]
+        gaps.append(
+            {
+                "group": names[group],
+                "metric": profiles[rate].metric,
+                "sigma2": plain,
+                "sigma2_private": noisy,
+                "are": gap_are,
+                "correlation": correlation,
+                "cauchy_scale": scale,
+                "inflation_probability": inflation,
+                "standard_error": rows and math.sqrt(plain / rows),
+                "standard_error_private": rows and math.sqrt(noisy / rows),
+            }
+        )
     warnings = setting.warnings
     if rows:
         warnings = warnings + small_sample_warnings(setting, rows, [gap["are"] for gap in gaps])
@@ -178,15 +193,14 @@ def _two_group_ratios(setting: Setting) -> tuple[float, float | None]:
 
 
 def _statistics(case: Case) -> Json:
-    setting, profile = case.setting, case.setting.profiles[0]
-    groups: list[Json] = [
-        {"name": name, "values": None, "share": share, "variance": variance, "mean_h": mean}
-        for name, share, variance, mean in zip(
-            setting.names, setting.shares, profile.variances, profile.mean_h, strict=True
+    setting = case.setting
+    shares, variances, mean_h = setting.shares, setting.profiles[0].variances, setting.profiles[0].mean_h
+    groups: list[Json] = []
+    for at, name in enumerate(setting.names):
+        groups.append(
+            {"name": name, "values": None, "share": shares[at], "variance": variances[at], "mean_h": mean_h[at]}
         )
-    ]
-    if case.channel.kind == "product" or case.request.population.groups[0].values:
-        given = {NAME_SEPARATOR.join(row.values): row.values for row in case.request.population.groups if row.values}
+    if (given := case.values_by_name) is not None:
         for group in groups:
             if group["name"] in given or len(group["name"]) > MAX_NAME_LENGTH:
                 group.update(name=None, values=given.get(group["name"]) or group["name"].split(NAME_SEPARATOR))
@@ -194,12 +208,12 @@ def _statistics(case: Case) -> Json:
 
 
 def _summary(case: Case, are: float, gaps: list[Json]) -> str:
-    request, setting, channel = case
+    setting, channel = case.setting, case.channel
     least = gaps[0] if len(gaps) == 1 else max(gaps, key=lambda gap: gap["sigma2_private"])
     missing = " and these response rates" if setting.response_rates else ""
     rate = f" in the {least['metric'].replace('_', ' ')}" if len(setting.profiles) > 1 else ""
     mean_h = setting.profiles[0].mean_h
-    note = _VARIANCE_NOTE if request.population.type == "statistics" and mean_h.count(1) < len(mean_h) else ""
+    note = _VARIANCE_NOTE if case.stated_variances and mean_h.count(1) < len(mean_h) else ""
     return (
         f"With {channel.in_words()}{missing} the efficiency is {percent(are)}, so the same precision takes "
         f"{amount(1 / are)} times the rows; the least precise gap is that of '{least['group']}'{rate}.{note}"

@@ -15,19 +15,15 @@ def row_pointer(index: int) -> str:
     return f"/population/groups/{index}"
 
 
-def row_names(rows: Sequence[Row], limits: Limits) -> list[str | None]:
-    names = [row.name if row.values is None else _joined(row, index) for index, row in enumerate(rows)]
+def row_name(row: Row, index: int, limits: Limits) -> str | None:
     if limits.max_name_length < MAX_NAME_LENGTH:
-        for index, row in enumerate(rows):
-            longest = max(map(len, row.values or [row.name or ""]))
-            check_limit(longest, limits.max_name_length, row_pointer(index), "The name's length", "Shorten it.")
-    return names
-
-
-def _joined(row: Row, index: int) -> str:
+        longest = max(map(len, row.values or [row.name or ""]))
+        check_limit(longest, limits.max_name_length, row_pointer(index), "The name's length", "Shorten it.")
+    if row.values is None:
+        return row.name
     if row.name is not None:
         raise Refusal(row_pointer(index), "conflicting_fields", "Give `name` or `values`, not both.")
-    return NAME_SEPARATOR.join(row.values or ())
+    return NAME_SEPARATOR.join(row.values)
 
 
 def check_distinct(names: Sequence[str | None], pointer: str, suffix: str = "") -> None:

@@ -13,7 +13,7 @@ from ..schemas import mechanisms as wire
 from ..schemas.populations import AggregatedPopulation
 from .channels import Channel, channel_for, domain_of, report_names
 from .limits import Limits, check_limit
-from .names import check_distinct, check_group_count, ordered_response_rates, row_names, row_pointer
+from .names import check_distinct, check_group_count, ordered_response_rates, row_name, row_pointer
 from .problems import Json, Refusal, notice
 from .sums import read_sums
 from .wording import listing, percent
@@ -95,7 +95,8 @@ def read_reports(
 
 
 def _row_keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) -> list[str | None]:
-    names, patterns = row_names(population.groups, limits), [row.pattern for row in population.groups]
+    names = [row_name(row, index, limits) for index, row in enumerate(population.groups)]
+    patterns = [row.pattern for row in population.groups]
     keys, others = (patterns, names) if set_valued else (names, patterns)
     for index, other in enumerate(others):
         if other is not None and set_valued:

@@ -27,7 +27,7 @@ from .names import (
     name_warnings,
     ordered_response_rates,
     reference_index,
-    row_names,
+    row_name,
     row_pointer,
 )
 from .problems import Json, Refusal, notice
@@ -79,6 +79,7 @@ def resolve_scenario(request: common.Scenario, limits: Limits) -> tuple[Setting,
         channel = channel_for(mechanism, setting.names, domain, limits)
     else:
         setting, channel = _aggregated(population, mechanism, request.response_rates, limits)
+    _take_options(setting, request)
     _finish(setting, request)
     if channel.kind == "subset_selection" and channel.subset_size is None:
         channel.subset_size = int(best_subset_size(np.array(channel.epsilon), setting.populations(), setting.against))
@@ -95,6 +96,8 @@ def resolve_people(request: common.People, limits: Limits) -> Setting:
             "them to /v1/cost with their mechanism, and send its answer's `population` here.",
         )
     setting = _true_groups(request, limits)
+    if isinstance(request, common.Setting):
+        _take_options(setting, request)
     _finish(setting, request)
     return setting
 
@@ -116,10 +119,10 @@ def _described(population: StatisticsPopulation | RatesPopulation, limits: Limit
     check_group_count(len(rows), limits, "/population/groups")
     names: list[str] = []
     shares, mean_h = [], []
-    for row, name in zip(rows, row_names(rows, limits), strict=True):
-        if name is None:
+    for index, row in enumerate(rows):
+        if (name := row_name(row, index, limits)) is None:
             message = "Add the group's `name`. People who decline go in `response_rates`."
-            raise Refusal(f"{row_pointer(len(names))}/name", "missing_field", message)
+            raise Refusal(f"{row_pointer(index)}/name", "missing_field", message)
         names.append(name)
         shares.append(row.share)
         mean_h.append(row.mean_h or 1.0)
@@ -152,12 +155,14 @@ def _aggregated(
     return setting, reports.channel
 
 
+def _take_options(setting: Setting, request: common.Setting) -> None:
+    setting.overall = request.compare_to == "overall"
+    setting.sample_size = request.sample_size or setting.sample_size
+
+
 def _finish(setting: Setting, request: common.People) -> None:
     if request.reference is not None:
         setting.reference = reference_index(request.reference, setting.names)
-    if isinstance(request, common.Setting):
-        setting.overall = request.compare_to == "overall"
-        setting.sample_size = request.sample_size or setting.sample_size
     setting.warnings += name_warnings(setting.names) + leak_warnings(setting.response_rates)
     for profile in setting.profiles:
         if min(profile.variances) < _SMALLEST_VARIANCE:

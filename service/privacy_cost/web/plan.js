@@ -97,8 +97,11 @@ export default {
       ? "For two groups, no mechanism beats randomized response."
       : `Efficiency is over all the gaps together. People are for the hardest gap, now that of ${answer.limiting_group}.`;
     if (size === 2 || size > MOST_GROUPS_DESIGNED) return;
+    const explanation = note.textContent;
+    note.textContent = "Designing a mechanism for these groups…";
     try {
       showMechanisms([await withPeople(await post("v1/mechanisms/design", { ...people, epsilon: chosen }, signal)), ...rows]);
+      note.textContent = explanation;
     } catch (error) {
       signal.throwIfAborted();
       note.textContent = `No designed mechanism is shown. ${error.message}`;

@@ -49,8 +49,17 @@ def largest():
     points, prior = np.geomspace(1e-12, 1, 1000).tolist(), (np.arange(1, 101) / 5050).tolist()
     yield "/v1/cost", wide
     yield "/v1/cost/batch", workloads.batch(10_000)
-    yield "/v1/cost/batch", {"scenarios": [workloads.scenario() | {"population": _odds(256)}] * 30}
-    yield "/v1/cost/batch", {"scenarios": [workloads.scenario() | {"population": _odds(14)}] * 10_000}
+    tiny = workloads.population(MANY)
+    tiny["groups"] = [group | {"mean_h": 1e20, "variance": 1e-70} for group in tiny["groups"]]  # The longest numbers.
+    subsets = {"type": "subset_selection", "epsilon": 1}
+    matrix = {"type": "transition_matrix", "groups": NAMES[:6], "matrix": (0.01 + 0.94 * np.eye(6)).round(2).tolist()}
+    for mechanism, population, count in (
+        (workloads.scenario()["mechanism"], tiny, 30),
+        (workloads.scenario()["mechanism"], _odds(256), 7),
+        (subsets, _odds(7), 10_000),
+        (matrix, _odds(6) | {"keyed_by": "reported_group"}, 10_000),
+    ):
+        yield "/v1/cost/batch", {"scenarios": [{"mechanism": mechanism, "population": population}] * count}
     yield "/v1/cost/batch", {"scenarios": [dict.fromkeys(NAMES[:90], 0)] * 10_000}
     yield "/v1/curve", workloads.curve(1000, family="subset_selection") | {"population": _odds(44)}
     yield "/v1/audit", _unary_data(256, 27_500) | {"min_ratio": 0.8, "max_response_ratio": 2}

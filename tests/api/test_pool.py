@@ -1,12 +1,15 @@
 """The pool, against live servers. Each test waits on a state that it can see, never on a clock."""
 
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import httpx
 import psutil
+import pytest
 
+from benchmarks import workloads
 from benchmarks.servers import running
 from privacy_cost.api.examples import EXAMPLES
 
@@ -68,6 +71,25 @@ def test_the_deadline_ends_the_work_and_a_stalled_upload():
             server.url + PATH, content=stalling(), headers={"Content-Type": "application/json"}, trust_env=False
         )
         assert stalled.status_code == 408
+
+
+def test_a_client_that_stops_reading_holds_a_place_until_the_deadline():
+    def heavy_requests(server):
+        return re.search(
+            r"^privacy_cost_heavy_requests (\d+)",
+            httpx.get(f"{server.url}/metrics", trust_env=False).text,
+            re.MULTILINE,
+        )[1]
+
+    large = {"scenarios": [workloads.scenario(workloads.uneven_shares(256))] * 6}
+    with running(deadline_seconds=5) as server:
+        wait_until(lambda: post(server, EXAMPLES["risk_parity"]).status_code == 200)
+        with httpx.stream("POST", f"{server.url}/v1/cost/batch", json=large, timeout=90, trust_env=False) as stalled:
+            assert (stalled.status_code, heavy_requests(server)) == (200, "1")
+            wait_until(lambda: heavy_requests(server) == "0")
+            with pytest.raises(httpx.RemoteProtocolError):
+                stalled.read()
+        assert len(post(server, large, "/v1/cost/batch").json()["results"]) == 6
 
 
 def test_sigterm_lets_a_request_in_flight_finish_and_leaves_no_worker():

@@ -198,6 +198,11 @@ def test_a_batch_counts_the_largest_scenarios_towards_its_limit():
     assert refusal("cost_batch", scenarios=scenarios)["code"] == "limit_exceeded"
 
 
+def test_equalized_odds_counts_by_the_size_of_its_matrices():
+    request = {"scenarios": [{"mechanism": NONE, "population": confusion(metric="equalized_odds")}]}
+    assert [reply("cost_batch", request, max_matrix_cells=cells)[0] for cells in (16, 15)] == [200, 422]
+
+
 def test_a_scenario_with_too_many_groups_fails_alone():
     scenarios = [{"mechanism": NONE, "population": statistics([1 / 2000] * 2000)}, EXAMPLES["cost"]]
     crowded, usual = ask("cost_batch", scenarios=scenarios)["results"]

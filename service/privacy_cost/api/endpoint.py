@@ -15,7 +15,8 @@ from ..operations.dispatch import Reply
 from ..operations.limits import Limits
 from .auth import Keys
 from .pool import Pool
-from .problems import HttpProblem, send_reply
+from .problems import HttpProblem
+from .sending import send_in_slices, send_reply
 
 # Room for a curve's 1,000 values of ε. Larger bodies are parsed in the pool.
 LIGHT_BODY_BYTES = 32 * 1024
@@ -37,25 +38,27 @@ class Endpoint:
             _check_media_type(headers)
             declared = headers.get(b"content-length", b"")
             self._check_size(int(declared) if declared.isdigit() else 0)
-            await send_reply(send, await self._reply(receive))
+            await self._answer(receive, send)
         except HttpProblem as error:
             await send_reply(send, error.reply, error.headers)
         except ClientDisconnect:
             return
 
-    async def _reply(self, receive: Receive) -> Reply:
+    async def _answer(self, receive: Receive, send: Send) -> None:
         body = bytearray()
         more = await self._read(receive, body, until=LIGHT_BODY_BYTES)
         if len(body) <= LIGHT_BODY_BYTES and (reply := await self.respond_if_light(bytes(body))):
-            return reply
-        # The rest is read only once it has a place, which bounds the memory that uploads can take.
+            await send_reply(send, reply)
+            return
+        # Holding a place from the upload to the download bounds the memory that slow clients can take.
         with self.pool.place() as deadline:
             if more:
                 with anyio.CancelScope(deadline=deadline) as reading:
                     await self._read(receive, body, until=self.max_body_bytes)
                 if reading.cancelled_caught:
                     raise HttpProblem(408, "request_timeout", "The body did not arrive before the deadline.")
-            return await self.pool.run(self.route, bytes(body), self.limits, deadline)
+            reply = await self.pool.run(self.route, bytes(body), self.limits, deadline)
+            await send_in_slices(send, reply, patience=self.pool.deadline)
 
     async def _read(self, receive: Receive, body: bytearray, until: int) -> bool:
         """Extend `body` to its end or past `until` bytes, and say whether there is more."""

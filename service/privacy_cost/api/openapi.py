@@ -12,7 +12,7 @@ from ..operations.problems import Json
 from ..schemas import Health, Problem
 from ..schemas.routes import ROUTES
 from .examples import EXAMPLES
-from .problems import PROBLEM_JSON
+from .sending import PROBLEM_JSON
 
 _DESCRIPTION = f"""\
 What it costs to hold race or sex only in privatized or incomplete form, which ε and how many people a study
@@ -26,7 +26,8 @@ Default limits:
 - {MAX_BODY_BYTES // 2**20} MiB a body, {Limits.max_name_length} characters a name
 - {Limits.max_groups} groups (16 for a design), {Limits.max_report_rows:,} report rows
 - {Limits.max_scenarios:,} scenarios a batch, {Limits.max_points:,} points a curve
-- {Limits.max_matrix_cells:,} for the sum of groups² in a batch or a curve, and for the entries of a matrix
+- {Limits.max_matrix_cells:,} for the sum of groups² in a batch or a curve, and for the entries of a matrix;
+  in a batch, equalized odds counts as twice the groups
 - {Limits.max_simulation_work:,} units of work in a simulation: for risk parity,
   replicates × (sample_size + 1,000) × (points + 4) × (features + 1); for the long tail,
   4 × replicates × subpopulations × labels × (points + 2)

@@ -24,7 +24,7 @@ _log = logging.getLogger("privacy_cost")
 class Pool:
     def __init__(self, size: int, queue: int, deadline: float, telemetry: Telemetry) -> None:
         self._running, self._workers = anyio.CapacityLimiter(size), anyio.CapacityLimiter(size)
-        self._places, self._deadline, self._telemetry = size + queue, deadline, telemetry
+        self._places, self.deadline, self._telemetry = size + queue, deadline, telemetry
 
     @contextmanager
     def place(self) -> Iterator[float]:
@@ -34,7 +34,7 @@ class Pool:
         self._places -= 1
         self._telemetry.heavy_requests.inc()
         try:
-            yield anyio.current_time() + self._deadline
+            yield anyio.current_time() + self.deadline
         finally:
             self._places += 1
             self._telemetry.heavy_requests.dec()
@@ -50,7 +50,7 @@ class Pool:
                         respond_in_worker, route, body, limits, cancellable=True, limiter=self._workers
                     )
         except TimeoutError:
-            detail = f"The work did not finish within {self._deadline:g} s. Try again, or ask for less at once."
+            detail = f"The work did not finish within {self.deadline:g} s. Try again, or ask for less at once."
             raise self._failure("deadline_exceeded", detail) from None
         except anyio.BrokenWorkerProcess:
             _log.warning("A pool worker died.")

@@ -28,11 +28,9 @@ class Envelope(Request):
 def answer(request: Envelope, limits: Limits) -> Json:
     count = len(request.scenarios)
     check_limit(count, limits.max_scenarios, "/scenarios", "The number of scenarios", "Split the batch.")
-    # Capped, so that one scenario with too many groups fails alone.
-    cells = sum(min(size, limits.max_groups) ** 2 for size in map(group_count, request.scenarios))
-    check_limit(
-        cells, limits.max_matrix_cells, "/scenarios", "The sum of groups² over the scenarios", "Split the batch."
-    )
+    cells = sum(_cells(scenario, limits) for scenario in request.scenarios)
+    remedy = "Split the batch. Equalized odds counts four times, since its matrices have two rows for each group."
+    check_limit(cells, limits.max_matrix_cells, "/scenarios", "The sum of groups² over the scenarios", remedy)
     results, refused = [], 0
     for start in range(0, count, _SCENARIOS_AT_ONCE):
         some = dict(enumerate(request.scenarios[start : start + _SCENARIOS_AT_ONCE], start))
@@ -42,6 +40,15 @@ def answer(request: Envelope, limits: Limits) -> Json:
         refused += len(errors)
     summary = f"{count - refused:,} of {count:,} scenarios were answered, and {refused:,} refused."
     return {"summary": summary, "warnings": [], "results": results}
+
+
+def _cells(scenario: Any, limits: Limits) -> int:
+    """The size of each matrix in a scenario's answer. It is capped, so that one with too many groups fails alone."""
+    side = min(group_count(scenario), limits.max_groups)
+    population = scenario.get("population") if side else None
+    if isinstance(population, dict) and population.get("metric") == "equalized_odds":
+        side *= 2
+    return side * side
 
 
 def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> tuple[dict[int, Json], dict[int, Json]]:

@@ -1,0 +1,35 @@
+"""An answer's head never leaves without its body."""
+
+import asyncio
+import json
+import socket
+from unittest.mock import Mock, call
+
+from privacy_cost.api.examples import EXAMPLES
+from privacy_cost.api.protocol import PairedWrites
+
+
+def test_writes_go_in_pairs_and_none_is_lost():
+    async def exchange():
+        paired = PairedWrites(transport)
+        for data in (b"head ", b"body", b"continue"):
+            paired.write(data)
+        assert transport.write.mock_calls == [call(b"head body")]
+        await asyncio.sleep(0)
+        paired.write(b"last")
+        paired.close()
+
+    transport = Mock(is_closing=lambda: False)
+    asyncio.run(exchange())
+    assert transport.mock_calls == [*map(call.write, (b"head body", b"continue", b"last")), call.close()]
+
+
+def test_a_client_that_waits_for_100_continue_gets_it_and_then_a_whole_answer(server):
+    body = json.dumps(EXAMPLES["cost"]).encode()
+    head = b"POST /v1/cost HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Type: application/json\r\n"
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
+        for _ in range(50):
+            connection.sendall(head + b"Content-Length: %d\r\n\r\n" % len(body))
+            assert connection.recv(65536) == b"HTTP/1.1 100 Continue\r\n\r\n"
+            connection.sendall(body)
+            assert "are" in json.loads(connection.recv(65536).partition(b"\r\n\r\n")[2])

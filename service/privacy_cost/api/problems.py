@@ -1,6 +1,5 @@
 """Failures of the HTTP exchange itself, as problem documents."""
 
-
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response

@@ -40,10 +40,10 @@ def test_a_bad_scenario_does_not_fail_the_others():
     good = {"mechanism": randomized(), "population": rates()}
     results = ask(
         "cost_batch",
-        scenarios=[good] * 250 + [{**good, "reference": "x"}, 7, {**good, "mechanism": randomized("1")}, good],
+        scenarios=[good] * 1250 + [{**good, "reference": "x"}, 7, {**good, "mechanism": randomized("1")}, good],
     )["results"]
-    pointers = [item["error"] and item["error"]["errors"][0]["pointer"] for item in results[249:]]
-    assert pointers == [None, "/scenarios/250/reference", "/scenarios/251", "/scenarios/252/mechanism/epsilon", None]
+    pointers = [item["error"] and item["error"]["errors"][0]["pointer"] for item in results[1249:]]
+    assert pointers == [None, "/scenarios/1250/reference", "/scenarios/1251", "/scenarios/1252/mechanism/epsilon", None]
     assert all((item["result"] is None) != (item["error"] is None) for item in results)
 
 

@@ -16,7 +16,8 @@ from .problems import Json, serialise
 from .validation import validation_problem
 
 # Enough to spread numpy's overhead thin, and few enough that their objects stay in the processor's cache.
-_SCENARIOS_AT_ONCE = 200
+_SCENARIOS_AT_ONCE = 1000
+_ANSWERED = b'{"result":%b,"error":null}'
 
 
 class Envelope(Request):
@@ -35,8 +36,11 @@ def answer(request: Envelope, limits: Limits) -> Json:
     for start in range(0, count, _SCENARIOS_AT_ONCE):
         some = dict(enumerate(request.scenarios[start : start + _SCENARIOS_AT_ONCE], start))
         answers, errors = answer_each(some, limits, "/scenarios/{}")
-        items = [{"result": answers.get(index), "error": errors.get(index)} for index in some]
-        results.append(orjson.Fragment(serialise(items)[1:-1]))
+        items = [
+            _ANSWERED % answers.pop(index) if index in answers else serialise({"result": None, "error": errors[index]})
+            for index in some
+        ]
+        results.append(orjson.Fragment(b",".join(items)))
         refused += len(errors)
     summary = f"{count - refused:,} of {count:,} scenarios were answered, and {refused:,} refused."
     return {"summary": summary, "warnings": [], "results": results}
@@ -51,8 +55,8 @@ def _cells(scenario: Any, limits: Limits) -> int:
     return side * side
 
 
-def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> tuple[dict[int, Json], dict[int, Json]]:
-    """Each scenario's answer or problem, by its index. `prefix` makes the start of its pointers from that index."""
+def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> tuple[dict[int, bytes], dict[int, Json]]:
+    """Each scenario's serialised answer or its problem, by index. `prefix` makes a pointer's start from that index."""
     validate = Scenario.__pydantic_validator__.validate_python
     errors: dict[int, Json] = {}
     alike: dict[Hashable, dict[int, Case]] = defaultdict(dict)
@@ -64,12 +68,12 @@ def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> tuple
             errors[index] = validation_problem(error, data, prefix.format(index))
         except REFUSED as error:
             errors[index] = as_refusal(error).problem(prefix.format(index))
-    results: dict[int, Json] = {}
+    results: dict[int, bytes] = {}
     pending = list(alike.values())
     while pending:
         cases = pending.pop()
         try:
-            results.update(zip(cases, answer_alike(list(cases.values())), strict=True))
+            results.update(zip(cases, map(serialise, answer_alike(list(cases.values()))), strict=True))
         except REFUSED as error:
             if len(cases) > 1:
                 pending.extend({index: case} for index, case in cases.items())

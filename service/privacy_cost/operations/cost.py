@@ -1,7 +1,7 @@
 """The cost of one scenario. Scenarios of the same shape are computed together, so a batch is the same code."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
@@ -58,10 +58,11 @@ class Case:
 
 
 def answer(request: Scenario, limits: Limits) -> Json:
-    return answer_alike([Case(request, limits)])[0]
+    return next(answer_alike([Case(request, limits)]))
 
 
-def answer_alike(cases: Sequence[Case]) -> list[Json]:
+def answer_alike(cases: Sequence[Case]) -> Iterator[Json]:
+    """One at a time, so that a caller can serialise each while it is still in the processor's cache."""
     result, count = _stacked_cost(cases), len(cases)
     scalars = (
         result.sigma2,
@@ -74,15 +75,13 @@ def answer_alike(cases: Sequence[Case]) -> list[Json]:
     gaps = np.array([result.gap_sigma2, result.gap_sigma2_private, result.gap_are, *violation_law(result.gap_are)])
     matrices = (result.covariance, result.covariance_private, result.psi_matrix, result.covariance_proxy)
     first = cases[0].setting
-    return list(
-        map(
-            _document,
-            cases,
-            repeat([(rate, group) for rate in range(len(first.profiles)) for group in first.gap_groups()]),
-            np.array(scalars).reshape(-1, count).T.tolist(),
-            gaps.reshape(len(gaps), count, -1).transpose(1, 2, 0).tolist(),
-            *[_each_matrix(stack, count) for stack in matrices],
-        )
+    return map(
+        _document,
+        cases,
+        repeat([(rate, group) for rate in range(len(first.profiles)) for group in first.gap_groups()]),
+        np.array(scalars).reshape(-1, count).T.tolist(),
+        gaps.reshape(len(gaps), count, -1).transpose(1, 2, 0).tolist(),
+        *[_each_matrix(stack, count) for stack in matrices],
     )
 
 

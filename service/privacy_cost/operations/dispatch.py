@@ -77,7 +77,7 @@ def respond_to_light_costs(bodies: list[bytes], limits: Limits) -> list[Reply | 
     with strict_arithmetic():
         answers, _ = batch.answer_each(light, limits, "")
     return [
-        reply_with(answers[index]) if index in answers else respond_if_light("cost", body, limits)
+        Reply(200, answers[index]) if index in answers else respond_if_light("cost", body, limits)
         for index, body in enumerate(bodies)
     ]
 

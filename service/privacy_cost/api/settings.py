@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr, ValidationInfo, field_validator
+from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from ..operations.limits import MAX_BODY_BYTES, Limits
@@ -36,7 +36,7 @@ class Settings(BaseSettings):
 
     @field_validator("api_keys", "cors_origins", mode="before")
     @classmethod
-    def _split(cls, value: object, info: ValidationInfo) -> object:
+    def _split(cls, value: object) -> object:
         if not isinstance(value, str):
             return value
         entries = [entry.strip() for entry in value.split(",") if entry.strip()]

@@ -8,8 +8,8 @@ from ..core import RandomizedResponse
 from ..core.efficiency import gap_variances
 from ..schemas import CurveRequest
 from .channels import Channel, epsilon_from_gamma, family_channel
-from .families import members, subset_sizes
-from .limits import Limits, check_limit
+from .families import subset_sizes
+from .limits import Limits, check_limit, check_point_count
 from .problems import Json, Refusal
 from .setting import resolve_people
 from .wording import percent
@@ -21,7 +21,8 @@ def answer(request: CurveRequest, limits: Limits) -> Json:
     setting = resolve_people(request, limits)
     channel = family_channel(request.family, len(setting.names))
     epsilons = np.array(_epsilons(request, channel, limits))
-    mechanism, population = members(channel, setting, epsilons[:, None]), setting.populations()
+    sizes = subset_sizes(channel, setting, epsilons[:, None])
+    mechanism, population = channel.build(epsilons[:, None], sizes), setting.populations()
     plain, private = gap_variances(mechanism, population, setting.against)
     sigma2, sigma2_private = float(plain.mean()), private.mean(axis=(1, 2))
     are = np.minimum(sigma2 / sigma2_private, 1)
@@ -34,11 +35,10 @@ def answer(request: CurveRequest, limits: Limits) -> Json:
             psi = mechanism.attenuation(population.responding(population.mass), setting.reference).ravel().tolist()
     if setting.sample_size:
         errors = np.sqrt(sigma2_private / setting.sample_size).tolist()
-    sizes = subset_sizes(channel, setting, epsilons)
     columns = zip(
         epsilons.tolist(),
         gammas,
-        [channel.subset_size] * len(epsilons) if sizes is None else sizes.tolist(),
+        [channel.subset_size] * len(epsilons) if sizes is None else sizes.ravel().tolist(),
         psi,
         sigma2_private.tolist(),
         are.tolist(),
@@ -77,7 +77,7 @@ def _epsilons(request: CurveRequest, channel: Channel, limits: Limits) -> list[f
     fitting = max(min(_DEFAULT_POINTS, limits.max_points, limits.max_matrix_cells // channel.size**2), 1)
     values = request.gammas or request.epsilons or np.geomspace(0.1, 10, fitting).tolist()
     pointer = "/gammas" if request.gammas else "/epsilons"
-    check_limit(len(values), limits.max_points, pointer, "The number of points", "Ask for fewer.")
+    check_point_count(len(values), limits, pointer)
     check_limit(
         len(values) * channel.size**2, limits.max_matrix_cells, pointer, "Points × groups²", "Ask for fewer points."
     )

@@ -28,6 +28,10 @@ def check_limit(value: float, limit: int, pointer: str, what: str, remedy: str) 
         raise Refusal(pointer, "limit_exceeded", f"{what} is {value:,.0f}; the limit is {limit:,}. {remedy}")
 
 
+def check_point_count(count: int, limits: Limits, pointer: str) -> None:
+    check_limit(count, limits.max_points, pointer, "The number of points", "Ask for fewer.")
+
+
 def group_count(request: Any) -> int:
     """The true groups that a request's JSON is about, known before it is validated; 0 if it is malformed."""
     try:

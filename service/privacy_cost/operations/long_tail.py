@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core.experiments.long_tail import Errors, LongTail
 from ..schemas import LongTailRequest
-from .limits import Limits, check_limit
+from .limits import Limits, check_limit, check_point_count
 from .problems import Json, Refusal, notice
 from .wording import percent
 
@@ -74,7 +74,7 @@ def answer(request: LongTailRequest, limits: Limits) -> Json:
 
 def _check_work(request: LongTailRequest, labels: int, limits: Limits) -> None:
     points = len(request.epsilons)
-    check_limit(points, limits.max_points, "/epsilons", "The number of points", "Ask for fewer.")
+    check_point_count(points, limits, "/epsilons")
     if request.replicates:
         cells = (request.majority_subpopulations + request.minority_subpopulations) * labels
         remedy = "Lower one of them, or leave out `replicates`: the exact values need no simulation."

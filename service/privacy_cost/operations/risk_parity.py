@@ -9,7 +9,7 @@ from ..core.efficiency import violation_law
 from ..core.experiments.risk_parity import MIN_FITS, Model, measure, train
 from ..schemas import RiskParityRequest
 from .channels import epsilon_from_gamma
-from .limits import Limits, check_limit
+from .limits import Limits, check_limit, check_point_count
 from .problems import Json, Refusal, notice
 from .wording import percent
 
@@ -20,13 +20,7 @@ _ROWS_PER_FIT = 1000
 
 def answer(request: RiskParityRequest, limits: Limits) -> Json:
     epsilons, replicates, model = _epsilons(request), request.replicates or 500, _model(request)
-    check_limit(
-        len(epsilons),
-        limits.max_points,
-        "/gammas" if request.gammas else "/epsilons",
-        "The number of points",
-        "Ask for fewer.",
-    )
+    check_point_count(len(epsilons), limits, "/gammas" if request.gammas else "/epsilons")
     work = replicates * (request.sample_size + _ROWS_PER_FIT) * (len(epsilons) + 4) * (model.means.shape[1] + 1)
     formula = f"replicates × (sample_size + {_ROWS_PER_FIT:,}) × (points + 4) × (features + 1)"
     check_limit(work, limits.max_simulation_work, "/replicates", f"The work, {formula},", "Lower one of them.")

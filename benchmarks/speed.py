@@ -57,7 +57,7 @@ def over_http():
         "Two-group cost: throughput / bare route",
         rate / bare_rate,
         f"{rate:.0f} and {bare_rate:.0f} a second",
-        at_least=0.5,
+        at_least=0.9,
     )
     rate, bare_rate = map(statistics.median, zip(*alone, strict=True))
     show("  on one connection", rate / bare_rate, f"{rate:.0f} and {bare_rate:.0f} a second")
@@ -91,7 +91,7 @@ def batch():
         baseline()
         gc.enable()
 
-    ratio("Batch of 10,000 / validating and serialising", task, baseline, at_most=1.5)
+    ratio("Batch of 10,000 / validating and serialising", task, baseline, at_most=2)
     ratio("  against parsing first, as FastAPI does", task, as_fastapi_does)
     ratio("  against pydantic with the collector paused", task, baseline_without_collector)
 

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from privacy_cost.api.settings import PREFIX, Settings
+from privacy_cost.operations.say.warnings import MESSAGES
 from tests.support import ROOT, output_of
 
 PAGES = [ROOT / "README.md", ROOT / "openapi/README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -63,7 +64,4 @@ def test_every_setting_and_warning_is_documented():
     deployment, api = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("deployment.md", "api.md"))
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in deployment] == []
     assert PREFIX in deployment
-    source = "".join(
-        path.read_text(encoding="utf-8") for path in (ROOT / "service/privacy_cost/operations").glob("*.py")
-    )
-    assert [code for code in re.findall(r'\b(?:notice|warn)\(\s*"(\w+)"', source) if f"`{code}`" not in api] == []
+    assert [key for key in MESSAGES if f"`{key.partition('.')[0]}`" not in api] == []

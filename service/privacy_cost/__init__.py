@@ -1,7 +1,45 @@
 """What privatized or missing protected attributes cost a fairness study.
 
-The public modules are `privacy_cost.core`, `.client`, `.schemas` and `.tables`, and of each only the names
-in its `__all__`.
+Each function here answers one question, with no server. The other public modules are `privacy_cost.api`,
+`.client`, `.core`, `.schemas` and `.tables`, and of each only the names in its `__all__`.
 """
 
+from typing import TYPE_CHECKING, Any
+
+from .lazy import exported
+
+if TYPE_CHECKING:
+    from .notebook import (
+        QuestionError,
+        audit,
+        compare_mechanisms,
+        cost,
+        curve,
+        design_mechanism,
+        plan_detectable_gap,
+        plan_epsilon,
+        plan_power,
+        plan_sample_size,
+    )
+
 __version__ = "1.0.0"
+__all__ = [
+    "QuestionError",
+    "audit",
+    "compare_mechanisms",
+    "cost",
+    "curve",
+    "design_mechanism",
+    "plan_detectable_gap",
+    "plan_epsilon",
+    "plan_power",
+    "plan_sample_size",
+]
+
+
+def __getattr__(name: str) -> Any:
+    return exported(__name__, name, dict.fromkeys(__all__, "notebook"))
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

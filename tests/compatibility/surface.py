@@ -10,7 +10,7 @@ import json
 
 import numpy as np
 
-MODULES = ["privacy_cost", *(f"privacy_cost.{name}" for name in ("client", "core", "schemas", "tables"))]
+MODULES = ["privacy_cost", *(f"privacy_cost.{name}" for name in ("api", "client", "core", "schemas", "tables"))]
 
 
 def arguments(function):

@@ -19,7 +19,7 @@ from privacy_cost.core import (
     UnaryEncoding,
     cost,
 )
-from privacy_cost.core.efficiency import violation_law
+from privacy_cost.core.questions.cost import violation_law
 
 
 def phi(gamma, r1, r2):

@@ -1,97 +1,82 @@
-"""The application."""
+"""The application: the routes, with health, metrics, the explorer and the reference around them."""
 
-from functools import cache
-from pathlib import Path
-from typing import Any
-
+from fastapi import APIRouter, FastAPI
+from fastapi.responses import PlainTextResponse
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
-from starlette.routing import Route
-from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from .. import __version__
-from ..operations.dispatch import Reply, respond_if_light
+from ..operations.limits import MAX_BODY_BYTES, Limits
+from ..schemas import Health
 from ..schemas.routes import ROUTES
-from .auth import Keys
-from .endpoint import Endpoint
-from .gathering import CostGatherer
-from .openapi import build_document
-from .pool import Pool
+from .explorer import add_explorer
 from .problems import routing_problem
+from .routes import observed_router
 from .settings import Settings
 from .telemetry import Observed, Telemetry
 
-_WEB = Path(__file__).parent.parent / "web"
-_EXPLORER_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-    "img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-    "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-cache",
-}
+_DESCRIPTION = f"""\
+What it costs to hold race or sex only in privatized or incomplete form, which ε and how many people a study
+needs, and how unfair a model really is. Requests hold aggregates only, and nothing is stored.
+
+Requests are closed: an unknown field is an error. Null means the same as leaving a field out. Every field of
+an answer is always present, and null where it does not apply. A gap is a group's rate minus the reference's.
+
+Default limits:
+
+- {MAX_BODY_BYTES // 2**20} MiB a body, {Limits.max_name_length} characters a name
+- {Limits.max_groups} groups (16 for a design), {Limits.max_report_rows:,} report rows
+- {Limits.max_scenarios:,} scenarios a batch, {Limits.max_points:,} points a curve
+- {Limits.max_matrix_cells:,} for the sum of groups² in a batch or a curve, and for the entries of a matrix;
+  in a batch, equalized odds counts as twice the groups
+- {Limits.max_simulation_work:,} units of work in a simulation: for risk parity,
+  replicates × (sample_size + 1,000) × (points + 4) × (features + 1); for the long tail,
+  4 × replicates × subpopulations × labels × (points + 2)
+"""
 
 
-class _ExplorerFiles(StaticFiles):
-    def file_response(self, *arguments: Any, **options: Any) -> Response:
-        response = super().file_response(*arguments, **options)
-        response.headers.update(_EXPLORER_HEADERS)
-        return response
-
-
-class _Shortcut:
-    """Hands a POST straight to its endpoint; FastAPI's layers would only slow a small call down."""
-
-    def __init__(self, app: ASGIApp, endpoints: dict[str, Endpoint]) -> None:
-        self._app, self._endpoints = app, endpoints
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        endpoint = self._endpoints.get(scope["path"]) if scope.get("method") == "POST" else None
-        await (endpoint or self._app)(scope, receive, send)
-
-
-def create_app(settings: Settings | None = None) -> ASGIApp:
-    settings = settings or Settings()
-    # Swagger UI would otherwise send the document's address to a validator on the internet.
+def create_app(settings: Settings | None = None) -> FastAPI:
+    """The whole service, to run or to `mount`. Without `settings`, they are read from the environment."""
+    settings, telemetry = settings or Settings(), Telemetry()
     app = FastAPIOffline(
-        title="privacy-cost", redoc_url=None, redirect_slashes=False, swagger_ui_parameters={"validatorUrl": None}
+        title="privacy-cost",
+        version=__version__,
+        description=_DESCRIPTION,
+        redoc_url=None,
+        redirect_slashes=False,
+        separate_input_output_schemas=False,
+        # Swagger UI would otherwise send the document's address to a validator on the internet.
+        swagger_ui_parameters={"validatorUrl": None},
     )
-    app.openapi = cache(build_document)  # type: ignore[method-assign]
-    telemetry, keys, limits = Telemetry(), Keys(settings.api_keys), settings.limits()
-    pool = Pool(settings.pool_size, settings.pool_queue, settings.deadline_seconds, telemetry)
-
-    def endpoint_for(route: str) -> Endpoint:
-        async def at_once(body: bytes) -> Reply | None:
-            return respond_if_light(route, body, limits)
-
-        light = CostGatherer(limits).respond if route == "cost" else at_once
-        return Endpoint(route, light, keys, pool, limits, settings.max_body_bytes)
-
-    async def health(_: Request) -> Response:
-        return JSONResponse({"status": "ok", "version": __version__})
-
-    def metrics(_: Request) -> Response:
-        return Response(telemetry.exposition(), media_type="text/plain; version=0.0.4")
-
-    async def explorer(_: Request) -> Response:
-        return FileResponse(_WEB / "index.html", headers=_EXPLORER_HEADERS)
-
-    endpoints = {route.path: endpoint_for(route.name) for route in ROUTES.values()}
-    routes = [Route("/healthz", health), Route("/metrics", metrics), Route("/", explorer)]
-    routes += [Route(path, endpoint, methods=["POST"]) for path, endpoint in endpoints.items()]
-    app.router.routes[:0] = routes
-    app.mount("/static", _ExplorerFiles(directory=_WEB))
+    app.include_router(observed_router(settings, telemetry))
+    app.include_router(_operating_routes(telemetry))
+    add_explorer(app)
     app.add_exception_handler(HTTPException, routing_problem)
-    service: ASGIApp = _Shortcut(app, endpoints)
     if settings.cors_origins:
-        service = CORSMiddleware(
-            service,
+        app.add_middleware(
+            CORSMiddleware,
             allow_origins=settings.cors_origins,
             allow_methods=["GET", "POST"],
             allow_headers=["Authorization", "Content-Type", "X-Request-ID"],
             expose_headers=["Retry-After", "X-Request-ID"],
         )
-    paths = {"/docs", "/openapi.json", *(route.path for route in routes)}
-    return Observed(service, telemetry, paths, log_requests=settings.log_level == "info")
+    paths = {"/", "/docs", "/openapi.json", "/healthz", "/metrics", *(route.path for route in ROUTES.values())}
+    app.add_middleware(Observed, telemetry, paths, log_requests=settings.log_level == "info")
+    return app
+
+
+def _operating_routes(telemetry: Telemetry) -> APIRouter:
+    router = APIRouter(tags=["operations"])
+
+    @router.head("/healthz", include_in_schema=False)
+    @router.get("/healthz", operation_id="health", summary="Whether the service is up")
+    async def health() -> Health:
+        return Health(status="ok", version=__version__)
+
+    @router.head("/metrics", include_in_schema=False)
+    @router.get("/metrics", operation_id="metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
+    def metrics() -> PlainTextResponse:
+        return PlainTextResponse(telemetry.exposition(), media_type="text/plain; version=0.0.4")
+
+    return router

@@ -22,4 +22,4 @@ class Keys:
         matches = sum(hmac.compare_digest(offered, digest) for digest in self._digests)
         if scheme.lower() != b"bearer" or not matches:
             detail = "Send one of this service's keys in the header `Authorization: Bearer KEY`."
-            raise HttpProblem(401, "unauthorized", detail, [(b"www-authenticate", b"Bearer")])
+            raise HttpProblem(401, "unauthorized", detail, {"WWW-Authenticate": "Bearer"})

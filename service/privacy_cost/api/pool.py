@@ -58,4 +58,4 @@ class Pool:
 
     def _failure(self, code: str, detail: str) -> HttpProblem:
         self._telemetry.pool_failures.labels(code).inc()
-        return HttpProblem(503, code, detail, [(b"retry-after", b"1")])
+        return HttpProblem(503, code, detail, {"Retry-After": "1"})

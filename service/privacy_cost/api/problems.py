@@ -1,18 +1,22 @@
 """Failures of the HTTP exchange itself, as problem documents."""
 
+from collections.abc import Mapping
+
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
 from ..operations.dispatch import reply_with
 from ..operations.problems import problem
-from .sending import PROBLEM_JSON, Headers
+from .sending import as_response
+
+CLIENT_LEFT = 499
 
 
 class HttpProblem(Exception):
-    def __init__(self, status: int, code: str, detail: str, headers: Headers = ()) -> None:
+    def __init__(self, status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(detail)
-        self.reply, self.headers = reply_with(problem(status, code, detail), status), headers
+        self.response = as_response(reply_with(problem(status, code, detail), status), headers)
 
 
 async def routing_problem(request: Request, error: Exception) -> Response:
@@ -22,5 +26,4 @@ async def routing_problem(request: Request, error: Exception) -> Response:
         code, detail = "method_not_allowed", f"This route takes {allowed}, not {request.method}."
     else:
         code, detail = "not_found", "There is nothing at this path. /docs lists the routes."
-    body = reply_with(problem(error.status_code, code, detail)).body
-    return Response(body, error.status_code, error.headers, PROBLEM_JSON)
+    return HttpProblem(error.status_code, code, detail, error.headers).response

@@ -1,37 +1,41 @@
-"""Sending a reply over ASGI."""
+"""A reply as a response."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import anyio
-from starlette.types import Message, Send
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from ..operations.dispatch import Reply
 
 PROBLEM_JSON = "application/problem+json"
-Headers = Sequence[tuple[bytes, bytes]]
-_JSON_TYPE, _PROBLEM_TYPE = (b"content-type", b"application/json"), (b"content-type", PROBLEM_JSON.encode())
 _SLICE_BYTES = 2**20
 
 
-async def send_reply(send: Send, reply: Reply, headers: Headers = ()) -> None:
-    await send(_start(reply, headers))
-    await send({"type": "http.response.body", "body": reply.body})
+def as_response(reply: Reply, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(reply.body, reply.status, headers, _media_type(reply))
 
 
-async def send_in_slices(send: Send, reply: Reply, patience: float) -> None:
-    """At the client's pace. One that takes no slice for `patience` seconds is left with a broken answer."""
-    await send(_start(reply))
-    for start in range(0, len(reply.body), _SLICE_BYTES):
-        end = start + _SLICE_BYTES
-        with anyio.move_on_after(patience) as sending:
-            await send(
-                {"type": "http.response.body", "body": reply.body[start:end], "more_body": end < len(reply.body)}
-            )
-        if sending.cancelled_caught:
-            return
+class SlicedResponse(Response):
+    """Sent at the client's pace. One that takes no slice for `patience` seconds is left with a broken answer."""
+
+    def __init__(self, reply: Reply, patience: float) -> None:
+        super().__init__(reply.body, reply.status, media_type=_media_type(reply))
+        self._patience = patience
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
+        for start in range(0, len(self.body), _SLICE_BYTES):
+            end = start + _SLICE_BYTES
+            with anyio.move_on_after(self._patience) as sending:
+                await send(
+                    {"type": "http.response.body", "body": self.body[start:end], "more_body": end < len(self.body)}
+                )
+            if sending.cancelled_caught:
+                return
+        if self.background is not None:
+            await self.background()
 
 
-def _start(reply: Reply, headers: Headers = ()) -> Message:
-    kind = _JSON_TYPE if reply.status == 200 else _PROBLEM_TYPE
-    fields = [kind, (b"content-length", b"%d" % len(reply.body)), *headers]
-    return {"type": "http.response.start", "status": reply.status, "headers": fields}
+def _media_type(reply: Reply) -> str:
+    return "application/json" if reply.status == 200 else PROBLEM_JSON

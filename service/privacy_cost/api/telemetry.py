@@ -11,14 +11,12 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, gene
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .logs import log_request
-from .problems import HttpProblem
-from .sending import send_reply
+from .problems import CLIENT_LEFT, HttpProblem
 
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 30)
 _METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS"})
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
-_CLIENT_LEFT = 499
 _log = logging.getLogger("privacy_cost")
 
 
@@ -82,7 +80,9 @@ class Observed:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        started, status, request_id = time.perf_counter(), _CLIENT_LEFT, _request_id(scope)
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        route = path if path in self._paths else "other"
+        started, status, request_id = time.perf_counter(), CLIENT_LEFT, _request_id(scope)
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
@@ -99,11 +99,10 @@ class Observed:
             await self._app(scope, receive, send_with_id)
         except Exception:
             _log.exception("Unhandled error.", extra={"request_id": request_id.decode()})
-            if status == _CLIENT_LEFT:
+            if status == CLIENT_LEFT:
                 detail = "This is a fault of the service. Report it with the `X-Request-ID` header."
-                await send_reply(send_with_id, HttpProblem(500, "internal_error", detail).reply)
+                await HttpProblem(500, "internal_error", detail).response(scope, receive, send_with_id)
         seconds = time.perf_counter() - started
-        route = scope["path"] if scope["path"] in self._paths else "other"
         method = scope["method"] if scope["method"] in _METHODS else "other"
         self._telemetry.record(route, method, status, seconds)
         if self._log_requests:

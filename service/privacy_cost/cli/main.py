@@ -9,8 +9,8 @@ import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 
-from .display import as_text, printable
-from .errors import UsageError
+from ..asking.errors import QuestionError
+from ..terms.names import printable
 from .parser import build_parser
 
 _VERDICT_STATUS = {"fail": 1, "inconclusive": 3}
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         return _serve(arguments) if arguments.command == "serve" else _run(arguments)
-    except (UsageError, ImportError, OSError) as error:
+    except (QuestionError, ImportError, OSError) as error:
         print(printable(f"privacy-cost: {error}"), file=sys.stderr)
     except KeyboardInterrupt:
         return 130
@@ -47,7 +47,7 @@ def _serve(arguments: Namespace) -> int:
     try:
         settings = Settings()
     except ValidationError as error:
-        raise UsageError(
+        raise QuestionError(
             "\n".join(f"{PREFIX}{str(one['loc'][0]).upper()}: {one['msg']}." for one in error.errors())
         ) from None
     serve(settings)
@@ -63,21 +63,25 @@ def _run(arguments: Namespace) -> int:
         try:
             return _answer(arguments)
         except TableError as error:
-            raise UsageError(str(error)) from None
+            raise QuestionError(str(error)) from None
 
 
 def _answer(arguments: Namespace) -> int:
+    from ..asking.answering import ask
+    from ..asking.requests import aggregation_from, population_from, request_from
     from ..tables import aggregation_sql
-    from .asking import ask
-    from .requests import aggregation_from, population_from_file, request_from
 
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
     if arguments.command == "sql":
-        print(aggregation_sql(aggregation_from(arguments), arguments.table, arguments.dialect))
+        print(aggregation_sql(aggregation_from(given), arguments.table, arguments.dialect or "duckdb"))
         return 0
     if arguments.command == "aggregate":
-        print(json.dumps(population_from_file(arguments), indent=2))
+        print(json.dumps(population_from(arguments.file, given, _progress), indent=2))
         return 0
-    route = f"plan_{arguments.plan.replace('-', '_')}" if arguments.command == "plan" else arguments.command
-    answer = ask(route, request_from(arguments, route), arguments.url)
-    print(json.dumps(answer, indent=2) if arguments.json else as_text(route, answer))
-    return _VERDICT_STATUS.get(answer.get("verdict") or "", 0)
+    answer = ask(arguments.route, request_from(arguments.route, arguments.file, given, _progress), arguments.url)
+    print(json.dumps(answer.model_dump(), indent=2) if arguments.json else answer)
+    return _VERDICT_STATUS.get(getattr(answer, "verdict", ""), 0)
+
+
+def _progress(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)

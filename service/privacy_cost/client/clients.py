@@ -1,6 +1,5 @@
 """The sync and the async client, with a method for each route."""
 
-import json
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property, partial
@@ -11,6 +10,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from ..schemas import routes
+from ..schemas.encoding import encoded
 from ..schemas.routes import AnswerT, RequestT, Route
 from .errors import error_from
 from .retries import PASSING_FAULTS, Retries
@@ -77,7 +77,7 @@ class Client(_Routes):
         return httpx.Client(**self._options)
 
     def _call(self, route: Route[RequestT, AnswerT], request: BaseModel | Body) -> AnswerT:
-        content, attempt = _encoded(request), 0
+        content, attempt = encoded(request), 0
         while True:
             try:
                 response = self._http.post(route.path, content=content)
@@ -108,7 +108,7 @@ class AsyncClient(_Routes):
         return httpx.AsyncClient(**self._options)
 
     async def _call(self, route: Route[RequestT, AnswerT], request: BaseModel | Body) -> AnswerT:
-        content, attempt = _encoded(request), 0
+        content, attempt = encoded(request), 0
         while True:
             try:
                 response = await self._http.post(route.path, content=content)
@@ -129,21 +129,6 @@ class AsyncClient(_Routes):
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
-
-
-def _encoded(request: BaseModel | Body) -> str:
-    """NaN is an error here: written as null, it would silently select a default."""
-    return json.dumps(request, allow_nan=False, default=_plain)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, BaseModel):
-        return value.model_dump(exclude_none=True)
-    if isinstance(value, Mapping):
-        return dict(value)
-    if hasattr(value, "tolist"):  # numpy's numbers and arrays
-        return value.tolist()
-    raise TypeError(f"A {type(value).__name__} cannot be sent as JSON.")
 
 
 def _decoded(route: Route[RequestT, AnswerT], response: httpx.Response) -> AnswerT:

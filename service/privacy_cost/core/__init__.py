@@ -1,29 +1,59 @@
-"""The numerical core: pure functions over arrays, usable without the service. See docs/library.md."""
+"""The statistics, as a library that needs only numpy and scipy. See docs/library.md.
 
-from .auditing import audit
-from .efficiency import cost
+Data go one way: a tally (`data`) gets weights (`sources`), from which come `estimates` and then `inference`.
+`questions` puts those together.
+"""
+
+from .data.moments import Moments
+from .data.population import Population
+from .data.tally import Tally
 from .errors import InputError
-from .mechanisms import Product, RandomizedResponse, SubsetSelection, TransitionMatrix, UnaryEncoding
-from .moments import Moments
-from .optimal import design
-from .planning import Study
-from .population import Population
-from .sampling import privatize
-from .verdict import Tolerance
+from .inference.verdict import Tolerance, Verdict
+from .questions.audit import Audit, audit
+from .questions.choice import compare, curve
+from .questions.cost import Cost, cost
+from .questions.design import Design, design
+from .questions.findings import Decision, Findings, audit_tally
+from .questions.pilot import pilot
+from .questions.plans import Plan, smallest_epsilon
+from .questions.study import Study
+from .sources.matrix import TransitionMatrix
+from .sources.mechanism import Mechanism
+from .sources.product import Product
+from .sources.randomized_response import RandomizedResponse
+from .sources.reporting import Reporting
+from .sources.sampling import privatize
+from .sources.subset_selection import SubsetSelection
+from .sources.unary_encoding import UnaryEncoding
 
 __all__ = [
+    "Audit",
+    "Cost",
+    "Decision",
+    "Design",
+    "Findings",
     "InputError",
+    "Mechanism",
     "Moments",
+    "Plan",
     "Population",
     "Product",
     "RandomizedResponse",
+    "Reporting",
     "Study",
     "SubsetSelection",
+    "Tally",
     "Tolerance",
     "TransitionMatrix",
     "UnaryEncoding",
+    "Verdict",
     "audit",
+    "audit_tally",
+    "compare",
     "cost",
+    "curve",
     "design",
+    "pilot",
     "privatize",
+    "smallest_epsilon",
 ]

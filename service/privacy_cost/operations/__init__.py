@@ -1,1 +1,1 @@
-"""A pure function for each route, from a validated request to the JSON of its answer."""
+"""Each route reads its request into core types, asks the core, and words a typed answer."""

@@ -1,4 +1,4 @@
-"""Problem documents (RFC 9457), and the warnings that go with an answer."""
+"""Problem documents (RFC 9457)."""
 
 from typing import Any, TypeAlias
 
@@ -22,7 +22,7 @@ _KINDS = {
 
 
 def serialise(document: object) -> bytes:
-    return orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY)
+    return orjson.dumps(document)
 
 
 def problem(status: int, code: str, detail: str, errors: list[Json] | None = None) -> Json:
@@ -54,10 +54,6 @@ class Refusal(Exception):
 
     def problem(self, prefix: str = "") -> Json:
         return invalid_request([{"pointer": prefix + self.pointer, "code": self.code, "message": self.message}])
-
-
-def notice(code: str, message: str) -> Json:
-    return {"code": code, "message": message}
 
 
 def pointer_token(key: str | int) -> str:

@@ -1,10 +1,20 @@
 """The wire format, as pydantic models."""
 
-from .audit import AuditRequest, AuditResult
+from .audit import AuditGap, AuditRate, AuditRequest, AuditResult, AuditSegment
 from .choice import CompareResult, DesignResult, MechanismRequest
-from .common import Health, Problem, Scenario
-from .cost import BatchRequest, BatchResult, CostResult, CurveRequest, CurveResult
+from .common import Health, Notice, Problem, Scenario
+from .cost import BatchRequest, BatchResult, CostGap, CostResult, CurvePoint, CurveRequest, CurveResult
 from .experiments import LongTailRequest, LongTailResult, RiskParityRequest, RiskParityResult
+from .mechanisms import (
+    Attribute,
+    Family,
+    NoMechanism,
+    Product,
+    RandomizedResponse,
+    SubsetSelection,
+    TransitionMatrix,
+    UnaryEncoding,
+)
 from .plans import (
     DetectableGapRequest,
     DetectableGapResult,
@@ -15,14 +25,32 @@ from .plans import (
     SampleSizeRequest,
     SampleSizeResult,
 )
+from .populations import (
+    ConfusionGroup,
+    ConfusionPopulation,
+    MomentsGroup,
+    MomentsPopulation,
+    RatesGroup,
+    RatesPopulation,
+    StatisticsGroup,
+    StatisticsPopulation,
+)
 
 __all__ = [
+    "Attribute",
+    "AuditGap",
+    "AuditRate",
     "AuditRequest",
     "AuditResult",
+    "AuditSegment",
     "BatchRequest",
     "BatchResult",
     "CompareResult",
+    "ConfusionGroup",
+    "ConfusionPopulation",
+    "CostGap",
     "CostResult",
+    "CurvePoint",
     "CurveRequest",
     "CurveResult",
     "DesignResult",
@@ -30,16 +58,30 @@ __all__ = [
     "DetectableGapResult",
     "EpsilonRequest",
     "EpsilonResult",
+    "Family",
     "Health",
     "LongTailRequest",
     "LongTailResult",
     "MechanismRequest",
+    "MomentsGroup",
+    "MomentsPopulation",
+    "NoMechanism",
+    "Notice",
     "PowerRequest",
     "PowerResult",
     "Problem",
+    "Product",
+    "RandomizedResponse",
+    "RatesGroup",
+    "RatesPopulation",
     "RiskParityRequest",
     "RiskParityResult",
     "SampleSizeRequest",
     "SampleSizeResult",
     "Scenario",
+    "StatisticsGroup",
+    "StatisticsPopulation",
+    "SubsetSelection",
+    "TransitionMatrix",
+    "UnaryEncoding",
 ]

@@ -29,6 +29,9 @@ class AuditRequest(People):
     max_response_ratio: Annotated[float, number(ge=1, le=1e6)] | None = None
     """For a 0/1 metric: how many times as often, within a group, people with one outcome may answer as
     people with the other."""
+    segments: Literal["each", "adjust"] | None = None
+    """Needed when rows have a `segment`. `each` judges every segment, and `adjust` judges the gaps within segments,
+    averaged."""
 
 
 class Estimate(Response):
@@ -79,6 +82,19 @@ class AuditGap(Estimate):
     """This interval against the tolerance; null with no tolerance."""
 
 
+class AuditSegment(Response):
+    """One segment's audit."""
+
+    segment: str
+    """The segment."""
+    rates: list[AuditRate]
+    """Each group's rate in it."""
+    gaps: list[AuditGap]
+    """Each gap in it."""
+    verdict: Verdict | None
+    """With `fail` corrected for the number of segments; null with no tolerance."""
+
+
 class EqualityTest(Response):
     """A χ² test that all groups' rates are equal."""
 
@@ -113,3 +129,7 @@ class AuditResult(Answer):
     rejects too. Null with no tolerance."""
     worst_pair: list[str] | None
     """The two groups that decide the verdict; the second is `overall` against everyone."""
+    segments: list[AuditSegment] | None = None
+    """With `segments: each`, what the verdict is about. `rates` and `gaps` are those of all rows together."""
+    adjusted_gaps: list[AuditGap] | None = None
+    """With `segments: adjust`, what the verdict is about: Mantel and Haenszel's gaps and ratios, corrected."""

@@ -1,9 +1,10 @@
 """The parts that many requests and answers share."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from .display import as_text
 from .fields import Count, PositiveCount, Request, Response, ResponseRates
 from .mechanisms import Family, Mechanism
 from .populations import Population
@@ -60,6 +61,16 @@ class Answer(Response):
     """The result, in a plain sentence or two."""
     warnings: list[Notice]
     """What to know before relying on the numbers."""
+
+    def as_json(self) -> bytes:
+        return self.__pydantic_serializer__.to_json(self)
+
+    def __str__(self) -> str:
+        return as_text(self.model_dump())
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """How IPython and Jupyter show it."""
+        printer.text(str(self))
 
 
 class FieldError(Response):

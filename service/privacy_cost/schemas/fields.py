@@ -7,22 +7,32 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, 
 MAX_GROUPS = 256
 MAX_REPORT_ROWS = 50_000
 MAX_NAME_LENGTH = 200
+MAX_SEGMENT_LENGTH = 1_000
 MAX_SCENARIOS = 10_000
 MAX_POINTS = 1_000
 MAX_COUNT = 2**53 - 1
-NAME_SEPARATOR = " × "
+
+
+def _for_generators(schema: dict[str, Any]) -> None:
+    """Generators turn titles into class names, which then collide. Every default is null, the same as absent."""
+    for field in schema.get("properties", {}).values():
+        field.pop("title", None)
+        field.pop("default", None)
+
+
+_SHARED = ConfigDict(use_attribute_docstrings=True, defer_build=True, json_schema_extra=_for_generators)
 
 
 class Request(BaseModel):
     """Closed, so that a misspelt field never falls back to a default. Null is the same as omitted."""
 
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = _SHARED | ConfigDict(extra="forbid")
 
 
 class Response(BaseModel):
     """Open, so that a client survives new fields."""
 
-    model_config = ConfigDict(extra="ignore", use_attribute_docstrings=True, defer_build=True)
+    model_config = _SHARED | ConfigDict(extra="ignore")
 
 
 def number(**bounds: Any) -> Any:
@@ -56,8 +66,13 @@ PositiveCount = Annotated[int, *integer(1, MAX_COUNT)]
 SubsetSize = Annotated[int, *integer(1, MAX_GROUPS - 1)]
 Flag = StrictBool
 Name = Annotated[str, Field(strict=True, min_length=1, max_length=MAX_NAME_LENGTH)]
+SegmentName = Annotated[str, Field(strict=True, min_length=1, max_length=MAX_SEGMENT_LENGTH)]
 Names = Annotated[list[Name], Field(min_length=2, max_length=MAX_GROUPS)]
 ResponseRates = Annotated[dict[str, ResponseRate], Field(max_length=MAX_GROUPS)]
 Epsilons = Annotated[list[Epsilon], Field(min_length=1, max_length=MAX_POINTS)]
 Gammas = Annotated[list[Gamma], Field(min_length=1, max_length=MAX_POINTS)]
 Matrix = list[list[Double]]
+
+
+def tagged(description: str) -> Any:
+    return Field(discriminator="type", description=f"{description}, tagged by `type`.")

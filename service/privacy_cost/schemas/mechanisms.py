@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
-from .fields import MAX_GROUPS, MAX_REPORT_ROWS, Epsilon, Gamma, Name, Names, Probability, Request, SubsetSize
+from .fields import MAX_GROUPS, MAX_REPORT_ROWS, Epsilon, Gamma, Name, Names, Probability, Request, SubsetSize, tagged
 
 Domain = Annotated[
     Names | None,
@@ -81,7 +81,10 @@ class SubsetSelection(Request):
 
 
 SquareMechanism = TypeAliasType(
-    "SquareMechanism", Annotated[NoMechanism | RandomizedResponse | TransitionMatrix, Field(discriminator="type")]
+    "SquareMechanism",
+    Annotated[
+        NoMechanism | RandomizedResponse | TransitionMatrix, tagged("A mechanism with one report for each group")
+    ],
 )
 
 
@@ -107,7 +110,7 @@ Mechanism = TypeAliasType(
     "Mechanism",
     Annotated[
         NoMechanism | RandomizedResponse | TransitionMatrix | UnaryEncoding | SubsetSelection | Product,
-        Field(discriminator="type"),
+        tagged("How the attribute is privatized"),
     ],
 )
 

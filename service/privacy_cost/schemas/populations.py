@@ -5,8 +5,22 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
-from .fields import MAX_GROUPS, MAX_REPORT_ROWS, Count, Flag, MeanH, Name, NonNegative, Request, Share, Sum, number
-from .metrics import Metric
+from ..terms.metrics import Metric
+from .fields import (
+    MAX_GROUPS,
+    MAX_REPORT_ROWS,
+    Count,
+    Flag,
+    MeanH,
+    Name,
+    NonNegative,
+    Request,
+    SegmentName,
+    Share,
+    Sum,
+    number,
+    tagged,
+)
 
 KeyedBy = Annotated[
     Literal["true_group", "reported_group"],
@@ -47,6 +61,8 @@ class RatesGroup(Row):
 class AggregateRow(Row):
     pattern: Annotated[str, Field(strict=True, pattern="^[01]+$", max_length=MAX_GROUPS)] | None = None
     """For a set-valued report, in place of `name`: a 0 or 1 for each of `mechanism.groups`."""
+    segment: SegmentName | None = None
+    """The region, model version or other slice that these rows are from; in all rows or none."""
     invalid_rows: Count | None = None
     """The rows that the aggregation could not read, as `privacy-cost sql` counts them. Must be 0."""
 
@@ -127,10 +143,8 @@ class ConfusionPopulation(Request):
 
 Population = TypeAliasType(
     "Population",
-    Annotated[
-        StatisticsPopulation | RatesPopulation | MomentsPopulation | ConfusionPopulation, Field(discriminator="type")
-    ],
+    Annotated[StatisticsPopulation | RatesPopulation | MomentsPopulation | ConfusionPopulation, tagged("The people")],
 )
 AggregatedPopulation = TypeAliasType(
-    "AggregatedPopulation", Annotated[MomentsPopulation | ConfusionPopulation, Field(discriminator="type")]
+    "AggregatedPopulation", Annotated[MomentsPopulation | ConfusionPopulation, tagged("Aggregated data")]
 )

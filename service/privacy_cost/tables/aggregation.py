@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from typing import Literal, get_args
 from unicodedata import normalize
 
-from ..schemas.metrics import Metric, rate_names
+from ..terms.metrics import Metric, rate_names
 from .errors import TableError
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
@@ -33,12 +33,18 @@ class Aggregation:
     missing: object = ()
     keep_group: object = ()
     patterns: bool = False
+    by: str | Sequence[str] = ()
+    adjust_for: str | Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for field in ("group", "positive", "negative", "missing", "keep_group"):
+        for field in ("group", "positive", "negative", "missing", "keep_group", "by", "adjust_for"):
             object.__setattr__(self, field, as_texts(getattr(self, field)))
         if not 0 < len(self.groups) == len(set(self.groups)) or (self.patterns and len(self.groups) > 1):
             raise TableError("Give --group once for each attribute, and only once with --patterns.")
+        if self.by and self.adjust_for:
+            raise TableError("--by and --adjust-for can't be combined yet. Give one, or filter the table first.")
+        if len({*self.groups, *self.segments}) < len(self.groups) + len(self.segments):
+            raise TableError("A column can be a group or a segment, and only once.")
         if self.threshold is not None and not math.isfinite(self.threshold):
             raise TableError("--threshold must be a finite number.")
         if self.value is not None:
@@ -62,13 +68,17 @@ class Aggregation:
         return as_texts(self.group)
 
     @property
+    def segments(self) -> tuple[str, ...]:
+        return as_texts(self.by or self.adjust_for)
+
+    @property
     def numeric_columns(self) -> tuple[str, ...]:
         score = None if self.threshold is None else self.prediction
         return tuple(dict.fromkeys(name for name in (score, self.weight, self.value) if name is not None))
 
     @property
     def columns(self) -> tuple[str, ...]:
-        named = (*self.groups, self.label, self.prediction, self.weight, self.value)
+        named = (*self.groups, *self.segments, self.label, self.prediction, self.weight, self.value)
         return tuple(dict.fromkeys(name for name in named if name is not None))
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from ..schemas.fields import MAX_NAME_LENGTH, MAX_REPORT_ROWS
-from ..schemas.metrics import CELLS
+from ..terms.metrics import CELLS
 from .aggregation import Aggregation, as_texts, folded, visible
 from .errors import TableError, TableWarning
 from .sql import render
@@ -122,21 +122,23 @@ def _merge_spellings(rows: list[Row], aggregation: Aggregation) -> list[Row]:
         )
         for position, column in enumerate(aggregation.groups)
     ]
-    merged: dict[tuple[str, ...], Row] = {}
+    merged: dict[tuple[Any, ...], Row] = {}
     for key, row in zip(keys, rows, strict=True):
         names = tuple(spelling[value] for spelling, value in zip(spellings, key, strict=False))
         names = names if all(names) else ()
-        into = merged.setdefault(names, {field: None if not names else list(names) if field == "values" else names[0]})
-        for name, value in list(row.items())[1:]:
-            into[name] = into.get(name, 0) + value
-    if () in merged and aggregation.keyed_by == "true_group":
+        keyed = {field: None if not names else list(names) if field == "values" else names[0]}
+        keyed |= {"segment": row["segment"]} if "segment" in row else {}
+        into = merged.setdefault((row.get("segment", ""), not names, *names), dict(keyed))
+        into.update({name: into.get(name, 0) + value for name, value in row.items() if name not in keyed})
+    silent = sum(_size(row) for row in merged.values() if row[field] is None)
+    if silent and aggregation.keyed_by == "true_group":
         raise TableError(
-            f"{_size(merged[()]):,} rows have no group, but data keyed by true_group must be complete. If these "
+            f"{silent:,} rows have no group, but data keyed by true_group must be complete. If these "
             "people declined to answer, use --keyed-by reported_group."
         )
-    if () in merged:
-        note(f"Rows with no group: {_size(merged[()]):,}. They count as people who did not answer.")
-    return [merged[names] for names in sorted(merged, key=lambda names: (not names, names))]
+    if silent:
+        note(f"Rows with no group: {silent:,}. They count as people who did not answer.")
+    return [merged[key] for key in sorted(merged)]
 
 
 def _spellings(values: list[tuple[str, int]], column: str, aggregation: Aggregation) -> dict[str, str]:

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from ..schemas.metrics import CELLS, RATES, rate_names
+from ..terms.metrics import CELLS, RATES, rate_names
+from ..terms.names import NAME_SEPARATOR
 from .aggregation import Aggregation, as_texts
 from .errors import TableError, optional_module
 
@@ -69,6 +70,10 @@ def _keys(aggregation: Aggregation) -> list[str]:
     return [f"group_{index}" for index in range(len(aggregation.groups))]
 
 
+def _segments(aggregation: Aggregation) -> list[str]:
+    return [f"segment_{index}" for index in range(len(aggregation.segments))]
+
+
 def _outcomes(aggregation: Aggregation) -> list[str]:
     return [role for role in ("label", "prediction") if getattr(aggregation, role) is not None]
 
@@ -89,7 +94,8 @@ def _rows(aggregation: Aggregation, actual: dict[str, str], table: str) -> str:
         cast = f"CAST({actual[column]} AS DOUBLE)"
         return f"CASE WHEN {cast} {condition} THEN {cast}{comparison} END"
 
-    fields = [f"{actual[column]} AS {key}" for column, key in zip(aggregation.groups, _keys(aggregation), strict=True)]
+    keys = zip(aggregation.groups + aggregation.segments, _keys(aggregation) + _segments(aggregation), strict=True)
+    fields = [f"{actual[column]} AS {key}" for column, key in keys]
     if aggregation.label:
         fields.append(f"{actual[aggregation.label]} AS label")
     if aggregation.prediction and aggregation.threshold is not None:
@@ -107,7 +113,7 @@ def _rows(aggregation: Aggregation, actual: dict[str, str], table: str) -> str:
 
 
 def _cells(aggregation: Aggregation) -> str:
-    keys = ", ".join(_keys(aggregation) + _outcomes(aggregation))
+    keys = ", ".join(_keys(aggregation) + _segments(aggregation) + _outcomes(aggregation))
     sums = _sums(aggregation)
     readable = f"COUNT({sums.get('g') or sums.get('h') or '*'})"
     fields = [
@@ -126,7 +132,7 @@ def _text(aggregation: Aggregation) -> str:
             f"CASE WHEN REGEXP_MATCHES({text}, '{_WHOLE_NUMBER}') THEN RTRIM(RTRIM({text}, '0'), '.,') ELSE {text} END"
         )
 
-    fields = [f"{cleaned(key)} AS {key}" for key in _keys(aggregation)]
+    fields = [f"{cleaned(key)} AS {key}" for key in _keys(aggregation) + _segments(aggregation)]
     fields += [f"NULLIF(LOWER({cleaned(role)}), '') AS {role}" for role in _outcomes(aggregation)]
     return f"SELECT {', '.join([*fields, 'n', 'readable', *_sums(aggregation)])} FROM pc_cells"
 
@@ -166,6 +172,9 @@ def _classes(aggregation: Aggregation) -> str:
     # An intersection is unknown as soon as one of its attributes is.
     present = " AND ".join(f"NOT {_among(f'LOWER({key})', codes)}" for key in keys)
     fields = [f"CASE WHEN {present} THEN {key} END AS {key}" for key in keys]
+    if aggregation.segments:
+        parts = (f"COALESCE(NULLIF({key}, ''), '(blank)')" for key in _segments(aggregation))
+        fields.append(f" || '{NAME_SEPARATOR}' || ".join(parts) + " AS segment")
     fields += [f"{role}, {_class_of(role, aggregation)} AS {role}_class" for role in _outcomes(aggregation)]
     return f"SELECT {', '.join([*fields, 'n', 'readable', *_sums(aggregation)])} FROM pc_text"
 
@@ -202,6 +211,8 @@ def _totals(aggregation: Aggregation) -> str:
         fields = [f'CASE WHEN group_0 IS NOT NULL THEN [{keys}] END AS "values"']
     else:
         fields = [f'group_0 AS "{"pattern" if aggregation.patterns else "name"}"']
+    if aggregation.segments:
+        keys, fields = f"segment, {keys}", [*fields, 'segment AS "segment"']
     fields += [f'CAST({term} AS BIGINT) AS "{name}"' for name, term in counts.items()]
     fields += [f'CAST(COALESCE({term}, 0) AS DOUBLE) AS "{name}"' for name, term in sums.items()]
     fields.append(f'CAST(SUM({_invalid(aggregation)}) AS BIGINT) AS "invalid_rows"')

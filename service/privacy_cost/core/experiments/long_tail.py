@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, total
+from ..numerics.arrays import Array, total
 
 # Beyond this many counts the binomial law is so smooth that evenly spaced ones give the same average.
 _MAX_NODES = 4000
@@ -31,6 +31,11 @@ class LongTail:
     minority_subpopulations: int
     sample_size: int
     label_prior: Array
+
+    @property
+    def has_long_tail(self) -> bool:
+        majority, minority = self._masses
+        return minority < majority
 
     def floor(self, epsilons: Array, delta: float) -> Errors:
         """The least error of any (ε, δ)-private learner, by group privacy on a subpopulation's j rows."""

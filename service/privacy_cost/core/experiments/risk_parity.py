@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, gram, identity, outer
+from ..data.population import Population
 from ..errors import InputError
-from ..population import Population
+from ..numerics.arrays import Array, gram, identity, outer
 from .constrained import evaluate, minimise_subject_to
 
 MIN_FITS = 10

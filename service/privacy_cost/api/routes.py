@@ -1,0 +1,95 @@
+"""The computing routes, on a FastAPI router."""
+
+import inspect
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.routing import APIRoute
+from pydantic.json_schema import SkipJsonSchema
+from starlette.requests import ClientDisconnect
+
+from ..schemas.routes import ROUTES, Route
+from .admission import Admission, Admitted
+from .examples import EXAMPLES
+from .problems import CLIENT_LEFT, HttpProblem
+from .sending import PROBLEM_JSON
+from .settings import Settings
+from .telemetry import Telemetry
+
+_FAILURES = {
+    400: "The body is not readable JSON, repeats a key or is nested too deeply.",
+    401: "The service has keys, and the request has none of them.",
+    408: "A large body did not arrive before the deadline.",
+    413: "The body is too large.",
+    415: "The body is not `application/json`.",
+    422: "Something else is wrong with the request; `errors` says where, and how to mend it.",
+    503: "The heavy routes are full, or the work was cut short. Try again after `Retry-After`.",
+}
+
+
+def create_router(settings: Settings | None = None) -> APIRouter:
+    """The `/v1` routes with their own limits, keys and pool, for `include_router`."""
+    return observed_router(settings or Settings(), Telemetry())
+
+
+def observed_router(settings: Settings, telemetry: Telemetry) -> APIRouter:
+    router, admission = APIRouter(route_class=_UnparsedRoute, responses=_failures()), Admission(settings, telemetry)
+    for route in ROUTES.values():
+        _add(router, route, admission)
+    return router
+
+
+def _add(router: APIRouter, route: Route[Any, Any], admission: Admission) -> None:
+    example = {"application/json": {"example": EXAMPLES[route.name]}}
+
+    @router.post(
+        route.path,
+        name=route.name,
+        operation_id=route.name,
+        tags=[route.tag],
+        summary=route.summary,
+        description=inspect.getdoc(route.request),
+        response_model=route.answer,
+        response_description=inspect.getdoc(route.answer) or "",
+        openapi_extra={"security": [{}], "requestBody": {"required": True, "content": example}},
+    )
+    async def answer(
+        admitted: Annotated[Admitted, Depends(admission)],
+        documented_body: route.request | SkipJsonSchema[None] = None,  # type: ignore[name-defined]
+    ) -> Response:
+        return await admitted.answer(route.name)
+
+
+class _UnparsedRoute(APIRoute):
+    """FastAPI would read and parse a body on the event loop before any dependency could refuse it. Here it is shown
+    none, so that keys, limits and a host app's own dependencies all come first, and `Admitted` reads it after."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handler = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            try:
+                return await handler(_BodyWithheld(request.scope, request.receive))
+            except HttpProblem as error:
+                return error.response
+            except ClientDisconnect:
+                return Response(status_code=CLIENT_LEFT)
+
+        return handle
+
+
+class _BodyWithheld(Request):
+    async def body(self) -> bytes:
+        return b""
+
+
+def _failures() -> dict[int | str, dict[str, Any]]:
+    # Given as a `model`, FastAPI would publish it as application/json too.
+    content = {PROBLEM_JSON: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    failures: dict[int | str, dict[str, Any]] = {
+        status: {"description": description, "content": content} for status, description in _FAILURES.items()
+    }
+    seconds = {"description": "Seconds to wait.", "schema": {"type": "integer", "format": "int64"}}
+    failures[503]["headers"] = {"Retry-After": seconds}
+    return failures

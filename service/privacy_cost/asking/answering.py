@@ -1,0 +1,69 @@
+"""Getting a request answered, here or by a service."""
+
+import json
+import os
+from typing import Any
+
+from ..schemas import Problem
+from ..schemas.common import Answer, FieldError
+from ..schemas.encoding import encoded
+from ..schemas.routes import ROUTES
+from .errors import QuestionError
+from .options import QUESTIONS, Option
+
+
+def ask(route: str, request: dict[str, Any], url: str | None = None) -> Answer:
+    try:
+        body = encoded(request)
+    except (TypeError, ValueError) as error:
+        raise QuestionError(f"An option is not a finite number, a name or a list of those: {error}") from None
+    answer = _ask_here(route, body) if url is None else _ask_service(route, request, url)
+    if isinstance(answer, Problem):
+        lines = [_explained(error, route, json.loads(body)) for error in answer.errors]
+        raise QuestionError("\n".join(lines) or answer.detail)
+    return answer
+
+
+def _ask_here(route: str, body: str) -> Answer | Problem:
+    from ..operations.dispatch import respond
+    from ..operations.limits import Limits
+
+    reply = respond(route, body.encode(), Limits())
+    return (
+        ROUTES[route].answer.model_validate_json(reply.body)
+        if reply.status == 200
+        else Problem.model_validate_json(reply.body)
+    )
+
+
+def _ask_service(route: str, request: dict[str, Any], url: str) -> Answer | Problem:
+    import httpx
+
+    from ..client import Client, ServiceError
+
+    try:
+        with Client(url, api_key=os.environ.get("PRIVACY_COST_API_KEY")) as client:
+            answer: Answer = getattr(client, route)(request)
+            return answer
+    except ServiceError as error:
+        if error.problem.status == 401:
+            raise QuestionError("The service needs a key. Put a valid one in PRIVACY_COST_API_KEY.") from None
+        return error.problem
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise QuestionError(f"The service at --url did not answer: {error or type(error).__name__}") from None
+
+
+def _explained(error: FieldError, route: str, request: Any) -> str:
+    """The place is named by its option where it has one, and otherwise by its pointer."""
+    first, second, *_ = [*error.pointer.split("/")[1:], "", ""]
+    options = QUESTIONS[route].options
+    inner = {"groups": "domain"}.get(second, second) if first in ("mechanism", "family") else None
+    if first == "mechanism" and request["mechanism"].get("type") in ("transition_matrix", "product"):
+        inner = None
+    option: Option | None = options.get(inner or "") or (
+        None if second and first == "mechanism" else options.get(first)
+    )
+    if first == "population" and second == "keyed_by":
+        option = options["keyed_by"]
+    place = error.pointer if option is None else option.flag
+    return f"{place}: {error.message}" if place else error.message

@@ -1,0 +1,34 @@
+"""Reading a saved request, population or mechanism."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import jiter
+
+from .errors import QuestionError
+
+_MAX_BYTES = 64 * 2**20
+
+
+def read_json(name: str | Path, hint: str) -> dict[str, Any]:
+    try:
+        raw = sys.stdin.buffer.read(_MAX_BYTES + 1) if name == "-" else _start_of(Path(name))
+        if len(raw) > _MAX_BYTES:
+            raise ValueError("it is larger than any request")
+        # Windows PowerShell redirects output as UTF-16.
+        text = raw.decode(json.detect_encoding(raw))
+        document = jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
+    except OSError as error:
+        raise QuestionError(f"{name} cannot be opened: {error.strerror}.{hint}") from None
+    except ValueError as error:
+        raise QuestionError(f"{name} is not JSON in UTF-8: {error}.{hint}") from None
+    if not isinstance(document, dict):
+        raise QuestionError(f"{name} must hold a JSON object.{hint}")
+    return document
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_MAX_BYTES + 1)

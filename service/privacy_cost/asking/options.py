@@ -1,0 +1,147 @@
+"""Every option, once. The command spells one `--max-gap`, and Python `max_gap`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+MECHANISMS = ("none", "randomized_response", "unary_encoding", "subset_selection")
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    help: str
+    kind: type = str
+    """`dict` stands for entries such as GROUP=RATE, whose values are of `entry`."""
+    metavar: str | None = None
+    repeats: bool = False
+    choices: Sequence[str] | None = None
+    entry: Any = str
+    singular: str | None = None
+    """The flag's name, where it gives one entry of a plural field."""
+
+    @property
+    def flag(self) -> str:
+        return "--" + (self.singular or self.name).replace("_", "-")
+
+
+def _column(name: str, purpose: str, repeats: bool = False) -> Option:
+    return Option(name, purpose, metavar="COLUMN", repeats=repeats)
+
+
+def _values(name: str, purpose: str, metavar: str = "VALUE") -> Option:
+    return Option(name, purpose, metavar=metavar, repeats=True)
+
+
+COLUMNS = (
+    _column("group", "the attribute; repeat it for intersections", repeats=True),
+    Option(
+        "keyed_by", "whether that column is complete and true, or as reported", choices=("true_group", "reported_group")
+    ),
+    Option("metric", "such as selection_rate, false_positive_rate or equalized_odds"),
+    _column("label", "the true outcome"),
+    _column("prediction", "the model's decision, or its score with --threshold"),
+    Option("threshold", "a score of at least this is positive", float),
+    _values("positive", "the positive class, unless it is 1, yes or true"),
+    _values("negative", "each other class, if there are several"),
+    _column("weight", "sample weights"),
+    _column("value", "a loss or other real-valued metric"),
+    _values("missing", "a group value that means no answer, such as -1", "CODE"),
+    _values("keep_group", "a real group that looks like such a code"),
+    Option("patterns", "the group column holds set-valued reports, such as 0110", bool),
+)
+SEGMENTS = (
+    _column("by", "judge each value of this column on its own", repeats=True),
+    _column("adjust_for", "compare the groups within each value of this column", repeats=True),
+)
+READING = (
+    Option("sheet", "for a workbook with several that fit"),
+    Option("encoding", "default: told from the file"),
+    Option("decimal", ". or , where the numbers leave it open", metavar="MARK", choices=(".", ",")),
+)
+MECHANISM = (
+    Option(
+        "mechanism",
+        f"{', '.join(MECHANISMS)}, or a JSON file; default randomized_response when a strength is given",
+        metavar="TYPE",
+    ),
+    Option("epsilon", "the local privacy guarantee", float),
+    Option("gamma", "the chance of each wrong group", float),
+    Option("keep_probability", "the chance of the true group", float),
+    Option("variant", "for unary encoding", choices=("optimized", "symmetric")),
+    Option("subset_size", "for subset selection", int),
+    _values("domain", "once for each group that the mechanism could report", "GROUP"),
+)
+TABLE = (*COLUMNS, *SEGMENTS, *READING)
+
+_PEOPLE = (
+    Option("reference", "default: the largest group", metavar="GROUP"),
+    Option("response_rates", "once for each group", dict, "GROUP=RATE", entry=float, singular="response_rate"),
+)
+_COMPARE_TO = Option("compare_to", "default reference", choices=("reference", "overall"))
+_SAMPLE_SIZE = Option("sample_size", "default: the data's own count", int)
+_CONFIDENCE = (Option("confidence", "default 0.95", float), Option("simultaneous", "cover all gaps at once", bool))
+_GOAL = (
+    *_PEOPLE,
+    _COMPARE_TO,
+    *_CONFIDENCE,
+    Option("objective", "default detect_gap", choices=("detect_gap", "bound_gap")),
+)
+_POWER, _GAP = Option("power", "default 0.8", float), Option("gap", "0.02 is two points", float)
+_EPSILON = Option("epsilon", "the local privacy guarantee", float)
+
+
+@dataclass(frozen=True)
+class Question:
+    command: str
+    purpose: str
+    fields: Sequence[Option]
+    """The options that are fields of the request."""
+    mechanism: Sequence[Option] = MECHANISM
+    mechanism_field: str | None = "mechanism"
+    table: Sequence[Option] = (*COLUMNS, *READING)
+
+    @property
+    def options(self) -> dict[str, Option]:
+        return {option.name: option for option in (*self.fields, *self.mechanism, *self.table)}
+
+
+_FAMILY = [option for option in MECHANISM if option.name in ("mechanism", "variant", "subset_size")]
+
+QUESTIONS = {
+    "cost": Question("cost", "what privacy costs", (*_PEOPLE, _COMPARE_TO, _SAMPLE_SIZE)),
+    "curve": Question(
+        "curve",
+        "what privacy costs over a range of ε",
+        (*_PEOPLE, _COMPARE_TO, _SAMPLE_SIZE, replace(_EPSILON, name="epsilons", singular="epsilon", repeats=True)),
+        _FAMILY,
+        "family",
+    ),
+    "audit": Question(
+        "audit",
+        "how unfair the model really is",
+        (
+            *_PEOPLE,
+            _COMPARE_TO,
+            *_CONFIDENCE,
+            Option("max_gap", "the tolerance, as a gap: 0.05 is five points", float),
+            Option("min_ratio", "the tolerance, as a ratio; 0.8 is the four-fifths rule", float),
+            Option("max_response_ratio", "how far answering may depend on the outcome", float),
+            Option("segments", "for a population that already has segments", choices=("each", "adjust")),
+        ),
+        table=TABLE,
+    ),
+    "plan_sample_size": Question("plan sample-size", "the people needed to detect --gap", (*_GOAL, _POWER, _GAP)),
+    "plan_epsilon": Question(
+        "plan epsilon",
+        "the smallest ε that can detect --gap, or keep --min-are",
+        (*_GOAL, _POWER, _GAP, _SAMPLE_SIZE, Option("min_are", "the efficiency that every gap must keep", float)),
+        mechanism_field="family",
+    ),
+    "plan_detectable_gap": Question(
+        "plan detectable-gap", "the smallest gap that the sample can detect", (*_GOAL, _POWER, _SAMPLE_SIZE)
+    ),
+    "plan_power": Question("plan power", "the chance of detecting --gap", (*_GOAL, _GAP, _SAMPLE_SIZE)),
+    "compare_mechanisms": Question("compare", "rank the standard mechanisms", (*_PEOPLE, _EPSILON), (), None),
+    "design_mechanism": Question("design", "design the best mechanism", (*_PEOPLE, _EPSILON), (), None),
+}

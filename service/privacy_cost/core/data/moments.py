@@ -1,0 +1,81 @@
+"""The six sums per row of an aggregated table, which are enough for every answer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..numerics.arrays import Array, divide, joined, total
+
+# A centred sum of squares this small beside the raw one is rounding error.
+_ROUNDING = 1e-14
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Σ1, Σg, Σh, Σg², Σh² and Σgh for each group or report.
+
+    `binary` says that g and h were 0/1 before any weighting.
+    """
+
+    count: Array
+    g: Array
+    h: Array
+    gg: Array
+    hh: Array
+    gh: Array
+    binary: bool = False
+
+    @classmethod
+    def from_counts(cls, events: ArrayLike, eligible: ArrayLike, count: ArrayLike | None = None) -> Self:
+        """A 0/1 metric: `events` out of `eligible` rows, in a group of `count` rows."""
+        g, h = np.asarray(events, float), np.asarray(eligible, float)
+        rows = h if count is None else np.asarray(count, float)
+        if not np.all((g >= 0) & (g <= h) & (h <= rows)):
+            raise InputError("impossible_sums", "Counts must satisfy 0 ≤ events ≤ eligible ≤ count.")
+        rows, g, h = np.broadcast_arrays(rows, g, h)
+        return cls(rows, g, h, g, h, g, binary=True)
+
+    @property
+    def sums(self) -> tuple[Array, ...]:
+        return self.count, self.g, self.h, self.gg, self.hh, self.gh
+
+    def map(self, transform: Callable[[Array], Array]) -> "Moments":
+        count, g, h, gg, hh, gh = (transform(values) for values in self.sums)
+        return replace(self, count=count, g=g, h=h, gg=gg, hh=hh, gh=gh)
+
+    def followed_by(self, other: "Moments") -> "Moments":
+        """These rows and then the other's, which are of the same metric."""
+        count, g, h, gg, hh, gh = map(joined, zip(self.sums, other.sums, strict=True))
+        return replace(self, count=count, g=g, h=h, gg=gg, hh=hh, gh=gh)
+
+    @property
+    def unit_weights(self) -> bool:
+        """Whether every h was 0 or 1."""
+        return np.array_equal(self.h, self.hh)
+
+    @property
+    def imprecise(self) -> bool:
+        """Whether the values are so large beside their spread that the sums keep few digits of the variance."""
+        centred = self.gg - divide(self.g * self.g, self.count, 0.0)
+        return not self.binary and bool(0 < np.abs(centred).sum() < 1e-10 * self.gg.sum())
+
+    def pooled_rate(self) -> Array:
+        """κ = Σg / Σh, with the last axis kept."""
+        return divide(total(self.g), total(self.h), 0.0)
+
+    def squares_around(self, rate: Array) -> Array:
+        """Σ(g − rate · h)²."""
+        squares: Array = self.gg - 2 * rate * self.gh + rate**2 * self.hh
+        return squares
+
+    def variances(self) -> Array:
+        """Var[g − κh] in each row of the table, dividing by the count. Recovered sums can make it negative."""
+        rate = self.pooled_rate()
+        centred = self.squares_around(rate) - (self.g - rate * self.h) ** 2 / self.count
+        scale = np.abs(self.gg) + rate**2 * np.abs(self.hh)
+        variances: Array = np.where(np.abs(centred) <= _ROUNDING * scale, 0.0, centred) / self.count
+        return variances

@@ -1,0 +1,96 @@
+"""Validated sums over named keys."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...terms.metrics import CELLS, RATES, rate_names
+from ..errors import InputError
+from ..numerics.arrays import Array
+from .moments import Moments
+from .possible import checked, looks_binary
+
+MetricName: TypeAlias = str | None
+"""None where the sums do not say what they measure."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """For each metric, the sums of every row. `keys` says what each row is: always its `report`, which is None for
+    people who gave none, and perhaps its `segment`. Rows with the same keys add up."""
+
+    keys: Mapping[str, Sequence[Any]]
+    sums: Mapping[MetricName, Moments]
+
+    def __post_init__(self) -> None:
+        lengths = {len(labels) for labels in self.keys.values()} | {sums.g.shape[-1] for sums in self.sums.values()}
+        if "report" not in self.keys or len(lengths) > 1 or not self.sums:
+            raise InputError("size_mismatch", "A tally needs a `report`, and every other key and sum, for each row.")
+
+    @classmethod
+    def from_moments(cls, sums: Moments, infer_binary: bool = False, /, **keys: Sequence[Any]) -> Self:
+        """One metric. With `infer_binary`, whether it is 0/1 is read off the sums."""
+        tally = cls(keys, {None: replace(sums, binary=looks_binary(sums)) if infer_binary else sums})
+        return replace(tally, sums={None: checked(tally.sums[None], keys["report"])})
+
+    @classmethod
+    def from_confusion(cls, counts: ArrayLike, metrics: str | Sequence[str], **keys: Sequence[Any]) -> Self:
+        """`counts` has tp, fp, fn and tn for each row."""
+        table = np.asarray(counts, float)
+        names = [rate for metric in ([metrics] if isinstance(metrics, str) else metrics) for rate in rate_names(metric)]
+        if unknown := [name for name in names if name not in RATES]:
+            raise InputError("unknown_metric", f"Unknown metric '{unknown[0]}'. Choose among {', '.join(RATES)}.")
+        if table.shape[-1:] != (len(CELLS),) or not (np.isfinite(table) & (table >= 0)).all():
+            raise InputError("impossible_sums", "Give four counts of at least 0 for each row: tp, fp, fn and tn.")
+
+        def added(cells: tuple[str, ...]) -> Array:
+            sums: Array = table @ np.array([cell in cells for cell in CELLS], float)
+            return sums
+
+        return cls(keys, {name: Moments.from_counts(*map(added, (*RATES[name], CELLS))) for name in names})
+
+    def __add__(self, other: "Tally") -> "Tally":
+        if self.keys.keys() != other.keys.keys() or self._metrics != other._metrics:
+            raise InputError("size_mismatch", "Only tallies with the same keys and metrics add up.")
+        keys = {key: [*labels, *other.keys[key]] for key, labels in self.keys.items()}
+        return Tally(keys, {metric: sums.followed_by(other.sums[metric]) for metric, sums in self.sums.items()})
+
+    @property
+    def counts(self) -> Array:
+        return next(iter(self.sums.values())).count
+
+    def labels(self, key: str) -> list[Any]:
+        """The key's distinct values, in the order in which they first appear."""
+        if key not in self.keys:
+            raise InputError("unknown_key", f"The tally has no `{key}`.")
+        return list(dict.fromkeys(self.keys[key]))
+
+    def where(self, **wanted: Hashable) -> "Tally":
+        """The rows whose keys have these values."""
+        matches = [[label == value for label in self.keys[key]] for key, value in wanted.items()]
+        rows = np.flatnonzero(np.all(matches, axis=0)).tolist()
+        keys = {key: [labels[row] for row in rows] for key, labels in self.keys.items()}
+        return Tally(keys, {metric: sums.map(lambda values: values[..., rows]) for metric, sums in self.sums.items()})
+
+    def table(self, **axes: Sequence[Hashable]) -> dict[MetricName, Moments]:
+        """The sums with an axis for each of these keys, along these labels. Other keys are added up."""
+        shape = [len(labels) for labels in axes.values()]
+        cells = np.ravel_multi_index([self._positions(key, labels) for key, labels in axes.items()], shape)
+
+        def laid_out(values: Array) -> Array:
+            table = np.zeros((int(np.prod(shape)), *values.shape[:-1]))
+            np.add.at(table, cells, np.moveaxis(values, -1, 0))
+            return np.moveaxis(table, 0, -1).reshape(*values.shape[:-1], *shape)
+
+        return {metric: sums.map(laid_out) for metric, sums in self.sums.items()}
+
+    @property
+    def _metrics(self) -> dict[MetricName, bool]:
+        return {metric: sums.binary for metric, sums in self.sums.items()}
+
+    def _positions(self, key: str, labels: Sequence[Hashable]) -> Array:
+        position = {label: index for index, label in enumerate(labels)}
+        return np.array([position[label] for label in self.keys[key]], int)

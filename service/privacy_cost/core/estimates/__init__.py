@@ -1,0 +1,1 @@
+"""Rates and their covariances, all from `formula.covariance`."""

@@ -1,0 +1,84 @@
+"""Each group's corrected rate under any model, fair or not."""
+
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..numerics.arrays import Array, combine, diagonal, divide, gram
+from ..sources.weighted import Weighted
+from .formula import Products, covariance
+
+
+@dataclass(frozen=True, eq=False)
+class Rates:
+    """R̂ = ΣŴg / ΣŴh for each entry of the last axis, and what its interval needs.
+
+    At R = R̂ + δ the variance of T = ΣŴ(g − Rh), over (ΣŴh)², is `variance + slope·δ + curvature·δ²`.
+    """
+
+    unclipped: Array
+    denominator: Array
+    """ΣŴh, or 0 where there is no rate."""
+    variance: Array
+    slope: Array
+    curvature: Array
+    event_size: Array
+    """How far one typical event moves the rate, without noise."""
+    member: Array
+    """The part of `variance` that a unit of variance among the group's own members makes."""
+    binary: bool
+
+    def take(self, entries: Array) -> "Rates":
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: one[..., entries] for name, one in values.items() if np.ndim(one)})
+
+
+class RatePairs(NamedTuple):
+    """Entry `first[i]` of `rates` beside entry `second[i]`."""
+
+    rates: Rates
+    first: Array
+    second: Array
+    covariance: Array
+
+
+def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_size: Array, binary: bool) -> Rates:
+    """`squares` pairs each entry with itself, and `row_size` is what a typical member adds to `h`."""
+    # A denominator this far inside its own noise is zero but for rounding.
+    usable = h > 1e-9 * np.sqrt(squares.hh)
+    mass = np.where(usable, h, 1.0)
+    rate = np.where(usable, g / mass, 0.0)
+    event_size = row_size / mass
+    return Rates(
+        unclipped=rate,
+        denominator=np.where(usable, h, 0.0),
+        variance=np.maximum(covariance(squares, mass, mass, rate, rate), 0),
+        slope=2 * (rate * squares.hh - squares.gh) / mass**2,
+        curvature=squares.hh / mass**2,
+        event_size=event_size,
+        member=own_square * event_size,
+        binary=binary,
+    )
+
+
+def paired(rates: Rates, first: Array, second: Array, products: Products) -> RatePairs:
+    mass, rate = np.where(rates.denominator > 0, rates.denominator, 1.0), rates.unclipped
+    between = covariance(products, mass[..., first], mass[..., second], rate[..., first], rate[..., second])
+    return RatePairs(rates, first, second, between)
+
+
+class GroupRates:
+    """Every group's rate over all rows."""
+
+    def __init__(self, weighted: Weighted) -> None:
+        sums, weights = weighted.sums, weighted.weights
+        self._products = [gram(weights, values) for values in (sums.gg, sums.gh, sums.hh)]
+        gg, gh, hh = map(diagonal, self._products)
+        sample_weight = divide(hh, combine(sums.h, weights**2), 1.0)
+        g, h = combine(sums.g, weights), combine(sums.h, weights)
+        self.rates = rates_from(g, h, Products(gg, gh, gh, hh), weighted.own_square, sample_weight, sums.binary)
+
+    def pairs(self, first: Array, second: Array) -> RatePairs:
+        gg, gh, hh = (matrix[..., first, second] for matrix in self._products)
+        return paired(self.rates, first, second, Products(gg, gh, gh, hh))

@@ -1,0 +1,75 @@
+"""Rates adjusted for a factor: two groups compared within each segment, and the comparisons averaged.
+
+With G_a = ΣŴ_a g and H_a = ΣŴ_a h in a segment whose h add up to n, group a's rate beside group b is
+
+    Σ_segments (G_a H_b − ΣŴ_a Ŵ_b gh) / n  ÷  Σ_segments (H_a H_b − ΣŴ_a Ŵ_b h²) / n
+
+Without noise, two such rates give Mantel and Haenszel's (1959) difference and ratio. The subtracted terms pair a
+row with itself, and would bias them under noise. No segment's own noisy denominator is divided by.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import safeguards
+from ..numerics.arrays import Array, divide, total
+from ..sources.weighted import Weighted
+from .formula import Products
+from .rates import RatePairs, paired, rates_from
+
+
+class _Influence(NamedTuple):
+    """A row moves a sum over the segments by `per_g`·g + `per_h`·h. Both are indexed [segment, row, entry]."""
+
+    per_g: Array
+    per_h: Array
+
+
+class AdjustedRates:
+    """`weighted` has an axis over the segments just before its rows."""
+
+    def __init__(self, weighted: Weighted) -> None:
+        self._weighted, self._sums = weighted, weighted.sums.map(lambda values: values[..., None])
+
+    def pairs(self, first: Array, second: Array) -> RatePairs:
+        # Each pair has weights of its own over the segments, so its two groups get entries of their own.
+        groups, others = np.concatenate([first, second]), np.concatenate([second, first])
+        sums, own, other = self._sums, self._weighted.weights[..., groups], self._weighted.weights[..., others]
+        rows = total(self._weighted.sums.h)[..., None]
+        own_g, own_h, other_h = _within(own * sums.g), _within(own * sums.h), _within(other * sums.h)
+        g = divide(own_g * other_h - _within(own * other * sums.gh), rows, 0.0)
+        h = divide(own_h * other_h - _within(own * other * sums.hh), rows, 0.0)
+
+        one_row = divide(sums.hh, sums.h, 0.0)
+        scale = divide(np.ones(1), safeguards.segment_freedom(rows, one_row), 0.0)
+        partners = other_h - 2 * other * one_row
+        on_g = _Influence(own * partners * scale, (other * own_g - g) * scale)
+        on_h = _Influence(np.zeros_like(on_g.per_g), (own * partners + other * own_h - h) * scale)
+
+        cross = self._product(on_g, on_h)
+        hh = self._product(on_h, on_h)
+        squares = Products(self._product(on_g, on_g), cross, cross, hh)
+        mass = _overall(h)
+        row_size = divide(_overall(divide(other_h, rows, 0.0) ** 2 * own * sums.hh).clip(0), mass, 0.0)
+        own_square = self._weighted.own_square[..., 0, groups]
+        rates = rates_from(_overall(g), mass, squares, own_square, row_size, sums.binary)
+
+        left, right = np.arange(len(groups)).reshape(2, -1)
+        first_g, second_g = (_Influence(*(part[..., side] for part in on_g)) for side in (left, right))
+        gg = self._product(first_g, second_g)
+        return paired(rates, left, right, Products(gg, cross[..., left], cross[..., right], hh[..., left]))
+
+    def _product(self, first: _Influence, second: _Influence) -> Array:
+        sums, mixed = self._sums, first.per_g * second.per_h + first.per_h * second.per_g
+        return _overall(first.per_g * second.per_g * sums.gg + mixed * sums.gh + first.per_h * second.per_h * sums.hh)
+
+
+def _within(values: Array) -> Array:
+    sums: Array = values.sum(axis=-2, keepdims=True)
+    return sums
+
+
+def _overall(values: Array) -> Array:
+    sums: Array = values.sum(axis=(-3, -2))
+    return sums

@@ -1,0 +1,117 @@
+"""Intervals for the gap and the ratio of two rates, from each rate's own interval (MOVER: Zou and Donner, 2008)."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from .. import safeguards
+from ..estimates.rates import RatePairs
+from ..numerics.arrays import Array, divide
+from ..numerics.search import threshold
+from .bounds import Bounds, score_bounds
+from .selective import SelectiveAnswering
+
+# Twice the normal tail is 1e-299 here, near the smallest double.
+_LARGEST_Z = 37.0
+
+
+class Interval(NamedTuple):
+    """An end is infinite where the data do not bound it."""
+
+    low: Array
+    high: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """The comparisons of group `first[i]` with group `second[i]`."""
+
+    first: Array
+    second: Array
+    estimates: RatePairs
+    overlapping: bool = False
+    """Whether a pair's two rates are made from the same people."""
+    selective: SelectiveAnswering | None = None
+
+    @property
+    def binary(self) -> bool:
+        return self.estimates.rates.binary
+
+    @property
+    def standard_errors(self) -> Array:
+        rates, first, second, covariance = self.estimates
+        variance = rates.variance[..., first] + rates.variance[..., second] - 2 * covariance
+        errors: Array = np.sqrt(np.maximum(variance, 0))
+        return errors
+
+    def sides(self, z: float) -> tuple[Bounds, Bounds]:
+        """Each pair's two rates."""
+        bounds = score_bounds(self.estimates.rates, z)
+        return bounds.take(self.estimates.first), bounds.take(self.estimates.second)
+
+    def gap(self, z: float | Array) -> Interval:
+        down, up = ([self._lowest_gap(*sides) for sides in way] for way in self._extremes(z))
+        return Interval(np.minimum.reduce(down), 0.0 - np.minimum.reduce(up))
+
+    def ratio(self, z: float) -> Interval:
+        """The t for which the interval of R_first − t·R_second holds 0; unbounded if a rate may be negative."""
+        down, up = ([self._lowest_ratio(*sides) for sides in way] for way in self._extremes(z))
+        return Interval(np.minimum.reduce(down), divide(np.ones(1), np.minimum.reduce(up), np.inf))
+
+    def p_values(self) -> Array:
+        """The level at which each gap's interval first holds 0."""
+        # Each pair is searched at its own z, so its two groups get entries of their own.
+        rates, first, second, covariance = self.estimates
+        entries = np.concatenate([first, second])
+        left, right = np.arange(len(entries)).reshape(2, -1)
+        apart = replace(self, estimates=RatePairs(rates.take(entries), left, right, covariance), selective=None)
+
+        def holds_zero(z: Array) -> Array:
+            low, high = apart.gap(np.concatenate([z, z], -1))
+            both: Array = (low <= 0) & (high >= 0)
+            return both
+
+        zero = np.zeros(self._correlation.shape)
+        p_values: Array = 2 * ndtr(-threshold(holds_zero, zero, zero + _LARGEST_Z, precision=1e-11))
+        return np.where(p_values > 1 - 1e-9, 1.0, p_values)
+
+    @cached_property
+    def _correlation(self) -> Array:
+        rates, first, second, covariance = self.estimates
+        deviation = np.sqrt(rates.variance)
+        if rates.binary:
+            deviation = safeguards.half_event_floor(deviation, rates.event_size)
+        return divide(covariance, deviation[..., first] * deviation[..., second], 0.0).clip(-1, 1)
+
+    def _extremes(self, z: float | Array) -> tuple[list[tuple[Bounds, Bounds]], list[tuple[Bounds, Bounds]]]:
+        """Every way to take the first rate low and the second high, and the reverse. An interval spans them all."""
+        rates, first, second, _ = self.estimates
+        score = score_bounds(rates, z)
+        margins = safeguards.plain_margins(z, rates.variance) if self.overlapping else []
+        candidates = [score, *(score._replace(low=score.estimate - one, high=score.estimate + one) for one in margins)]
+        ranges = [(bounds, bounds) for bounds in candidates]
+        if self.selective is not None:
+            ranges += [self.selective.extremes(bounds, z) for bounds in candidates]
+        return (
+            [(lowest.take(first), highest.take(second)) for lowest, highest in ranges],
+            [(lowest.take(second), highest.take(first)) for lowest, highest in ranges],
+        )
+
+    def _lowest_gap(self, first: Bounds, second: Bounds) -> Array:
+        widest = 1.0 if self.binary else np.inf
+        down, up = first.estimate - first.low, second.high - second.estimate
+        margin = np.sqrt(np.maximum(down * down + up * up - 2 * self._correlation * down * up, 0))
+        low = np.maximum(first.estimate - second.estimate - margin, -widest)
+        return np.where(first.known & second.known, low, -widest)
+
+    def _lowest_ratio(self, first: Bounds, second: Bounds) -> Array:
+        down, up = first.estimate - first.low, second.high - second.estimate
+        # The smaller root of a·t² − 2b·t + c, in the form that survives a ≤ 0.
+        a, c = second.estimate**2 - up**2, first.estimate**2 - down**2
+        b = first.estimate * second.estimate - self._correlation * down * up
+        low = divide(c, b + np.sqrt(np.maximum(b * b - a * c, 0)), 0.0)
+        usable = first.known & second.known & (first.low >= 0) & (second.low >= 0)
+        return np.where(usable, low, 0.0 if self.binary else -np.inf)

@@ -1,0 +1,1 @@
+"""Array helpers, searches and solvers."""

@@ -1,0 +1,125 @@
+"""How unfair a model really is by one metric, from sums per report."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import safeguards
+from ..data.moments import Moments
+from ..data.population import Reference, check_reference
+from ..data.possible import checked
+from ..errors import InputError
+from ..estimates.rates import GroupRates, Rates
+from ..inference.bounds import score_bounds
+from ..inference.level import Level
+from ..inference.selective import SelectiveAnswering
+from ..numerics.arrays import Array, divide, total
+from ..sources.mechanism import Mechanism
+from ..sources.weighted import Weighted, weigh
+from .gaps import Estimates, Gaps, masked
+
+
+@dataclass(frozen=True, eq=False)
+class Audit(Gaps[GroupRates]):
+    """Each group's rate, and the gaps between them."""
+
+    max_response_ratio: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_reference(self.reference, len(self.weighted.groups))
+        if not 1 <= self.max_response_ratio < np.inf or (self.max_response_ratio > 1 and not self.binary):
+            raise InputError("out_of_range", "max_response_ratio must be at least 1, and needs a 0/1 metric.")
+
+    @property
+    def binary(self) -> bool:
+        return self.weighted.sums.binary
+
+    @cached_property
+    def rates(self) -> Estimates:
+        bounds = score_bounds(self._rates, self.level.z(len(self.weighted.groups)))
+        lowest, highest = (0.0, 1.0) if self.binary else (-np.inf, np.inf)
+        low, high = np.where(bounds.known, bounds.low, lowest), np.where(bounds.known, bounds.high, highest)
+        return Estimates(masked(bounds.estimate, bounds.known), low, high)
+
+    @property
+    def rate_standard_errors(self) -> Array:
+        errors: Array = np.sqrt(self._rates.variance)
+        return errors
+
+    @property
+    def naive_rates(self) -> Array:
+        """Each group's rate among the reports that name it; masked where there are none."""
+        rates = self._naive.rates.take(np.arange(len(self.weighted.groups)))
+        return masked(rates.unclipped, rates.denominator > 0)
+
+    @property
+    def shares(self) -> Array:
+        """Each group's estimated share of the people, kept within [0, 1]."""
+        sizes = self.weighted.sizes.clip(0)
+        return divide(sizes, total(sizes), 0.0)
+
+    @property
+    def clipped(self) -> Array:
+        """Which groups' rates fell outside [0, 1] and were moved to its edge."""
+        moved: Array = self.rates.known & (np.abs(self.rates.estimate.data - self._rates.unclipped) > 1e-12)
+        return moved
+
+    @property
+    def denominators(self) -> Array:
+        """Each group's estimated Σh, among those who answered."""
+        return self._rates.denominator
+
+    @cached_property
+    def answered(self) -> Moments:
+        """The totals over the rows that have a report."""
+        return self.weighted.sums.map(lambda values: total(values * ~self.weighted.silent))
+
+    @property
+    def scarce(self) -> Array:
+        """Which groups have too few rows or events for the intervals and tests to be more than approximate."""
+        # Rows that answered, discounted for unequal sample weights.
+        rows = self.denominators * divide(self.answered.h, self.answered.hh, 0.0)
+        # A 0/1 metric's score interval needs no least number of rows.
+        few = safeguards.few_events(rows, self.answered.pooled_rate()) if self.binary else safeguards.few_rows(rows)
+        return np.asarray(few)
+
+    @cached_property
+    def _rates(self) -> Rates:
+        return self._corrected.rates.take(np.arange(len(self.weighted.groups)))
+
+    def _estimator(self, weighted: Weighted) -> GroupRates:
+        return GroupRates(weighted)
+
+    @cached_property
+    def _selective(self) -> SelectiveAnswering | None:
+        if self.max_response_ratio == 1:
+            return None
+        # Everyone's rate counts those who declined, so no selective answering can move it.
+        everyone = [1.0] * (self.reference == "overall")
+        return SelectiveAnswering(np.array([self.max_response_ratio] * len(self.weighted.groups) + everyone))
+
+
+def audit(
+    mechanism: Mechanism,
+    reported: Moments,
+    reference: Reference = 0,
+    *,
+    patterns: Array | None = None,
+    unreported: Moments | None = None,
+    confidence: float = 0.95,
+    simultaneous: bool = False,
+    max_response_ratio: float = 1.0,
+    joint_metrics: int = 1,
+) -> Audit:
+    """Audit one metric from its sums per report, in the mechanism's order or that of `patterns`.
+
+    `unreported` holds the rows with no report. `joint_metrics` is the number of metrics judged together (2 for
+    equalized odds), for the corrections. `audit_tally` does the same with names, several metrics and segments.
+    """
+    sums = checked(reported)
+    if unreported is not None:
+        sums = sums.followed_by(checked(unreported).map(total))
+    names = [str(group) for group in range(mechanism.group_count)]
+    weighted = weigh(mechanism, names, sums, patterns, silent=int(unreported is not None))
+    return Audit(weighted, reference, Level(confidence, simultaneous, joint_metrics), max_response_ratio)

@@ -1,0 +1,76 @@
+"""From data to the population that a cost or a plan is about."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...terms.metrics import in_words
+from ..data.population import Population
+from ..data.tally import MetricName, Tally
+from ..errors import InputError
+from ..inference.equality import equality_test
+from ..numerics.arrays import Array
+from ..sources.reporting import Reporting
+from ..sources.weighted import Weighted
+
+_CLEARLY = 1e-3
+_TOO_NOISY = " The reports are too noisy for this sample: collect more, merge small groups, or give `statistics`."
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    """What some data say of their people, as the statistics of a fair model."""
+
+    populations: tuple[Population, ...]
+    """One for each metric."""
+    weighted: dict[MetricName, Weighted]
+
+    @property
+    def rates_differ(self) -> bool:
+        """Whether the data's own model is clearly not fair."""
+        return any(equality_test(weighted).p_value < _CLEARLY for weighted in self.weighted.values())
+
+
+def pilot(tally: Tally, source: Reporting) -> Pilot:
+    weighted = source.weigh(tally)
+    sizes, exact = next(iter(weighted.values())).sizes, source.mechanism.noiseless
+    absent = "has no rows. Remove it, or add data." if exact else "has a recovered share that is not positive."
+    _require(sizes > 1e-14 * np.abs(sizes).sum(), source, "empty_group", absent)
+    return Pilot(tuple(_population(metric, one, sizes, source) for metric, one in weighted.items()), weighted)
+
+
+def _population(metric: MetricName, weighted: Weighted, sizes: Array, source: Reporting) -> Population:
+    groups, exact = weighted.sums.map(weighted.recovered), source.mechanism.noiseless
+    counted = f"that the {in_words(metric)} counts" if metric else "with h > 0"
+    undefined = (
+        f"has no rows {counted}, so its rate is undefined. Remove the group, or add data."
+        if exact
+        else f"has a recovered number of rows {counted} that is not positive."
+    )
+    _require((groups.h > 1e-20 * groups.count) & (groups.count > 0), source, "undefined_rate", undefined)
+    # Impossible sums were refused, so without noise a negative variance is their rounding.
+    variances = groups.variances().clip(0 if exact else None, np.inf)
+    _require(variances >= 0, source, "negative_variance", "has a negative recovered variance.")
+    kappa = float(groups.pooled_rate()[0])
+    if not variances.any():
+        message = f"The metric never varies within a group (its pooled value is {kappa:.3g}), so there is no "
+        raise InputError("no_variance", message + "efficiency to lose. Use data in which outcomes differ.")
+    # Each metric has weights of its own, and so a count of its own to go with them.
+    mean_h = groups.h / sizes
+    return Population(
+        sizes,
+        variances * (groups.count / sizes),
+        mean_h,
+        weighted.response_rates,
+        names=weighted.groups,
+        metric=metric,
+        kappa=kappa,
+        binary=groups.binary,
+        mean_hh=np.maximum(groups.hh / sizes, mean_h**2),
+    )
+
+
+def _require(holds: Array, source: Reporting, code: str, cause: str) -> None:
+    if not holds.all():
+        name = source.groups[int(holds.argmin())]
+        raise InputError(code, f"'{name}' {cause}{'' if source.mechanism.noiseless else _TOO_NOISY}", name=name)

@@ -1,0 +1,118 @@
+"""A plan for all the gaps of all the metrics: each answer is the hardest gap's, rounded to the safe side."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Generic, Literal, TypeVar
+
+import numpy as np
+
+from ..data.population import Populations, Reference, compared_groups, each_metric
+from ..errors import InputError
+from ..numerics.arrays import Array, joined
+from ..numerics.rounding import rounded_down, rounded_up
+from ..numerics.search import threshold
+from ..sources.mechanism import MIN_EPSILON, Mechanism
+from ..sources.randomized_response import RandomizedResponse
+from .choice import Family
+from .cost import gap_variances
+from .study import Study
+
+LARGEST_EPSILON = 200.0
+"""Every family is at its limit here, to double precision."""
+_MOST_ROWS = 2**53 - 1
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Planned(Generic[Value]):
+    value: Value
+    limiting_group: int
+    """The group whose gap is hardest to measure."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`Study` for several metrics at once, with the answers that a planner signs."""
+
+    mechanism: Mechanism
+    populations: Populations
+    reference: Reference = 0
+    objective: Literal["detect_gap", "bound_gap"] = "detect_gap"
+    confidence: float = 0.95
+    power: float = 0.8
+    simultaneous: bool = False
+
+    @property
+    def wanted_chance(self) -> float:
+        return self.confidence if self.objective == "bound_gap" else self.power
+
+    def without_privacy(self) -> "Plan":
+        """With no mechanism, and nobody missing."""
+        everyone = [one.with_fields(response_rates=None) for one in each_metric(self.populations)]
+        return replace(self, mechanism=RandomizedResponse(math.inf, everyone[0].group_count), populations=everyone)
+
+    def sample_size(self, gap: float) -> Planned[int]:
+        needed = self.rows_needed(gap)
+        if needed.max() >= _MOST_ROWS:
+            message = f"This plan needs {needed.max():.3g} rows, more than can be counted. Raise ε or the gap."
+            raise InputError("out_of_range", message)
+        return Planned(max(math.ceil(needed.max() * (1 + 1e-14)), 1), self.hardest(needed))
+
+    def chance(self, gap: float, rows: int) -> Planned[float]:
+        chances = self.chances(gap, rows)
+        # Where every chance rounds to the same 0 or 1, the rows needed still tell the hardest gap.
+        hardness = -chances if np.ptp(chances) > 0 else self.rows_needed(gap)
+        return Planned(rounded_down(chances.min(), 10), self.hardest(hardness))
+
+    def detectable_gap(self, rows: int) -> Planned[float | None]:
+        """None where no gap that the metric can have would be detected often enough."""
+        gaps = joined([study.detectable_gap(rows, self.power) for study in self._studies])
+        return Planned(rounded_up(gaps.max() * (1 + 1e-12), 8) if np.isfinite(gaps).all() else None, self.hardest(gaps))
+
+    def rows_needed(self, gap: float) -> Array:
+        return joined([study.rows_needed(gap, self.power) for study in self._studies])
+
+    def chances(self, gap: float, rows: int) -> Array:
+        return joined([study.power(gap, rows) for study in self._studies])
+
+    def efficiencies(self) -> Array:
+        plain, private = gap_variances(self.mechanism, self.populations, self.reference)
+        return np.asarray(plain / private)
+
+    def is_one_sided(self, gap: float) -> bool:
+        """Whether some group can't have this gap in some direction. One that none can have is an error."""
+        largest = joined([side for study in self._studies for side in study.largest_gaps]) * (1 + 1e-12)
+        if gap > largest.max():
+            message = f"Rates within [0, 1] that pool to this population's rate differ by at most {largest.max():.4g}."
+            raise InputError("impossible_gap", message + " Give the gap as a fraction: 0.02 for two points.")
+        return bool(gap > largest.min())
+
+    def hardest(self, hardness: Array) -> int:
+        """The group of the gap at which `hardness`, given for each metric's gaps in turn, is largest."""
+        groups = compared_groups(self.mechanism.group_count, self.reference)
+        return int(groups[int(hardness.argmax()) % len(groups)])
+
+    @cached_property
+    def _studies(self) -> list[Study]:
+        metrics = each_metric(self.populations)
+        options = self.objective, self.confidence, self.simultaneous
+        return [Study(self.mechanism, one, self.reference, None, *options, None, len(metrics)) for one in metrics]
+
+
+def smallest_epsilon(family: Family, scores: Callable[[Mechanism], Array], target: float) -> float | None:
+    """The ε from which every one of a mechanism's `scores`, such as powers or efficiencies, reaches the target."""
+
+    def enough(epsilons: float | Array) -> Array:
+        met: Array = scores(family(epsilons)).min(axis=-1) >= target
+        return met
+
+    # Full efficiency is a limit that rounding would appear to reach.
+    if target == 1 or not enough(LARGEST_EPSILON):
+        return None
+    span = np.log(2 * MIN_EPSILON), np.log(LARGEST_EPSILON)
+    points = 32 if family(1.0).group_count <= 16 else 3
+    found = float(np.exp(threshold(lambda logs: enough(np.exp(logs)), *span, points=points, precision=1e-9)))
+    return rounded if enough(rounded := rounded_up(found, 6)) else found

@@ -1,0 +1,77 @@
+"""What keeps large-sample formulas honest in small samples.
+
+Each safeguard has a name here, a line in docs/method.md, and a test that switches it off and sees the harm.
+"""
+
+import numpy as np
+from scipy.special import ndtr
+
+from .numerics.arrays import Array, total
+
+MIN_ROWS = 30
+MIN_EVENTS = 5
+
+
+def few_rows(rows: float | Array) -> bool | Array:
+    """Whether a mean of so many rows may still be far from normal."""
+    return rows < MIN_ROWS
+
+
+def few_events(rows: float | Array, rate: float | Array) -> Array:
+    """Whether so many rows at this rate have too few events, or non-events."""
+    few: Array = rows * np.minimum(rate, 1 - rate) < MIN_EVENTS
+    return few
+
+
+def mass_floor(mass: Array, standard_error: Array) -> Array:
+    """Weights are tuned to masses kept above their own noise, so none rests on a cell that happens to be empty."""
+    floored = np.maximum(mass, standard_error)
+    return np.maximum(floored, 1e-6 * total(floored))
+
+
+def member_variance(slope: Array, curvature: Array, rate: Array, member: Array) -> tuple[Array, Array]:
+    """A member's expected (g − Rh)² is fixed by a 0/1 rate R, so the variance uses that and not the observed one.
+
+    Without noise this turns Fieller's interval into Wilson's (1927).
+    """
+    return slope + member * (1 - 2 * rate), curvature - 2 * member
+
+
+def half_event_floor(deviation: Array, event_size: Array) -> Array:
+    """A group with no events has only the faint noise of the others' reports, and with it a correlation of −1
+    however large ε is. Its interval is not that narrow, so half an event is its least scale."""
+    return np.maximum(deviation, 0.5 * event_size)
+
+
+def plain_margins(z: float | Array, variance: Array) -> list[Array]:
+    """Two skewed intervals from the same rows can cancel too much, so a comparison also spans estimate ± z·SE."""
+    return [z * np.sqrt(variance)]
+
+
+def cautious_statistic(pooled: Array, own: Array) -> Array:
+    """Pooling is wrong when the groups' variances differ, and each report's own squares are too small when it has
+    missed the tail. Rejecting only when both agree is valid when either is."""
+    return np.minimum(pooled, own)
+
+
+def confirmed_excess(excess: Array, rates_differ: Array) -> Array:
+    """A fail also needs the equality test to reject. In small, noisy samples the intervals alone accuse a fair
+    model too often, while that test keeps its level."""
+    return np.where(rates_differ[..., None], excess, 0.0)
+
+
+def segment_freedom(rows: Array, one_row: Array) -> Array:
+    """√(n(n − 1)) for n: residuals within a segment are too small, since its own rates were fitted to it."""
+    fewer: Array = np.sqrt(rows * np.maximum(rows - one_row, 0))
+    return fewer
+
+
+def pilot_variance_floor(observed: Array, at_pooled_rate: Array) -> Array:
+    """Pilot data from an unfair model can show less variance than rates at κ will have."""
+    return np.maximum(observed, at_pooled_rate)
+
+
+def share_lost_in_noise(z: float, rows: float | Array, relative_variance: Array) -> Array:
+    """The chance that an audit can't tell a group's denominator from 0, and so can't tell its rate at all."""
+    chance: Array = ndtr(z - np.sqrt(rows / relative_variance))
+    return chance

@@ -1,0 +1,1 @@
+"""Sources of group information. Each gives every row of a tally a weight for every group."""

@@ -1,0 +1,95 @@
+"""People who report their group through a mechanism, or decline to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...terms.names import listing
+from ..data.population import check_response_rates
+from ..data.tally import MetricName, Tally
+from ..errors import InputError
+from ..numerics.arrays import Array
+from .mechanism import Mechanism
+from .weighted import Weighted, weigh
+
+
+@dataclass(frozen=True)
+class Reporting:
+    """A mechanism with its groups' names, and its reports' where those differ.
+
+    A set-valued report is a pattern such as "0110". With no `response_rates`, all groups decline equally often.
+    """
+
+    mechanism: Mechanism
+    groups: Sequence[str]
+    reports: Sequence[str] | None = None
+    response_rates: Sequence[float] | None = None
+
+    def __post_init__(self) -> None:
+        size, reports = self.mechanism.group_count, self.reports or self.groups
+        if not len(self.groups) == len(set(self.groups)) == size:
+            raise InputError("size_mismatch", f"The mechanism needs {size} distinct groups.")
+        if not len(reports) == len(set(reports)) == self.mechanism.report_count:
+            raise InputError("size_mismatch", f"The mechanism has {self.mechanism.report_count} reports; name each.")
+        if self.response_rates is not None:
+            if len(self.response_rates) != size:
+                raise InputError("size_mismatch", f"Give a response rate for each of the {size} groups.")
+            check_response_rates(np.array(self.response_rates))
+
+    def in_order(self, groups: Sequence[str]) -> "Reporting":
+        """The same groups in another order. With one report for each group, the reports follow them."""
+        position = {name: index for index, name in enumerate(self.groups)}
+        rows = [position[name] for name in groups]
+        columns = rows if self.mechanism.report_count == len(rows) else range(self.mechanism.report_count)
+        reports = self.reports and [self.reports[column] for column in columns]
+        rates = self.response_rates and [self.response_rates[row] for row in rows]
+        return Reporting(self.mechanism.reordered(rows, columns), groups, reports, rates)
+
+    def rows(self, tally: Tally) -> list[str | None]:
+        """The report that each row of `weigh`'s results stands for."""
+        given = tally.labels("report")
+        reports = given if self.mechanism.set_valued else self.reports or self.groups
+        known = {*reports, None}
+        if strange := [report for report in given if report not in known]:
+            message = f"'{strange[0]}' is not among the mechanism's reports, which are {listing(reports, 10)}. "
+            message += "Mend the name, or make it null if it stands for no answer."
+            raise InputError("unknown_group", message, name=strange[0])
+        return [report for report in reports if report is not None] + [None] * (None in given)
+
+    def weigh(self, tally: Tally) -> dict[MetricName, Weighted]:
+        """Each metric's sums by report, with their weights. The tally's other keys are added up."""
+        rows = self.rows(tally)
+        reports = [report for report in rows if report is not None]
+        table = tally.table(report=rows)
+        counts = next(iter(table.values())).count
+        answered = counts[..., : len(reports)]
+        if not answered.any():
+            raise InputError("no_reports", "No row has a report, so nothing is known of any group.")
+        patterns = self._patterns(reports) if self.mechanism.set_valued else None
+        seen = np.flatnonzero(answered.reshape(-1, len(reports)).any(axis=0))
+        if impossible := self.mechanism.why_impossible(seen if patterns is None else patterns[seen]):
+            raise InputError("impossible_report", impossible[1], name=reports[seen[impossible[0]]])
+        rates = self._response_rates(float(answered.sum() / counts.sum()), counted=None in rows)
+        silent = len(rows) - len(reports)
+        return {
+            metric: replace(weigh(self.mechanism, self.groups, sums, patterns, silent), response_rates=rates)
+            for metric, sums in table.items()
+        }
+
+    def _patterns(self, reports: list[str]) -> Array:
+        size = len(self.groups)
+        for pattern in reports:
+            if len(pattern) != size or pattern.strip("01"):
+                message = f"Must have {size} digits, one for each group. Check that no leading 0 was lost."
+                raise InputError("bad_pattern", message, name=pattern)
+        patterns: Array = np.frombuffer("".join(reports).encode(), np.uint8).reshape(-1, size) == ord("1")
+        return patterns
+
+    def _response_rates(self, observed: float, counted: bool) -> Array | None:
+        if self.response_rates is None:
+            return None if observed == 1 else np.full(len(self.groups), observed)
+        if not counted and min(self.response_rates) < 1:
+            message = "A response rate is below 1, so add the people with no report, as a row with a null name; "
+            raise InputError("unreported_row_required", message + "its count may be zero.")
+        return np.array(self.response_rates)

@@ -1,0 +1,52 @@
+"""Subset selection (Ye and Barg, 2018)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..numerics.arrays import Array, read_only
+from .exchangeable import Chances, Exchangeable
+from .mechanism import Uniform
+
+
+@dataclass(frozen=True, eq=False)
+class SubsetSelection(Exchangeable):
+    """Reports a set of `subset_size` groups; a set with the true group is e^ε times as likely as another."""
+
+    subset_size: int | Array
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        sizes = np.array(self.subset_size)
+        if sizes.min() < 1 or (sizes % 1).any():
+            raise InputError("no_information", "The subset size must be a whole number of at least 1.")
+        object.__setattr__(self, "subset_size", read_only(sizes) if sizes.ndim else int(sizes))
+        if sizes.max() >= self.group_count:
+            raise InputError(
+                "no_information",
+                f"With {self.group_count} groups the subset size must be at most {self.group_count - 1}; "
+                "a report of all says nothing.",
+            )
+
+    def chances(self) -> Chances:
+        size, others, exponent = self.subset_size, self.group_count - 1, np.negative(self.epsilon)
+        left_out = self.group_count - size
+        p = size / (size + left_out * np.exp(exponent))
+        not_p = p * left_out * np.exp(exponent) / size
+        contrast = -np.expm1(exponent) * p * left_out / others
+        return Chances(p, not_p, (size - 1 + not_p) / others, (left_out - 1 + p) / others, contrast)
+
+    def sample(self, groups: Array, uniform: Uniform) -> Array:
+        # The report is the groups with the lowest keys; the true group's key puts it first or last.
+        keys = uniform((len(groups), self.group_count))
+        keys[np.arange(len(groups)), groups] = np.where(uniform(groups.shape) < self.chances().not_p, 2, -1)
+        bits: Array = keys.argsort(axis=1).argsort(axis=1) < self.subset_size
+        return bits
+
+    def why_impossible(self, reports: Array) -> tuple[int, str] | None:
+        named = reports.sum(axis=1)
+        if not (wrong := np.flatnonzero(named != np.max(self.subset_size))).size:
+            return None
+        message = f"Names {named[wrong[0]]} groups, but every report of this mechanism names {self.subset_size}."
+        return int(wrong[0]), message

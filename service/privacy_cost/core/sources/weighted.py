@@ -1,0 +1,98 @@
+"""Sums with their weights: all that any estimate needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import safeguards
+from ..data.moments import Moments
+from ..errors import InputError
+from ..numerics.arrays import Array, combine, diagonal, identity, joined
+from .mechanism import Mechanism
+
+EVERYONE = "overall"
+
+
+@dataclass(frozen=True, eq=False)
+class Weighted:
+    """One metric's sums for each row, and Ŵ[row, group] with E[Ŵ_a | A=b] = (a = b) among those who answer."""
+
+    groups: Sequence[str]
+    sums: Moments
+    weights: Array
+    own_square: Array
+    """E[Ŵ_a² | A=a]."""
+    named: Array
+    """[row, group]: whether the row's report, taken at face value, stands for the group."""
+    silent: Array
+    """Which rows hold people with no report."""
+    response_rates: Array | None = None
+    """They cancel from every ratio, so the weights leave them out."""
+
+    @property
+    def sizes(self) -> Array:
+        """Each group's estimated number of people; noise can make it negative."""
+        return self.recovered(self.sums.count)
+
+    def recovered(self, values: Array) -> Array:
+        """Unbiased totals for each true group, those who declined included."""
+        totals = combine(values, self.weights)
+        return totals if self.response_rates is None else totals / self.response_rates
+
+    def refuted_size(self) -> float | None:
+        """The number of people that the reports and the response rates imply, if the data's own count refutes it."""
+        count, per_row = self.sums.count, self.weights @ (1 / self._answering)
+        implied, rows = float(count @ per_row), float(count.sum())
+        deviation = max(float(count @ per_row**2) - implied**2 / rows, 0) ** 0.5
+        return implied if abs(implied - rows) > max(4 * deviation, 1e-3 * rows) else None
+
+    def with_everyone(self) -> "Weighted":
+        """Everyone is one more group, with a weight of 1 on every row."""
+        ones = np.ones((len(self.silent), 1))
+        return replace(
+            self,
+            groups=[*self.groups, EVERYONE],
+            weights=joined([self.weights, ones]),
+            own_square=joined([self.own_square, np.ones(1)]),
+            named=joined([self.named, ones]),
+            response_rates=np.append(self._answering, 1),
+        )
+
+    def at_face_value(self) -> "Weighted":
+        """As if each report were the truth."""
+        return replace(self, weights=self.named, own_square=np.ones(len(self.groups)))
+
+    def with_sums(self, sums: Moments) -> "Weighted":
+        """The same weights for a table of these rows, whose one new axis comes just before theirs."""
+        return replace(self, sums=sums, weights=self.weights[..., None, :, :], own_square=self.own_square[..., None, :])
+
+    @property
+    def _answering(self) -> Array:
+        return np.ones(len(self.groups)) if self.response_rates is None else self.response_rates
+
+
+def weigh(mechanism: Mechanism, groups: Sequence[str], sums: Moments, patterns: Array | None, silent: int) -> Weighted:
+    """The rows are the mechanism's reports, or `patterns`, and then `silent` rows of people with no report.
+
+    Only a mechanism with more reports than groups has a choice of weights. They are tuned to a first estimate of
+    the groups' masses.
+    """
+    size, rows = mechanism.group_count, sums.count.shape[-1]
+    reports = rows - silent
+    weights = mechanism.weights(np.ones(size), patterns)
+    if weights.shape[-2:] != (reports, size):
+        raise InputError("size_mismatch", "The sums need one entry for each of the mechanism's reports.")
+    mass = np.ones(size)
+    if mechanism.report_count > size:
+        noise = np.sqrt(combine(sums.hh[..., :reports], weights**2))
+        mass = safeguards.mass_floor(combine(sums.h[..., :reports], weights), noise)
+        weights = mechanism.weights(mass, patterns)
+    every = np.arange(size)
+    own_square = 1 + diagonal(mechanism.pair_noise(every, every, mass))
+    named = patterns if patterns is not None else identity(size) if reports == size else np.zeros((reports, size))
+
+    def padded(table: Array) -> Array:
+        return np.concatenate([table, np.zeros((*table.shape[:-2], silent, size))], -2)
+
+    return Weighted(groups, sums, padded(weights), own_square, padded(named), np.arange(rows) >= reports)

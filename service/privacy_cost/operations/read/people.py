@@ -1,0 +1,159 @@
+"""The people of a cost or a plan, in any of their four forms, and the mechanism that is used on them."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import core
+from ...core.data.population import Reference, largest_group
+from ...core.questions.choice import best_subset_selection
+from ...core.questions.cost import constant_groups
+from ...schemas import common
+from ...schemas.common import Notice
+from ...schemas.mechanisms import Mechanism, NoMechanism
+from ...schemas.populations import (
+    AggregatedPopulation,
+    RatesGroup,
+    RatesPopulation,
+    StatisticsGroup,
+    StatisticsPopulation,
+)
+from ...terms.names import listing
+from ..limits import Limits
+from ..problems import Refusal
+from ..refusing import blaming
+from ..say.warnings import notice
+from .mechanisms import Place, domain_of, read_mechanism, read_source
+from .names import (
+    check_distinct,
+    check_group_count,
+    group_warnings,
+    ordered_response_rates,
+    reference_index,
+    row_name,
+    row_pointer,
+)
+from .tallies import data_warnings, pointing_into, read_data
+
+_SHARE_TOLERANCE = 0.02
+_SMALLEST_VARIANCE = 1e-80
+
+
+class People(NamedTuple):
+    """The arguments that the core's questions share, and what was noticed in reading them."""
+
+    populations: Sequence[core.Population]
+    names: Sequence[str]
+    reference: int
+    against: Reference
+    rows: int | None
+    warnings: list[Notice]
+
+
+def read_scenario(request: common.Scenario, limits: Limits) -> tuple[People, core.Mechanism]:
+    population, mechanism = request.population, request.mechanism
+    if population.type != "statistics" and population.type != "rates" and population.keyed_by == "reported_group":
+        people, source = _aggregated(request, population, mechanism, limits)
+        return people, source.mechanism
+    people = read_people(request, limits)
+    best = partial(best_subset_selection, populations=people.populations, reference=people.against)
+    if (domain := domain_of(mechanism, limits)) is None:
+        return people, read_mechanism(mechanism, Place(people.names, limits, best_subsets=best))
+    _check_same_groups(domain, people.names)
+    return people, read_source(mechanism, Place(domain, limits, best_subsets=best)).in_order(people.names).mechanism
+
+
+def read_people(request: common.People, limits: Limits) -> People:
+    """Their true groups must be known, since no mechanism is undone."""
+    population = request.population
+    if population.type == "statistics" or population.type == "rates":
+        return _described(request, population, limits)
+    if population.keyed_by == "reported_group":
+        raise Refusal(
+            "/population/keyed_by",
+            "reported_data",
+            "This route varies the mechanism, so it cannot take data that one has already privatized. Send "
+            "them to /v1/cost with their mechanism, and send its answer's `population` here.",
+        )
+    return _aggregated(request, population, NoMechanism(type="none"), limits)[0]
+
+
+def _described(request: common.People, population: StatisticsPopulation | RatesPopulation, limits: Limits) -> People:
+    rows: Sequence[StatisticsGroup | RatesGroup] = population.groups
+    check_group_count(len(rows), limits, "/population/groups")
+    names: list[str] = []
+    for index, row in enumerate(rows):
+        if (name := row_name(row, index, limits)) is None:
+            message = "Add the group's `name`. People who decline go in `response_rates`."
+            raise Refusal(f"{row_pointer(index)}/name", "missing_field", message)
+        names.append(name)
+    check_distinct(names, "/population/groups", "/name")
+    shares, mean_h = [row.share for row in rows], [row.mean_h or 1.0 for row in rows]
+    if (excess := abs((whole := sum(shares)) - 1)) > _SHARE_TOLERANCE + 1e-12:
+        message = f"The shares sum to {whole:.6g}. Give fractions that sum to 1, within {_SHARE_TOLERANCE}."
+        raise Refusal("/population/groups", "shares_sum", message)
+    answering = ordered_response_rates(request.response_rates, names)
+    if population.type == "statistics":
+        one = core.Population(shares, [row.variance for row in population.groups], mean_h, answering, names=names)
+    else:
+        one = core.Population.from_rate(shares, population.rate, mean_h, answering, names=names)
+    return _people(request, [one], names, 0, None, [notice("shares_rescaled", whole=whole)] if excess > 1e-6 else [])
+
+
+def _aggregated(
+    request: common.People, population: AggregatedPopulation, mechanism: Mechanism, limits: Limits
+) -> tuple[People, core.Reporting]:
+    # In complete data nobody has declined yet: the response rates are those of the study being planned.
+    complete = population.keyed_by == "true_group"
+    tally, source = read_data(population, mechanism, None if complete else request.response_rates, limits)
+    with pointing_into(population, tally.keys["report"]):
+        pilot = core.pilot(tally, source)
+    if (rows := tally.counts.sum()) >= 2**53:
+        raise Refusal("/population/groups", "out_of_range", "The counts must add up to less than 2⁵³.")
+    populations, names = pilot.populations, source.groups
+    if complete and (answering := ordered_response_rates(request.response_rates, names)):
+        populations = tuple(one.with_fields(response_rates=np.array(answering)) for one in populations)
+    warnings = data_warnings(tally, source, next(iter(pilot.weighted.values())))
+    warnings += [notice("rates_differ")] if pilot.rates_differ else []
+    largest = largest_group(names, populations[0].shares.tolist())
+    return _people(request, populations, names, largest, int(rows), warnings), source
+
+
+def _people(
+    request: common.People,
+    populations: Sequence[core.Population],
+    names: Sequence[str],
+    default_reference: int,
+    rows: int | None,
+    warnings: list[Notice],
+) -> People:
+    reference = default_reference if request.reference is None else reference_index(request.reference, names)
+    against: Reference = reference
+    if isinstance(request, common.Setting):
+        against, rows = "overall" if request.compare_to == "overall" else reference, request.sample_size or rows
+    warnings += group_warnings(names, request.response_rates)
+    for one in populations:
+        if min(one.variances.tolist()) < _SMALLEST_VARIANCE:
+            if tiny := [name for name, v in zip(names, one.variances, strict=True) if 0 < v < _SMALLEST_VARIANCE]:
+                message = f"The variance of '{tiny[0]}' is too small to compute with. Rescale the metric."
+                raise Refusal("/population/groups", "out_of_range", message)
+            with blaming("/population/groups"):
+                warnings.append(notice("zero_variance.plan", names=listing(constant_groups(one, against))))
+    return People(populations, names, reference, against, rows, warnings)
+
+
+def _check_same_groups(domain: Sequence[str], names: Sequence[str]) -> None:
+    known = set(domain)
+    for index, name in enumerate(names):
+        if name not in known:
+            message = f"'{name}' is not among the mechanism's groups, which are {listing(domain, 10)}."
+            raise Refusal(f"/population/groups/{index}", "unknown_group", message)
+    if len(domain) > len(names):
+        raise Refusal(
+            "/population/groups",
+            "missing_group",
+            f"The mechanism also has {listing(sorted(known.difference(names)))}, where the population has nobody, "
+            "so no gap can be measured. Add the group's share, or remove it from the mechanism.",
+        )

@@ -1,0 +1,131 @@
+"""An aggregated population as a tally, with the source of its groups."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from ... import core
+from ...core.sources.weighted import Weighted
+from ...schemas import mechanisms as wire
+from ...schemas.common import Notice
+from ...schemas.populations import AggregatedPopulation, ConfusionPopulation, MomentsGroup
+from ...terms.names import listing
+from ..limits import Limits, check_limit
+from ..problems import Refusal
+from ..say.numbers import percent
+from ..say.warnings import notice
+from .mechanisms import Place, domain_of, read_source
+from .names import check_distinct, check_group_count, ordered_response_rates, row_name, row_pointer
+
+
+def read_data(
+    population: AggregatedPopulation, mechanism: wire.Mechanism, response_rates: dict[str, float] | None, limits: Limits
+) -> tuple[core.Tally, core.Reporting]:
+    check_limit(
+        len(population.groups), limits.max_report_rows, "/population/groups", "The number of rows", "Merge some."
+    )
+    domain = domain_of(mechanism, limits)
+    if domain is None and mechanism.type != "none":
+        raise Refusal(
+            "/mechanism/groups",
+            "missing_field",
+            "For reported data, list every group that the mechanism could report. A report that nobody "
+            "gave has no row, and the wrong number of groups would give a wrong answer silently.",
+        )
+    source = None if domain is None else read_source(mechanism, Place(domain, limits))
+    tally = _tally(population, _keys(population, source is not None and source.mechanism.set_valued, limits))
+    given = [report for report in tally.labels("report") if report is not None]
+    if source is None:
+        check_group_count(len(given), limits, "/population/groups")
+        source = read_source(mechanism, Place(given, limits))
+    elif source.reports == source.groups and not source.mechanism.set_valued and {*given} <= {*source.groups}:
+        source = source.in_order(list(dict.fromkeys([*given, *source.groups])))
+    return tally, replace(source, response_rates=ordered_response_rates(response_rates, source.groups))
+
+
+@contextmanager
+def pointing_into(population: AggregatedPopulation, reports: Sequence[str | None]) -> Iterator[None]:
+    """The core's errors point at the row that they name."""
+    try:
+        yield
+    except core.InputError as error:
+        row = reports.index(error.name) if error.name is not None and error.name in reports else error.row
+        if row is None:
+            pointer = {"no_variance": "/population", "conflicting_fields": ""}.get(error.code, "/population/groups")
+        else:
+            pointer = row_pointer(row) + ("/pattern" if error.name and population.groups[row].pattern else "")
+        raise Refusal(pointer, error.code, error.message) from None
+
+
+def data_warnings(tally: core.Tally, source: core.Reporting, weighted: Weighted) -> list[Notice]:
+    warnings, given = [], set(tally.keys["report"])
+    if absent := [report for report in source.rows(tally) if report is not None and report not in given]:
+        warnings.append(notice("absent_report", names=listing(absent)))
+    if weighted.sums.imprecise:
+        warnings.append(notice("precision_loss"))
+    if source.response_rates is None and weighted.response_rates is not None:
+        warnings.append(notice("missing_equally", share=percent(1 - weighted.response_rates[0])))
+    if source.response_rates is not None and (implied := weighted.refuted_size()) is not None:
+        warnings.append(notice("response_rates_mismatch", implied=implied, rows=tally.counts.sum()))
+    return warnings
+
+
+def _keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) -> dict[str, list[str | None]]:
+    rows = population.groups
+    names, patterns = [row_name(row, index, limits) for index, row in enumerate(rows)], [row.pattern for row in rows]
+    reports, others = (patterns, names) if set_valued else (names, patterns)
+    for index, other in enumerate(others):
+        if other is not None and set_valued:
+            message = "This mechanism reports sets. Give `pattern`, a 0 or 1 for each group, in place of the name."
+            raise Refusal(f"{row_pointer(index)}/name", "pattern_required", message)
+        if other is not None:
+            message = "`pattern` is only for data reported through a set-valued mechanism. Give `name` instead."
+            raise Refusal(f"{row_pointer(index)}/pattern", "unknown_field", message)
+    if None in reports and population.keyed_by == "true_group":
+        raise Refusal(
+            f"{row_pointer(reports.index(None))}/name",
+            "unnamed_group",
+            "Data keyed by `true_group` must be complete, and this row has no group. If these people declined "
+            "to answer, key the data by `reported_group`, with mechanism `none` if there was no noise.",
+        )
+    keys = {"report": reports}
+    if any(segments := [row.segment for row in rows]):
+        if None in segments:
+            message = "Other rows have a `segment`, so this one needs one too. Name it, such as '(blank)'."
+            raise Refusal(f"{row_pointer(segments.index(None))}/segment", "missing_field", message)
+        keys["segment"] = segments
+    check_distinct(reports, "/population/groups", keys=list(zip(*keys.values(), strict=True)))
+    return keys
+
+
+def _tally(population: AggregatedPopulation, keys: dict[str, list[str | None]]) -> core.Tally:
+    for index, row in enumerate(population.groups):
+        if row.invalid_rows:
+            raise Refusal(
+                f"{row_pointer(index)}/invalid_rows",
+                "invalid_rows",
+                f"The aggregation could not read {row.invalid_rows:,} rows: a label or prediction was empty or "
+                "not one of two classes, a number was missing, or a weight was negative. Mend or filter them, "
+                "or use --positive or --threshold.",
+            )
+    if isinstance(population, ConfusionPopulation):
+        counts = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]
+        return core.Tally.from_confusion(counts, population.metric, **keys)
+    count, g, h, gg, hh, gh = np.array([_six_sums(row, index) for index, row in enumerate(population.groups)], float).T
+    if len({row.sum_h is None for row in population.groups if row.count}) > 1:
+        message = "Some rows have `sum_h`, `sum_hh` and `sum_gh`, and some do not. Give them in all rows or none."
+        raise Refusal("/population/groups", "conflicting_fields", message)
+    sums = core.Moments(count, g, h, gg, hh, gh, bool(population.binary))
+    with pointing_into(population, keys["report"]):
+        return core.Tally.from_moments(sums, population.binary is None, **keys)
+
+
+def _six_sums(row: MomentsGroup, index: int) -> tuple[float, ...]:
+    if row.sum_h is not None and row.sum_hh is not None and row.sum_gh is not None:
+        return row.count, row.sum_g, row.sum_h, row.sum_gg, row.sum_hh, row.sum_gh
+    if (row.sum_h, row.sum_hh, row.sum_gh) != (None, None, None):
+        message = "Give all of `sum_h`, `sum_hh` and `sum_gh`, or none of them for h = 1."
+        raise Refusal(row_pointer(index), "conflicting_fields", message)
+    return row.count, row.sum_g, row.count, row.sum_gg, row.count, row.sum_g

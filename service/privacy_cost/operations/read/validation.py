@@ -1,0 +1,92 @@
+"""pydantic's errors, as errors that point into the request and say how to mend it."""
+
+from difflib import get_close_matches
+from functools import cache
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from ...schemas.fields import Request
+from ..problems import MAX_LISTED_ERRORS, Json, invalid_request, pointer_token
+
+_BOUNDS = {
+    "greater_than": ("gt", "above"),
+    "greater_than_equal": ("ge", "at least"),
+    "less_than": ("lt", "below"),
+    "less_than_equal": ("le", "at most"),
+}
+_MESSAGES = {
+    "float_type": ("wrong_type", "Must be a number, without quotes."),
+    "finite_number": ("out_of_range", "Must be a finite number."),
+    "int_type": ("wrong_type", "Must be a whole number, without quotes. Weighted counts go in `moments`."),
+    "bool_type": ("wrong_type", "Must be true or false."),
+    "string_type": ("wrong_type", "Must be a string, in quotes."),
+    "list_type": ("wrong_type", "Must be an array."),
+    "dict_type": ("wrong_type", "Must be an object."),
+    "model_type": ("wrong_type", "Must be an object."),
+    "model_attributes_type": ("wrong_type", "Must be an object."),
+    "string_too_short": ("empty_name", "Must not be empty. For people with no report, use a null name."),
+    "string_pattern_mismatch": ("bad_pattern", "Must be a string of 0 and 1, one for each group."),
+    "union_tag_not_found": ("missing_field", "Add `type`, to say which kind this is."),
+}
+_HINTS = {"keyed_by": " Use `true_group` for complete pilot data, or `reported_group` for what a mechanism gave."}
+
+
+def validation_problem(error: ValidationError, data: object, prefix: str = "") -> Json:
+    details = error.errors(include_url=False, include_input=False)[:MAX_LISTED_ERRORS]
+    # A misspelt field also shows as a missing one, and the misspelling is the cause.
+    details.sort(key=lambda detail: detail["type"] != "extra_forbidden")
+    errors: list[Json] = []
+    for detail in details:
+        code, message = _explain(detail, hint=len(errors) < 2 and not prefix)
+        pointer = _pointer(detail["loc"], data) + ("/type" if detail["type"].startswith("union_tag") else "")
+        errors.append({"pointer": prefix + pointer, "code": code, "message": message})
+    return invalid_request(errors, error.error_count())
+
+
+def _pointer(location: tuple[int | str, ...], node: Any) -> str:
+    """The location without the tags that pydantic puts after each union."""
+    pointer, tag_due = "", False
+    for index, part in enumerate(location):
+        if tag_due and index < len(location) - 1 and isinstance(node, dict) and node.get("type") == part:
+            tag_due = False
+            continue
+        pointer += pointer_token(part)
+        tag_due = part in ("mechanism", "population")
+        node = node.get(part) if isinstance(node, dict) else node[int(part)] if isinstance(node, list) else None
+    return pointer
+
+
+def _explain(detail: ErrorDetails, hint: bool) -> tuple[str, str]:
+    kind, context = detail["type"], detail.get("ctx", {})
+    field = str(detail["loc"][-1]) if detail["loc"] else ""
+    if kind in _MESSAGES:
+        return _MESSAGES[kind]
+    if kind in _BOUNDS:
+        key, words = _BOUNDS[kind]
+        return "out_of_range", f"Must be {words} {context[key]:.16g}."
+    if kind == "missing":
+        return "missing_field", f"Add `{field}`, which is required.{_HINTS.get(field, '')}"
+    if kind == "extra_forbidden":
+        if field in _known_fields():
+            return "unknown_field", f"`{field}` does not belong here. Remove it."
+        close = get_close_matches(field[:40], _known_fields(), 1) if hint else []
+        return "unknown_field", "Unknown field. " + (f"Did you mean `{close[0]}`?" if close else "Remove it.")
+    if kind in ("union_tag_invalid", "literal_error"):
+        return "unknown_value", f"Must be one of {context.get('expected_tags') or context['expected']}."
+    if kind in ("too_long", "string_too_long"):
+        unit = "entries" if kind == "too_long" else "characters"
+        return "limit_exceeded", f"The limit is {context['max_length']:,} {unit}."
+    if kind == "too_short":
+        return "too_few", f"Needs at least {context['min_length']}, and has {context['actual_length']}."
+    return "invalid_value", detail["msg"] + "."
+
+
+@cache
+def _known_fields() -> frozenset[str]:
+    models, names = [Request], set[str]()
+    for model in models:
+        models.extend(model.__subclasses__())
+        names.update(model.model_fields)
+    return frozenset(names)

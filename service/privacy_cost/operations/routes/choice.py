@@ -1,0 +1,76 @@
+"""Ranking the standard mechanisms, and designing the best one."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from ... import core
+from ...core.numerics.arrays import Array
+from ...schemas import CompareResult, DesignResult, MechanismRequest
+from ...schemas.choice import RankedMechanism
+from ...schemas.fields import MAX_NAME_LENGTH
+from ...schemas.mechanisms import TransitionMatrix
+from ..limits import Limits
+from ..problems import Refusal
+from ..read.families import written
+from ..read.mechanisms import in_words
+from ..read.people import read_people
+from ..refusing import blaming
+from ..say.numbers import amount, percent
+from ..say.warnings import notice
+
+_PROMISED_GAP = 1e-3
+
+
+def compare(request: MechanismRequest, limits: Limits) -> CompareResult:
+    people = read_people(request, limits)
+    ranking = [
+        RankedMechanism(mechanism=written(mechanism, people.names), are=are, sample_multiplier=1 / are)
+        for mechanism, are in core.compare(people.populations, request.epsilon, people.reference)
+    ]
+    best, standard = ranking[0], next(one for one in ranking if one.mechanism.type == "randomized_response")
+    saving = "" if best is standard else f"; randomized response needs {amount(best.are / standard.are)} times its rows"
+    return CompareResult(
+        summary=f"The best standard mechanism is {in_words(best.mechanism.type, request.epsilon)}, with an efficiency "
+        f"of {percent(best.are)}{saving}.",
+        warnings=people.warnings,
+        reference=people.names[people.reference],
+        ranking=ranking,
+    )
+
+
+def design_mechanism(request: MechanismRequest, limits: Limits) -> DesignResult:
+    people = read_people(request, limits)
+    if max(map(len, people.names)) > MAX_NAME_LENGTH:
+        message = f"A matrix names its groups, so each joined name must fit in {MAX_NAME_LENGTH} characters."
+        raise Refusal("/population/groups", "limit_exceeded", message)
+    with blaming("/population/groups", out_of_range="/epsilon"):
+        best = core.design(people.populations, request.epsilon, people.reference)
+    loose = [notice("not_optimal", gap=percent(best.optimality_gap))] if best.optimality_gap > _PROMISED_GAP else []
+    gain = best.gain_over_randomized_response
+    comparison = f"needs {amount(gain)} times its rows" if gain > 1.001 else "is as good"
+    return DesignResult(
+        summary=f"At ε = {request.epsilon:.4g} the best mechanism has {len(best.favoured)} reports and an efficiency "
+        f"of {percent(best.are)}; randomized response {comparison}.",
+        warnings=people.warnings + loose,
+        reference=people.names[people.reference],
+        mechanism=TransitionMatrix(
+            type="transition_matrix",
+            groups=people.names,
+            reports=_report_names(people.names, best.favoured),
+            matrix=best.mechanism.matrix.tolist(),
+        ),
+        epsilon=best.mechanism.epsilon,
+        are=best.are,
+        sample_multiplier=1 / best.are,
+        gain_over_randomized_response=gain,
+        optimality_gap=best.optimality_gap,
+    )
+
+
+def _report_names(groups: Sequence[str], favoured: Array) -> list[str]:
+    names = [" or ".join(compress(groups, row)) for row in favoured]
+    if len(set(names)) == len(names) and max(map(len, names)) <= MAX_NAME_LENGTH:
+        return names
+    return ["groups " + " or ".join(str(group + 1) for group in np.flatnonzero(row)) for row in favoured]

@@ -1,0 +1,152 @@
+"""The cost of one scenario."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ... import core
+from ...core.data.population import compared_groups
+from ...core.numerics.arrays import Array
+from ...core.questions.cost import scarce_groups, two_group_ratios, violation_law
+from ...schemas import CostResult, Scenario
+from ...schemas.common import Notice
+from ...schemas.fields import MAX_NAME_LENGTH
+from ...terms.metrics import in_words as metric_in_words
+from ...terms.names import NAME_SEPARATOR, listing
+from ..limits import Limits
+from ..problems import Json
+from ..read.mechanisms import in_words
+from ..read.people import People, read_scenario
+from ..say.numbers import amount, finite, percent
+from ..say.warnings import notice
+
+_VARIANCE_NOTE = (
+    " `variance` was read as Var[g − κh] over all of a group's rows, not only those with h = 1; for a 0/1 "
+    "metric the `rates` form works that out for you."
+)
+
+
+class Figures(NamedTuple):
+    """A `Cost` as plain numbers and lists."""
+
+    sigma2: float
+    sigma2_private: float
+    are: float
+    are_privacy_only: float
+    are_missing_only: float
+    worst_case_are: float
+    covariance: list[list[float]]
+    covariance_private: list[list[float]]
+    psi_matrix: list[list[float]] | None
+    covariance_proxy: list[list[float]] | None
+    gap_sigma2: list[float]
+    gap_sigma2_private: list[float]
+    gap_are: list[float]
+    correlation: list[float]
+    cauchy_scale: list[float]
+    inflation_probability: list[float]
+
+
+def answer(request: Scenario, limits: Limits) -> CostResult:
+    people, mechanism = read_scenario(request, limits)
+    return worded(
+        request, people, mechanism, Figures(*figures(core.cost(mechanism, people.populations, people.against)))
+    )
+
+
+def figures(cost: core.Cost) -> list[Any]:
+    arrays = [*(getattr(cost, name) for name in Figures._fields[:-3]), *violation_law(cost.gap_are)]
+    return [None if array is None else array.tolist() for array in arrays]
+
+
+def worded(request: Scenario, people: People, mechanism: core.Mechanism, cost: Figures) -> CostResult:
+    populations, names, rows = people.populations, people.names, people.rows
+    groups = compared_groups(len(names), people.against).tolist()
+    places = [(one.metric, names[group]) for one in populations for group in groups]
+    gaps = [
+        {
+            "group": group,
+            "metric": metric,
+            "sigma2": plain,
+            "sigma2_private": noisy,
+            "are": are,
+            "correlation": correlation,
+            "cauchy_scale": scale,
+            "inflation_probability": inflation,
+            "standard_error": rows and math.sqrt(plain / rows),
+            "standard_error_private": rows and math.sqrt(noisy / rows),
+        }
+        for (metric, group), plain, noisy, are, correlation, scale, inflation in zip(places, *cost[-6:], strict=True)
+    ]
+    single = populations[0] if len(populations) == 1 else None
+    r1, r2 = two_group_ratios(single, people.reference) if single and len(names) == 2 else (None, None)
+    gamma, keep = _chances(request, mechanism)
+    return CostResult(
+        summary=_summary(request, people, mechanism, cost.are, gaps),
+        warnings=people.warnings + scarcity_warnings(people, rows, cost.gap_are),
+        groups=names,
+        reference=names[people.reference],
+        population=single and _statistics(request, names, single),
+        sample_size=rows,
+        epsilon=finite(float(mechanism.epsilon)),
+        gamma=gamma,
+        keep_probability=keep,
+        subset_size=getattr(mechanism, "subset_size", None),
+        psi=cost.psi_matrix[0][0] if cost.psi_matrix and len(gaps) == 1 else None,
+        sigma2=cost.sigma2,
+        sigma2_private=cost.sigma2_private,
+        are=cost.are,
+        sample_multiplier=1 / cost.are,
+        are_privacy_only=cost.are_privacy_only,
+        are_missing_only=cost.are_missing_only,
+        worst_case_are=cost.worst_case_are,
+        kappa=single and single.kappa,
+        r1=r1,
+        r2=r2,
+        gaps=gaps,
+        covariance=cost.covariance,
+        covariance_private=cost.covariance_private,
+        psi_matrix=cost.psi_matrix,
+        covariance_proxy=cost.covariance_proxy,
+    )
+
+
+def scarcity_warnings(people: People, rows: int | None, gap_are: Array | list[float]) -> list[Notice]:
+    scarce = scarce_groups(people.populations, people.against, rows, gap_are) if rows else []
+    return (
+        [notice("small_sample.plan", rows=rows, names=listing([people.names[at] for at in scarce]))] if scarce else []
+    )
+
+
+def _chances(request: Scenario, mechanism: core.Mechanism) -> tuple[float | None, float | None]:
+    """γ and the keep probability. The one that was given comes back to the last digit."""
+    if not isinstance(mechanism, core.RandomizedResponse):
+        return None, None
+    given, chances = vars(request.mechanism), mechanism.chances()
+    return given.get("gamma") or float(chances.q), given.get("keep_probability") or float(chances.p)
+
+
+def _statistics(request: Scenario, names: Sequence[str], population: core.Population) -> Json:
+    columns = zip(
+        names, population.shares.tolist(), population.variances.tolist(), population.mean_h.tolist(), strict=True
+    )
+    groups = [{"name": name, "share": share, "variance": v, "mean_h": m} for name, share, v, m in columns]
+    if request.mechanism.type == "product" or request.population.groups[0].values:
+        given = {NAME_SEPARATOR.join(row.values): row.values for row in request.population.groups if row.values}
+        for group in groups:
+            if (name := group["name"]) in given or len(name) > MAX_NAME_LENGTH:
+                group.update(name=None, values=given.get(name) or name.split(NAME_SEPARATOR))
+    return {"type": "statistics", "groups": groups}
+
+
+def _summary(request: Scenario, people: People, mechanism: core.Mechanism, are: float, gaps: list[Json]) -> str:
+    first = people.populations[0]
+    least = gaps[0] if len(gaps) == 1 else max(gaps, key=lambda gap: gap["sigma2_private"])
+    missing = "" if first.response_rates is None else " and these response rates"
+    rate = f" in the {metric_in_words(least['metric'])}" if len(people.populations) > 1 else ""
+    note = _VARIANCE_NOTE if request.population.type == "statistics" and {*first.mean_h.tolist()} != {1} else ""
+    return (
+        f"With {in_words(request.mechanism.type, float(mechanism.epsilon))}{missing} the efficiency is {percent(are)}, "
+        f"so the same precision takes {amount(1 / are)} times the rows; the least precise gap is that of "
+        f"'{least['group']}'{rate}.{note}"
+    )

@@ -1,0 +1,57 @@
+"""The cost over a range of ε."""
+
+import numpy as np
+
+from ... import core
+from ...schemas import CurveRequest, CurveResult
+from ..limits import Limits, check_limit, check_point_count
+from ..problems import Refusal
+from ..read.families import epsilons_of, read_family
+from ..read.people import read_people
+from ..say.numbers import finite, percent
+
+_DEFAULT_POINTS = 41
+
+
+def answer(request: CurveRequest, limits: Limits) -> CurveResult:
+    people = read_people(request, limits)
+    family, epsilons = read_family(request.family, people), np.array(_epsilons(request, len(people.names), limits))
+    curve = core.curve(family, epsilons, people.populations, people.against)
+    mechanism, are = curve.mechanism, curve.are
+    gammas = (request.gammas or mechanism.chances().q) if isinstance(mechanism, core.RandomizedResponse) else None
+    columns = {
+        "gamma": gammas,
+        "subset_size": getattr(mechanism, "subset_size", None),
+        "psi": curve.psi,
+        "sigma2_private": curve.sigma2_private,
+        "are": are,
+        "sample_multiplier": 1 / are,
+        "standard_error_private": np.sqrt(curve.sigma2_private / people.rows) if people.rows else None,
+    }
+    table = [np.broadcast_to(np.asarray(column), epsilons.shape).tolist() for column in columns.values()]
+    low, high = epsilons.argmin(), epsilons.argmax()
+    return CurveResult(
+        summary=f"With {request.family.type.replace('_', ' ')} the efficiency goes from {percent(are[low])} at "
+        f"ε = {epsilons[low]:.4g} to {percent(are[high])} at ε = {epsilons[high]:.4g}.".replace("= inf", "= ∞"),
+        warnings=people.warnings,
+        groups=people.names,
+        reference=people.names[people.reference],
+        sigma2=curve.sigma2,
+        points=[
+            dict(zip(("epsilon", *columns), point, strict=True))
+            for point in zip(map(finite, epsilons.tolist()), *table, strict=True)
+        ],
+    )
+
+
+def _epsilons(request: CurveRequest, groups: int, limits: Limits) -> list[float]:
+    if request.epsilons and request.gammas:
+        raise Refusal("/gammas", "conflicting_fields", "Give `epsilons` or `gammas`, not both.")
+    if request.gammas and request.family.type != "randomized_response":
+        raise Refusal("/gammas", "unknown_field", "γ describes randomized response only. Give `epsilons`.")
+    fitting = max(min(_DEFAULT_POINTS, limits.max_points, limits.max_matrix_cells // groups**2), 1)
+    values = request.gammas or request.epsilons or np.geomspace(0.1, 10, fitting).tolist()
+    pointer = "/gammas" if request.gammas else "/epsilons"
+    check_point_count(len(values), limits, pointer)
+    check_limit(len(values) * groups**2, limits.max_matrix_cells, pointer, "Points × groups²", "Ask for fewer points.")
+    return epsilons_of(values, groups) if request.gammas else values

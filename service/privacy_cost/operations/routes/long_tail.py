@@ -1,0 +1,96 @@
+"""Private learning on long-tailed data."""
+
+import numpy as np
+
+from ...core.experiments.long_tail import Errors, LongTail
+from ...schemas import LongTailRequest, LongTailResult
+from ..limits import Limits, check_limit, check_point_count
+from ..problems import Json, Refusal
+from ..say.numbers import percent
+from ..say.warnings import notice
+
+_FIELDS = ("majority_error", "minority_error", "error", "discrepancy")
+_MAX_SIMULATED_CELLS = 5_000_000
+_MAX_KEPT_RESULTS = 5_000_000
+
+
+def answer(request: LongTailRequest, limits: Limits) -> LongTailResult:
+    prior, epsilons = np.array(request.label_prior or [0.5, 0.5]), np.array(request.epsilons)
+    if abs(prior.sum() - 1) > 1e-6:
+        raise Refusal("/label_prior", "not_a_distribution", f"The chances sum to {prior.sum():.8g}, not 1.")
+    _check_work(request, len(prior), limits)
+    tail = LongTail(
+        request.minority_mass,
+        request.majority_subpopulations,
+        request.minority_subpopulations,
+        request.sample_size,
+        prior / prior.sum(),
+    )
+    floors, learners = _rows(tail.floor(epsilons, request.delta or 0.0)), _rows(tail.learner(epsilons))
+    allowed = request.max_error
+    for floor in floors:
+        floor["discrepancy"] = None if allowed is None else floor["minority_error"] - allowed
+        floor["attainable"] = None if allowed is None else allowed >= floor["error"]
+    simulated = (
+        _simulated(tail, epsilons, request.replicates, request.seed or 0)
+        if request.replicates
+        else [None] * len(epsilons)
+    )
+    plain, peak = _rows(tail.without_privacy())[0], tail.peak_epsilon()
+    warnings = []
+    if not tail.has_long_tail:
+        warnings.append(notice("no_long_tail"))
+    if any(floor["attainable"] is False for floor in floors):
+        warnings.append(notice("unattainable"))
+    if peak is None:
+        shape = "has no peak between the extremes of ε"
+    else:
+        shape = (
+            f"peaks at {percent(tail.learner(np.array([peak])).discrepancy[0])} near ε = {peak:.3g}; at smaller ε it "
+            "falls only because the majority's accuracy is lost too"
+        )
+    return LongTailResult(
+        summary=(
+            f"Without privacy the accuracy discrepancy is {percent(plain['discrepancy'])}. With the private learner it "
+            f"{shape}."
+        ),
+        warnings=warnings,
+        hardness=request.minority_subpopulations / request.sample_size,
+        peak_epsilon=peak,
+        without_privacy=plain,
+        points=[
+            {"epsilon": epsilon, "floor": floor, "learner": learner, "simulated": trained}
+            for epsilon, floor, learner, trained in zip(request.epsilons, floors, learners, simulated, strict=True)
+        ],
+    )
+
+
+def _check_work(request: LongTailRequest, labels: int, limits: Limits) -> None:
+    points = len(request.epsilons)
+    check_point_count(points, limits, "/epsilons")
+    if request.replicates:
+        cells = (request.majority_subpopulations + request.minority_subpopulations) * labels
+        remedy = "Lower one of them, or leave out `replicates`: the exact values need no simulation."
+        check_limit(cells, _MAX_SIMULATED_CELLS, "/replicates", "Subpopulations × labels", remedy)
+        check_limit(request.replicates * points, _MAX_KEPT_RESULTS, "/replicates", "Replicates × points", remedy)
+        formula = "4 × replicates × subpopulations × labels × (points + 2)"
+        check_limit(
+            4 * request.replicates * cells * (points + 2),
+            limits.max_simulation_work,
+            "/replicates",
+            f"The work, {formula},",
+            remedy,
+        )
+
+
+def _rows(errors: Errors) -> list[Json]:
+    return [dict(zip(_FIELDS, row, strict=True)) for row in np.array(errors).T.tolist()]
+
+
+def _simulated(tail: LongTail, epsilons: np.ndarray, replicates: int, seed: int) -> list[Json]:
+    trained = tail.simulate(epsilons, replicates, seed)
+    rows = _rows(Errors(*(values.mean(axis=1) for values in trained)))
+    for part in ("majority", "minority", "discrepancy"):
+        for row, values in zip(rows, getattr(trained, part), strict=True):
+            row[f"{part}_standard_error"] = float(values.std(ddof=1) / replicates**0.5) if replicates > 1 else None
+    return rows

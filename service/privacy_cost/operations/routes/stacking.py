@@ -1,0 +1,80 @@
+"""Many costs at once. Most of a small one's time is numpy's overhead per call, which a stack of them pays once."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import repeat
+from typing import Any, TypeAlias
+
+import numpy as np
+from pydantic import ValidationError
+
+from ... import core
+from ...core.sources.exchangeable import Exchangeable
+from ...schemas import CostResult, Scenario
+from ..limits import Limits
+from ..problems import Json
+from ..read.people import People, read_scenario
+from ..read.validation import validation_problem
+from ..refusing import REFUSED, as_refusal
+from .cost import Figures, figures, worded
+
+_CELLS_AT_ONCE = 100_000
+_Read: TypeAlias = tuple[int, Scenario, People, core.Mechanism]
+
+
+def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> Iterator[tuple[int, CostResult | Json]]:
+    """Each scenario's index with its answer or its problem, in no order. `prefix` makes a pointer's start."""
+    validate = Scenario.__pydantic_validator__.validate_python
+    alike: dict[Hashable, list[_Read]] = defaultdict(list)
+    for index, data in scenarios.items():
+        try:
+            request = validate(data)
+        except ValidationError as error:
+            yield index, validation_problem(error, data, prefix.format(index))
+            continue
+        try:
+            people, mechanism = read_scenario(request, limits)
+            alike[_shape(people, mechanism)].append((index, request, people, mechanism))
+        except REFUSED as error:
+            yield index, as_refusal(error).problem(prefix.format(index))
+    for cases in alike.values():
+        at_once = max(_CELLS_AT_ONCE // cases[0][3].group_count ** 2, 1)
+        for start in range(0, len(cases), at_once):
+            yield from _answer_alike(cases[start : start + at_once], prefix)
+
+
+def _answer_alike(cases: Sequence[_Read], prefix: str) -> Iterator[tuple[int, CostResult | Json]]:
+    done = 0
+    try:
+        for (index, request, people, mechanism), cost in zip(cases, _stacked_figures(cases), strict=False):
+            yield index, worded(request, people, mechanism, cost)
+            done += 1
+    except REFUSED as error:
+        if len(cases) == 1:
+            yield cases[0][0], as_refusal(error).problem(prefix.format(cases[0][0]))
+        else:  # Alone, only the scenario at fault will fail.
+            for case in cases[done:]:
+                yield from _answer_alike([case], prefix)
+
+
+def _shape(people: People, mechanism: core.Mechanism) -> Hashable:
+    """Scenarios of one shape differ only in their numbers."""
+    kind = mechanism.apart_from_epsilon() if isinstance(mechanism, Exchangeable) else mechanism
+    return kind, people.against, len(people.populations), people.populations[0].response_rates is None
+
+
+def _stacked_figures(cases: Sequence[_Read]) -> Iterator[Figures]:
+    _, _, people, mechanisms = zip(*cases, strict=True)
+    mechanism = mechanisms[0]
+    if isinstance(mechanism, Exchangeable):
+        mechanism = replace(mechanism, epsilon=np.array([one.epsilon for one in mechanisms]))
+    metrics = [_stacked(alike) for alike in zip(*(one.populations for one in people), strict=True)]
+    columns = figures(core.cost(mechanism, metrics, people[0].against))
+    return map(Figures, *(repeat(None) if column is None else column for column in columns))
+
+
+def _stacked(populations: Sequence[core.Population]) -> core.Population:
+    first = populations[0]
+    fields = [name for name in ("shares", "variances", "mean_h", "response_rates") if getattr(first, name) is not None]
+    return first.with_fields(**{name: np.array([getattr(one, name) for one in populations]) for name in fields})

@@ -1,0 +1,56 @@
+"""What to know before relying on an audit."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+
+from ... import core
+from ...core.numerics.arrays import Array
+from ...schemas import AuditRequest
+from ...schemas.common import Notice
+from ...terms.metrics import in_words
+from ...terms.names import listing
+from .warnings import notice
+
+
+def audit_warnings(request: AuditRequest, source: core.Reporting, found: core.Findings) -> list[Notice]:
+    warnings = []
+    for metric, pooled in found.pooled.items():
+        rate = in_words(metric)
+        # What holds of all rows together holds of some segment too, and is said once.
+        audit = pooled if found.each is None else found.each[metric]
+        flags = list(_flags(request, source, audit))
+        warnings += [
+            notice(key, names=_whom(at, found.groups, found.segments), rate=rate) for key, at in flags if at.any()
+        ]
+        kappa = float(pooled.answered.pooled_rate()[0])
+        if pooled.binary and kappa in (0, 1) and pooled.answered.h.any():
+            warnings.append(notice(f"constant_outcome.{kappa:.0f}", rate=rate))
+        if found.adjusted is not None:
+            names = [found.groups[group] for group in pooled.compared]
+            unknown = ~found.adjusted[metric].gaps.known & pooled.gaps.known
+            flags = [("undetermined_rate.adjusted", unknown), ("gap_reversed", found.reversed_gaps()[metric])]
+            warnings += [notice(key, names=_whom(at, names, ()), rate=rate) for key, at in flags if at.any()]
+    weighted = next(iter(found.pooled.values())).weighted
+    if request.max_response_ratio is None and weighted.sums.count[weighted.silent].any():
+        warnings.append(notice("missing_at_random"))
+    return warnings
+
+
+def _flags(request: AuditRequest, source: core.Reporting, audit: core.Audit) -> Iterator[tuple[str, Array]]:
+    """Each warning's key, and the groups that it is about."""
+    rates = audit.rates
+    yield "undetermined_rate.exact" if source.mechanism.noiseless else "undetermined_rate.noisy", ~rates.known
+    yield "clipped", audit.clipped
+    yield "mechanism_mismatch", audit.clipped & (rates.low == rates.high)
+    yield "small_sample.events" if audit.binary else "small_sample.rows", audit.scarce
+    if not audit.binary:
+        yield "zero_variance.audit", rates.known & (rates.low == rates.high)
+        if request.min_ratio is not None:
+            yield "undefined_ratio", rates.known & (rates.low < 0)
+
+
+def _whom(flagged: Array, groups: Sequence[str], segments: Sequence[str]) -> str:
+    names = listing([*compress(groups, flagged.reshape(-1, len(groups)).max(axis=0))])
+    if flagged.ndim == 1:
+        return names
+    return f"{names} in the segments {listing([*compress(segments, flagged.max(axis=1))])}"

@@ -1,0 +1,69 @@
+"""Every warning that an answer can carry. A key is its code, and after a dot which of that code's wordings."""
+
+from ...schemas.common import Notice
+
+MESSAGES = {
+    "absent_report": "The data have no row for {names}, which counts as zero reports. If those rows were filtered "
+    "out, the answer is wrong.",
+    "clipped": "For {names}, the corrected {rate} fell outside [0, 1] and was moved to its edge. Noise does this to a "
+    "rate near 0 or 1; so does naming the wrong mechanism.",
+    "constant_outcome.0": "The {rate} is 0 in every row, so the gaps of 0 say little of the model and no ratio is "
+    "defined.",
+    "constant_outcome.1": "The {rate} is 1 in every row, so the gaps of 0 say little of the model.",
+    "domain_from_data": "The mechanism's groups were taken to be those in the data: {names}. If any reports were "
+    "filtered out or relabelled, the answer is wrong. Give the domain to have that checked.",
+    "failed_fits": "Up to {failed:,} of {replicates:,} replicates had a fit with no unique solution. The empirical "
+    "figures leave them out, which can flatter them.",
+    "gap_reversed": "For {names}, the gap in the {rate} changes sign once it is adjusted (Simpson's paradox). Which "
+    "one counts depends on whether the segments are a legitimate reason for the difference.",
+    "mechanism_mismatch": "For {names}, the whole interval of the {rate} lies outside [0, 1], which this mechanism "
+    "seldom gives. Check its ε and its groups before relying on any figure here.",
+    "missing_at_random": "Declining to answer is assumed to depend on the group alone. If it also depends on the "
+    "outcome, gaps are biased; for a 0/1 metric, `max_response_ratio` bounds that.",
+    "missing_equally": "{share} of the rows have no report, and are taken to be missing equally from all groups. Give "
+    "`response_rates` if the groups differ.",
+    "no_long_tail": "The minority's subpopulations are no rarer than the majority's, so there is no long tail.",
+    "not_optimal": "The design is certified only to within {gap} of the optimum. Merging very small groups helps.",
+    "one_sided_gap": "For some groups a gap this large is impossible in one or both directions, since a rate would "
+    "leave [0, 1]. The plan covers the gaps that are possible.",
+    "possible_missing_code": "{names} counts as a group, but looks like a code for a missing attribute. If it is one, "
+    "give that row a null name.",
+    "precision_loss": "The values are so large beside their spread that the sums keep few digits of the variance. "
+    "Subtract a constant from g before aggregating.",
+    "rates_differ": "The groups' rates clearly differ in these data, and these figures are for a fair model. Use "
+    "/v1/audit to measure the gap.",
+    "response_leak": "The response rates differ, so declining to answer says something about a person's group. ε does "
+    "not cover that.",
+    "response_rates_mismatch": "The response rates imply {implied:,.0f} people, but the data hold {rows:,.0f}. Check "
+    "the rates, and the row with no report.",
+    "shares_rescaled": "The shares summed to {whole:.6g} and were rescaled to 1.",
+    "similar_names": "Some names differ only in letter case or spaces, and count as different groups. If they are one "
+    "group, merge their rows.",
+    "small_sample.events": "For {names}, fewer than 5 events or non-events are expected for the {rate}, so the tests "
+    "and intervals are only approximate.",
+    "small_sample.rows": "For {names}, there are fewer than 30 rows for the {rate}, so the tests and intervals are "
+    "only approximate.",
+    "small_sample.plan": "{rows:,.0f} rows leave too few effective rows or events in {names} for the normal "
+    "approximation. Treat the figures as rough.",
+    "small_sample.simulation": "At some γ the experiment is clearly away from the theory, which is a limit for large "
+    "samples. It is reached more slowly as γ nears 1/2.",
+    "unattainable": "At some ε no private learner has an error as low as `max_error`, so the floor's discrepancy is "
+    "about no learner.",
+    "undefined_ratio": "For {names}, the rate may be negative, so a ratio means nothing. Use `max_gap`.",
+    "undetermined_rate.exact": "For {names}, the data can't tell the {rate}: the group has no rows that it counts, or "
+    "too few. Collect more rows, or merge small groups.",
+    "undetermined_rate.noisy": "For {names}, the data can't tell the {rate}: the rows that it counts are absent, or "
+    "lost in the noise. Collect more rows, or merge small groups.",
+    "undetermined_rate.adjusted": "For {names}, the data can't tell the adjusted gap in the {rate}: too few segments "
+    "hold both groups. Use coarser segments.",
+    "unused_field.response_rates": "Data keyed by `true_group` are complete, so `response_rates` is not used.",
+    "unused_field.power": "`bound_gap` uses `confidence`; `power` is not used.",
+    "unused_field.sample_size": "This route finds the sample size; `sample_size` is not used.",
+    "zero_variance.audit": "For {names}, every row has the same value, so the interval has no width.",
+    "zero_variance.plan": "The metric does not vary within {names}. If that is an accident of few rows, the figures "
+    "understate that group's variance.",
+}
+
+
+def notice(key: str, **facts: object) -> Notice:
+    return Notice(code=key.partition(".")[0], message=MESSAGES[key].format(**facts))

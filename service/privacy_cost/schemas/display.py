@@ -1,0 +1,76 @@
+"""Answers as readable text."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..terms.names import printable
+
+_HIDDEN_FIGURES = {"summary", "confidence"}
+_HIDDEN_COLUMNS = {"naive_ratio", "correlation", "cauchy_scale", "inflation_probability"}
+_FIRST_COLUMNS = ("segment", "group", "metric", "mechanism", "epsilon", "share")
+
+
+def as_text(answer: dict[str, Any]) -> str:
+    # A plan has rounded its figures to the safe side, and a second rounding could undo that.
+    in_full = ("epsilon", "gap", "gap_without_privacy") if "limiting_group" in answer else ()
+    figures = [
+        [name, str(value) if name in in_full else _cell(value)]
+        for name, value in answer.items()
+        if isinstance(value, str | int | float) and name not in _HIDDEN_FIGURES
+    ]
+    blocks = [answer["summary"], _aligned(figures, [False, False]) if figures else ""]
+    blocks += [f"{name.replace('_', ' ').capitalize()}\n{_table(rows)}" for name, rows in _tables(answer)]
+    blocks.append("\n".join(f"Warning: {warning['message']}" for warning in answer["warnings"]))
+    return printable("\n\n".join(filter(None, blocks)))
+
+
+def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    for name, rows in answer.items():
+        if name == "segments" and rows:
+            yield name, [{"segment": one["segment"], "verdict": one["verdict"]} for one in rows]
+            yield "gaps by segment", [{"segment": one["segment"], **gap} for one in rows for gap in one["gaps"]]
+        elif name == "ranking":
+            yield name, [row | {"mechanism": _named(row["mechanism"])} for row in rows]
+        elif name not in ("warnings", "results") and isinstance(rows, list) and rows and isinstance(rows[0], dict):
+            yield name, [_flat(row) for row in rows]
+
+
+def _named(mechanism: dict[str, Any]) -> str:
+    return " ".join(str(mechanism[part]) for part in ("type", "variant", "subset_size") if part in mechanism)
+
+
+def _flat(row: dict[str, Any]) -> dict[str, Any]:
+    nested = {
+        f"{name}.{key}": value for name, part in row.items() if isinstance(part, dict) for key, value in part.items()
+    }
+    return {name: value for name, value in row.items() if not isinstance(value, dict | list)} | nested
+
+
+def _table(rows: list[dict[str, Any]]) -> str:
+    # Where there is an interval, it is safer than the standard error.
+    hidden = _HIDDEN_COLUMNS | ({"standard_error"} if "low" in rows[0] else set())
+    fields = [field for field in dict.fromkeys([*_FIRST_COLUMNS, *rows[0]]) if field in rows[0] and field not in hidden]
+    shown = [field for field in fields if field == "estimate" or any(row[field] is not None for row in rows)]
+    cells = [shown, *([_cell(row[field]) for field in shown] for row in rows)]
+    return _aligned(cells, [not isinstance(rows[0][field], str) for field in shown])
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return f"{value:,.0f}" if 1000 <= abs(value) < 1e16 else f"{value:.4g}"
+    return str(value).replace("\n", "\\n")
+
+
+def _aligned(rows: Sequence[Sequence[str]], right: Sequence[bool]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.rjust(width) if flush else cell.ljust(width)
+            for cell, width, flush in zip(row, widths, right, strict=True)
+        ).rstrip()
+        for row in rows
+    )

@@ -1,0 +1,52 @@
+"""The metrics' names, and the cells of a confusion matrix that each is a ratio of."""
+
+from typing import Literal, NamedTuple
+
+Metric = Literal[
+    "selection_rate",
+    "demographic_parity",
+    "true_positive_rate",
+    "equal_opportunity",
+    "false_positive_rate",
+    "false_negative_rate",
+    "true_negative_rate",
+    "precision",
+    "negative_predictive_value",
+    "accuracy",
+    "error_rate",
+    "equalized_odds",
+]
+
+CELLS = ("tp", "fp", "fn", "tn")
+
+
+class Rate(NamedTuple):
+    events: tuple[str, ...]
+    eligible: tuple[str, ...]
+
+
+RATES = {
+    "selection_rate": Rate(("tp", "fp"), CELLS),
+    "true_positive_rate": Rate(("tp",), ("tp", "fn")),
+    "false_positive_rate": Rate(("fp",), ("fp", "tn")),
+    "false_negative_rate": Rate(("fn",), ("tp", "fn")),
+    "true_negative_rate": Rate(("tn",), ("fp", "tn")),
+    "precision": Rate(("tp",), ("tp", "fp")),
+    "negative_predictive_value": Rate(("tn",), ("tn", "fn")),
+    "accuracy": Rate(("tp", "tn"), CELLS),
+    "error_rate": Rate(("fp", "fn"), CELLS),
+}
+
+_ALIASES = {
+    "demographic_parity": ("selection_rate",),
+    "equal_opportunity": ("true_positive_rate",),
+    "equalized_odds": ("true_positive_rate", "false_positive_rate"),
+}
+
+
+def rate_names(metric: str) -> tuple[str, ...]:
+    return _ALIASES.get(metric, (metric,))
+
+
+def in_words(metric: str | None) -> str:
+    return (metric or "rate").replace("_", " ")

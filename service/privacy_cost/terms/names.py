@@ -1,0 +1,15 @@
+"""Groups' names."""
+
+from collections.abc import Sequence
+
+NAME_SEPARATOR = " × "
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    shown = ", ".join(f"'{name}'" for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def printable(text: str) -> str:
+    """A group's name must not be able to steer the terminal."""
+    return "".join(one if one.isprintable() or one == "\n" else ascii(one)[1:-1] for one in text)

@@ -1,14 +1,18 @@
-"""Coverage, false alarms and power on the full grids, and the risk-parity experiment against its theory."""
+"""Coverage, false alarms and power on the full grids, and the risk-parity experiment against its theory.
+
+Arguments choose among `MEASURES`.
+"""
 
 import itertools
 import json
+import sys
 
 import numpy as np
 
 from privacy_cost.operations.dispatch import respond
 from privacy_cost.operations.limits import Limits
 
-from . import studies
+from . import segment_studies, studies
 from .load import encoded
 from .report import show
 from .workloads import CENSUS_SHARES
@@ -85,6 +89,19 @@ def power(rng):
     show("  median", np.median([cell[0] for cell in reached]))
 
 
+def segments(rng):
+    print("| Segments × rows | ε | Gap | Ratio | Width | A fair model fails |")
+    for (count, rows), epsilon in itertools.product(((6, 750), (200, 100), (1000, 20)), (np.inf, 2, 1)):
+        parts = [segment_studies.adjusted_coverage(rng, count, rows, epsilon, DRAWS // 10) for _ in range(10)]
+        fails = [segment_studies.false_fails(rng, count, rows, epsilon, DRAWS // 10)[1] for _ in range(10)]
+        print(
+            f"| {count} × {rows} | {epsilon} |", np.mean(parts, axis=0).round(3), round(np.mean(fails), 3), flush=True
+        )
+    cells = itertools.product((20, 100, 2000), (np.inf, 2, 1))
+    worst = max(segment_studies.false_fails(rng, 50, rows, epsilon, DRAWS)[0] for rows, epsilon in cells)
+    show("A fair model fails in any of 50 segments", worst, at_most=0.06)
+
+
 def risk_parity():
     for share in (0.3, 0.5):
         request = {
@@ -103,7 +120,10 @@ def risk_parity():
         show("  the inflation probability's largest miss", max(misses), at_most=0.04)
 
 
+MEASURES = {one.__name__: one for one in (coverage_table, widths, false_alarms, power, segments)}
+
 if __name__ == "__main__":
-    risk_parity()
-    for measure in (coverage_table, widths, false_alarms, power):
-        measure(np.random.default_rng(0))
+    if not sys.argv[1:]:
+        risk_parity()
+    for name in sys.argv[1:] or MEASURES:
+        MEASURES[name](np.random.default_rng(0))

@@ -104,3 +104,18 @@ def output_of(*command, **options):
     result = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=environment, **options)
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
     return result.stdout
+
+
+def berkeley_rows():
+    """Admitted and applied, from Bickel, Hammel and O'Connell (Science, 1975)."""
+    men = zip((512, 353, 120, 138, 53, 22), (825, 560, 325, 417, 191, 373), strict=True)
+    women = zip((89, 17, 202, 131, 94, 24), (108, 25, 593, 375, 393, 341), strict=True)
+    return [
+        {"name": name, "segment": department, "count": applied, "sum_g": admitted, "sum_gg": admitted}
+        for name, counts in (("men", men), ("women", women))
+        for department, (admitted, applied) in zip("ABCDEF", counts, strict=True)
+    ]
+
+
+def moments(rows, keyed_by="reported_group", **fields):
+    return {"type": "moments", "keyed_by": keyed_by, "groups": rows, **fields}

@@ -23,6 +23,7 @@ AGGREGATIONS = {
     "named classes": CLASSIFIER | {"label": "grade", "positive": "it's good"},
     "integer weights whose squares pass 64 bits": CLASSIFIER | {"weight": "big"},
     "an integer loss over intersections": {"group": [RACE, "sex"], "value": "big", "weight": "score"},
+    "segments": CLASSIFIER | {"by": ["sex", "grade"]},
     "no label": {"group": "sex", "prediction": "p", "metric": "selection_rate"},
 }
 
@@ -116,7 +117,7 @@ def spark_frame(people, tmp_path_factory):
 
 def by_group(rows):
     return {
-        str(row.get("name") or row.get("values")): {
+        str((row.get("name") or row.get("values"), row.get("segment"))): {
             field: value for field, value in row.items() if field.startswith(("sum", "count", "t", "f"))
         }
         for row in rows
@@ -135,7 +136,8 @@ def test_the_engines_agree(people, postgres, spark_frame, name):
     expected = {group: pytest.approx(sums, rel=1e-11) for group, sums in by_group(population["groups"]).items()}
     for rows in (from_postgres, printed_spark, aggregate_spark(spark_frame, aggregation)["groups"]):
         assert by_group(rows) == expected
-        assert ask("audit", mechanism=NONE, population=population | {"groups": rows})["sample_size"] == ROWS
+        request = {"population": population | {"groups": rows}, "segments": "each" if aggregation.by else None}
+        assert ask("audit", mechanism=NONE, **request)["sample_size"] == ROWS
 
 
 def test_integer_sums_are_those_of_exact_arithmetic(people):

@@ -12,7 +12,7 @@ from ..schemas import Health
 from ..schemas.routes import ROUTES
 from .explorer import add_explorer
 from .problems import routing_problem
-from .routes import observed_router
+from .routes import STANDS_ALONE, observed_router
 from .settings import Settings
 from .telemetry import Observed, Telemetry
 
@@ -40,16 +40,19 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     """The whole service, to run or to `mount`. Without `settings`, they are read from the environment."""
     settings, telemetry = settings or Settings(), Telemetry()
     app = FastAPIOffline(
+        routes=observed_router(settings, telemetry).routes,
         title="privacy-cost",
         version=__version__,
         description=_DESCRIPTION,
         redoc_url=None,
         redirect_slashes=False,
         separate_input_output_schemas=False,
+        # The service has its own, which is sure to hold nothing of a request.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         # Swagger UI would otherwise send the document's address to a validator on the internet.
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.include_router(observed_router(settings, telemetry))
+    setattr(app.state, STANDS_ALONE, True)
     app.include_router(_operating_routes(telemetry))
     add_explorer(app)
     app.add_exception_handler(HTTPException, routing_problem)

@@ -2,21 +2,28 @@
 
 import inspect
 from collections.abc import Callable, Coroutine
-from typing import Annotated, Any
+from contextlib import ExitStack
+from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
 from pydantic.json_schema import SkipJsonSchema
 from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
 
 from ..schemas.routes import ROUTES, Route
-from .admission import Admission, Admitted
+from .admission import UNTIL_SENT, Admission
 from .examples import EXAMPLES
 from .problems import CLIENT_LEFT, HttpProblem
 from .sending import PROBLEM_JSON
 from .settings import Settings
 from .telemetry import Telemetry
 
+_DOCUMENTED_KEY = HTTPBearer(
+    scheme_name="bearerKey", description="Needed only if the service was started with keys.", auto_error=False
+)
+STANDS_ALONE = "privacy_cost_stands_alone"
 _FAILURES = {
     400: "The body is not readable JSON, repeats a key or is nested too deeply.",
     401: "The service has keys, and the request has none of them.",
@@ -52,24 +59,32 @@ def _add(router: APIRouter, route: Route[Any, Any], admission: Admission) -> Non
         description=inspect.getdoc(route.request),
         response_model=route.answer,
         response_description=inspect.getdoc(route.answer) or "",
-        openapi_extra={"security": [{}], "requestBody": {"required": True, "content": example}},
+        dependencies=[Depends(_DOCUMENTED_KEY)],
+        openapi_extra={
+            "security": [{}],
+            "requestBody": {"required": True, "content": example},
+        },
     )
     async def answer(
-        admitted: Annotated[Admitted, Depends(admission)],
+        request: Request,
         documented_body: route.request | SkipJsonSchema[None] = None,  # type: ignore[name-defined]
     ) -> Response:
-        return await admitted.answer(route.name)
+        return await admission.answer(route.name, request)
 
 
 class _UnparsedRoute(APIRoute):
     """FastAPI would read and parse a body on the event loop before any dependency could refuse it. Here it is shown
-    none, so that keys, limits and a host app's own dependencies all come first, and `Admitted` reads it after."""
+    none, so that keys, limits and a host app's own dependencies all come first, and `Admission` reads it after."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler = super().get_route_handler()
 
         async def handle(request: Request) -> Response:
             try:
+                # The service's own app has no dependency to solve, and looking takes a fifth of a small cost's time.
+                if getattr(request.app.state, STANDS_ALONE, False):
+                    response: Response = await self.endpoint(request)
+                    return response
                 return await handler(_BodyWithheld(request.scope, request.receive))
             except HttpProblem as error:
                 return error.response
@@ -77,6 +92,10 @@ class _UnparsedRoute(APIRoute):
                 return Response(status_code=CLIENT_LEFT)
 
         return handle
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with ExitStack() as scope[UNTIL_SENT]:
+            await super().handle(scope, receive, send)
 
 
 class _BodyWithheld(Request):

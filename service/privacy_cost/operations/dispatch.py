@@ -18,7 +18,7 @@ from .refusing import REFUSED, as_refusal, strict_arithmetic
 from .routes import audit, batch, choice, cost, curve, long_tail, plans, risk_parity
 from .routes.stacking import answer_each
 
-_OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
+OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
     "cost": cost.answer,
     "cost_batch": batch.answer,
     "curve": curve.answer,
@@ -77,7 +77,7 @@ def respond_to_light_costs(bodies: list[bytes], limits: Limits) -> list[Reply | 
     parsed = enumerate(map(_parsed, bodies))
     light = {index: data for index, data in parsed if not (isinstance(data, Reply) or _is_heavy("cost", data))}
     with strict_arithmetic():
-        answers = {index: one.as_json() for index, one in answer_each(light, limits, "") if isinstance(one, Answer)}
+        answers = {index: one for index, one in answer_each(light, limits, "") if isinstance(one, bytes)}
     return [
         Reply(200, answers[index]) if index in answers else respond_if_light("cost", body, limits)
         for index, body in enumerate(bodies)
@@ -105,7 +105,7 @@ def _computed(route: str, data: Any, limits: Limits) -> Reply:
         return request
     try:
         with strict_arithmetic():
-            answer = _OPERATIONS[route](request, limits)
+            answer = OPERATIONS[route](request, limits)
         return Reply(200, answer if isinstance(answer, bytes) else answer.as_json())
     except REFUSED as error:
         return reply_with(as_refusal(error).problem(), 422)

@@ -61,7 +61,7 @@ class Weighted:
 
     def at_face_value(self) -> "Weighted":
         """As if each report were the truth."""
-        return replace(self, weights=self.named, own_square=np.ones(len(self.groups)))
+        return replace(self, weights=self.named, own_square=np.ones_like(self.own_square))
 
     def with_sums(self, sums: Moments) -> "Weighted":
         """The same weights for a table of these rows, whose one new axis comes just before theirs."""

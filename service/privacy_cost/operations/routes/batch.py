@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...schemas import CostResult
 from ...schemas.fields import MAX_SCENARIOS, Request
 from ..limits import Limits, check_limit, group_count
 from ..problems import serialise
@@ -31,8 +30,8 @@ def answer(request: Envelope, limits: Limits) -> bytes:
     for start in range(0, count, _SCENARIOS_AT_ONCE):
         some = dict(enumerate(request.scenarios[start : start + _SCENARIOS_AT_ONCE], start))
         for index, outcome in answer_each(some, limits, "/scenarios/{}"):
-            if isinstance(outcome, CostResult):
-                items[index] = b'{"result":%b,"error":null},' % outcome.as_json()
+            if isinstance(outcome, bytes):
+                items[index] = b'{"result":%b,"error":null},' % outcome
             else:
                 items[index], refused = b'{"result":null,"error":%b},' % serialise(outcome), refused + 1
     summary = serialise(f"{count - refused:,} of {count:,} scenarios were answered, and {refused:,} refused.")

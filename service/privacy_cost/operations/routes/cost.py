@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ... import core
-from ...core.data.population import compared_groups
+from ...core.data.population import Reference, compared_groups
 from ...core.numerics.arrays import Array
 from ...core.questions.cost import scarce_groups, two_group_ratios, violation_law
 from ...schemas import CostResult, Scenario
@@ -27,7 +28,7 @@ _VARIANCE_NOTE = (
 
 
 class Figures(NamedTuple):
-    """A `Cost` as plain numbers and lists."""
+    """A `Cost`, the law of its violations and the mechanism's chances, as plain numbers and lists."""
 
     sigma2: float
     sigma2_private: float
@@ -45,17 +46,22 @@ class Figures(NamedTuple):
     correlation: list[float]
     cauchy_scale: list[float]
     inflation_probability: list[float]
+    gamma: float | None
+    keep_probability: float | None
+
+
+_COST_FIELDS = attrgetter(*(name for name in Figures._fields if name in core.Cost.__dataclass_fields__))
 
 
 def answer(request: Scenario, limits: Limits) -> CostResult:
     people, mechanism = read_scenario(request, limits)
-    return worded(
-        request, people, mechanism, Figures(*figures(core.cost(mechanism, people.populations, people.against)))
-    )
+    return worded(request, people, mechanism, Figures(*figures(mechanism, people.populations, people.against)))
 
 
-def figures(cost: core.Cost) -> list[Any]:
-    arrays = [*(getattr(cost, name) for name in Figures._fields[:-3]), *violation_law(cost.gap_are)]
+def figures(mechanism: core.Mechanism, populations: Sequence[core.Population], against: Reference) -> list[Any]:
+    cost = core.cost(mechanism, populations, against)
+    chances = mechanism.chances() if isinstance(mechanism, core.RandomizedResponse) else None
+    arrays = [*_COST_FIELDS(cost), *violation_law(cost.gap_are), *((chances.q, chances.p) if chances else (None, None))]
     return [None if array is None else array.tolist() for array in arrays]
 
 
@@ -76,11 +82,11 @@ def worded(request: Scenario, people: People, mechanism: core.Mechanism, cost: F
             "standard_error": rows and math.sqrt(plain / rows),
             "standard_error_private": rows and math.sqrt(noisy / rows),
         }
-        for (metric, group), plain, noisy, are, correlation, scale, inflation in zip(places, *cost[-6:], strict=True)
+        for (metric, group), plain, noisy, are, correlation, scale, inflation in zip(places, *cost[-8:-2], strict=True)
     ]
     single = populations[0] if len(populations) == 1 else None
     r1, r2 = two_group_ratios(single, people.reference) if single and len(names) == 2 else (None, None)
-    gamma, keep = _chances(request, mechanism)
+    given = vars(request.mechanism)  # A strength that was given comes back to the last digit.
     return CostResult(
         summary=_summary(request, people, mechanism, cost.are, gaps),
         warnings=people.warnings + scarcity_warnings(people, rows, cost.gap_are),
@@ -89,8 +95,8 @@ def worded(request: Scenario, people: People, mechanism: core.Mechanism, cost: F
         population=single and _statistics(request, names, single),
         sample_size=rows,
         epsilon=finite(float(mechanism.epsilon)),
-        gamma=gamma,
-        keep_probability=keep,
+        gamma=given.get("gamma") or cost.gamma,
+        keep_probability=given.get("keep_probability") or cost.keep_probability,
         subset_size=getattr(mechanism, "subset_size", None),
         psi=cost.psi_matrix[0][0] if cost.psi_matrix and len(gaps) == 1 else None,
         sigma2=cost.sigma2,
@@ -116,14 +122,6 @@ def scarcity_warnings(people: People, rows: int | None, gap_are: Array | list[fl
     return (
         [notice("small_sample.plan", rows=rows, names=listing([people.names[at] for at in scarce]))] if scarce else []
     )
-
-
-def _chances(request: Scenario, mechanism: core.Mechanism) -> tuple[float | None, float | None]:
-    """γ and the keep probability. The one that was given comes back to the last digit."""
-    if not isinstance(mechanism, core.RandomizedResponse):
-        return None, None
-    given, chances = vars(request.mechanism), mechanism.chances()
-    return given.get("gamma") or float(chances.q), given.get("keep_probability") or float(chances.p)
 
 
 def _statistics(request: Scenario, names: Sequence[str], population: core.Population) -> Json:

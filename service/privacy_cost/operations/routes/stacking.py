@@ -1,7 +1,7 @@
 """Many costs at once. Most of a small one's time is numpy's overhead per call, which a stack of them pays once."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import repeat
 from typing import Any, TypeAlias
@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from ... import core
 from ...core.sources.exchangeable import Exchangeable
-from ...schemas import CostResult, Scenario
+from ...schemas import Scenario
 from ..limits import Limits
 from ..problems import Json
 from ..read.people import People, read_scenario
@@ -23,16 +23,18 @@ _CELLS_AT_ONCE = 100_000
 _Read: TypeAlias = tuple[int, Scenario, People, core.Mechanism]
 
 
-def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> Iterator[tuple[int, CostResult | Json]]:
-    """Each scenario's index with its answer or its problem, in no order. `prefix` makes a pointer's start."""
+def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> Iterator[tuple[int, bytes | Json]]:
+    """Each scenario's index with its serialised answer or its problem, in no order. `prefix` starts a pointer."""
     validate = Scenario.__pydantic_validator__.validate_python
-    alike: dict[Hashable, list[_Read]] = defaultdict(list)
+    # Each step is taken for all scenarios before the next, which keeps its code in the processor's cache.
+    requests = {}
     for index, data in scenarios.items():
         try:
-            request = validate(data)
+            requests[index] = validate(data)
         except ValidationError as error:
             yield index, validation_problem(error, data, prefix.format(index))
-            continue
+    alike: dict[Hashable, list[_Read]] = defaultdict(list)
+    for index, request in requests.items():
         try:
             people, mechanism = read_scenario(request, limits)
             alike[_shape(people, mechanism)].append((index, request, people, mechanism))
@@ -44,18 +46,16 @@ def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> Itera
             yield from _answer_alike(cases[start : start + at_once], prefix)
 
 
-def _answer_alike(cases: Sequence[_Read], prefix: str) -> Iterator[tuple[int, CostResult | Json]]:
-    done = 0
+def _answer_alike(cases: Sequence[_Read], prefix: str) -> Iterable[tuple[int, bytes | Json]]:
+    indices, requests, people, mechanisms = zip(*cases, strict=True)
     try:
-        for (index, request, people, mechanism), cost in zip(cases, _stacked_figures(cases), strict=False):
-            yield index, worded(request, people, mechanism, cost)
-            done += 1
+        answers = list(map(worded, requests, people, mechanisms, _stacked_figures(people, mechanisms)))
     except REFUSED as error:
         if len(cases) == 1:
-            yield cases[0][0], as_refusal(error).problem(prefix.format(cases[0][0]))
-        else:  # Alone, only the scenario at fault will fail.
-            for case in cases[done:]:
-                yield from _answer_alike([case], prefix)
+            return [(indices[0], as_refusal(error).problem(prefix.format(indices[0])))]
+        # Alone, only the scenario at fault will fail.
+        return [outcome for case in cases for outcome in _answer_alike([case], prefix)]
+    return zip(indices, [answer.as_json() for answer in answers], strict=True)
 
 
 def _shape(people: People, mechanism: core.Mechanism) -> Hashable:
@@ -64,13 +64,12 @@ def _shape(people: People, mechanism: core.Mechanism) -> Hashable:
     return kind, people.against, len(people.populations), people.populations[0].response_rates is None
 
 
-def _stacked_figures(cases: Sequence[_Read]) -> Iterator[Figures]:
-    _, _, people, mechanisms = zip(*cases, strict=True)
+def _stacked_figures(people: Sequence[People], mechanisms: Sequence[core.Mechanism]) -> Iterator[Figures]:
     mechanism = mechanisms[0]
     if isinstance(mechanism, Exchangeable):
         mechanism = replace(mechanism, epsilon=np.array([one.epsilon for one in mechanisms]))
     metrics = [_stacked(alike) for alike in zip(*(one.populations for one in people), strict=True)]
-    columns = figures(core.cost(mechanism, metrics, people[0].against))
+    columns = figures(mechanism, metrics, people[0].against)
     return map(Figures, *(repeat(None) if column is None else column for column in columns))
 
 

@@ -1,0 +1,120 @@
+"""Each safeguard keeps a promise that is broken when it is switched off."""
+
+import inspect
+
+import numpy as np
+import pytest
+
+from benchmarks import segment_studies, studies
+from privacy_cost.core import Population, RandomizedResponse, Study, TransitionMatrix, audit, safeguards
+from tests.support import NONE, ROOT, ask, events, randomized, rates, statistics, warning_codes
+
+PROMISES = {}
+
+
+def without(replacement):
+    """The function is named after a safeguard, and says whether its promise holds."""
+
+    def register(promise):
+        PROMISES[promise.__name__] = promise, replacement
+        return promise
+
+    return register
+
+
+@without(lambda rows: np.zeros_like(rows, bool))
+def few_rows(rng):
+    return "small_sample" in warning_codes(
+        ask("cost", mechanism=randomized(), population=statistics(), sample_size=500)
+    )
+
+
+@without(lambda rows, rate: np.zeros_like(rows, bool))
+def few_events(rng):
+    planned = ask("cost", mechanism=NONE, population=rates(rate=0.01), sample_size=1000)
+    audited = ask("audit", mechanism=NONE, population=events({"a": (100, 1000), "b": (4, 40)}))
+    return "small_sample" in warning_codes(planned) & warning_codes(audited)
+
+
+@without(lambda mass, error: mass)
+def mass_floor(rng):
+    """A small group's first estimate is often negative. Weights tuned to that put all their trust in a rare report."""
+    matrix = np.array([[0.6, 0.3995, 0.0005], [0.1, 0.895, 0.005]])
+    reported, _ = studies.draw(rng, 400, [0.9, 0.1], studies.coin([0.3, 0.3]), matrix, 3000)
+    weights = audit(TransitionMatrix(matrix), reported).weighted.weights
+    best = TransitionMatrix(matrix).weights(np.array([0.9, 0.1]))
+    return np.abs(weights - best).max() < 0.5 * np.abs(best).max()
+
+
+@without(lambda slope, curvature, rate, member: (slope, curvature))
+def member_variance(rng):
+    return studies.coverage(rng, 1000, 0.02, 20, (0.02, 0.04), 3000)[0] >= 0.93
+
+
+@without(lambda deviation, event_size: deviation)
+def half_event_floor(rng):
+    return studies.power_at_plan(rng, (0.5, 0.5), 0.01, 0.019, 6, 4000) >= 0.78
+
+
+@without(lambda z, variance: [])
+def plain_margins(rng):
+    return studies.coverage(rng, 1000, 0.02, 0.5, (0.02, 0.04), 3000, "overall")[0] >= 0.93
+
+
+def spread_out_minority():
+    """Equal means, and a minority whose values vary 25 times as much."""
+    return studies.Outcomes(np.array([-5.0, -1, 1, 5]), np.ones(4), np.array([[0, 1, 1, 0], [1, 0, 0, 1]]) / 2, False)
+
+
+@without(lambda pooled, own: pooled)
+def cautious_statistic(rng):
+    return studies.false_alarms(rng, 2000, [0.9, 0.1], spread_out_minority(), np.inf, 3000)[0] <= 0.06
+
+
+def test_each_reports_own_variance_alone_would_not_do(rng, monkeypatch):
+    def alarms():
+        return studies.false_alarms(rng, 600, np.ones(20) / 20, studies.skewed_loss([1] * 20), np.inf, 3000)[0]
+
+    assert alarms() <= 0.06
+    monkeypatch.setattr(safeguards, "cautious_statistic", lambda pooled, own: own)
+    assert alarms() > 0.06
+
+
+@without(lambda excess, rates_differ: excess)
+def confirmed_excess(rng):
+    return studies.false_alarms(rng, 200, np.ones(20) / 20, studies.coin([0.5] * 20), 0.5, 3000)[1] <= 0.06
+
+
+@without(lambda rows, one_row: rows)
+def segment_freedom(rng):
+    return segment_studies.adjusted_coverage(rng, 300, 3, np.inf, 1500)[0] >= 0.935
+
+
+@without(lambda observed, at_pooled_rate: observed)
+def pilot_variance_floor(rng):
+    """A pilot whose small group hardly varies must not promise more than a fair model at its pooled rate would."""
+    shares, kappa = [0.9, 0.1], 0.452
+    pilot = Population(shares, [0.25, 0.02 * 0.98], kappa=kappa, binary=True)
+    rows = int(Study(RandomizedResponse(np.inf, 2), pilot).rows_needed(0.05)[0])
+    found = studies.audited(rng, rows, shares, studies.coin([kappa - 0.005, kappa + 0.045]), np.inf, 4000)
+    return 1 - studies.covers(found.gaps, 0).mean() >= 0.78
+
+
+@without(lambda z, rows, relative_variance: 0)
+def share_lost_in_noise(rng):
+    return studies.power_at_plan(rng, (0.98, 0.02), 0.1, 0.9, 0.5, 4000) >= 0.78
+
+
+@pytest.mark.parametrize("name", PROMISES)
+def test_the_promise_holds_only_with_the_safeguard(name, monkeypatch):
+    promise, replacement = PROMISES[name]
+    assert promise(np.random.default_rng(0))
+    monkeypatch.setattr(safeguards, name, replacement)
+    assert not promise(np.random.default_rng(0))
+
+
+def test_every_safeguard_is_tested_and_documented():
+    functions = inspect.getmembers(safeguards, inspect.isfunction)
+    names = {name for name, function in functions if function.__module__ == safeguards.__name__ and name[0] != "_"}
+    method = (ROOT / "docs/method.md").read_text(encoding="utf-8")
+    assert names == set(PROMISES) == {name for name in names if f"`{name}`" in method}

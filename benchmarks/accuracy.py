@@ -23,7 +23,7 @@ DRAWS = 10_000
 def coverage_table(rng):
     print("| Interval | Worst, n = 200 | Worst, n ≥ 1,000 | Mean | Could not tell |")
     small = np.array([cell[0] == 200 for cell in studies.GRID])
-    for kind in ("gap", "ratio", "six groups", "missing", "overall", "weighted", "real-valued"):
+    for kind in ("gap", "ratio", "six groups", "missing", "overall", "weighted", "real-valued", "persons"):
         covered, unknown = np.array([studies.coverage(rng, *cell, DRAWS, kind) for cell in studies.GRID]).T
         figures = (covered[small].min(), covered[~small].min(), covered.mean(), unknown.mean())
         worst = studies.GRID[np.where(small, 1, covered).argmin()]
@@ -73,7 +73,38 @@ def false_alarms(rng):
                 )
 
 
+def false_passes(rng, draws=DRAWS // 2):
+    """Each figure is the worst over the sizes, shares, rates and distances of the truth from fairness."""
+    print("| Outcome | Rule | " + " | ".join(f"{k} groups, ε = {e}" for k in (2, 6, 20) for e in (np.inf, 2)))
+    for (kind, (_, bases)), rule in itertools.product(studies.FALSE_PASS_OUTCOMES.items(), ("gap", "ratio")):
+        figures = []
+        for groups, epsilon in itertools.product((2, 6, 20), (np.inf, 2)):
+            cells = itertools.product(
+                (200, 2000, 50_000), (1 / 9, 1) if groups == 2 else (1 / 9,), bases, (1 / 3, 1.25, 3)
+            )
+            figures.append(
+                max(
+                    (
+                        studies.false_passes(rng, kind, rule, groups, rows * (groups - 1), *cell, epsilon, draws),
+                        rows,
+                        *cell,
+                    )
+                    for rows, *cell in cells
+                )
+            )
+        print(
+            f"| {kind} | {rule} | " + " | ".join(f"{one[0]:.1%}" for one in figures),
+            f"| at {max(figures)[1:]}",
+            flush=True,
+        )
+
+
 def power(rng):
+    for reference in (0, "overall"):
+        power_against(rng, reference)
+
+
+def power_against(rng, reference):
     populations = [(0.98, 0.02), (0.9, 0.1), (0.7, 0.3), (0.5, 0.5), CENSUS_SHARES]
     settings = itertools.product(
         populations, (0.01, 0.1, 0.31, 0.5), (0.1, 0.4, 0.9, 1.8, 4), (1, -1), (0.5, 1, 3, 6, np.inf)
@@ -81,10 +112,14 @@ def power(rng):
     reached = [
         (found, shares, rate, sign * size * rate, epsilon)
         for shares, rate, size, sign, epsilon in settings
-        if (found := studies.power_at_plan(rng, shares, rate, sign * size * rate, epsilon, DRAWS)) is not None
+        if (found := studies.power_at_plan(rng, shares, rate, sign * size * rate, epsilon, DRAWS, 0.8, reference))
+        is not None
     ]
     show(
-        f"Power at the planned size, lowest of {len(reached)}", min(reached)[0], f"at {min(reached)[1:]}", at_least=0.78
+        f"Power at the planned size against {reference}, lowest of {len(reached)}",
+        min(reached)[0],
+        f"at {min(reached)[1:]}",
+        at_least=0.78,
     )
     show("  median", np.median([cell[0] for cell in reached]))
 
@@ -120,7 +155,7 @@ def risk_parity():
         show("  the inflation probability's largest miss", max(misses), at_most=0.04)
 
 
-MEASURES = {one.__name__: one for one in (coverage_table, widths, false_alarms, power, segments)}
+MEASURES = {one.__name__: one for one in (coverage_table, widths, false_alarms, false_passes, power, segments)}
 
 if __name__ == "__main__":
     if not sys.argv[1:]:

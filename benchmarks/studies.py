@@ -7,6 +7,7 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.stats
 
 from privacy_cost.core import Moments, Population, RandomizedResponse, Study, Tolerance, audit
 
@@ -24,6 +25,7 @@ class Outcomes:
     h: np.ndarray
     chances: np.ndarray
     binary: bool
+    clustered: bool = False
 
     @property
     def rates(self):
@@ -49,13 +51,44 @@ def skewed_loss(means):
     return Outcomes(values, np.ones(24), density / density.sum(axis=1, keepdims=True), False)
 
 
+def rare_claims(means):
+    """An exponential loss with a mean of 1 for these parts of the rows, and no loss for the rest."""
+    claim, means = skewed_loss([1.0]), np.asarray(means, float)[:, None]
+    chances = np.hstack([1 - means, means * claim.chances])
+    return Outcomes(np.append(0, claim.g / claim.rates), np.ones(25), chances, False)
+
+
+def squared_errors(means):
+    """Squares of scaled t₅ errors with these means, on 60 values that keep each bin's mean."""
+    means = np.asarray(means, float)
+    edges = np.append(0, np.geomspace(means.min() / 100, means.max() * 1e5, 60))
+    scaled = np.minimum(edges / (0.6 * means[:, None]), 1e12)
+    chances = np.diff(scipy.stats.f(1, 5).cdf(scaled))
+    # x times F(1, 5)'s density is 5/3 times that of 5 × F(3, 3).
+    sums = np.diff(scipy.stats.f(3, 3).cdf(scaled / 5)) * means[:, None]
+    return Outcomes(sums.sum(axis=0) / chances.sum(axis=0), np.ones(60), chances / chances.sum(axis=1)[:, None], False)
+
+
+def repeated_rows(rates, rows=5, correlation=0.8):
+    """People with several 0/1 rows each, by a beta-binomial law."""
+    rates, size = np.asarray(rates, float)[:, None], 1 / correlation - 1
+    events = np.arange(rows + 1.0)
+    chances = scipy.stats.betabinom(rows, rates * size, (1 - rates) * size).pmf(events)
+    return Outcomes(events, np.full(rows + 1, float(rows)), chances, True, True)
+
+
 def draw(rng, rows, shares, outcomes, matrix, draws, answering=1.0):
     """Sums per report, and those of the people with no report. `answering` is by group and outcome."""
     people = np.asarray(shares)[:, None] * outcomes.chances
     cells = np.vstack([matrix.T @ (people * answering), (people * (1 - np.asarray(answering))).sum(axis=0)])
     counts = rng.multinomial(rows, cells.ravel() / cells.sum(), draws).reshape(draws, *cells.shape).astype(float)
     g, h = outcomes.g, outcomes.h
-    sums = Moments(*(counts @ term for term in (np.ones_like(g), g, h, g * g, h * h, g * h)), outcomes.binary)
+    sums = Moments(
+        *(counts @ term for term in (np.ones_like(g), g, h, g * g, h * h, g * h)),
+        outcomes.binary,
+        g.min() >= 0,
+        outcomes.clustered,
+    )
     return sums.map(lambda values: values[:, :-1]), sums.map(lambda values: values[:, -1:])
 
 
@@ -84,7 +117,7 @@ def coverage(rng, rows, minority, epsilon, rates, draws, kind="gap"):
         shares, rates = np.append(1 - minority, minority * np.array([19, 12, 6, 4, 1]) / 42), np.resize(rates, 6)
     if kind == "missing":
         answering = np.array([[0.9], [0.6]])
-    outcomes = {"real-valued": skewed_loss, "weighted": weighted_coin}.get(kind, coin)(rates)
+    outcomes = {"real-valued": skewed_loss, "weighted": weighted_coin, "persons": repeated_rows}.get(kind, coin)(rates)
     truth = outcomes.rates[1:] - outcomes.rates[0]
     if kind == "overall":
         reference, truth = "overall", outcomes.rates - shares @ outcomes.rates
@@ -99,13 +132,36 @@ def false_alarms(rng, rows, shares, outcomes, epsilon, draws):
     return (found.equality_test.p_value < 0.05).mean(), (found.verdict(Tolerance(max_gap=0)).outcome == "fail").mean()
 
 
-def power_at_plan(rng, shares, rate, gap, epsilon, draws, power=0.8):
+FALSE_PASS_OUTCOMES = {
+    "0/1": (coin, (0.02, 0.3)),
+    "weighted": (weighted_coin, (0.02, 0.3)),
+    "rare claims": (rare_claims, (0.01, 0.05)),
+    "squared t₅": (squared_errors, (1.0,)),
+}
+
+
+def false_passes(rng, kind, rule, groups, rows, minority, base, factor, epsilon, draws):
+    """The last group has `factor` times the others' rate, and the tolerance is a hair tighter than that truth."""
+    shares = np.append(np.full(groups - 1, 1.0), minority * (groups - 1))
+    outcomes = FALSE_PASS_OUTCOMES[kind][0]([base] * (groups - 1) + [base * factor])
+    low, high = outcomes.rates.min(), outcomes.rates.max()
+    tolerance = Tolerance(max_gap=0.999 * (high - low)) if rule == "gap" else Tolerance(min_ratio=1.001 * low / high)
+    return (
+        audited(rng, rows, shares / shares.sum(), outcomes, epsilon, draws).verdict(tolerance).outcome == "pass"
+    ).mean()
+
+
+def power_at_plan(rng, shares, rate, gap, epsilon, draws, power=0.8, reference=0):
     """The audit's power for the last group's gap at the planned size; None if the gap is impossible."""
     shares = np.asarray(shares)
     rates, pair = np.full(len(shares), rate), shares[0] + shares[-1]
     rates[0], rates[-1] = rate - gap * shares[-1] / pair, rate + gap * shares[0] / pair
+    if reference == "overall":
+        rates = np.append(np.full(len(shares) - 1, rate - gap * shares[-1] / (1 - shares[-1])), rate + gap)
     if rates.min() < 0 or rates.max() > 1:
         return None
-    study = Study(RandomizedResponse(epsilon, len(shares)), Population.from_rate(shares, rate), rate=rate)
+    study = Study(RandomizedResponse(epsilon, len(shares)), Population.from_rate(shares, rate), reference)
     rows = int(np.ceil(study.rows_needed(abs(gap), power)[-1]))
-    return 1 - covers(audited(rng, rows, shares, coin(rates), epsilon, draws).gaps, 0)[:, -1].mean()
+    return (
+        1 - covers(audited(rng, rows, shares, coin(rates), epsilon, draws, reference=reference).gaps, 0)[:, -1].mean()
+    )

@@ -1,10 +1,12 @@
 """Programs and saved requests that worked with the last release work with this one."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
+from tests.compatibility.corrections import CORRECTIONS
 from tests.compatibility.surface import surface
 from tests.support import reply
 
@@ -26,10 +28,23 @@ def differences(now, then, place=""):
     return [] if same else [f"{place}: {then!r} is now {now!r}"]
 
 
+def comparable(answer):
+    """Wording may improve, and warnings may be added; the figures and the codes are the promise."""
+    if isinstance(answer, list):
+        return list(map(comparable, answer))
+    if not isinstance(answer, dict):
+        return answer
+    kept = {key: comparable(value) for key, value in answer.items() if key not in ("summary", "message", "detail")}
+    return kept | ({"warnings": {one["code"]: True for one in answer["warnings"]}} if "warnings" in answer else {})
+
+
 @pytest.mark.parametrize("case", RECORDED, ids=lambda case: case["route"])
-def test_a_recorded_answer_is_unchanged(case):
+def test_a_recorded_answer_is_unchanged_unless_it_was_wrong(case):
     status, answer = reply(case["route"], case["request"])
-    assert (status, differences(answer, case["answer"], case["route"])) == (case["status"], [])
+    changed = differences(comparable(answer), comparable(case["answer"]), case["route"])
+    allowed = [places for applies, places in CORRECTIONS if applies(case["request"], case["answer"])]
+    assert status == case["status"]
+    assert [change for change in changed if not any(re.match(places, change) for places in allowed)] == []
 
 
 def breaks(now, then):

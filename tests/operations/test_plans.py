@@ -59,9 +59,10 @@ def test_the_variance_at_a_gap_is_that_of_the_influence_function_listed_cell_by_
             )
         )
 
-    expected = min(
-        scipy.stats.norm.cdf((gap * rows**0.5 - 1.959964 * deviation(0)) / deviation(signed)) for signed in (gap, -gap)
-    )
+    def margin(signed):
+        return 1.959964 * max(deviation(0), deviation(signed) if reference == "overall" else 0)
+
+    expected = min(scipy.stats.norm.cdf((gap * rows**0.5 - margin(one)) / deviation(one)) for one in (gap, -gap))
     study = Study(
         RandomizedResponse(1, 3), Population.from_rate(shares, kappa, response_rates=answering), reference, kappa
     )

@@ -61,7 +61,8 @@ def _add(router: APIRouter, route: Route[Any, Any], admission: Admission) -> Non
         response_description=inspect.getdoc(route.answer) or "",
         dependencies=[Depends(_DOCUMENTED_KEY)],
         openapi_extra={
-            "security": [{}],
+            # A tuple replaces FastAPI's list, in which the key would be required.
+            "security": ({}, {_DOCUMENTED_KEY.scheme_name: []}),
             "requestBody": {"required": True, "content": example},
         },
     )

@@ -11,7 +11,7 @@ MECHANISMS = ("none", "randomized_response", "unary_encoding", "subset_selection
 class Option:
     name: str
     help: str
-    kind: type = str
+    kind: Any = str
     """`dict` stands for entries such as GROUP=RATE, whose values are of `entry`."""
     metavar: str | None = None
     repeats: bool = False
@@ -23,6 +23,10 @@ class Option:
     @property
     def flag(self) -> str:
         return "--" + (self.singular or self.name).replace("_", "-")
+
+
+def threshold(text: str) -> float | str:
+    return "median" if text.lower() == "median" else float(text)
 
 
 def _column(name: str, purpose: str, repeats: bool = False) -> Option:
@@ -41,11 +45,16 @@ COLUMNS = (
     Option("metric", "such as selection_rate, false_positive_rate or equalized_odds"),
     _column("label", "the true outcome"),
     _column("prediction", "the model's decision, or its score with --threshold"),
-    Option("threshold", "a score of at least this is positive", float),
+    Option("threshold", "a score of at least this is positive; or median, for one above that", threshold, "NUMBER"),
+    Option("below", "with --threshold: a score under it is the positive one", bool),
     _values("positive", "the positive class, unless it is 1, yes or true"),
-    _values("negative", "each other class, if there are several"),
+    _values("negative", "each class that is a no, if there are several"),
     _column("weight", "sample weights"),
     _column("value", "a loss or other real-valued metric"),
+    _column("count", "how many people each row stands for"),
+    _column("person", "who each row is about; a person's rows count as one unit"),
+    Option("bands", "cut a numeric group or segment column at these bounds", dict, "COLUMN=40,55"),
+    _values("missing_outcome", "leave out the rows with this label, prediction or value; '' for an empty cell"),
     _values("missing", "a group value that means no answer, such as -1", "CODE"),
     _values("keep_group", "a real group that looks like such a code"),
     Option("patterns", "the group column holds set-valued reports, such as 0110", bool),
@@ -56,6 +65,7 @@ SEGMENTS = (
 )
 READING = (
     Option("sheet", "for a workbook with several that fit"),
+    Option("no_header", "the columns are called 1, 2, 3 and so on", bool),
     Option("encoding", "default: told from the file"),
     Option("decimal", ". or , where the numbers leave it open", metavar="MARK", choices=(".", ",")),
 )

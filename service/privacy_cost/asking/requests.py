@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from ..tables import Aggregation, aggregate_file, aggregate_frame, aggregate_spark
 from ..tables.engine import Progress
+from ..tables.errors import note
 from .errors import QuestionError
 from .json_files import read_json
 from .options import COLUMNS, MECHANISMS, QUESTIONS, READING, SEGMENTS, TABLE, Option, Question
@@ -29,6 +30,11 @@ def request_from(route: str, data: Any, given: Given, progress: Progress | None 
     else:
         request = _document(data, " For a table, give --group and the other columns.")
         request = {"population": request} if "groups" in request else request
+    for option in (*question.fields, *question.mechanism):
+        saved = request.get(question.mechanism_field or "") if option in question.mechanism else request
+        old = saved.get("type" if option.name == "mechanism" else option.name) if isinstance(saved, dict) else None
+        if option.name in given and old not in (None, given[option.name]):
+            note(f"{option.flag} replaces the request's own value, {old}.")
     request |= _among(given, question.fields)
     implied = "each" if "by" in given else "adjust" if "adjust_for" in given else None
     if implied and request.setdefault("segments", implied) != implied:

@@ -70,9 +70,12 @@ def _answer(arguments: Namespace) -> int:
     from ..asking.answering import ask
     from ..asking.requests import aggregation_from, population_from, request_from
     from ..tables import aggregation_sql
+    from ..tables.errors import note
 
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     if arguments.command == "sql":
+        if arguments.keyed_by:
+            note(f"--keyed-by does not change the query. Send its rows with `keyed_by`: {arguments.keyed_by}.")
         print(aggregation_sql(aggregation_from(given), arguments.table, arguments.dialect or "duckdb"))
         return 0
     if arguments.command == "aggregate":

@@ -70,7 +70,9 @@ def build_parser() -> ArgumentParser:
     _add(sql.add_argument_group("columns"), (*COLUMNS, *SEGMENTS))
 
     aggregate = _command(commands, "aggregate", "print a file's population as JSON")
-    aggregate.add_argument("file", metavar="FILE", help="CSV, TSV, Parquet, JSON Lines or .xlsx")
+    aggregate.add_argument(
+        "file", metavar="FILE", help="CSV, TSV, Parquet, JSON Lines or .xlsx, compressed or not; or a Parquet folder"
+    )
     _add(aggregate.add_argument_group("the table"), (*COLUMNS, *SEGMENTS, *READING))
 
     plans = None

@@ -4,12 +4,13 @@ Each safeguard has a name here, a line in docs/method.md, and a test that switch
 """
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import gammaincinv, ndtr
 
-from .numerics.arrays import Array, total
+from .numerics.arrays import Array, divide, total
 
 MIN_ROWS = 30
 MIN_EVENTS = 5
+_HARDLY_AN_EVENT = 1.5
 
 
 def few_rows(rows: float | Array) -> bool | Array:
@@ -35,6 +36,54 @@ def member_variance(slope: Array, curvature: Array, rate: Array, member: Array) 
     Without noise this turns Fieller's interval into Wilson's (1927).
     """
     return slope + member * (1 - 2 * rate), curvature - 2 * member
+
+
+def poisson_limit(low: Array, rate: Array, pooled: Array, event_size: Array, z: float | Array) -> Array:
+    """A group that expects hardly an event gets one by luck too often for Wilson's lower limit, so up to three
+    events take Poisson's (Brown, Cai and DasGupta, 2001). The other side of the interval can't miss, so this one
+    takes all of α."""
+    events = divide(rate, event_size, 0.0)
+    lucky = (events > 0) & (events < 3.5) & (pooled < _HARDLY_AN_EVENT * event_size)
+    if not lucky.any():
+        return low
+    lucky, events, alpha, size = np.broadcast_arrays(lucky, events, 2 * ndtr(-z), event_size)
+    limit = np.full(lucky.shape, np.inf)
+    limit[lucky] = gammaincinv(events[lucky], alpha[lucky]) * size[lucky]
+    return np.asarray(np.minimum(low, limit))
+
+
+def growing_variance(rate: Array, own_variance: Array, pooled_growth: Array) -> tuple[Array, Array]:
+    """A sample that misses the rare large values has a low mean and a low variance. So a mean that is never negative
+    has a variance in proportion to it, at the group's or the pooled ratio, whichever is larger. This gives what that
+    adds at the estimate, and the growth beyond it."""
+    growth = np.maximum(divide(own_variance, rate, 0.0), pooled_growth)
+    return np.maximum(growth * rate - own_variance, 0), growth
+
+
+def continuity_margin(rate: Array, event_size: Array) -> Array:
+    """With few events Wilson's interval misses on one side up to twice as often as it should. That is no way to earn
+    a pass, so a pass allows for half an event more."""
+    return np.where(np.minimum(rate, 1 - rate) < MIN_ROWS * event_size, 0.5 * event_size, 0.0)
+
+
+def unseen_tail(rate: Array, relative_variance: Array, z: float | Array) -> Array:
+    """For a pass, a mean that is never negative must also be bounded if its deviation grows in proportion to it, as
+    when one group's values are all larger. This gives that upper limit, which is infinite if few rows carry the mean.
+    """
+    return divide(rate, 1 - z * np.sqrt(relative_variance), np.inf)
+
+
+def counted_silent(by_odds: Array, by_count: Array) -> Array:
+    """Where a rate's lower bound comes from counting the silent: a few of them can move it only a little."""
+    tighter: Array = by_count > by_odds
+    return tighter
+
+
+def beyond_noise(error: Array, expected_variance: Array, seen_variance: Array, z: float) -> Array:
+    """Whether a recovered count is further from the possible than the mechanism's noise explains. The variance
+    that was seen counts too, since one rare report can carry a large weight."""
+    beyond: Array = error > z * np.sqrt(np.maximum(expected_variance, seen_variance)) + 1e-6
+    return beyond
 
 
 def half_event_floor(deviation: Array, event_size: Array) -> Array:
@@ -69,6 +118,11 @@ def segment_freedom(rows: Array, one_row: Array) -> Array:
 def pilot_variance_floor(observed: Array, at_pooled_rate: Array) -> Array:
     """Pilot data from an unfair model can show less variance than rates at κ will have."""
     return np.maximum(observed, at_pooled_rate)
+
+
+def plain_interval_deviation(fair: Array, unfair: Array) -> Array:
+    """An interval that spans estimate ± z·SE is as wide as the unfair model's own deviation makes it."""
+    return np.maximum(fair, unfair)
 
 
 def share_lost_in_noise(z: float, rows: float | Array, relative_variance: Array) -> Array:

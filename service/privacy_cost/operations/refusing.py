@@ -34,6 +34,6 @@ def as_refusal(error: Exception) -> Refusal:
     return Refusal(
         "",
         "numeric_range",
-        "These numbers are too extreme to compute with in double precision. Rescale the metric, or merge "
-        "vanishingly small groups.",
+        "These numbers are too extreme to compute with in double precision. Rescale the metric, or leave "
+        "vanishingly small groups out of the plan.",
     )

@@ -54,7 +54,7 @@ class AuditRate(Estimate):
     """One group's rate."""
 
     share: Double
-    """The group's estimated share of the people, kept within [0, 1]."""
+    """The group's estimated share of the people, kept within [0, 1]. With sample weights, its share of Σh."""
 
 
 class AuditGap(Estimate):

@@ -63,6 +63,8 @@ class AggregateRow(Row):
     """For a set-valued report, in place of `name`: a 0 or 1 for each of `mechanism.groups`."""
     segment: SegmentName | None = None
     """The region, model version or other slice that these rows are from; in all rows or none."""
+    omitted_rows: Count | None = None
+    """The rows that were left out for having no outcome, and are not in the sums."""
     invalid_rows: Count | None = None
     """The rows that the aggregation could not read, as `privacy-cost sql` counts them. Must be 0."""
 
@@ -82,6 +84,8 @@ class MomentsGroup(AggregateRow):
     """Σh²."""
     sum_gh: Sum | None = None
     """Σgh."""
+    negative_rows: Count | None = None
+    """The rows whose value is below 0, as `privacy-cost sql` counts them. If every row says 0, `nonnegative` holds."""
 
 
 class ConfusionGroup(AggregateRow):
@@ -125,6 +129,10 @@ class MomentsPopulation(Request):
     keyed_by: KeyedBy
     binary: Flag | None = None
     """Whether g and h were 0/1 before any weighting. Default: read off the sums."""
+    nonnegative: Flag | None = None
+    """Whether no row's value is below 0. That allows the safeguard for skewed losses, so say it where it holds."""
+    clustered: Flag | None = None
+    """Whether each of `count` is a person whose rows were added up, so that a `binary` g can lie between 0 and h."""
     groups: Annotated[list[MomentsGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
     """A row for each group or report."""
 

@@ -3,7 +3,8 @@
 from .aggregation import Aggregation
 from .errors import TableError, TableWarning
 from .files import aggregate_file
-from .frames import aggregate_frame, aggregate_spark
+from .frames import aggregate_frame
+from .spark import aggregate_spark
 from .sql import aggregation_sql
 
 __all__ = [

@@ -1,16 +1,14 @@
 """Which columns to aggregate, and how."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
-from typing import Literal, get_args
-from unicodedata import normalize
+from typing import Any, Literal, get_args
 
-from ..terms.metrics import Metric, rate_names
+from ..terms.metrics import ANY_CLASSES, LOSSES, Metric, rate_names
 from .errors import TableError
 
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+_LISTS = ("group", "by", "adjust_for", "positive", "negative", "missing", "keep_group", "missing_outcome")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,43 +23,80 @@ class Aggregation:
     metric: str | None = None
     label: str | None = None
     prediction: str | None = None
-    threshold: float | None = None
+    threshold: float | Literal["median"] | None = None
+    below: bool = False
     weight: str | None = None
     value: str | None = None
+    count: str | None = None
+    person: str | None = None
     positive: object = ()
     negative: object = ()
     missing: object = ()
+    missing_outcome: object = ()
     keep_group: object = ()
     patterns: bool = False
     by: str | Sequence[str] = ()
     adjust_for: str | Sequence[str] = ()
+    bands: Any = ()
+    """For a numeric group or segment column, the bounds to cut it at: `{"age": [40, 55]}`."""
 
     def __post_init__(self) -> None:
-        for field in ("group", "positive", "negative", "missing", "keep_group", "by", "adjust_for"):
+        for field in _LISTS:
             object.__setattr__(self, field, as_texts(getattr(self, field)))
-        if not 0 < len(self.groups) == len(set(self.groups)) or (self.patterns and len(self.groups) > 1):
-            raise TableError("Give --group once for each attribute, and only once with --patterns.")
-        if self.by and self.adjust_for:
-            raise TableError("--by and --adjust-for can't be combined yet. Give one, or filter the table first.")
-        if len({*self.groups, *self.segments}) < len(self.groups) + len(self.segments):
-            raise TableError("A column can be a group or a segment, and only once.")
-        if self.threshold is not None and not math.isfinite(self.threshold):
-            raise TableError("--threshold must be a finite number.")
+        for field in ("label", "prediction", "weight", "value", "count", "person"):
+            object.__setattr__(self, field, _one_column(field, getattr(self, field)))
+        object.__setattr__(self, "bands", _bands(self.bands))
+        for broken, cause in self._rules():
+            if broken:
+                raise TableError(cause)
+
+    def _rules(self) -> Iterator[tuple[object, str]]:
+        keys, positive = (*self.groups, *self.segments), as_texts(self.positive)
+        once = len(set(self.groups)) == len(self.groups) > 0 and not (self.patterns and len(self.groups) > 1)
+        yield not once, "Give --group once for each attribute, and only once with --patterns."
+        yield (
+            self.by and self.adjust_for,
+            "--by and --adjust-for can't be combined yet. Give one, or filter the table first.",
+        )
+        yield len(set(keys)) < len(keys), "A column can be a group or a segment, and only once."
+        for column, _ in self.bands:
+            yield column not in keys, f"--bands is for a group or a segment, and {column!r} is neither."
+        finite = isinstance(self.threshold, int | float) and math.isfinite(self.threshold)
+        yield not (finite or self.threshold in (None, "median")), "--threshold must be a finite number, or median."
+        yield self.below and self.threshold is None, "--below goes with --threshold."
+        yield (
+            self.count and self.person,
+            "--count and --person can't be combined: a row is many people, or part of one.",
+        )
+        yield self.count and self.count == self.weight, "A column is either --count or --weight."
+        yield (
+            set(positive) & set(as_texts(self.negative)) or (self.negative and not positive),
+            "--negative goes with --positive, and lists other values.",
+        )
+        scored = self.threshold is not None
         if self.value is not None:
-            if self.metric or self.label or self.prediction or self.threshold is not None or self.positive:
-                raise TableError(
-                    "--value is the metric itself; drop --metric, --label, --prediction and their options."
-                )
-        elif self.prediction is None or self.metric is None:
-            raise TableError("Give --prediction and --metric for a classifier, or --value for a loss.")
-        elif self.metric not in get_args(Metric):
-            raise TableError(f"Unknown metric '{self.metric}'. Choose one of {', '.join(get_args(Metric))}.")
-        elif self.label is None and rate_names(self.metric) != ("selection_rate",):
-            raise TableError(f"{self.metric} needs the true outcome; give its column as --label.")
-        elif self.weight is not None and len(rate_names(self.metric)) > 1:
-            raise TableError("With --weight, run true_positive_rate and false_positive_rate one at a time.")
-        if set(as_texts(self.positive)) & set(as_texts(self.negative)) or (self.negative and not self.positive):
-            raise TableError("--negative goes with --positive, and lists other values.")
+            others = self.metric or self.label or self.prediction or scored or positive
+            yield others, "--value is the metric itself; drop --metric, --label, --prediction and their options."
+            return
+        yield (
+            self.prediction is None or self.metric is None,
+            "Give --prediction and --metric for a classifier, or --value for a loss.",
+        )
+        known = (*get_args(Metric), *LOSSES)
+        yield self.metric not in known, f"Unknown metric '{self.metric}'. Choose one of {', '.join(known)}."
+        rates = rate_names(self.metric or "")
+        yield (
+            self.label is None and rates != ("selection_rate",),
+            f"{self.metric} needs the true outcome; give its column as --label.",
+        )
+        yield self.label == self.prediction, "--label and --prediction name the same column."
+        yield self.is_loss and (scored or positive), f"{self.metric} compares numbers; drop --threshold and --positive."
+        cause = (
+            "--positive names a class, and with --threshold the prediction has none. If a low score is the positive one"
+        )
+        yield scored and positive and rates == ("selection_rate",) and self.label is None, cause + ", give --below."
+        cause = f"With --weight or --person, run {' and '.join(rates)} one at a time."
+        yield len(rates) > 1 and not self.counts_cells, cause
 
     @property
     def groups(self) -> tuple[str, ...]:
@@ -72,47 +107,72 @@ class Aggregation:
         return as_texts(self.by or self.adjust_for)
 
     @property
+    def is_loss(self) -> bool:
+        return self.value is not None or self.metric in LOSSES
+
+    @property
+    def class_roles(self) -> tuple[str, ...]:
+        """Which of the label and the prediction there are to classify."""
+        return () if self.is_loss else tuple(role for role in ("label", "prediction") if getattr(self, role))
+
+    @property
+    def any_classes(self) -> bool:
+        """Whether the label and the prediction are only compared, so that they may have many classes."""
+        return self.metric in ANY_CLASSES and self.threshold is None and not self.positive
+
+    @property
+    def numeric_outcomes(self) -> tuple[str, ...]:
+        named = (
+            (self.value, self.label, self.prediction)
+            if self.is_loss
+            else (self.prediction,) * (self.threshold is not None)
+        )
+        return tuple(name for name in named if name is not None)
+
+    @property
     def numeric_columns(self) -> tuple[str, ...]:
-        score = None if self.threshold is None else self.prediction
-        return tuple(dict.fromkeys(name for name in (score, self.weight, self.value) if name is not None))
+        return tuple(
+            dict.fromkeys(name for name in (*self.numeric_outcomes, self.weight, self.count) if name is not None)
+        )
 
     @property
     def columns(self) -> tuple[str, ...]:
-        named = (*self.groups, *self.segments, self.label, self.prediction, self.weight, self.value)
+        named = (
+            *self.groups,
+            *self.segments,
+            self.label,
+            self.prediction,
+            self.weight,
+            self.value,
+            self.count,
+            self.person,
+        )
         return tuple(dict.fromkeys(name for name in named if name is not None))
 
     @property
     def counts_cells(self) -> bool:
         """Whether the result is `confusion_counts`, and not `moments`."""
-        return self.label is not None and self.weight is None
+        return self.label is not None and self.weight is None and self.person is None and not self.is_loss
 
 
 def as_texts(values: object) -> tuple[str, ...]:
     return tuple(map(str, values)) if isinstance(values, list | tuple | set | frozenset) else (str(values),)
 
 
-def visible(text: str) -> str:
-    """The text with its accents composed, and without padding or marks that have no width."""
-    return normalize("NFC", text).translate(_INVISIBLE).strip()
+def _one_column(field: str, name: object) -> str | None:
+    if not (name is None or isinstance(name, str | int)):
+        raise TableError(f"--{field} takes one column's name, not a {type(name).__name__}.")
+    return None if name is None else str(name)
 
 
-def folded(text: str) -> str:
-    """The text without the differences that people do not see or mean."""
-    return " ".join(visible(text).split()).casefold()
-
-
-def find_columns(wanted: Sequence[str], header: Sequence[str]) -> list[int]:
-    """Each column's position: by its exact name, or else ignoring case and spaces."""
-    positions = []
-    for name in wanted:
-        found = [index for index, title in enumerate(header) if title == name]
-        found = found or [index for index, title in enumerate(header) if folded(title) == folded(name)]
-        if len(found) > 1:
-            raise TableError(f"{len(found)} columns are called {name!r}. Rename all but one.")
-        if not found:
-            close = get_close_matches(name, header, 1)
-            titles = ", ".join(repr(title[:40]) for title in header[:30]) or "none"
-            hint = f"Did you mean {close[0]!r}?" if close else f"The columns are: {titles}."
-            raise TableError(f"There is no column {name!r}. {hint}")
-        positions.append(found[0])
-    return positions
+def _bands(given: Any) -> tuple[tuple[str, tuple[float, ...]], ...]:
+    bands = []
+    try:
+        for column, cuts in given.items() if isinstance(given, Mapping) else given:
+            bounds = tuple(map(float, cuts.split(",") if isinstance(cuts, str) else as_texts(cuts)))
+            if not (bounds and all(map(math.isfinite, bounds)) and sorted(set(bounds)) == list(bounds)):
+                raise ValueError
+            bands.append((str(column), bounds))
+    except (TypeError, ValueError):
+        raise TableError("--bands takes a column and its bounds in rising order, such as age with 40,55.") from None
+    return tuple(bands)

@@ -3,8 +3,7 @@
 import codecs
 from pathlib import Path
 
-from .errors import TableError
-from .results import note
+from .errors import TableError, note
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

@@ -4,24 +4,36 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from .aggregation import Aggregation
+from .cells import Row
 from .errors import optional_module
-from .results import Row, population_from
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 Progress: TypeAlias = Callable[[str], None]
-VIEW = "pc_source"
 _PROGRESS_SECONDS = 2.0
 
 
+@dataclass(frozen=True)
+class DuckDB:
+    database: "DuckDBPyConnection"
+
+    def keep(self, query: str) -> str:
+        self.database.execute(f"CREATE OR REPLACE TEMP TABLE kept_cells AS {query}")
+        return "kept_cells"
+
+    def run(self, query: str, most: int) -> list[Row]:
+        result = self.database.execute(query)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchmany(most)]
+
+
 @contextmanager
-def connection(extra: str, progress: Progress | None = None) -> Iterator["DuckDBPyConnection"]:
+def connection(extra: str, progress: Progress | None = None) -> Iterator[DuckDB]:
     duckdb = optional_module("duckdb", extra)
-    optional_module("sqlglot", extra)
     with (
         tempfile.TemporaryDirectory(prefix="privacy-cost-") as spill,
         duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": spill}) as database,
@@ -41,21 +53,8 @@ def connection(extra: str, progress: Progress | None = None) -> Iterator["DuckDB
         if progress:
             watcher.start()
         try:
-            yield database
+            yield DuckDB(database)
         finally:
             done.set()
             if progress:
                 watcher.join()
-
-
-def aggregate_view(database: "DuckDBPyConnection", aggregation: Aggregation) -> Row:
-    def run(query: str, most: int) -> list[Row]:
-        result = database.execute(query)
-        names = [column[0] for column in result.description]
-        return [dict(zip(names, row, strict=True)) for row in result.fetchmany(most)]
-
-    return population_from(aggregation, run, VIEW, "duckdb")
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"

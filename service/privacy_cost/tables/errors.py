@@ -1,5 +1,6 @@
 """What can go wrong between a table and its aggregates."""
 
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +11,10 @@ class TableError(ValueError):
 
 class TableWarning(UserWarning):
     """The table was read, but with an assumption that its owner should know of."""
+
+
+def note(message: str) -> None:
+    warnings.warn(message, TableWarning, stacklevel=4)
 
 
 def optional_module(name: str, extra: str) -> Any:

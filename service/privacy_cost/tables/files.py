@@ -3,27 +3,28 @@
 import glob
 import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from .aggregation import Aggregation, find_columns, folded
+from .aggregation import Aggregation
+from .cells import Row, aliases
+from .columns import find_columns, folded, note_unused_counts
+from .containers import PARQUET, ZIP, parquet_files, start_of, unpacked
+from .delimited import checked_rows, text_header
 from .encodings import detect_encoding
-from .engine import VIEW, Progress, aggregate_view, connection, literal
-from .errors import TableError, optional_module
-from .numbers import number_expression
-from .records import HEADER_SEARCH_ROWS, find_header, sheet_rows, text_header, text_rows, write_clean
-from .results import Row, aliases
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from .engine import DuckDB, Progress, connection
+from .errors import TableError, note, optional_module
+from .numbers import LIKE_THOUSANDS, with_plain_numbers
+from .records import Header, write_clean
+from .results import population_from
+from .sql.phrases import literal
+from .workbooks import Sheet
 
 # Below this the forgiving reader is fast enough; above it DuckDB's strict, parallel one is tried first.
 DIRECT_READ_BYTES = 2_000_000
-_UNREADABLE = {b"\xd0\xcf\x11\xe0": "an old .xls or a password-protected workbook", b"\x1f\x8b": "compressed"}
 
 
 def aggregate_file(
@@ -33,16 +34,26 @@ def aggregate_file(
     sheet: str | None = None,
     encoding: str | None = None,
     decimal: Literal[".", ","] | None = None,
+    no_header: bool = False,
     progress: Progress | None = None,
 ) -> Row:
-    """A file as a `population`. Its format is told from its content; `progress` gets a line now and then."""
+    """A file, or a folder of Parquet files, as a `population`. Its format is told from its content.
+
+    `progress` gets a line now and then.
+    """
     path = Path(path)
-    if not path.is_file():
+    if not (path.is_file() or path.is_dir()):
         raise TableError(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
-    with connection("files", progress) as database, tempfile.TemporaryDirectory(prefix="privacy-cost-") as scratch:
-        reader = _Reader(database, path, aggregation, Path(scratch) / "clean", decimal, progress)
+    if decimal not in (None, ".", ","):
+        raise TableError("The decimal mark is . or ,")
+    with connection("files", progress) as engine, tempfile.TemporaryDirectory(prefix="privacy-cost-") as scratch:
+        (unpacking := Path(scratch) / "unpacked").mkdir()
+        content = path if path.is_dir() else unpacked(path, unpacking)
+        reader = _Reader(
+            engine, content, aggregation, Path(scratch) / "clean", sheet, encoding, decimal, no_header, progress
+        )
         try:
-            return reader.read(sheet, encoding)
+            return reader.read()
         except UnicodeError as error:
             raise TableError(f"{path.name} cannot be decoded ({error}). Give its --encoding.") from None
         except optional_module("duckdb", "files").Error as error:
@@ -56,26 +67,25 @@ def _location(path: Path) -> str:
 
 @dataclass(frozen=True)
 class _Reader:
-    database: "DuckDBPyConnection"
+    engine: DuckDB
     path: Path
     aggregation: Aggregation
     scratch: Path
+    sheet: str | None
+    encoding: str | None
     decimal: str | None
+    no_header: bool
     progress: Progress | None
 
-    def read(self, sheet: str | None, encoding: str | None) -> Row:
-        with self.path.open("rb") as file:
-            start = file.read(4)
-        for signature, kind in _UNREADABLE.items():
-            if start.startswith(signature):
-                raise TableError(f"{self.path.name} is {kind}. Save it as plain CSV, Parquet or .xlsx.")
-        if start == b"PK\x03\x04":
-            return self._workbook(sheet)
-        if sheet is not None:
+    def read(self) -> Row:
+        start = PARQUET if self.path.is_dir() else start_of(self.path)
+        if self.sheet is not None and not start.startswith(ZIP):
             raise TableError(f"--sheet is for workbooks, and {self.path.name} is not one.")
-        if start == b"PAR1":
-            return self._parquet()
-        encoding = detect_encoding(self.path, encoding)
+        if start.startswith((ZIP, PARQUET)):
+            if self.encoding is not None:
+                note(f"--encoding is not used: {self.path.name} is not a text file.")
+            return self._workbook() if start.startswith(ZIP) else self._parquet()
+        encoding = detect_encoding(self.path, self.encoding)
         with self.path.open(encoding=encoding) as text:
             opening = text.read(65536).lstrip("\ufeff \t\r\n")
         if not opening:
@@ -85,78 +95,102 @@ class _Reader:
         return self._delimited(encoding, padded_quotes=' "' in opening)
 
     def _parquet(self) -> Row:
-        source = f"read_parquet({_location(self.path)}, hive_partitioning = false)"
-        schema = self.database.execute(f"DESCRIBE FROM {source}").fetchall()
-        positions = find_columns(self.aggregation.columns, [column[0] for column in schema])
+        self._require_names()
+        files = parquet_files(self.path) if self.path.is_dir() else [self.path]
+        listed, database = f"[{', '.join(map(_location, files))}]", self.engine.database
+        partitioned = any("=" in str(file.parent.relative_to(self.path)) for file in files if file != self.path)
+        partitions = "true, hive_types_autocast = false" if partitioned else "false"
+        source = f"read_parquet({listed}, union_by_name = true, hive_partitioning = {partitions})"
+        schema = database.execute(f"DESCRIBE FROM {source}").fetchall()
+        titles = [column[0] for column in schema]
+        positions = [first for first, *_ in find_columns(self.aggregation.columns, titles)]
+        # A file without a column would give it as empty, and its people would count as silent.
+        for name, count in database.execute(
+            f"SELECT lower(name), count(DISTINCT file_name) FROM parquet_schema({listed}) GROUP BY 1"
+        ).fetchall():
+            if count < len(files) and name in (titles[at].lower() for at in positions):
+                raise TableError(f"Column {name!r} is in only {count} of the {len(files)} files.")
         typed = {
             name for name, at in zip(self.aggregation.columns, positions, strict=True) if schema[at][1] != "VARCHAR"
         }
-        return self._aggregate(source, [f"#{position + 1}" for position in positions], typed=typed)
+        return self._aggregate(source, [f"#{position + 1}" for position in positions], titles, typed)
 
-    def _workbook(self, sheet: str | None) -> Row:
-        wanted = self.aggregation.columns
-        with closing(sheet_rows(self.path, sheet, wanted)) as rows:
-            top = list(islice(rows, HEADER_SEARCH_ROWS))
-            write_clean(chain(top, rows), find_header(top, wanted), wanted, self.scratch, self.progress, ragged=True)
-        return self._cleaned(".")
+    def _workbook(self) -> Row:
+        with self.path.open("rb") as file:
+            sheet = Sheet(file, self.path, self.sheet, self.aggregation.columns, self.no_header)
+            with closing(sheet.rows(self.aggregation.numeric_columns)) as rows:
+                return self._row_by_row(rows, sheet.header, ragged=True)
 
     def _delimited(self, encoding: str, padded_quotes: bool) -> Row:
-        wanted = self.aggregation.columns
-        delimiter, header = text_header(self.path, encoding, wanted)
-        positions = find_columns(wanted, header.titles)
-        # Semicolons come from places where 1.234 is as likely to be thousands.
-        usual = None if delimiter == ";" else "."
+        delimiter, header = text_header(self.path, encoding, self.aggregation, self.no_header)
+        found = find_columns(self.aggregation.columns, header.titles, header.advice)
         large = self.path.stat().st_size > DIRECT_READ_BYTES
-        if large and encoding.startswith("utf-8") and header.row == 0 and not padded_quotes:
+        if large and encoding.startswith("utf-8") and header.row <= 0 and delimiter != " " and not padded_quotes:
             # Whatever the strict reader stumbles on, the forgiving one either reads or explains by row.
             with suppress(optional_module("duckdb", "files").Error):
-                source = _csv_source(self.path, len(header.titles), delimiter, header=True)
-                cells = ", ".join(f"cell_{index}" for index in range(len(header.titles)))
-                filled = f"trim(cell_{positions[0]}) <> '' OR trim(concat({cells})) <> ''"
-                repeated = f"cell_{positions[0]} = {literal(header.titles[positions[0]])}"
-                kept = f"CASE WHEN {repeated} THEN error('a second header') ELSE {filled} END"
-                return self._aggregate(f"{source} WHERE {kept}", [f"cell_{at}" for at in positions], usual)
-        with closing(text_rows(self.path, encoding, delimiter)) as rows:
-            write_clean(rows, header, wanted, self.scratch, self.progress, ragged=False)
-        return self._cleaned(usual)
+                source = _csv_source(self.path, len(header.titles), delimiter, header=header.row == 0)
+                cells = [f"cell_{first}" for first, *_ in found]
+                return self._aggregate(f"{source} WHERE {_tidy_rows(header, found)}", cells, header.titles)
+        with closing(checked_rows(self.path, encoding, delimiter, header, self.aggregation)) as rows:
+            return self._row_by_row(rows, header, ragged=False)
 
-    def _cleaned(self, usual: str | None) -> Row:
-        width = len(self.aggregation.columns)
-        return self._aggregate(
-            _csv_source(self.scratch, width, ",", header=False), [f"cell_{at}" for at in range(width)], usual
-        )
+    def _row_by_row(self, rows: Iterable[list[str]], header: Header, ragged: bool) -> Row:
+        wanted = self.aggregation.columns
+        write_clean(rows, header, wanted, self.scratch, self.progress, ragged=ragged)
+        source = _csv_source(self.scratch, len(wanted), ",", header=False)
+        return self._aggregate(source, [f"cell_{at}" for at in range(len(wanted))], header.titles)
 
     def _json_lines(self, encoding: str) -> Row:
+        self._require_names()
         path = self.path
         if encoding != "utf-8":
             with path.open(encoding=encoding) as original, self.scratch.open("w", encoding="utf-8") as copy:
                 shutil.copyfileobj(original, copy)
             path = self.scratch
         source = f"read_json_objects({_location(path)}, format = 'auto', hive_partitioning = false)"
-        keys = sorted(
-            key for (key,) in self.database.execute(f"SELECT DISTINCT unnest(json_keys(json)) FROM {source}").fetchall()
-        )
-        cells = []
+        listing = f"SELECT DISTINCT unnest(json_keys(json)) FROM {source}"
+        keys, cells = sorted(key for (key,) in self.engine.database.execute(listing).fetchall()), []
         for name in self.aggregation.columns:
             # Each line has keys of its own, so every spelling of a name is that column.
             spellings = sorted((key for key in keys if folded(key) == folded(name)), key=lambda key: key != name)
             find_columns([name], spellings[:1] or keys)
-            pointers = (literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in spellings)
-            cells.append(f"coalesce({', '.join(f'json_extract_string(json, {pointer})' for pointer in pointers)})")
-        return self._aggregate(source, cells)
+            numeric = name in self.aggregation.numeric_columns
+            cells.append(f"coalesce({', '.join(_json_value(key, numeric) for key in spellings)})")
+        return self._aggregate(source, cells, keys)
 
-    def _aggregate(self, source: str, cells: list[str], usual: str | None = ".", typed: Collection[str] = ()) -> Row:
-        names = aliases(self.aggregation)
-        picks = ", ".join(f"{cell} AS {alias}" for cell, alias in zip(cells, names, strict=True))
-        self.database.execute(f"CREATE OR REPLACE VIEW pc_file AS SELECT {picks} FROM {source}")
-        fields = [
-            f"{number_expression(self.database, 'pc_file', alias, name, self.decimal, usual)} AS {alias}"
-            if name in self.aggregation.numeric_columns and name not in typed
-            else alias
-            for name, alias in zip(self.aggregation.columns, names, strict=True)
-        ]
-        self.database.execute(f"CREATE OR REPLACE VIEW {VIEW} AS SELECT {', '.join(fields)} FROM pc_file")
-        return aggregate_view(self.database, self.aggregation)
+    def _require_names(self) -> None:
+        if self.no_header:
+            raise TableError(f"--no-header is for text and workbooks, and the columns of {self.path.name} have names.")
+
+    def _aggregate(self, source: str, cells: list[str], titles: Sequence[str], typed: Collection[str] = ()) -> Row:
+        aggregation, database = self.aggregation, self.engine.database
+        picks = ", ".join(f"{cell} AS {alias}" for cell, alias in zip(cells, aliases(aggregation), strict=True))
+        database.execute(f"CREATE OR REPLACE VIEW file_rows AS SELECT {picks} FROM {source}")
+        plain = with_plain_numbers(database, "file_rows", aggregation, typed, self.decimal)
+        population = population_from(f"({plain})", aggregation, self.engine)
+        if self.decimal is not None and set(aggregation.numeric_columns) <= set(typed):
+            note("--decimal is not used: no column that was read holds numbers as text.")
+        if aggregation.count is None:
+            note_unused_counts(aggregation.columns, titles)
+        return population
+
+
+def _json_value(key: str, numeric: bool) -> str:
+    pointer = literal("/" + key.replace("~", "~0").replace("/", "~1"))
+    text = f"json_extract_string(json, {pointer})"
+    # A JSON number is never thousands, and one more digit says so.
+    sure = f"regexp_full_match({text}, '{LIKE_THOUSANDS}') AND json_type(json, {pointer}) = 'DOUBLE'"
+    return f"CASE WHEN {sure} THEN {text} || '0' ELSE {text} END" if numeric else text
+
+
+def _tidy_rows(header: Header, found: list[list[int]]) -> str:
+    """A condition that keeps the rows that are not blank, and fails on any that needs the forgiving reader."""
+    first, cells = f"cell_{found[0][0]}", [f"cell_{index}" for index in range(len(header.titles))]
+    untidy = [f"contains({cell}, chr({code}))" for cell in cells for code in (10, 13)]
+    untidy += [f"cell_{twin} IS DISTINCT FROM cell_{original}" for original, *twins in found for twin in twins]
+    untidy += [f"{first} = {literal(header.titles[found[0][0]])}"] if header.row == 0 else []
+    filled = f"trim({first}) <> '' OR trim(concat({', '.join(cells)})) <> ''"
+    return f"CASE WHEN {' OR '.join(untidy)} THEN error('an untidy row') ELSE {filled} END"
 
 
 def _csv_source(path: Path, width: int, delimiter: str, header: bool) -> str:

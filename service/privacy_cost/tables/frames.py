@@ -1,63 +1,54 @@
-"""pandas, Polars and Spark data frames."""
+"""pandas and Polars data frames."""
 
-import uuid
 from typing import Any
 
-from .aggregation import Aggregation, find_columns
-from .engine import VIEW, aggregate_view, connection
+from .aggregation import Aggregation
+from .cells import Row, aliases
+from .columns import find_columns, note_unused_counts, unlike_twins
+from .engine import connection
 from .errors import TableError, optional_module
-from .results import Row, aliases, population_from
+from .numbers import with_plain_numbers
+from .results import population_from
 
 
 def aggregate_frame(frame: Any, aggregation: Aggregation) -> Row:
     """A pandas or Polars frame as a `population`."""
-    optional_module("pyarrow", "frames")
-    if hasattr(frame, "iloc"):
-        positions = find_columns(aggregation.columns, [str(name) for name in frame.columns])
-        chosen = frame.iloc[:, positions].set_axis(aliases(aggregation), axis=1)
-        # Arrow's columns are scanned in place and in parallel; DuckDB would turn pandas's strings into objects.
-        chosen = _as_arrow(chosen)
-    elif hasattr(frame, "collect_schema"):
-        positions = find_columns(aggregation.columns, frame.collect_schema().names())
-        nth = optional_module("polars", "frames").nth
-        picks = [nth(position).alias(alias) for position, alias in zip(positions, aliases(aggregation), strict=True)]
-        chosen = frame.lazy().select(picks).collect().to_arrow()
-    else:
+    arrow = optional_module("pyarrow", "frames")
+    is_pandas = hasattr(frame, "iloc") and hasattr(frame, "columns")
+    if not (is_pandas or hasattr(frame, "collect_schema")):
         raise TableError(
             f"Expected a pandas or Polars frame, not a {type(frame).__name__}. For Spark, use aggregate_spark."
         )
-    with connection("frames") as database:
-        database.register(VIEW, chosen)
-        try:
-            return aggregate_view(database, aggregation)
-        except optional_module("duckdb", "frames").ConversionException as error:
-            raise TableError(f"A weight, value or score is not a number: {str(error).splitlines()[0]}") from None
+    titles = [str(name) for name in frame.columns] if is_pandas else frame.collect_schema().names()
+    found = find_columns(aggregation.columns, titles)
+    positions = sorted({at for twins in found for at in twins})
+    # Arrow's columns are scanned in place and in parallel; DuckDB would turn pandas's strings into objects.
+    if is_pandas:
+        columns = {at: _as_arrow(frame.iloc[:, at]) for at in positions}
+    else:
+        nth = optional_module("polars", "frames").nth
+        columns = dict(zip(positions, frame.lazy().select(nth(positions)).collect().to_arrow().columns, strict=True))
+    for name, (first, *twins) in zip(aggregation.columns, found, strict=True):
+        if not all(columns[first].equals(columns[twin]) for twin in twins):
+            raise unlike_twins(name, 1 + len(twins))
+    chosen = arrow.table([columns[first] for first, *_ in found], names=list(aliases(aggregation)))
+    with connection("frames") as engine:
+        engine.database.register("frame_rows", chosen)
+        kinds = zip(aggregation.columns, engine.database.table("frame_rows").types, strict=True)
+        plain = with_plain_numbers(
+            engine.database, "frame_rows", aggregation, {name for name, kind in kinds if str(kind) != "VARCHAR"}
+        )
+        population = population_from(f"({plain})", aggregation, engine)
+    if aggregation.count is None:
+        note_unused_counts(aggregation.columns, titles)
+    return population
 
 
-def _as_arrow(frame: Any) -> Any:
+def _as_arrow(values: Any) -> Any:
     arrow = optional_module("pyarrow", "frames")
-
-    def column(values: Any) -> Any:
-        try:
-            return arrow.array(values, from_pandas=True)
-        except (arrow.ArrowInvalid, arrow.ArrowTypeError):  # Mixed types, such as names with -1 for "missing".
-            return arrow.array(values.astype("string"), from_pandas=True)
-
-    return arrow.table({name: column(frame[name]) for name in frame.columns})
-
-
-def aggregate_spark(frame: Any, aggregation: Aggregation) -> Row:
-    """A Spark DataFrame as a `population`. The cluster does the work; only the aggregates reach the driver."""
-    positions = find_columns(aggregation.columns, frame.columns)
-    numbered = frame.toDF(*(f"position_{index}" for index in range(len(frame.columns))))
-    chosen = numbered.select(*(f"position_{index}" for index in positions)).toDF(*aliases(aggregation))
-    session, view = frame.sparkSession, f"pc_{uuid.uuid4().hex}"
-    chosen.createTempView(view)
-
-    def run(query: str, most: int) -> list[Row]:
-        return [row.asDict() for row in session.sql(query).limit(most).collect()]
-
+    if values.dtype == "float16":  # Widened as it is, 0.7 would be 0.7002.
+        values = values.astype(str).astype(float)
     try:
-        return population_from(aggregation, run, view, "spark")
-    finally:
-        session.catalog.dropTempView(view)
+        return arrow.array(values, from_pandas=True)
+    except (arrow.ArrowInvalid, arrow.ArrowTypeError):  # Mixed types, such as names with -1 for "missing".
+        return arrow.array(values.astype("string"), from_pandas=True)

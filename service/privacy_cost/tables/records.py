@@ -1,104 +1,47 @@
-"""Reading delimited text and spreadsheets row by row, forgivingly, into one clean CSV file."""
+"""Reading rows one by one, forgivingly, into one clean CSV file."""
 
 import csv
-import re
-import zipfile
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .aggregation import find_columns, folded
+from .columns import find_columns, folded, unlike_twins
 from .engine import Progress
-from .errors import TableError, optional_module
-from .results import note
+from .errors import TableError, note
 
-DELIMITERS = ",;\t|"
 HEADER_SEARCH_ROWS = 100
 
 
 class Header(NamedTuple):
     row: int
+    """-1 where there is none."""
     titles: list[str]
     matches: int
 
-
-def find_header(rows: Iterable[list[str]], wanted: Sequence[str]) -> Header:
-    """The first row that names the most of the wanted columns; any rows above it are a title."""
-    names = set(map(folded, wanted))
-    headers = [
-        Header(index, row, len(names.intersection(map(folded, row))))
-        for index, row in enumerate(islice(rows, HEADER_SEARCH_ROWS))
-    ]
-    if not any(any(header.titles) for header in headers):
-        raise TableError("The table is empty.")
-    return max(headers, key=lambda header: (header.matches, 0 if header.matches else len(header.titles)))
-
-
-def text_header(path: Path, encoding: str, wanted: Sequence[str]) -> tuple[str, Header]:
-    """The delimiter, and the header."""
-    found = {}
-    for delimiter in DELIMITERS:
-        with closing(text_rows(path, encoding, delimiter, strict=False)) as rows:
-            found[delimiter] = find_header(rows, wanted)
-    delimiter = max(found, key=lambda one: (found[one].matches, len(found[one].titles)))
-    return delimiter, found[delimiter]
-
-
-def text_rows(path: Path, encoding: str, delimiter: str, strict: bool = True) -> Generator[list[str], None, None]:
-    csv.field_size_limit(max(csv.field_size_limit(), 2**24))
-    # Spaces after a closing quote are harmless, but the strict reader, which catches unclosed ones, refuses them.
-    mark = re.escape(delimiter)
-    padding = re.compile(rf'(?<=[^{mark}]") +(?={mark}|\r|\n|$)')
-    with path.open(encoding=encoding, newline="") as file:
-        lines = (padding.sub("", line) if '" ' in line else line for line in file)
-        reader = csv.reader(
-            (line.lstrip("\ufeff").rstrip("\x1a") for line in lines),
-            delimiter=delimiter,
-            skipinitialspace=True,
-            strict=strict,
+    @property
+    def advice(self) -> str:
+        """For a column that is not found."""
+        if self.row < 0:
+            return " With --no-header they are called by their numbers."
+        numbers = any(title.strip().lstrip("-").replace(".", "", 1).isdecimal() for title in self.titles)
+        return " If that row is data, give --no-header and call the columns 1, 2, 3 and so on." * (
+            numbers or not self.matches
         )
-        try:
-            yield from reader
-        except csv.Error as error:
-            if strict:
-                raise TableError(
-                    f"Line {reader.line_num:,} cannot be read ({error}). Look for an unclosed quote."
-                ) from None
 
 
-def sheet_rows(path: Path, sheet: str | None, wanted: Sequence[str]) -> Generator[list[str], None, None]:
-    """The rows of the named sheet, or of the only one that has the columns."""
-    openpyxl = optional_module("openpyxl", "files")
-    with path.open("rb") as file:
-        try:
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
-            raise TableError(f"{path.name} is not a readable .xlsx workbook ({error}). Save it again.") from None
-        sheets = [one for one in book.worksheets if sheet is None or folded(one.title) == folded(sheet)]
-        if not sheets:
-            raise TableError(f"There is no sheet {sheet!r}. The sheets are: {', '.join(map(repr, book.sheetnames))}.")
-        matches = [_matches(one, wanted) for one in sheets]
-        best = [one for one, count in zip(sheets, matches, strict=True) if count == max(matches)]
-        if len(best) > 1 and max(matches) == len(wanted):
-            raise TableError(
-                f"Sheets {' and '.join(repr(one.title) for one in best)} all have the columns. Choose with --sheet."
-            )
-        yield from _cells(best[0])
-
-
-def _matches(sheet: Any, wanted: Sequence[str]) -> int:
-    try:
-        return find_header(_cells(sheet), wanted).matches
-    except TableError:
-        return -1
-
-
-def _cells(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # Some writers state too small a range, and the rows beyond it would be lost.
-    for row in sheet.iter_rows(values_only=True):
-        yield ["" if cell is None else str(cell) for cell in row]
+def find_header(rows: Iterable[list[str]], wanted: Sequence[str], no_header: bool = False) -> Header:
+    """The first row that names the most of the wanted columns; any rows above it are a title."""
+    names, top = set(map(folded, wanted)), list(islice(rows, HEADER_SEARCH_ROWS))
+    if not any(map(any, top)):
+        raise TableError("The table is empty.")
+    if no_header:
+        ((width, _),) = Counter(len(row) for row in top if any(row)).most_common(1)
+        titles = [str(number + 1) for number in range(width)]
+        return Header(-1, titles, len(names.intersection(titles)))
+    headers = [Header(index, row, len(names.intersection(map(folded, row)))) for index, row in enumerate(top)]
+    return max(headers, key=lambda header: (header.matches, 0 if header.matches else len(header.titles)))
 
 
 def write_clean(
@@ -111,7 +54,11 @@ def write_clean(
     ragged: bool,
 ) -> None:
     """Write the wanted columns of every row that is not blank. Only a spreadsheet's rows may be `ragged`."""
-    positions, short, repeated = find_columns(wanted, header.titles), 0, 0
+    found, short, repeated = find_columns(wanted, header.titles, header.advice), 0, 0
+    if header.row >= 0 and all(name.isdecimal() for name in wanted) and _reads_like_data(header):
+        raise TableError(f"Row {header.row + 1} is no header.{header.advice}")
+    positions = [first for first, *_ in found]
+    twins = [(name, columns) for name, columns in zip(wanted, found, strict=True) if len(columns) > 1]
     width = max(index + 1 for index, title in enumerate(header.titles) if title.strip())
     with target.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
@@ -120,17 +67,27 @@ def write_clean(
                 progress(f"Reading: {number:,} rows")
             if not "".join(row).strip():
                 continue
-            if row == header.titles:
+            if row == header.titles and header.row >= 0:
                 repeated += 1
                 continue
             if not ragged and "".join(row[len(header.titles) :]).strip():
                 raise TableError(
-                    f"Row {number:,} has {len(row)} cells, and the header {len(header.titles)}. Put quotes around "
-                    "values that hold the delimiter, such as decimal commas."
+                    f"Row {number:,} has {len(row)} cells, and the {'others' if header.row < 0 else 'header'} "
+                    f"{len(header.titles)}. Put quotes around values that hold the delimiter, such as decimal commas."
                 )
             short += len(row) < width and not ragged
-            writer.writerow([row[position].strip() if position < len(row) else "" for position in positions])
+            row += [""] * (width - len(row))
+            for name, columns in twins:
+                if len({row[at].strip() for at in columns}) > 1:
+                    raise unlike_twins(name, len(columns))
+            writer.writerow([row[position].strip() for position in positions])
     if short:
         note(f"{short:,} rows have fewer cells than the header; the last ones were read as empty.")
     if repeated:
         note(f"The header is repeated in {repeated:,} rows, which were not counted.")
+
+
+def _reads_like_data(header: Header) -> bool:
+    """Columns that are really called by numbers count up, as pandas writes them."""
+    numbers = [int(title) for title in header.titles if title.strip().isdecimal()]
+    return header.row > 0 or numbers != sorted(set(numbers))

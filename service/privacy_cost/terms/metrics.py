@@ -12,10 +12,16 @@ Metric = Literal[
     "true_negative_rate",
     "precision",
     "negative_predictive_value",
+    "false_discovery_rate",
+    "false_omission_rate",
     "accuracy",
     "error_rate",
     "equalized_odds",
 ]
+
+LOSSES = ("mean_squared_error", "mean_absolute_error")
+"""Made from a table's label and prediction, as `moments`."""
+ANY_CLASSES = ("accuracy", "error_rate")
 
 CELLS = ("tp", "fp", "fn", "tn")
 
@@ -33,6 +39,8 @@ RATES = {
     "true_negative_rate": Rate(("tn",), ("fp", "tn")),
     "precision": Rate(("tp",), ("tp", "fp")),
     "negative_predictive_value": Rate(("tn",), ("tn", "fn")),
+    "false_discovery_rate": Rate(("fp",), ("tp", "fp")),
+    "false_omission_rate": Rate(("fn",), ("tn", "fn")),
     "accuracy": Rate(("tp", "tn"), CELLS),
     "error_rate": Rate(("fp", "fn"), CELLS),
 }

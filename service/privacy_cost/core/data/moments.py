@@ -28,6 +28,10 @@ class Moments:
     hh: Array
     gh: Array
     binary: bool = False
+    nonnegative: bool = False
+    """No row's g is below 0."""
+    clustered: bool = False
+    """Each of `count` is a person whose rows were added up, so a 0/1 metric's g can be anywhere from 0 to h."""
 
     @classmethod
     def from_counts(cls, events: ArrayLike, eligible: ArrayLike, count: ArrayLike | None = None) -> Self:
@@ -56,6 +60,13 @@ class Moments:
     def unit_weights(self) -> bool:
         """Whether every h was 0 or 1."""
         return np.array_equal(self.h, self.hh)
+
+    def dispersion(self) -> Array:
+        """A 0/1 metric's variance over the most that it can be: below 1 only where a person's outcomes differ."""
+        rate = self.pooled_rate()
+        mixed = divide(total(self.gh - self.gg), rate * (1 - rate) * total(self.hh), 0.0)
+        dispersion: Array = 1 - mixed.clip(0, 1)
+        return dispersion
 
     @property
     def imprecise(self) -> bool:

@@ -22,7 +22,7 @@ def checked(sums: Moments, labels: Sequence[str | None] | None = None) -> Moment
             which = f"row {row}" if labels is None else f"'{labels[row] or 'no report'}'"
             raise InputError(code, f"The sums of {which} {cause}", row=row)
     # For a 0/1 metric Σg² and Σgh are one number; rounding must not leave a negative variance between them.
-    return replace(sums, gh=sums.gg) if sums.binary else sums
+    return replace(sums, gh=sums.gg) if sums.binary and not sums.clustered else sums
 
 
 def looks_binary(sums: Moments) -> bool:
@@ -55,8 +55,11 @@ def _rules(sums: Moments) -> Iterator[tuple[Array, str, str]]:
     cause = "cannot come from any data: `sum_gh` implies a correlation beyond ±1. Check that it is Σ(g × h)."
     yield np.abs(covariance) > allowed, "impossible_sums", cause
     yield h < 0, "negative_weight", "have a negative `sum_h`. Check the data for negative weights."
+    if sums.nonnegative:
+        cause = "are not those of values that are never negative, whose Σg² is at most (Σg)². Remove `nonnegative`."
+        yield (g < 0) | (gg > g * g * _LOOSE), "impossible_sums", cause
     if sums.binary:
         cause = "are not those of a 0/1 metric, whose Σg² equals Σgh. If g holds scores, apply a threshold first."
-        yield _between_zero_and_h(sums), "not_binary", cause
+        yield gg > gh * _LOOSE if sums.clustered else _between_zero_and_h(sums), "not_binary", cause
         cause = "put a 0/1 metric outside [0, 1]. Check the data for negative weights, or set `binary` to false."
         yield (g < 0) | (g > h * _LOOSE) | (gg > hh * _LOOSE), "negative_weight", cause

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..numerics.arrays import Array, combine, diagonal, divide, gram
+from ..data.moments import Moments
+from ..numerics.arrays import Array, combine, diagonal, divide, gram, total
 from ..sources.weighted import Weighted
 from .formula import Products, covariance
 
@@ -27,7 +28,18 @@ class Rates:
     """How far one typical event moves the rate, without noise."""
     member: Array
     """The part of `variance` that a unit of variance among the group's own members makes."""
+    own_variance: Array
+    """The part of `variance` that the group's own members make."""
+    pooled: Array
+    """The rate over all rows."""
+    dispersion: Array
+    """Over all rows: the variance over κ(1 − κ) for a 0/1 metric, and over κ for one that is never negative."""
     binary: bool
+    nonnegative: bool
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        return (0.0, 1.0) if self.binary else (0.0 if self.nonnegative else -np.inf, np.inf)
 
     def take(self, entries: Array) -> "Rates":
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -43,22 +55,28 @@ class RatePairs(NamedTuple):
     covariance: Array
 
 
-def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_size: Array, binary: bool) -> Rates:
+def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_size: Array, sums: Moments) -> Rates:
     """`squares` pairs each entry with itself, and `row_size` is what a typical member adds to `h`."""
     # A denominator this far inside its own noise is zero but for rounding.
     usable = h > 1e-9 * np.sqrt(squares.hh)
     mass = np.where(usable, h, 1.0)
     rate = np.where(usable, g / mass, 0.0)
     event_size = row_size / mass
+    variance, pooled = np.maximum(covariance(squares, mass, mass, rate, rate), 0), sums.pooled_rate()
+    spread = divide(total(sums.squares_around(pooled)), pooled * total(sums.hh), 0.0).clip(0)
     return Rates(
         unclipped=rate,
         denominator=np.where(usable, h, 0.0),
-        variance=np.maximum(covariance(squares, mass, mass, rate, rate), 0),
+        variance=variance,
         slope=2 * (rate * squares.hh - squares.gh) / mass**2,
         curvature=squares.hh / mass**2,
         event_size=event_size,
         member=own_square * event_size,
-        binary=binary,
+        own_variance=variance,
+        pooled=np.broadcast_to(pooled, rate.shape),
+        dispersion=np.broadcast_to(sums.dispersion() if sums.binary else spread, rate.shape),
+        binary=sums.binary,
+        nonnegative=sums.nonnegative,
     )
 
 
@@ -77,7 +95,12 @@ class GroupRates:
         gg, gh, hh = map(diagonal, self._products)
         sample_weight = divide(hh, combine(sums.h, weights**2), 1.0)
         g, h = combine(sums.g, weights), combine(sums.h, weights)
-        self.rates = rates_from(g, h, Products(gg, gh, gh, hh), weighted.own_square, sample_weight, sums.binary)
+        self.rates = rates_from(g, h, Products(gg, gh, gh, hh), weighted.own_square, sample_weight, sums)
+        if sums.nonnegative and not sums.binary:
+            own = Products(*(combine(values, weights) for values in (sums.gg, sums.gh, sums.gh, sums.hh)))
+            rate, mass = self.rates.unclipped, np.where(self.rates.denominator > 0, h, 1.0)
+            members = weighted.own_square * covariance(own, mass, mass, rate, rate)
+            self.rates = replace(self.rates, own_variance=members.clip(0, self.rates.variance))
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
         gg, gh, hh = (matrix[..., first, second] for matrix in self._products)

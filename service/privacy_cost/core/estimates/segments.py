@@ -53,7 +53,8 @@ class AdjustedRates:
         mass = _overall(h)
         row_size = divide(_overall(divide(other_h, rows, 0.0) ** 2 * own * sums.hh).clip(0), mass, 0.0)
         own_square = self._weighted.own_square[..., 0, groups]
-        rates = rates_from(_overall(g), mass, squares, own_square, row_size, sums.binary)
+        pooled = self._weighted.sums.map(lambda values: values.sum(axis=-2))
+        rates = rates_from(_overall(g), mass, squares, own_square, row_size, pooled)
 
         left, right = np.arange(len(groups)).reshape(2, -1)
         first_g, second_g = (_Influence(*(part[..., side] for part in on_g)) for side in (left, right))

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import safeguards
 from ..estimates.rates import Rates
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, divide
 
 
 class Bounds(NamedTuple):
@@ -23,16 +23,50 @@ class Bounds(NamedTuple):
 
 def score_bounds(rates: Rates, z: float | Array) -> Bounds:
     """The R with T² ≤ z²V (Fieller, 1954). Where that set is unbounded, the data can't tell the rate."""
-    slope, curvature, square = rates.slope, rates.curvature, z * z
+    rate, slope, curvature = rates.unclipped, rates.slope, rates.curvature
     if rates.binary:
-        slope, curvature = safeguards.member_variance(slope, curvature, rates.unclipped, rates.member)
-    leading = 1 - square * curvature
-    known = (leading > 0) & (rates.denominator > 0)
-    leading = np.where(known, leading, 1.0)
+        slope, curvature = safeguards.member_variance(slope, curvature, rate, rates.member * rates.dispersion)
+    known = (z * z * curvature < 1) & (rates.denominator > 0)
+    low, high = _roots(rate, rates.variance, slope, curvature, z, known)
+    if rates.binary:
+        low, high = _with_few_events(rates, low, high, z)
+    elif rates.nonnegative:
+        more, growth = safeguards.growing_variance(rate, rates.own_variance, rates.member * rates.dispersion)
+        high = np.maximum(high, _roots(rate, rates.variance + more, slope + growth, curvature, z, known)[1])
+    limits = (np.broadcast_to(rate, low.shape), low, high)
+    estimate, low, high = (values.clip(*rates.possible) for values in limits)
+    return Bounds(estimate, low, high, known)
+
+
+def passing_bounds(rates: Rates, bounds: Bounds, z: float | Array) -> Bounds:
+    """The interval that a pass must fit inside the tolerance. It is wider only where events or large values are few."""
+    estimate, low, high, known = bounds
+    if rates.binary:
+        margin = safeguards.continuity_margin(estimate, rates.event_size)
+        return Bounds(estimate, (low - margin).clip(0), (high + margin).clip(None, 1), known)
+    if not rates.nonnegative:
+        return bounds
+    own, pooled = (
+        divide(rates.own_variance, estimate**2, 0.0),
+        divide(rates.member * rates.dispersion, rates.pooled, 1.0),
+    )
+    highest = safeguards.unseen_tail(estimate, np.maximum(own, pooled), z)
+    bounded = np.isfinite(highest)
+    return Bounds(estimate, low, np.where(bounded, np.maximum(high, highest), high), known & bounded)
+
+
+def _roots(
+    rate: Array, variance: Array, slope: Array, curvature: Array, z: float | Array, known: Array
+) -> tuple[Array, Array]:
+    square = z * z
+    leading = np.where(known, 1 - square * curvature, 1.0)
     centre = square * slope / (2 * leading)
-    radius = np.sqrt(centre * centre + square * rates.variance / leading)
-    estimate = np.broadcast_to(rates.unclipped, radius.shape)
-    low, high = estimate + (centre - radius), estimate + (centre + radius)
-    if not rates.binary:
-        return Bounds(estimate, low, high, known)
-    return Bounds(estimate.clip(0, 1), low.clip(0, 1), high.clip(0, 1), known)
+    radius = np.sqrt(centre * centre + square * variance / leading)
+    return rate + (centre - radius), rate + (centre + radius)
+
+
+def _with_few_events(rates: Rates, low: Array, high: Array, z: float | Array) -> tuple[Array, Array]:
+    size, rate, pooled = rates.event_size, rates.unclipped, rates.pooled
+    least = safeguards.poisson_limit(low, rate, pooled, size, z)
+    most = safeguards.poisson_limit(1 - high, 1 - rate, 1 - pooled, size, z)
+    return least, np.where(most < 1 - high, 1 - most, high)

@@ -11,7 +11,7 @@ from .. import safeguards
 from ..estimates.rates import RatePairs
 from ..numerics.arrays import Array, divide
 from ..numerics.search import threshold
-from .bounds import Bounds, score_bounds
+from .bounds import Bounds, passing_bounds, score_bounds
 from .selective import SelectiveAnswering
 
 # Twice the normal tail is 1e-299 here, near the smallest double.
@@ -35,6 +35,7 @@ class Pairs:
     overlapping: bool = False
     """Whether a pair's two rates are made from the same people."""
     selective: SelectiveAnswering | None = None
+    for_a_pass: bool = False
 
     @property
     def binary(self) -> bool:
@@ -90,11 +91,13 @@ class Pairs:
         """Every way to take the first rate low and the second high, and the reverse. An interval spans them all."""
         rates, first, second, _ = self.estimates
         score = score_bounds(rates, z)
+        if self.for_a_pass:
+            score = passing_bounds(rates, score, z)
         margins = safeguards.plain_margins(z, rates.variance) if self.overlapping else []
         candidates = [score, *(score._replace(low=score.estimate - one, high=score.estimate + one) for one in margins)]
         ranges = [(bounds, bounds) for bounds in candidates]
         if self.selective is not None:
-            ranges += [self.selective.extremes(bounds, z) for bounds in candidates]
+            ranges += [self.selective.extremes(rates, bounds, z) for bounds in candidates]
         return (
             [(lowest.take(first), highest.take(second)) for lowest, highest in ranges],
             [(lowest.take(second), highest.take(first)) for lowest, highest in ranges],

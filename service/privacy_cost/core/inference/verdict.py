@@ -1,6 +1,6 @@
 """Whether the differences between groups are within a tolerance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,11 @@ class Tolerance:
 
     def excesses(self, pairs: Pairs, z: float) -> tuple[Array, Array]:
         """How far beyond the tolerance the nearest and the farthest point of each interval are."""
+        if pairs.binary and (self.max_gap or 0) >= 1:
+            message = (
+                f"Rates differ by at most 1, so every model would pass {self.max_gap:g}. Give the gap as a fraction"
+            )
+            raise InputError("impossible_gap", f"{message}: {(self.max_gap or 0) / 100:g} for {self.max_gap:g} points.")
         if self.min_ratio is None:
             low, high = pairs.gap(z)
             return np.maximum(low, -high) - self.max_gap, np.maximum(high, -low) - self.max_gap
@@ -45,13 +50,18 @@ class Verdict:
     """How far the deciding interval reaches beyond the tolerance: its near end for a fail, else its far one."""
 
 
+def reaches(pairs: Pairs, tolerance: Tolerance, pass_z: float, fail_z: float) -> tuple[Array, Array]:
+    """A pair fails if the first is above 0, and passes if the second is not."""
+    return tolerance.excesses(pairs, fail_z)[0], tolerance.excesses(replace(pairs, for_a_pass=True), pass_z)[1]
+
+
 def outcomes(nearest: Array, farthest: Array) -> Array:
     return np.where(nearest > 0, "fail", np.where(farthest <= 0, "pass", "inconclusive"))
 
 
 def judge(pairs: Pairs, tolerance: Tolerance, pass_z: float, fail_z: float, rates_differ: Array) -> Verdict:
     """A pass needs every interval inside the tolerance, and a fail needs one wholly outside it."""
-    nearest, farthest = tolerance.excesses(pairs, fail_z)[0], tolerance.excesses(pairs, pass_z)[1]
+    nearest, farthest = reaches(pairs, tolerance, pass_z, fail_z)
     nearest = safeguards.confirmed_excess(nearest, rates_differ)
     deciding = np.where(nearest.max(axis=-1, keepdims=True) > 0, nearest, farthest)
     worst = deciding.argmax(axis=-1)

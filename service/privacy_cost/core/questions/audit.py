@@ -12,6 +12,7 @@ from ..data.possible import checked
 from ..errors import InputError
 from ..estimates.rates import GroupRates, Rates
 from ..inference.bounds import score_bounds
+from ..inference.fit import misfits
 from ..inference.level import Level
 from ..inference.selective import SelectiveAnswering
 from ..numerics.arrays import Array, divide, total
@@ -38,7 +39,7 @@ class Audit(Gaps[GroupRates]):
     @cached_property
     def rates(self) -> Estimates:
         bounds = score_bounds(self._rates, self.level.z(len(self.weighted.groups)))
-        lowest, highest = (0.0, 1.0) if self.binary else (-np.inf, np.inf)
+        lowest, highest = self._rates.possible
         low, high = np.where(bounds.known, bounds.low, lowest), np.where(bounds.known, bounds.high, highest)
         return Estimates(masked(bounds.estimate, bounds.known), low, high)
 
@@ -56,7 +57,7 @@ class Audit(Gaps[GroupRates]):
     @property
     def shares(self) -> Array:
         """Each group's estimated share of the people, kept within [0, 1]."""
-        sizes = self.weighted.sizes.clip(0)
+        sizes = self.weighted.populace.clip(0)
         return divide(sizes, total(sizes), 0.0)
 
     @property
@@ -84,6 +85,13 @@ class Audit(Gaps[GroupRates]):
         few = safeguards.few_events(rows, self.answered.pooled_rate()) if self.binary else safeguards.few_rows(rows)
         return np.asarray(few)
 
+    @property
+    def carried_by_few(self) -> Array:
+        """Which groups' means may rest on a few large values, if no value is negative."""
+        sums, rows = self.answered, self.denominators * divide(self.answered.h, self.answered.hh, 0.0)
+        carriers = rows * divide(sums.g**2 * sums.hh, sums.gg * sums.h**2, np.inf).clip(0, 1)
+        return np.asarray(safeguards.few_rows(carriers) & (self.weighted.sums.g.min(axis=-1, keepdims=True) >= 0))
+
     @cached_property
     def _rates(self) -> Rates:
         return self._corrected.rates.take(np.arange(len(self.weighted.groups)))
@@ -95,9 +103,11 @@ class Audit(Gaps[GroupRates]):
     def _selective(self) -> SelectiveAnswering | None:
         if self.max_response_ratio == 1:
             return None
-        # Everyone's rate counts those who declined, so no selective answering can move it.
-        everyone = [1.0] * (self.reference == "overall")
-        return SelectiveAnswering(np.array([self.max_response_ratio] * len(self.weighted.groups) + everyone))
+        weighted = self.weighted
+        silent = weighted.sums.map(lambda values: total(values * weighted.silent)) if weighted.silent.any() else None
+        # Selective answering can't move everyone's rate, but only if that counts those who declined.
+        everyone = [self.max_response_ratio if silent is None else 1.0] * (self.reference == "overall")
+        return SelectiveAnswering(np.array([self.max_response_ratio] * len(weighted.groups) + everyone), silent)
 
 
 def audit(
@@ -122,4 +132,6 @@ def audit(
         sums = sums.followed_by(checked(unreported).map(total))
     names = [str(group) for group in range(mechanism.group_count)]
     weighted = weigh(mechanism, names, sums, patterns, silent=int(unreported is not None))
-    return Audit(weighted, reference, Level(confidence, simultaneous, joint_metrics), max_response_ratio)
+    return Audit(
+        weighted, reference, Level(confidence, simultaneous, joint_metrics), misfits(weighted), max_response_ratio
+    )

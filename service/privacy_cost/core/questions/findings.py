@@ -10,6 +10,7 @@ from ..data.population import Reference, group_index, largest_group
 from ..data.tally import MetricName, Tally
 from ..errors import InputError
 from ..inference.equality import EqualityTest, joint_test
+from ..inference.fit import misfits
 from ..inference.level import Level
 from ..inference.verdict import Tolerance, worst_of
 from ..numerics.arrays import Array
@@ -100,10 +101,11 @@ def audit_tally(
     weighted = source.weigh(tally)
     first = next(iter(weighted.values()))
     groups = first.groups
-    base = largest_group(groups, first.sizes.tolist()) if reference is None else group_index(reference, groups)
+    base = largest_group(groups, first.populace.tolist()) if reference is None else group_index(reference, groups)
     against: Reference = "overall" if compare_to == "overall" else base
     level = Level(confidence, simultaneous, len(weighted))
-    pooled = {metric: Audit(one, against, level, max_response_ratio) for metric, one in weighted.items()}
+    misfit = np.any([misfits(one, len(weighted)) for one in weighted.values()], axis=0)
+    pooled = {metric: Audit(one, against, level, misfit, max_response_ratio) for metric, one in weighted.items()}
     if segments is None:
         return Findings(groups, groups[base], pooled)
 
@@ -112,12 +114,13 @@ def audit_tally(
     split = {metric: one.with_sums(table[metric]) for metric, one in weighted.items()}
     if segments == "each":
         level = Level(confidence, simultaneous, len(weighted) * len(names))
-        each = {metric: Audit(one, against, level, max_response_ratio) for metric, one in split.items()}
+        misfit = misfit | np.any([misfits(one, level.joint) for one in split.values()], axis=0)
+        each = {metric: Audit(one, against, level, misfit, max_response_ratio) for metric, one in split.items()}
         return Findings(groups, groups[base], pooled, names, each=each)
     if max_response_ratio != 1:
         message = (
             "Adjusted gaps can't allow for selective answering yet. Drop `max_response_ratio`, or audit each segment."
         )
         raise InputError("conflicting_fields", message)
-    adjusted = {metric: AdjustedGaps(one, against, level) for metric, one in split.items()}
+    adjusted = {metric: AdjustedGaps(one, against, level, misfit) for metric, one in split.items()}
     return Findings(groups, groups[base], pooled, names, adjusted=adjusted)

@@ -14,7 +14,7 @@ from ..inference.equality import EqualityTest, equality_test
 from ..inference.level import Level
 from ..inference.pairs import Interval, Pairs
 from ..inference.selective import SelectiveAnswering
-from ..inference.verdict import Tolerance, Verdict, judge, outcomes
+from ..inference.verdict import Tolerance, Verdict, judge, outcomes, reaches
 from ..numerics.arrays import Array, divide
 from ..sources.weighted import Weighted
 
@@ -45,6 +45,8 @@ class Gaps(ABC, Generic[Estimator]):
     weighted: Weighted
     reference: Reference
     level: Level
+    misfit: Array
+    """The groups for which the data contradict the mechanism. With any, there is no pass or fail."""
 
     @cached_property
     def compared(self) -> Array:
@@ -95,14 +97,21 @@ class Gaps(ABC, Generic[Estimator]):
         return equality_test(self.weighted)
 
     def gap_verdicts(self, tolerance: Tolerance) -> Array:
-        return outcomes(*tolerance.excesses(self._listed, self._z))
+        return np.where(
+            self._doubted[..., None], "inconclusive", outcomes(*reaches(self._listed, tolerance, self._z, self._z))
+        )
 
     def verdict(self, tolerance: Tolerance) -> Verdict:
         """Over every pair of groups, or over the gaps against everyone, whose index follows the last group's."""
         groups = len(self.weighted.groups)
         pairs = self._listed if self.reference == "overall" else self._pairs(*np.triu_indices(groups, 1))
         rates_differ = self.equality_test.p_value < self.level.alpha
-        return judge(pairs, tolerance, self._z, self.level.fail_z(len(pairs.first)), rates_differ)
+        verdict = judge(pairs, tolerance, self._z, self.level.fail_z(len(pairs.first)), rates_differ)
+        return replace(verdict, outcome=np.where(self._doubted, "inconclusive", verdict.outcome))
+
+    @property
+    def _doubted(self) -> Array:
+        return np.asarray(self.misfit.any(axis=-1))
 
     @abstractmethod
     def _estimator(self, weighted: Weighted) -> Estimator: ...

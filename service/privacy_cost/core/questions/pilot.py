@@ -1,20 +1,23 @@
 """From data to the population that a cost or a plan is about."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from ...terms.metrics import in_words
+from ...terms.names import listing
 from ..data.population import Population
 from ..data.tally import MetricName, Tally
 from ..errors import InputError
 from ..inference.equality import equality_test
+from ..inference.fit import misfits
 from ..numerics.arrays import Array
 from ..sources.reporting import Reporting
 from ..sources.weighted import Weighted
 
 _CLEARLY = 1e-3
-_TOO_NOISY = " The reports are too noisy for this sample: collect more, merge small groups, or give `statistics`."
+_TOO_NOISY = " The reports are too noisy for this sample: collect more, or give `statistics`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,11 @@ class Pilot:
 def pilot(tally: Tally, source: Reporting) -> Pilot:
     weighted = source.weigh(tally)
     sizes, exact = next(iter(weighted.values())).sizes, source.mechanism.noiseless
+    if misfit := [*compress(source.groups, np.any([misfits(one, len(weighted)) for one in weighted.values()], axis=0))]:
+        message = f"These data can't have come from this mechanism: they imply impossible counts for {listing(misfit)}."
+        raise InputError(
+            "mechanism_mismatch", message + " Check its ε and its groups, and that no rows were filtered out."
+        )
     absent = "has no rows. Remove it, or add data." if exact else "has a recovered share that is not positive."
     _require(sizes > 1e-14 * np.abs(sizes).sum(), source, "empty_group", absent)
     return Pilot(tuple(_population(metric, one, sizes, source) for metric, one in weighted.items()), weighted)

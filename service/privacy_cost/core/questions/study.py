@@ -61,7 +61,7 @@ class Study:
         alternatives = self._alternatives(gap)
         power_z = ndtri(power) if self.objective == "detect_gap" else 0.0
         needs = [
-            np.where(possible, (self._z * self._fair_deviation + power_z * deviation) ** 2 / gap**2, 0.0)
+            np.where(possible, (self._margin(deviation) + power_z * deviation) ** 2 / gap**2, 0.0)
             for deviation, possible in alternatives
         ]
         normal: Array = np.maximum.reduce(needs)
@@ -95,11 +95,16 @@ class Study:
             return inside
         lost = sum(safeguards.share_lost_in_noise(self._z, rows, noise) for noise in self._expected.share_noise)
         powers = [
-            np.where(possible, ndtr((signal - self._z * self._fair_deviation) / deviation) - lost, 1.0)
+            np.where(possible, ndtr((signal - self._margin(deviation)) / deviation) - lost, 1.0)
             for deviation, possible in alternatives
         ]
         power: Array = np.maximum(np.minimum.reduce(powers), 0)
         return power
+
+    def _margin(self, deviation: Array) -> Array:
+        """How far from 0, per row, the audit's estimate must be."""
+        fair = self._fair_deviation
+        return self._z * (safeguards.plain_interval_deviation(fair, deviation) if self.reference == "overall" else fair)
 
     @cached_property
     def largest_gaps(self) -> tuple[Array, Array]:

@@ -21,8 +21,8 @@ class Weighted:
     groups: Sequence[str]
     sums: Moments
     weights: Array
-    own_square: Array
-    """E[Ŵ_a² | A=a]."""
+    noise: Array
+    """Var(Ŵ_a | A=c), indexed [a, c]."""
     named: Array
     """[row, group]: whether the row's report, taken at face value, stands for the group."""
     silent: Array
@@ -31,9 +31,19 @@ class Weighted:
     """They cancel from every ratio, so the weights leave them out."""
 
     @property
+    def own_square(self) -> Array:
+        """E[Ŵ_a² | A=a]."""
+        return 1 + diagonal(self.noise)
+
+    @property
     def sizes(self) -> Array:
-        """Each group's estimated number of people; noise can make it negative."""
+        """Each group's estimated number of rows; noise can make it negative."""
         return self.recovered(self.sums.count)
+
+    @property
+    def populace(self) -> Array:
+        """What each group's share is a share of: its sample weights where there are any, and otherwise its rows."""
+        return self.sizes if self.sums.unit_weights or self.sums.clustered else self.recovered(self.sums.h)
 
     def recovered(self, values: Array) -> Array:
         """Unbiased totals for each true group, those who declined included."""
@@ -54,18 +64,18 @@ class Weighted:
             self,
             groups=[*self.groups, EVERYONE],
             weights=joined([self.weights, ones]),
-            own_square=joined([self.own_square, np.ones(1)]),
+            noise=np.pad(self.noise, [(0, 0)] * (self.noise.ndim - 2) + [(0, 1)] * 2),
             named=joined([self.named, ones]),
             response_rates=np.append(self._answering, 1),
         )
 
     def at_face_value(self) -> "Weighted":
         """As if each report were the truth."""
-        return replace(self, weights=self.named, own_square=np.ones_like(self.own_square))
+        return replace(self, weights=self.named, noise=np.zeros_like(self.noise))
 
     def with_sums(self, sums: Moments) -> "Weighted":
         """The same weights for a table of these rows, whose one new axis comes just before theirs."""
-        return replace(self, sums=sums, weights=self.weights[..., None, :, :], own_square=self.own_square[..., None, :])
+        return replace(self, sums=sums, weights=self.weights[..., None, :, :], noise=self.noise[..., None, :, :])
 
     @property
     def _answering(self) -> Array:
@@ -85,14 +95,14 @@ def weigh(mechanism: Mechanism, groups: Sequence[str], sums: Moments, patterns: 
         raise InputError("size_mismatch", "The sums need one entry for each of the mechanism's reports.")
     mass = np.ones(size)
     if mechanism.report_count > size:
-        noise = np.sqrt(combine(sums.hh[..., :reports], weights**2))
-        mass = safeguards.mass_floor(combine(sums.h[..., :reports], weights), noise)
+        error = np.sqrt(combine(sums.hh[..., :reports], weights**2))
+        mass = safeguards.mass_floor(combine(sums.h[..., :reports], weights), error)
         weights = mechanism.weights(mass, patterns)
     every = np.arange(size)
-    own_square = 1 + diagonal(mechanism.pair_noise(every, every, mass))
+    noise = mechanism.pair_noise(every, every, mass).clip(0)
     named = patterns if patterns is not None else identity(size) if reports == size else np.zeros((reports, size))
 
     def padded(table: Array) -> Array:
         return np.concatenate([table, np.zeros((*table.shape[:-2], silent, size))], -2)
 
-    return Weighted(groups, sums, padded(weights), own_square, padded(named), np.arange(rows) >= reports)
+    return Weighted(groups, sums, padded(weights), noise, padded(named), np.arange(rows) >= reports)

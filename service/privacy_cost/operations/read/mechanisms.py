@@ -114,9 +114,9 @@ def _matrix(mechanism: wire.TransitionMatrix, place: Place) -> core.Mechanism:
         place.pointer,
     )
     check_distinct(reports, f"{pointer}/reports")
-    check_limit(len(reports), limits.max_report_rows, f"{pointer}/reports", "The number of reports", "Merge some.")
+    check_limit(len(reports), limits.max_report_rows, f"{pointer}/reports", "The number of reports", "Use fewer.")
     entries = len(reports) * len(groups)
-    check_limit(entries, limits.max_matrix_cells, f"{pointer}/matrix", "The number of entries", "Merge some reports.")
+    check_limit(entries, limits.max_matrix_cells, f"{pointer}/matrix", "The number of entries", "Use fewer reports.")
     if len(mechanism.matrix) != len(groups):
         message = f"Give a row for each of the {len(groups)} groups; there are {len(mechanism.matrix)}."
         raise Refusal(f"{pointer}/matrix", "size_mismatch", message)

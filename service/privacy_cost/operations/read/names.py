@@ -1,18 +1,18 @@
 """Groups' names: reading them off rows, and matching one list to another."""
 
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 
 from ...core.data.population import group_index
 from ...schemas.common import Notice
 from ...schemas.fields import MAX_NAME_LENGTH
 from ...schemas.populations import Row
+from ...terms.missing import looks_missing
 from ...terms.names import NAME_SEPARATOR, listing
 from ..limits import Limits, check_limit
 from ..problems import Refusal, pointer_token
 from ..refusing import blaming
 from ..say.warnings import notice
-
-_MISSING_CODES = frozenset({"-1", "-1.0", "-9", "-99", "-999", "?", "n/a", "na", "nan", "null", ""})
 
 
 def row_pointer(index: int) -> str:
@@ -49,7 +49,7 @@ def check_distinct(
 def check_group_count(count: int, limits: Limits, pointer: str) -> None:
     if count < 2:
         raise Refusal(pointer, "too_few_groups", f"A gap needs at least two groups, and there is {count}.")
-    check_limit(count, limits.max_groups, pointer, "The number of groups", "Merge small groups.")
+    check_limit(count, limits.max_groups, pointer, "The number of groups", "Collect with fewer.")
 
 
 def reference_index(reference: str, names: Sequence[str]) -> int:
@@ -70,13 +70,17 @@ def ordered_response_rates(rates: dict[str, float] | None, names: Sequence[str])
     return [rates[name] for name in names]
 
 
+@lru_cache(maxsize=1024)
+def _has_missing_part(name: str) -> bool:
+    return any(map(looks_missing, name.split(NAME_SEPARATOR)))
+
+
 def group_warnings(names: Sequence[str], response_rates: dict[str, float] | None) -> list[Notice]:
     folded = set(map(str.casefold, map(str.strip, names)))
     warnings = []
     if len(folded) < len(names):
         warnings.append(notice("similar_names"))
-    if not _MISSING_CODES.isdisjoint(folded):
-        codes = [name for name in names if name.strip().casefold() in _MISSING_CODES]
+    if codes := [name for name in names if _has_missing_part(name)]:
         warnings.append(notice("possible_missing_code", names=listing(codes)))
     if response_rates and len(set(response_rates.values())) > 1:
         warnings.append(notice("response_leak"))

@@ -115,9 +115,10 @@ def _aggregated(
     populations, names = pilot.populations, source.groups
     if complete and (answering := ordered_response_rates(request.response_rates, names)):
         populations = tuple(one.with_fields(response_rates=np.array(answering)) for one in populations)
-    warnings = data_warnings(tally, source, next(iter(pilot.weighted.values())))
+    weighted = next(iter(pilot.weighted.values()))
+    warnings = data_warnings(population, tally, source, weighted)
     warnings += [notice("rates_differ")] if pilot.rates_differ else []
-    largest = largest_group(names, populations[0].shares.tolist())
+    largest = largest_group(names, weighted.populace.tolist())
     return _people(request, populations, names, largest, int(rows), warnings), source
 
 
@@ -133,6 +134,7 @@ def _people(
     against: Reference = reference
     if isinstance(request, common.Setting):
         against, rows = "overall" if request.compare_to == "overall" else reference, request.sample_size or rows
+    warnings += [notice("unused_field.reference")] if against == "overall" and request.reference else []
     warnings += group_warnings(names, request.response_rates)
     for one in populations:
         if min(one.variances.tolist()) < _SMALLEST_VARIANCE:

@@ -1,5 +1,6 @@
 """An aggregated population as a tally, with the source of its groups."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,13 +19,18 @@ from ..say.numbers import percent
 from ..say.warnings import notice
 from .mechanisms import Place, domain_of, read_source
 from .names import check_distinct, check_group_count, ordered_response_rates, row_name, row_pointer
+from .totals import refuse_totals, total_warnings
 
 
 def read_data(
     population: AggregatedPopulation, mechanism: wire.Mechanism, response_rates: dict[str, float] | None, limits: Limits
 ) -> tuple[core.Tally, core.Reporting]:
     check_limit(
-        len(population.groups), limits.max_report_rows, "/population/groups", "The number of rows", "Merge some."
+        len(population.groups),
+        limits.max_report_rows,
+        "/population/groups",
+        "The number of rows",
+        "Use coarser segments.",
     )
     domain = domain_of(mechanism, limits)
     if domain is None and mechanism.type != "none":
@@ -36,6 +42,7 @@ def read_data(
         )
     source = None if domain is None else read_source(mechanism, Place(domain, limits))
     tally = _tally(population, _keys(population, source is not None and source.mechanism.set_valued, limits))
+    refuse_totals(tally)
     given = [report for report in tally.labels("report") if report is not None]
     if source is None:
         check_group_count(len(given), limits, "/population/groups")
@@ -53,16 +60,27 @@ def pointing_into(population: AggregatedPopulation, reports: Sequence[str | None
     except core.InputError as error:
         row = reports.index(error.name) if error.name is not None and error.name in reports else error.row
         if row is None:
-            pointer = {"no_variance": "/population", "conflicting_fields": ""}.get(error.code, "/population/groups")
+            pointer = {"no_variance": "/population", "conflicting_fields": "", "mechanism_mismatch": "/mechanism"}.get(
+                error.code, "/population/groups"
+            )
         else:
             pointer = row_pointer(row) + ("/pattern" if error.name and population.groups[row].pattern else "")
         raise Refusal(pointer, error.code, error.message) from None
 
 
-def data_warnings(tally: core.Tally, source: core.Reporting, weighted: Weighted) -> list[Notice]:
+def data_warnings(
+    population: AggregatedPopulation, tally: core.Tally, source: core.Reporting, weighted: Weighted
+) -> list[Notice]:
     warnings, given = [], set(tally.keys["report"])
     if absent := [report for report in source.rows(tally) if report is not None and report not in given]:
         warnings.append(notice("absent_report", names=listing(absent)))
+    omitted = Counter[str]()
+    for report, row in zip(tally.keys["report"], population.groups, strict=True):
+        omitted[f"'{report}'" if report else "no report"] += row.omitted_rows or 0
+    if omitted.total():
+        parts = ", ".join(f"{count:,} of {name}" for name, count in (+omitted).most_common(10))
+        warnings.append(notice("rows_left_out", rows=omitted.total(), parts=parts))
+    warnings += total_warnings(tally)
     if weighted.sums.imprecise:
         warnings.append(notice("precision_loss"))
     if source.response_rates is None and weighted.response_rates is not None:
@@ -106,9 +124,9 @@ def _tally(population: AggregatedPopulation, keys: dict[str, list[str | None]]) 
             raise Refusal(
                 f"{row_pointer(index)}/invalid_rows",
                 "invalid_rows",
-                f"The aggregation could not read {row.invalid_rows:,} rows: a label or prediction was empty or "
-                "not one of two classes, a number was missing, or a weight was negative. Mend or filter them, "
-                "or use --positive or --threshold.",
+                f"The aggregation could not read {row.invalid_rows:,} rows: a label or prediction was empty or not one"
+                " of two classes, a number was missing, a weight was negative, or a person had two reports. Mend them,"
+                " or make the query again with --positive, --threshold or --missing-outcome.",
             )
     if isinstance(population, ConfusionPopulation):
         counts = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]
@@ -117,9 +135,23 @@ def _tally(population: AggregatedPopulation, keys: dict[str, list[str | None]]) 
     if len({row.sum_h is None for row in population.groups if row.count}) > 1:
         message = "Some rows have `sum_h`, `sum_hh` and `sum_gh`, and some do not. Give them in all rows or none."
         raise Refusal("/population/groups", "conflicting_fields", message)
-    sums = core.Moments(count, g, h, gg, hh, gh, bool(population.binary))
+    if population.nonnegative and any(row.negative_rows for row in population.groups):
+        raise Refusal(
+            "/population/nonnegative", "conflicting_fields", "Some rows have `negative_rows`. Remove this field."
+        )
+    sums = core.Moments(
+        count, g, h, gg, hh, gh, bool(population.binary), bool(is_nonnegative(population)), bool(population.clustered)
+    )
     with pointing_into(population, keys["report"]):
         return core.Tally.from_moments(sums, population.binary is None, **keys)
+
+
+def is_nonnegative(population: AggregatedPopulation) -> bool | None:
+    """None where the data do not say."""
+    if isinstance(population, ConfusionPopulation):
+        return True
+    negatives = [row.negative_rows for row in population.groups]
+    return not any(negatives) if population.nonnegative is None and None not in negatives else population.nonnegative
 
 
 def _six_sums(row: MomentsGroup, index: int) -> tuple[float, ...]:

@@ -8,7 +8,8 @@ from ...schemas.common import Notice
 from ..limits import Limits, check_limit
 from ..problems import Refusal
 from ..read.names import group_warnings, ordered_response_rates, reference_index
-from ..read.tallies import data_warnings, pointing_into, read_data
+from ..read.tallies import data_warnings, is_nonnegative, pointing_into, read_data
+from ..refusing import blaming
 from ..say.audit_summary import audit_summary
 from ..say.audit_tables import gap_rows, rate_rows
 from ..say.audit_warnings import audit_warnings
@@ -35,10 +36,12 @@ def answer(request: AuditRequest, limits: Limits) -> AuditResult:
         found.equality_test,
         request.max_response_ratio is not None,
     )
-    decision = found.verdict(tolerance) if tolerance else None
+    with blaming("/max_gap"):
+        decision = found.verdict(tolerance) if tolerance else None
     result = AuditResult(
         summary="",
-        warnings=_input_warnings(request, tally, source, first.weighted) + audit_warnings(request, source, found),
+        warnings=_input_warnings(request, tally, source, first.weighted)
+        + audit_warnings(request, source, found, is_nonnegative(request.population)),
         groups=found.groups,
         reference=found.reference,
         epsilon=finite(float(source.mechanism.epsilon)),
@@ -126,7 +129,8 @@ def _input_warnings(
 ) -> list[Notice]:
     unused = request.response_rates is not None and source.response_rates is None
     return [
-        *data_warnings(tally, source, weighted),
+        *data_warnings(request.population, tally, source, weighted),
         *([notice("unused_field.response_rates")] if unused else []),
+        *([notice("unused_field.reference")] if request.compare_to == "overall" and request.reference else []),
         *group_warnings(source.groups, None if unused else request.response_rates),
     ]

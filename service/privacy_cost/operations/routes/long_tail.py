@@ -37,7 +37,7 @@ def answer(request: LongTailRequest, limits: Limits) -> LongTailResult:
         else [None] * len(epsilons)
     )
     plain, peak = _rows(tail.without_privacy())[0], tail.peak_epsilon()
-    warnings = []
+    warnings = [notice("unused_field.seed")] if request.seed is not None and not request.replicates else []
     if not tail.has_long_tail:
         warnings.append(notice("no_long_tail"))
     if any(floor["attainable"] is False for floor in floors):

@@ -52,6 +52,7 @@ def power(request: PowerRequest, limits: Limits) -> PowerResult:
     people, mechanism = read_scenario(request, limits)
     plan, rows = _plan(request, people, mechanism), _required_rows(people)
     warnings = _gap_warnings(plan, request.gap)
+    warnings += _unused(request, "power") if plan.objective != "bound_gap" else []
     chance, plain = plan.chance(request.gap, rows), plan.without_privacy().chance(request.gap, rows).value
     return PowerResult(
         summary=f"With {in_words(request.mechanism.type, float(mechanism.epsilon))} and {rows:,} people, the chance to "
@@ -98,6 +99,7 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
         if gap
         else f"keep an efficiency of {level(target)} in every gap"
     )
+    warnings += _unused(request, *Goal.model_fields) if min_are else []
     found = core.smallest_epsilon(family, scores, target)
     plan = best if found is None else replace(best, mechanism=family(found))
     if found is not None:
@@ -122,6 +124,10 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
 def _plan(goal: Goal, people: People, mechanism: core.Mechanism) -> core.Plan:
     options = {name: value for name in Goal.model_fields if (value := getattr(goal, name)) is not None}
     return core.Plan(mechanism, people.populations, people.against, **options)
+
+
+def _unused(goal: Goal, *fields: str) -> list[Notice]:
+    return [notice("unused_field.goal", fields=f"`{field}`") for field in fields if getattr(goal, field) is not None]
 
 
 def _required_rows(people: People) -> int:

@@ -12,13 +12,17 @@ from ...terms.names import listing
 from .warnings import notice
 
 
-def audit_warnings(request: AuditRequest, source: core.Reporting, found: core.Findings) -> list[Notice]:
-    warnings = []
+def audit_warnings(
+    request: AuditRequest, source: core.Reporting, found: core.Findings, nonnegative: bool | None
+) -> list[Notice]:
+    misfit = next(iter(found.judged.values())).misfit
+    warnings = [notice("mechanism_mismatch", names=_whom(misfit, found.groups, found.segments))] if misfit.any() else []
     for metric, pooled in found.pooled.items():
         rate = in_words(metric)
         # What holds of all rows together holds of some segment too, and is said once.
         audit = pooled if found.each is None else found.each[metric]
-        flags = list(_flags(request, source, audit))
+        # Under the wrong mechanism, more rows would mend nothing.
+        flags = [] if misfit.any() else list(_flags(request, source, audit, nonnegative))
         warnings += [
             notice(key, names=_whom(at, found.groups, found.segments), rate=rate) for key, at in flags if at.any()
         ]
@@ -33,18 +37,25 @@ def audit_warnings(request: AuditRequest, source: core.Reporting, found: core.Fi
     weighted = next(iter(found.pooled.values())).weighted
     if request.max_response_ratio is None and weighted.sums.count[weighted.silent].any():
         warnings.append(notice("missing_at_random"))
+    if request.max_response_ratio is not None and request.compare_to == "overall" and not weighted.silent.any():
+        warnings.append(notice("unreported_row_absent"))
+    if request.min_ratio is not None and request.compare_to == "overall":
+        warnings.append(notice("not_four_fifths"))
     return warnings
 
 
-def _flags(request: AuditRequest, source: core.Reporting, audit: core.Audit) -> Iterator[tuple[str, Array]]:
+def _flags(
+    request: AuditRequest, source: core.Reporting, audit: core.Audit, nonnegative: bool | None
+) -> Iterator[tuple[str, Array]]:
     """Each warning's key, and the groups that it is about."""
     rates = audit.rates
     yield "undetermined_rate.exact" if source.mechanism.noiseless else "undetermined_rate.noisy", ~rates.known
     yield "clipped", audit.clipped
-    yield "mechanism_mismatch", audit.clipped & (rates.low == rates.high)
     yield "small_sample.events" if audit.binary else "small_sample.rows", audit.scarce
     if not audit.binary:
         yield "zero_variance.audit", rates.known & (rates.low == rates.high)
+        if nonnegative is not False:
+            yield "skewed_loss.guarded" if nonnegative else "skewed_loss.unguarded", audit.carried_by_few
         if request.min_ratio is not None:
             yield "undefined_ratio", rates.known & (rates.low < 0)
 

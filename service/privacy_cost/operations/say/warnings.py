@@ -16,18 +16,22 @@ MESSAGES = {
     "figures leave them out, which can flatter them.",
     "gap_reversed": "For {names}, the gap in the {rate} changes sign once it is adjusted (Simpson's paradox). Which "
     "one counts depends on whether the segments are a legitimate reason for the difference.",
-    "mechanism_mismatch": "For {names}, the whole interval of the {rate} lies outside [0, 1], which this mechanism "
-    "seldom gives. Check its ε and its groups before relying on any figure here.",
+    "mechanism_mismatch": "These data can't have come from this mechanism: they imply impossible counts for {names}. "
+    "So there is no pass or fail, and no figure here can be relied on. Check its ε and its groups, and that no rows "
+    "were filtered out or relabelled.",
     "missing_at_random": "Declining to answer is assumed to depend on the group alone. If it also depends on the "
     "outcome, gaps are biased; for a 0/1 metric, `max_response_ratio` bounds that.",
     "missing_equally": "{share} of the rows have no report, and are taken to be missing equally from all groups. Give "
     "`response_rates` if the groups differ.",
     "no_long_tail": "The minority's subpopulations are no rarer than the majority's, so there is no long tail.",
+    "not_four_fifths": "These ratios are against everyone's rate, which lies between the groups'. That is laxer than "
+    "the four-fifths rule, which compares each group with the highest rate.",
     "not_optimal": "The design is certified only to within {gap} of the optimum. Merging very small groups helps.",
     "one_sided_gap": "For some groups a gap this large is impossible in one or both directions, since a rate would "
     "leave [0, 1]. The plan covers the gaps that are possible.",
     "possible_missing_code": "{names} counts as a group, but looks like a code for a missing attribute. If it is one, "
-    "give that row a null name.",
+    "give that row a null name; for a table, name it with --missing.",
+    "possible_total": "The sums of {name} are those of all the other rows together. If that is a total, remove it.",
     "precision_loss": "The values are so large beside their spread that the sums keep few digits of the variance. "
     "Subtract a constant from g before aggregating.",
     "rates_differ": "The groups' rates clearly differ in these data, and these figures are for a fair model. Use "
@@ -36,9 +40,14 @@ MESSAGES = {
     "not cover that.",
     "response_rates_mismatch": "The response rates imply {implied:,.0f} people, but the data hold {rows:,.0f}. Check "
     "the rates, and the row with no report.",
+    "rows_left_out": "{rows:,} rows had no outcome and were left out: {parts}. The figures are about the others.",
     "shares_rescaled": "The shares summed to {whole:.6g} and were rescaled to 1.",
     "similar_names": "Some names differ only in letter case or spaces, and count as different groups. If they are one "
-    "group, merge their rows.",
+    "group, `combine` them in an audit; add their rows together only if there was no noise.",
+    "skewed_loss.guarded": "For {names}, a few large values may carry the mean. The intervals allow for that, and a "
+    "pass needs more rows.",
+    "skewed_loss.unguarded": "For {names}, a few large values may carry the mean, and a sample that misses them passes "
+    "too easily. If no value is below 0, say so with `nonnegative`, and the intervals will allow for that.",
     "small_sample.events": "For {names}, fewer than 5 events or non-events are expected for the {rate}, so the tests "
     "and intervals are only approximate.",
     "small_sample.rows": "For {names}, there are fewer than 30 rows for the {rate}, so the tests and intervals are "
@@ -51,11 +60,16 @@ MESSAGES = {
     "about no learner.",
     "undefined_ratio": "For {names}, the rate may be negative, so a ratio means nothing. Use `max_gap`.",
     "undetermined_rate.exact": "For {names}, the data can't tell the {rate}: the group has no rows that it counts, or "
-    "too few. Collect more rows, or merge small groups.",
+    "too few. Collect more rows, or `combine` small groups.",
     "undetermined_rate.noisy": "For {names}, the data can't tell the {rate}: the rows that it counts are absent, or "
-    "lost in the noise. Collect more rows, or merge small groups.",
+    "lost in the noise. Collect more rows, or `combine` small groups; never relabel their reports.",
     "undetermined_rate.adjusted": "For {names}, the data can't tell the adjusted gap in the {rate}: too few segments "
     "hold both groups. Use coarser segments.",
+    "unreported_row_absent": "There is no row for the people with no report, so everyone's rate is uncertain too. Add "
+    "that row, with a null name; its count may be zero.",
+    "unused_field.goal": "{fields} has no effect on this plan.",
+    "unused_field.reference": "Against everyone, `reference` has no effect on the gaps.",
+    "unused_field.seed": "With no `replicates` nothing is simulated, so `seed` is not used.",
     "unused_field.response_rates": "Data keyed by `true_group` are complete, so `response_rates` is not used.",
     "unused_field.power": "`bound_gap` uses `confidence`; `power` is not used.",
     "unused_field.sample_size": "This route finds the sample size; `sample_size` is not used.",

@@ -1,0 +1,103 @@
+"""Why some rows could not be read, and what to do about it."""
+
+from ..terms.metrics import ANY_CLASSES
+from ..terms.missing import looks_missing
+from .cells import Cells, Row
+from .sql.classes import text_roles
+from .sql.phrases import group_keys
+from .sql.totals import torn
+
+_LEAVE_OUT = "If those people have no outcome, leave them out with --missing-outcome={!r}"
+
+
+def why_unreadable(cells: Cells) -> str:
+    for role in cells.aggregation.class_roles:
+        if cause := _class_trouble(cells, role):
+            return cause
+    return _number_trouble(cells) or _person_trouble(cells)
+
+
+def _class_trouble(cells: Cells, role: str) -> str | None:
+    aggregation = cells.aggregation
+    column = getattr(aggregation, role)
+    seen = cells.ask(
+        f"SELECT {role} AS content, MAX({role}_class) AS verdict, SUM(line_count) AS row_count FROM pc_classes "
+        f"WHERE line_count > 0 GROUP BY {role} ORDER BY MAX({role}_class) NULLS FIRST, SUM(line_count) DESC, {role}",
+        6,
+    )
+    if strange := [cell for cell in seen if cell["verdict"] is None and cell["content"] is not None]:
+        return _strange_classes(cells, role, seen, strange)
+    if empty := sum(int(cell["row_count"]) for cell in seen if cell["content"] is None):
+        cause = "is empty" if role in text_roles(aggregation) else "is empty or not a number"
+        return (
+            f"Column {column!r} {cause} in {empty:,} of the rows. {_LEAVE_OUT.format('')}. Remove any note or total"
+            " below the data."
+        )
+    return None
+
+
+def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row]) -> str:
+    aggregation = cells.aggregation
+    column = getattr(aggregation, role)
+    if coded := [
+        cell
+        for cell in strange
+        if looks_missing(cell["content"]) and cell["content"] not in ("none", "declined", "refused")
+    ]:
+        value, rows = coded[0]["content"][:40], int(coded[0]["row_count"])
+        return (
+            f"Column {column!r} holds {value!r} in {rows:,} of the rows, which is not a class."
+            f" {_LEAVE_OUT.format(value)}."
+        )
+    if sum(cell["row_count"] for cell in strange) == 1 < len(seen):
+        return (
+            f"Column {column!r} holds {strange[0]['content'][:40]!r} in one row. If that is a total or a note,"
+            " remove it."
+        )
+    values = ", ".join(
+        f"{cell['content'][:40]!r} ({int(cell['row_count']):,} rows)" for cell in seen if cell["content"]
+    )
+    scores = " For scores, give --threshold." if role == "prediction" else ""
+    if aggregation.any_classes:
+        return (
+            f"Column {column!r} has {values}, which are not the labels' classes. Code both columns alike or, for two "
+            f"classes, name the positive one with --positive.{scores}"
+        )
+    if aggregation.metric in ANY_CLASSES and aggregation.threshold is None:
+        return (
+            f"Column {column!r} does not hold two known classes; it has {values}. To compare any number of classes,"
+            " drop --positive and --negative: with them, a mix-up of two negative classes counts as right."
+        )
+    return (
+        f"Column {column!r} does not hold two known classes; it has {values}. Name each value that is a yes with "
+        "--positive and, if there are several others, each that is a no with --negative. A value that is neither, such "
+        f"as a case still open, goes in --missing-outcome.{scores}"
+    )
+
+
+def _number_trouble(cells: Cells) -> str | None:
+    aggregation = cells.aggregation
+    if not (count := int(cells.ask("SELECT SUM(line_count - readable) AS row_count FROM pc_classes")[0]["row_count"])):
+        return None
+    outcomes = aggregation.numeric_outcomes if aggregation.is_loss else ()
+    columns = " or ".join(repr(name) for name in (*outcomes, aggregation.weight, aggregation.count) if name)
+    others = ", or a negative weight" * bool(
+        aggregation.weight
+    ) + ", or a count that is not a whole number of at least 0" * bool(aggregation.count)
+    remedy = f" {_LEAVE_OUT.format('')}." if outcomes else ""
+    return f"In {count:,} rows, column {columns} is empty or not a number{others}. Mend them.{remedy}"
+
+
+def _person_trouble(cells: Cells) -> str:
+    aggregation = cells.aggregation
+    causes = {
+        "person IS NULL": "is empty in some rows. Give each row its person",
+        torn(
+            group_keys(aggregation)
+        ): "holds {!r}, who has two different reports. Keep each person's first report on all their rows",
+        torn(["segment"]): "holds {!r}, who is in two segments. Audit one segment at a time",
+    }
+    for condition, cause in causes.items():
+        if found := cells.ask(f"SELECT person FROM pc_classes GROUP BY person HAVING {condition} ORDER BY person"):
+            return f"Column {aggregation.person!r} {cause.format(found[0]['person'])}."
+    raise AssertionError("Some rows are invalid for no known reason.")

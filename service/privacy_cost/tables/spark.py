@@ -1,0 +1,53 @@
+"""Spark data frames."""
+
+import uuid
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from .aggregation import Aggregation
+from .cells import Row, aliases
+from .columns import find_columns, note_unused_counts, unlike_twins
+from .numbers import LIKE_THOUSANDS, ambiguous
+from .results import population_from
+from .sql.query import translated
+
+
+def aggregate_spark(frame: Any, aggregation: Aggregation) -> Row:
+    """A Spark DataFrame as a `population`. The cluster does the work; only the aggregates reach the driver."""
+    found = find_columns(aggregation.columns, frame.columns)
+    numbered = frame.toDF(*(f"position_{index}" for index in range(len(frame.columns))))
+    for name, (first, *twins) in zip(aggregation.columns, found, strict=True):
+        column = numbered[first]
+        if any(numbered.where(~column.eqNullSafe(numbered[twin])).take(1) for twin in twins):
+            raise unlike_twins(name, 1 + len(twins))
+        if name in aggregation.numeric_columns and numbered.dtypes[first][1] == "string":
+            unsure = column.rlike(f"^{LIKE_THOUSANDS}$")
+            if not numbered.where(column.contains(".") & ~unsure).take(1) and (rows := numbered.where(unsure).take(1)):
+                raise ambiguous(name, rows[0][first], "Cast the column to a number first.")
+    chosen = numbered.select(*(f"position_{first}" for first, *_ in found)).toDF(*aliases(aggregation))
+    with ExitStack() as views:
+        engine = _Spark(frame.sparkSession, views)
+        population = population_from(engine.view_of(chosen), aggregation, engine)
+    if aggregation.count is None:
+        note_unused_counts(aggregation.columns, frame.columns)
+    return population
+
+
+@dataclass(frozen=True)
+class _Spark:
+    session: Any
+    views: ExitStack
+
+    def view_of(self, frame: Any) -> str:
+        name = f"privacy_cost_{uuid.uuid4().hex}"
+        frame.createTempView(name)
+        self.views.callback(self.session.catalog.dropTempView, name)
+        return name
+
+    def keep(self, query: str) -> str:
+        # Dropping a view also frees its cache.
+        return self.view_of(self.session.sql(translated(query, "spark")).cache())
+
+    def run(self, query: str, most: int) -> list[Row]:
+        return [row.asDict() for row in self.session.sql(translated(query, "spark")).limit(most).collect()]

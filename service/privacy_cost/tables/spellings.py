@@ -1,0 +1,104 @@
+"""One row for each group, however it was spelled."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from ..schemas.fields import MAX_NAME_LENGTH
+from ..terms.metrics import CELLS
+from ..terms.missing import GROUP_SIGNS
+from ..terms.names import NAME_SEPARATOR
+from .aggregation import Aggregation, as_texts
+from .cells import Row
+from .columns import folded, visible
+from .errors import TableError, note
+from .sql.scan import band_names
+
+_NOT_GROUPS = frozenset({*GROUP_SIGNS, "total", "grand total"})
+KEY_FIELDS = ("name", "values", "pattern", "segment")
+
+
+def size_of(row: Row) -> int:
+    return int(row["count"]) if "count" in row else sum(row[cell] for cell in CELLS)
+
+
+def values_of(row: Row) -> tuple[str, ...]:
+    name = row.get("name") or row.get("pattern")
+    return (name,) if name else tuple(row.get("values") or ())
+
+
+def group_of(row: Row) -> str:
+    """Empty for the people with no report."""
+    return NAME_SEPARATOR.join(values_of(row))
+
+
+def merge_spellings(rows: list[Row], aggregation: Aggregation) -> list[Row]:
+    """Each group takes its commonest spelling, and the people who have none come last."""
+    field, named = next(iter(rows[0])), [row for row in rows if values_of(row)]
+    spellings = [
+        _group_spellings(((values_of(row)[at], size_of(row)) for row in named), column, aggregation)
+        for at, column in enumerate(aggregation.groups)
+    ]
+    segments = _spellings(
+        ((row["segment"], size_of(row)) for row in rows if "segment" in row), ", ".join(aggregation.segments), "segment"
+    )
+    merged: dict[tuple[Any, ...], Row] = {}
+    for row in rows:
+        names = tuple(spelling[value] for spelling, value in zip(spellings, values_of(row), strict=False))
+        names = names if all(names) else ()
+        keys: Row = {field: None if not names else list(names) if field == "values" else names[0]}
+        keys |= {"segment": segments[row["segment"]] or row["segment"]} if "segment" in row else {}
+        into = merged.setdefault((keys.get("segment", ""), not names, *names), dict(keys))
+        into.update({name: into.get(name, 0) + value for name, value in row.items() if name not in keys})
+    return [merged[key] for key in sorted(merged)]
+
+
+def _spellings(values: Iterable[tuple[str, int]], column: str, noun: str) -> dict[str, str]:
+    """The name that each spelling stands for; empty for a blank one."""
+    sizes: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for value, size in values:
+        sizes[folded(value)][value] += size
+    names = {}
+    for key, forms in sizes.items():
+        name = visible(min(forms, key=lambda form: (-forms[form], form)))
+        if len(forms) > 1 and key:
+            note(
+                f"In column {column!r}, {' and '.join(map(repr, sorted(forms)))} were counted as one {noun}, {name!r}."
+            )
+        names.update(dict.fromkeys(forms, name))
+    return names
+
+
+def _group_spellings(values: Iterable[tuple[str, int]], column: str, aggregation: Aggregation) -> dict[str, str]:
+    kept, values = set(map(folded, as_texts(aggregation.keep_group))), list(values)
+    bounds = dict(aggregation.bands).get(column)
+    for value, _ in values:
+        name, key = visible(value), folded(value)
+        if key in _NOT_GROUPS - kept:
+            rows = sum(size for other, size in values if folded(other) == key)
+            remedy = (
+                "If it is a total, remove it" if "total" in key else f"If it means no answer, add --missing={name!r}"
+            )
+            raise TableError(
+                f"Column {column!r} holds {name!r} in {rows:,} rows, which does not look like a group. {remedy}; if it "
+                f"is a group, add --keep-group={name!r}."
+            )
+        if key == folded(column) and key not in kept and not column.isdecimal():
+            raise TableError(
+                f"Column {column!r} also holds {name!r} as a value, so its header may be a row of data. If the file has"
+                f" no header, give --no-header and number the columns; if it is a group, add --keep-group={name!r}."
+            )
+        if bounds and key and key not in kept and name not in band_names(bounds):
+            raise TableError(
+                f"Column {column!r} holds {name!r}, which is not a number. If it means no answer, add"
+                f" --missing={name!r}."
+            )
+        if len(name) > MAX_NAME_LENGTH and not aggregation.patterns:
+            raise TableError(
+                f"Column {column!r} holds a name of {len(name):,} characters; the limit is {MAX_NAME_LENGTH}."
+            )
+        if any(ord(character) < 32 for character in name):
+            raise TableError(
+                f"Column {column!r} holds {name!r}, with a line break or a control character in it. Mend that value."
+            )
+    return _spellings(values, column, "group")

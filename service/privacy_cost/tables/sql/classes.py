@@ -1,0 +1,154 @@
+"""Cleaning the cells, and putting their labels and predictions into classes."""
+
+from ...terms.missing import NUMBER_CODES, SIGNS
+from ...terms.names import NAME_SEPARATOR
+from ..aggregation import Aggregation, as_texts
+from .phrases import among, anywhere, canonical, cleaned, group_keys, plain_key, row_sums, segment_keys
+
+YES = ("1", "+1", "true", "t", "yes", "y")
+NO = ("0", "-0", "false", "f", "no", "n")
+NO_OUTCOME = (*SIGNS, "unknown", "missing")
+"""Never taken for a class unless it is named as one."""
+BLANK_SEGMENT = "(blank)"
+
+
+def class_steps(aggregation: Aggregation, cells: str = "pc_cells") -> dict[str, str]:
+    """The last step is `pc_classes`, in which a class is 1, 0, or NULL for a value that belongs to neither."""
+    steps = {"pc_text": _text(aggregation, cells), "pc_kept": _kept(aggregation)}
+    if aggregation.any_classes:
+        return steps | {"pc_two_classes": _classes(aggregation), **_many_classes(aggregation)}
+    return steps | {"pc_classes": _classes(aggregation)}
+
+
+def text_roles(aggregation: Aggregation) -> list[str]:
+    return [role for role in aggregation.class_roles if role == "label" or aggregation.threshold is None]
+
+
+def _select(fields: dict[str, str], source: str) -> str:
+    return (
+        f"SELECT {', '.join(alias if term == alias else f'{term} AS {alias}' for alias, term in fields.items())} FROM"
+        f" {source}"
+    )
+
+
+def _unchanged(*names: str) -> dict[str, str]:
+    return {name: name for name in names}
+
+
+def _carried(aggregation: Aggregation) -> list[str]:
+    keys = ["segment"] * bool(aggregation.segments) + ["person"] * bool(aggregation.person)
+    omitted = ["omitted_rows"] * bool(aggregation.missing_outcome)
+    return [
+        *group_keys(aggregation),
+        *keys,
+        *aggregation.class_roles,
+        *omitted,
+        "line_count",
+        "n",
+        "readable",
+        *row_sums(aggregation),
+    ]
+
+
+def _text(aggregation: Aggregation, cells: str) -> str:
+    fields = {key: cleaned(key, keep_thousands=True) for key in group_keys(aggregation)}
+    if aggregation.segments:
+        parts = (f"COALESCE(NULLIF({cleaned(key, True)}, ''), '{BLANK_SEGMENT}')" for key in segment_keys(aggregation))
+        fields["segment"] = f" || '{NAME_SEPARATOR}' || ".join(parts)
+    if aggregation.person:
+        fields["person"] = "NULLIF(TRIM(CAST(person AS TEXT)), '')"
+    fields |= _unchanged(*aggregation.class_roles, *["omitted"] * bool(aggregation.missing_outcome))
+    fields |= {role: f"NULLIF(LOWER({cleaned(role)}), '')" for role in text_roles(aggregation)}
+    return _select(fields | _unchanged("line_count", "n", "readable", *row_sums(aggregation)), cells)
+
+
+def _kept(aggregation: Aggregation) -> str:
+    """People with no answer lose their group, and rows with no outcome lose all but their number."""
+    keys, fields = group_keys(aggregation), _unchanged(*_carried(aggregation))
+    # An intersection is unknown as soon as one of its attributes is.
+    present = " AND ".join(f"NOT {among(plain_key(key), ('', *as_texts(aggregation.missing)))}" for key in keys)
+    fields |= {key: f"CASE WHEN {present} THEN {key} END" for key in keys}
+    if values := as_texts(aggregation.missing_outcome):
+        values += ("nan",) * ("" in values)
+        omitted = " OR ".join(
+            ["omitted = 1", *(among(f"COALESCE({role}, '')", values) for role in text_roles(aggregation))]
+        )
+        fields |= {role: f"CASE WHEN {omitted} THEN NULL ELSE {role} END" for role in aggregation.class_roles}
+        fields |= {
+            name: f"CASE WHEN {omitted} THEN 0 ELSE {name} END"
+            for name in ("line_count", "n", "readable", *row_sums(aggregation))
+        }
+        fields["omitted_rows"] = f"CASE WHEN {omitted} THEN n ELSE 0 END"
+    return _select(fields, "pc_text")
+
+
+def _classes(aggregation: Aggregation) -> str:
+    classes = {f"{role}_class": _class_of(role, aggregation) for role in aggregation.class_roles}
+    return _select(_unchanged(*_carried(aggregation)) | classes, "pc_kept")
+
+
+def _class_of(role: str, aggregation: Aggregation) -> str:
+    if role == "prediction" and aggregation.threshold is not None:
+        return _side_of_threshold(aggregation)
+    # Beside zeros, -1 is more likely a code for "unknown" than a second way to say no.
+    is_no = f"({among(role, NO)} OR ({role} = '-1' AND NOT {anywhere(among(role, NO))}))"
+    positive, negative = as_texts(aggregation.positive), as_texts(aggregation.negative)
+    if not positive:
+        return f"CASE WHEN {among(role, YES)} THEN 1 WHEN {is_no} THEN 0 END"
+    other = f"CASE WHEN NOT {among(role, positive)} THEN {role} END"
+    only_other = f"NOT {among(role, NO_OUTCOME)} AND MIN({other}) OVER () = MAX({other}) OVER ()"
+    named = (
+        f"CASE WHEN {among(role, positive)} THEN 1 WHEN {among(role, negative) if negative else only_other} THEN 0 END"
+    )
+    words = set(map(canonical, positive))
+    if words & {*NO, "-1"}:
+        return f"CASE WHEN {anywhere(among(role, positive + negative))} THEN {named} END"
+    # A column that never holds the positive value may be a plain yes/no one, if the value is in use at all
+    # and the column has a no: a column of only 1s could be the negatives of a 1/2 coding.
+    in_use = (
+        "TRUE" if words <= set(YES) else anywhere(" OR ".join(among(one, positive) for one in text_roles(aggregation)))
+    )
+    plain = f"CASE WHEN {is_no} THEN 0 WHEN {among(role, YES)} AND {anywhere(among(role, (*NO, '-1')))} THEN 1 END"
+    only_negatives = f"WHEN NOT {anywhere(f'NOT {among(role, negative)}')} THEN {named} " if negative else ""
+    return f"CASE WHEN {anywhere(among(role, positive))} THEN {named} {only_negatives}WHEN {in_use} THEN {plain} END"
+
+
+def _side_of_threshold(aggregation: Aggregation) -> str:
+    if aggregation.threshold != "median":
+        return (
+            f"CASE WHEN prediction THEN {int(not aggregation.below)} WHEN NOT prediction THEN"
+            f" {int(aggregation.below)} END"
+        )
+    # A score is beyond the median when at least half of the rows are strictly on its other side.
+    order = "prediction DESC" if aggregation.below else "prediction"
+    passed = f"SUM(n) OVER (ORDER BY {order} NULLS LAST) - SUM(n) OVER (PARTITION BY prediction)"
+    return f"CASE WHEN prediction IS NULL THEN NULL WHEN 2 * ({passed}) >= SUM(n) OVER () THEN 1 ELSE 0 END"
+
+
+def _many_classes(aggregation: Aggregation) -> dict[str, str]:
+    """Where yes and no do not cover the values, a right prediction counts as tp and a wrong one as fp."""
+    many = anywhere(
+        "(label IS NOT NULL AND label_class IS NULL) OR (prediction IS NOT NULL AND prediction_class IS NULL)"
+    )
+    # Many predictions that are never a label mean that the two columns are coded differently.
+    strays = "SUM(CASE WHEN known IS NULL THEN n ELSE 0 END) OVER ()"
+    few_strays = (
+        f"MAX(class_count) OVER () > 2 AND 10 * {strays} <= SUM(n) OVER () AND NOT {among('prediction', NUMBER_CODES)}"
+    )
+    predicted = f"NOT {among('prediction', NO_OUTCOME)} AND (known IS NOT NULL OR ({few_strays}))"
+    coded = f"{among('label', NUMBER_CODES)} AND NOT {anywhere(among('prediction', NUMBER_CODES))}"
+    right = (
+        f"CASE WHEN NOT {among('label', NO_OUTCOME)} AND NOT ({coded}) THEN CASE WHEN label = prediction THEN 1 ELSE 0"
+        " END END"
+    )
+    fields = _unchanged(*_carried(aggregation)) | {
+        "label_class": f"CASE WHEN {many} THEN {right} ELSE label_class END",
+        "prediction_class": f"CASE WHEN NOT ({many}) THEN prediction_class WHEN {predicted} THEN 1 END",
+        "many_classes": f"CASE WHEN {many} THEN 1 ELSE 0 END",
+    }
+    return {
+        "pc_labels": (
+            "SELECT label AS known, COUNT(*) OVER () AS class_count FROM pc_kept WHERE label IS NOT NULL GROUP BY label"
+        ),
+        "pc_classes": _select(fields, "pc_two_classes LEFT JOIN pc_labels ON prediction = known"),
+    }

@@ -1,0 +1,97 @@
+"""Small pieces of SQL, and the names that the steps share."""
+
+import re
+import struct
+from collections.abc import Iterable
+
+from ..aggregation import Aggregation
+
+# 1.0 is 1, however an engine or a spreadsheet prints it.
+_ZEROS = "^[+-]?[0-9]+[.,]0+$"
+_THOUSANDS = "^[1-9][0-9]?[0-9]?[.,]000$"
+_EXPONENT = "^[+-]?[0-9]([.][0-9]+[eE][+-]?|[eE][+-])(0?[0-9]|1[0-4])$"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def double(value: float) -> str:
+    """With an exponent, so that no engine reads it as a decimal."""
+    return f"{float(value):.17e}"
+
+
+def canonical(value: str) -> str:
+    """A user's value, as the query spells the table's."""
+    text = value.strip().lower()
+    if re.match(_EXPONENT, text) and float(text).is_integer():
+        return str(int(float(text)))
+    return text.rstrip("0").rstrip(".,") if re.match(_ZEROS, text) else text
+
+
+def cleaned(column: str, keep_thousands: bool = False) -> str:
+    """As text, with whole numbers written plainly. In a name, 1.000 could be a thousand, so it can be kept."""
+    text = f"TRIM(CAST({column} AS TEXT))"
+    number = f"CAST({text} AS DOUBLE)"
+    whole = f"CASE WHEN {number} = FLOOR({number}) THEN CAST(CAST({number} AS BIGINT) AS TEXT) ELSE {text} END"
+    kept = f"WHEN REGEXP_MATCHES({text}, '{_THOUSANDS}') THEN {text} " if keep_thousands else ""
+    return (
+        f"CASE {kept}WHEN REGEXP_MATCHES({text}, '{_ZEROS}') THEN RTRIM(RTRIM({text}, '0'), '.,') "
+        f"WHEN REGEXP_MATCHES({text}, '{_EXPONENT}') THEN {whole} ELSE {text} END"
+    )
+
+
+def among(column: str, values: Iterable[str]) -> str:
+    """For a cleaned column in lower case."""
+    return f"{column} IN ({', '.join(sorted({literal(canonical(value)) for value in values}))})"
+
+
+def plain_key(key: str) -> str:
+    """A cleaned name, as it is compared with a code."""
+    return f"LOWER(CASE WHEN REGEXP_MATCHES({key}, '{_THOUSANDS}') THEN RTRIM(RTRIM({key}, '0'), '.,') ELSE {key} END)"
+
+
+def anywhere(condition: str) -> str:
+    return f"MAX(CASE WHEN {condition} THEN 1 ELSE 0 END) OVER () = 1"
+
+
+def numbers_among(texts: Iterable[str]) -> list[float]:
+    return [float(text) for text in texts if re.fullmatch(r"\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)\s*", text)]
+
+
+def single_precision(value: float) -> list[float]:
+    """What a float32 column holds where this number was meant, if that is another number."""
+    single = struct.unpack("f", struct.pack("f", value))[0] if abs(value) < 2**24 else value
+    return [single] if single != value and float(f"{single:.7g}") == value else []
+
+
+def at_least(number: str, bound: float) -> str:
+    twins = "".join(f" OR {number} = {double(twin)}" for twin in single_precision(bound) if twin < bound)
+    return f"({number} >= {double(bound)}{twins})"
+
+
+def equals_any(number: str, values: Iterable[float]) -> str:
+    return f"{number} IN ({', '.join(double(one) for value in values for one in (value, *single_precision(value)))})"
+
+
+def group_keys(aggregation: Aggregation) -> list[str]:
+    return [f"group_{index}" for index in range(len(aggregation.groups))]
+
+
+def segment_keys(aggregation: Aggregation) -> list[str]:
+    return [f"segment_{index}" for index in range(len(aggregation.segments))]
+
+
+def row_sums(aggregation: Aggregation) -> dict[str, str]:
+    """The sums that a cell keeps, with what one person adds to each."""
+    sums = {"h": "weight", "hh": "weight * weight"} if aggregation.weight else {}
+    if aggregation.is_loss:
+        weighted = "weight * loss" if aggregation.weight else "loss"
+        sums |= {"g": weighted, "gg": f"{weighted} * {weighted}"}
+        sums |= {"gh": f"{weighted} * weight"} if aggregation.weight else {}
+        sums |= {"negatives": "CASE WHEN loss < 0 THEN 1 ELSE 0 END"}
+    return sums

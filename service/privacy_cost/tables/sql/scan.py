@@ -1,0 +1,141 @@
+"""The one pass over the table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from ...terms.missing import HIGH_NUMBER_CODES, NUMBER_CODES
+from ..aggregation import Aggregation, as_texts
+from .phrases import among, at_least, canonical, equals_any, group_keys, literal, numbers_among, row_sums, segment_keys
+
+
+def band_names(bounds: Sequence[float]) -> list[str]:
+    middle = [f"{low:.12g} to under {high:.12g}" for low, high in pairwise(bounds)]
+    return [f"under {bounds[0]:.12g}", *middle, f"{bounds[-1]:.12g} and over"]
+
+
+@dataclass(frozen=True)
+class Scan:
+    """`columns` has the table's identifier for each of the aggregation's. `cast` gives NULL for text, if it can."""
+
+    aggregation: Aggregation
+    table: str
+    columns: Mapping[str, str]
+    cast: str = "TRY_CAST"
+    observing: bool = False
+    """Whether the cells also keep what the reader's own checks need."""
+
+    def steps(self) -> dict[str, str]:
+        return {"pc_rows": self._rows(), "pc_cells": self._cells()}
+
+    def _rows(self) -> str:
+        aggregation = self.aggregation
+        keys = zip(
+            aggregation.groups + aggregation.segments, group_keys(aggregation) + segment_keys(aggregation), strict=True
+        )
+        fields = {alias: self._key(column) for column, alias in keys}
+        fields |= {role: self.columns[getattr(aggregation, role)] for role in aggregation.class_roles}
+        if aggregation.prediction and aggregation.threshold is not None:
+            score = self._number(aggregation.prediction, -1e300, 1e300)
+            fields["prediction"] = (
+                score if aggregation.threshold == "median" else at_least(score, aggregation.threshold)
+            )
+        if aggregation.person:
+            fields["person"] = self.columns[aggregation.person]
+        if aggregation.weight:
+            fields["weight"] = self._number(aggregation.weight, 0, 1e30)
+        if aggregation.count:
+            people = self._number(aggregation.count, 0, 1e15)
+            fields["people"] = f"CASE WHEN {people} = FLOOR({people}) THEN {people} END"
+        if aggregation.is_loss:
+            fields["loss"] = self._loss()
+        if aggregation.missing_outcome:
+            fields["omitted"] = f"CASE WHEN {' OR '.join(self._omissions()) or 'FALSE'} THEN 1 ELSE 0 END"
+        if self.observing:
+            fields |= {
+                f"number_{at}": self._number(name, -1e300, 1e300)
+                for at, name in enumerate(aggregation.numeric_outcomes)
+            }
+        return f"SELECT {', '.join(f'{term} AS {alias}' for alias, term in fields.items())} FROM {self.table}"
+
+    def _number(self, column: str, low: float, high: float) -> str:
+        # In double precision before any product, which would overflow an integer column. NaN fails the test.
+        number = f"{self.cast}({self.columns[column]} AS DOUBLE)"
+        return f"CASE WHEN {number} BETWEEN {low:g} AND {high:g} THEN {number} END"
+
+    def _key(self, column: str) -> str:
+        aggregation, bounds = self.aggregation, dict(self.aggregation.bands).get(column)
+        if bounds is None:
+            return self.columns[column]
+        # A code for "no answer" is not a low number, and stays as it is.
+        kept = set(map(canonical, as_texts(aggregation.keep_group)))
+        codes = numbers_among([*(code for code in NUMBER_CODES if code not in kept), *as_texts(aggregation.missing)])
+        number, names = self._number(column, -1e300, 1e300), band_names(bounds)
+        coded = f" OR {equals_any(number, codes)}" if codes else ""
+        cuts = "".join(
+            f" WHEN NOT {at_least(number, bound)} THEN {literal(name)}"
+            for bound, name in zip(bounds, names, strict=False)
+        )
+        return (
+            f"CASE WHEN {number} IS NULL{coded} THEN CAST({self.columns[column]} AS TEXT){cuts} ELSE"
+            f" {literal(names[-1])} END"
+        )
+
+    def _loss(self) -> str:
+        if self.aggregation.value:
+            return self._number(self.aggregation.value, -1e30, 1e30)
+        label, prediction = (self._number(name, -1e15, 1e15) for name in self.aggregation.numeric_outcomes)
+        error = f"ABS({prediction} - {label})"
+        return f"POWER({error}, 2)" if self.aggregation.metric == "mean_squared_error" else error
+
+    def _omissions(self) -> list[str]:
+        """For the numeric outcomes; classes are left out once they are cleaned."""
+        values, conditions = as_texts(self.aggregation.missing_outcome), []
+        words = [value for value in values if not numbers_among([value])]
+        for name in self.aggregation.numeric_outcomes:
+            if words:
+                text = f"COALESCE(LOWER(TRIM(CAST({self.columns[name]} AS TEXT))), '')"
+                conditions.append(among(text, words + ["nan"] * ("" in words)))
+            if codes := numbers_among(values):
+                conditions.append(equals_any(self._number(name, -1e300, 1e300), codes))
+        return conditions
+
+    def _cells(self) -> str:
+        aggregation = self.aggregation
+        keys = [*group_keys(aggregation), *segment_keys(aggregation), *aggregation.class_roles]
+        keys += ["person"] * bool(aggregation.person) + ["omitted"] * bool(aggregation.missing_outcome)
+        times = "people * " if aggregation.count else ""
+        numbers = [
+            name
+            for name, used in (
+                ("people", aggregation.count),
+                ("weight", aggregation.weight),
+                ("loss", aggregation.is_loss),
+            )
+            if used
+        ]
+        fields = {
+            "line_count": "COUNT(*)",
+            "n": "COALESCE(SUM(people), 0)" if aggregation.count else "COUNT(*)",
+            "readable": f"COUNT({' + '.join(numbers) or '*'})",
+            **{name: f"SUM({times}{term})" for name, term in row_sums(aggregation).items()},
+            **(self._observations() if self.observing else {}),
+        }
+        measures = ", ".join(f"{term} AS {alias}" for alias, term in fields.items())
+        return f"SELECT {', '.join(keys)}, {measures} FROM pc_rows GROUP BY {', '.join(keys)}"
+
+    def _observations(self) -> dict[str, str]:
+        aggregation, fields = self.aggregation, dict[str, str]()
+        for at in range(len(aggregation.numeric_outcomes)):
+            number = f"number_{at}"
+            fields |= {
+                f"lowest_{at}": f"MIN({number})",
+                f"highest_{at}": f"MAX({number})",
+                f"last_negative_{at}": f"MAX(CASE WHEN {number} < 0 THEN {number} END)",
+                f"last_uncoded_{at}": (
+                    f"MAX(CASE WHEN {number} NOT IN ({', '.join(HIGH_NUMBER_CODES)}) THEN {number} END)"
+                ),
+            }
+        fields |= {"most_people": "MAX(people)"} if aggregation.count else {}
+        fields |= {"fraction": "MAX(weight - FLOOR(weight))"} if aggregation.weight else {}
+        return fields

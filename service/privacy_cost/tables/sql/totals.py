@@ -1,0 +1,80 @@
+"""Adding the classified cells up to a population's rows."""
+
+from collections.abc import Iterable
+
+from ...terms.metrics import CELLS, RATES, rate_names
+from ..aggregation import Aggregation
+from .phrases import group_keys, row_sums
+
+_CELL_CLASSES = {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}
+
+
+def total_steps(aggregation: Aggregation) -> tuple[dict[str, str], str]:
+    """Any further steps, and the query's last SELECT."""
+    counts, sums = _measures(aggregation)
+    if aggregation.person is None:
+        return {}, _result(aggregation, counts, sums, "pc_classes")
+    keys = _keys(aggregation)
+    own = {key: f"MAX({key})" for key in keys} | {f"own_{name}": term for name, term in counts.items()}
+    own |= {"g": f"CAST({sums['sum_g']} AS DOUBLE)", "h": f"CAST({sums.get('sum_h', 'SUM(n)')} AS DOUBLE)"}
+    own["own_invalid_rows"] = (
+        f"CASE WHEN person IS NULL OR {torn(keys)} THEN SUM(line_count) ELSE {counts['invalid_rows']} END"
+    )
+    persons = f"SELECT {', '.join(f'{term} AS {alias}' for alias, term in own.items())} FROM pc_classes GROUP BY person"
+    counts = {name: f"SUM(own_{name})" for name in counts} | {"count": "SUM(CASE WHEN own_count > 0 THEN 1 ELSE 0 END)"}
+    sums = {f"sum_{name}": f"SUM({' * '.join(name)})" for name in ("g", "gg", "h", "hh", "gh")}
+    return {"pc_persons": persons}, _result(aggregation, counts, sums, "pc_persons")
+
+
+def torn(keys: Iterable[str]) -> str:
+    """Whether one person's rows differ in these keys. A row with no report does not differ."""
+    return " OR ".join(f"MIN(LOWER({key})) <> MAX(LOWER({key}))" for key in keys)
+
+
+def _keys(aggregation: Aggregation) -> list[str]:
+    return ["segment"] * bool(aggregation.segments) + group_keys(aggregation)
+
+
+def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]:
+    """The whole numbers and the sums of some cells."""
+
+    def over(cells: tuple[str, ...], term: str) -> str:
+        if cells == CELLS:
+            return f"SUM({term})"
+        both = ("(label_class = {} AND prediction_class = {})".format(*_CELL_CLASSES[cell]) for cell in cells)
+        return (
+            f"SUM(CASE WHEN {' OR '.join(both) if aggregation.label else 'prediction_class = 1'} THEN {term} ELSE 0"
+            " END)"
+        )
+
+    counts, sums = {"count": "SUM(n)"}, {}
+    if aggregation.counts_cells:
+        counts = {cell: over((cell,), "n") for cell in CELLS}
+    elif aggregation.is_loss:
+        sums = {f"sum_{name}": f"SUM({name})" for name in row_sums(aggregation)}
+        counts["negative_rows"] = sums.pop("sum_negatives")
+    else:
+        events, eligible = RATES[rate_names(aggregation.metric or "")[0]]
+        first, second = ("h", "hh") if aggregation.weight else ("n", "n")
+        sums = {"sum_g": over(events, first), "sum_gg": over(events, second)}
+        if aggregation.weight or aggregation.person:
+            sums |= {"sum_h": over(eligible, first), "sum_hh": over(eligible, second), "sum_gh": sums["sum_gg"]}
+    counts |= {"omitted_rows": "SUM(omitted_rows)"} if aggregation.missing_outcome else {}
+    unclassified = " OR ".join(f"{role}_class IS NULL" for role in aggregation.class_roles) or "FALSE"
+    return (
+        counts | {"invalid_rows": f"SUM(CASE WHEN {unclassified} THEN line_count ELSE line_count - readable END)"},
+        sums,
+    )
+
+
+def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, str], source: str) -> str:
+    if len(aggregation.groups) > 1:
+        fields = {"values": f"CASE WHEN group_0 IS NOT NULL THEN [{', '.join(group_keys(aggregation))}] END"}
+    else:
+        fields = {"pattern" if aggregation.patterns else "name": "group_0"}
+    fields |= {"segment": "segment"} if aggregation.segments else {}
+    whole = {name: f"CAST({term} AS BIGINT)" for name, term in counts.items()}
+    last = {name: whole.pop(name) for name in list(whole) if name.endswith("_rows")}
+    fields |= whole | {name: f"CAST(COALESCE({term}, 0) AS DOUBLE)" for name, term in sums.items()} | last
+    keys, columns = ", ".join(_keys(aggregation)), ", ".join(f'{term} AS "{name}"' for name, term in fields.items())
+    return f"SELECT {columns} FROM {source} GROUP BY {keys} ORDER BY {keys}"

@@ -1,0 +1,25 @@
+"""The released figures that were wrong: which requests, and which places in their answers. Each has its own test."""
+
+
+def rows(request):
+    return request.get("population", {}).get("groups", [])
+
+
+def weighted(request, answer):
+    return any(row.get("sum_h") != row.get("sum_hh") for row in rows(request))
+
+
+def counts_the_silent(request, answer):
+    has_row = any(not (row.get("name") or row.get("values") or row.get("pattern")) for row in rows(request))
+    return request.get("max_response_ratio") and (has_row or against_everyone(request, answer))
+
+
+def against_everyone(request, answer):
+    return request.get("compare_to") == "overall"
+
+
+CORRECTIONS = [
+    (weighted, r"audit/rates/\d+/share"),
+    (counts_the_silent, r"audit/(gaps/\d+/(sensitivity_|verdict)|verdict|worst_pair)"),
+    (against_everyone, r"plan_\w+/(sample_size|power|gap|epsilon|mechanism/epsilon)"),
+]

@@ -7,7 +7,8 @@ import pytest
 from benchmarks.servers import free_port
 from privacy_cost.api.examples import EXAMPLES
 from privacy_cost.cli.main import main
-from tests.support import ask, events, public_data
+from tests.support import COMPAS, ask, events, public_data
+from tests.test_docs import blocks
 
 COLUMNS = ["--group", "g", "--prediction", "p", "--metric", "selection_rate"]
 
@@ -109,6 +110,32 @@ def test_failures_are_one_message_and_status_2(run, table, saved):
         status, output, errors = run(*command)
         assert (status, output, errors.count("\n")) == (2, "", 1)
         assert cause in errors
+
+
+@pytest.mark.parametrize("flags", ["--prediction q", "--threshold 1 --threshold 2", "--max-gap 0.1 --max-gap 0.2"])
+def test_a_second_value_does_not_replace_the_first(run, table, capsys, flags):
+    with pytest.raises(SystemExit, match="2"):
+        run("audit", table, *COLUMNS, "--keyed-by", "true_group", *flags.split())
+    assert "given twice" in capsys.readouterr().err
+
+
+def test_a_flag_that_replaces_a_requests_field_says_so(run, saved):
+    assert (
+        "--max-gap replaces the request's own value, 0.05"
+        in run("audit", saved(EXAMPLES["audit"]), "--max-gap", 0.2)[2]
+    )
+
+
+def test_the_manuals_command_reads_compas_with_its_repeated_columns(run, tmp_path, monkeypatch):
+    """ProPublica's file has decile_score and priors_count twice."""
+    lines = ["race,decile_score,priors_count,decile_score,priors_count,two_year_recid"]
+    for row in COMPAS:
+        for cell, (score, label) in {"tp": (5, 1), "fp": (9, 0), "fn": (4, 1), "tn": (1, 0)}.items():
+            lines += [f"{row['name']},{score},0,{score},0,{label}"] * row[cell]
+    (tmp_path / "compas.csv").write_text("\n".join(lines))
+    monkeypatch.chdir(tmp_path)
+    status, output, _ = run(*blocks("docs/tables.md", "sh")[0].replace("\\\n", "").split()[1:])
+    assert (status, "0.4485" in output, "0.2345" in output) == (0, True, True)
 
 
 def test_a_missing_extra_is_named(run, table, monkeypatch):

@@ -18,7 +18,17 @@ def against_everyone(request, answer):
     return request.get("compare_to") == "overall"
 
 
+def weighted_by_default(request, answer):
+    return weighted(request, answer) and "reference" not in request and len(rows(request)) > 5
+
+
+def small_sample(request, answer):
+    return any(warning["code"] in ("small_sample", "undetermined_rate") for warning in answer.get("warnings", ()))
+
+
 CORRECTIONS = [
+    (weighted_by_default, r"audit/(reference|gaps)"),
+    (small_sample, r"audit/worst_pair"),
     (weighted, r"audit/rates/\d+/share"),
     (counts_the_silent, r"audit/(gaps/\d+/(sensitivity_|verdict)|verdict|worst_pair)"),
     (against_everyone, r"plan_\w+/(sample_size|power|gap|epsilon|mechanism/epsilon)"),

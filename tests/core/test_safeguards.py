@@ -105,6 +105,43 @@ def share_lost_in_noise(rng):
     return studies.power_at_plan(rng, (0.98, 0.02), 0.1, 0.9, 0.5, 4000) >= 0.78
 
 
+@without(lambda low, *_: low)
+def poisson_limit(rng):
+    return studies.coverage(rng, 1000, 0.02, 20, (0.02, 0.04), 6000, "six groups")[0] >= 0.93
+
+
+@without(lambda rate, event_size: 0)
+def continuity_margin(rng):
+    return studies.false_passes(rng, "0/1", "gap", 2, 200, 1 / 9, 0.3, 3, np.inf, 10_000) <= 0.035
+
+
+@without(lambda rate, own_variance, pooled_growth: (0, 0))
+def growing_variance(rng):
+    return studies.coverage(rng, 1000, 0.02, 20, (0.1, 0.7), 10_000, "real-valued")[0] >= 0.93
+
+
+@without(lambda rate, relative_variance, z: rate)
+def unseen_tail(rng):
+    return studies.false_passes(rng, "squared t₅", "gap", 2, 2000, 1 / 9, 1, 3, np.inf, 3000) <= 0.035
+
+
+@without(lambda by_odds, by_count: np.zeros_like(by_odds, bool))
+def counted_silent(rng):
+    table = events({"a": (10_000, 20_000), "b": (3500, 10_000), None: (5, 10)})
+    return ask("audit", mechanism=NONE, population=table, max_response_ratio=1.5, min_ratio=0.8)["verdict"] == "fail"
+
+
+@without(lambda error, *_: np.zeros_like(error, bool))
+def beyond_noise(rng):
+    table = events({"a": (5000, 10_000), "b": (100, 10_000)})
+    return ask("audit", mechanism=randomized(1, ["a", "b"]), population=table, max_gap=0.1)["verdict"] == "inconclusive"
+
+
+@without(lambda fair, unfair: fair)
+def plain_interval_deviation(rng):
+    return studies.power_at_plan(rng, (0.95, 0.05), 0.5, 0.35, 1, 4000, reference="overall") >= 0.78
+
+
 @pytest.mark.parametrize("name", PROMISES)
 def test_the_promise_holds_only_with_the_safeguard(name, monkeypatch):
     promise, replacement = PROMISES[name]

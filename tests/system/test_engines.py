@@ -24,6 +24,13 @@ AGGREGATIONS = {
     "integer weights whose squares pass 64 bits": CLASSIFIER | {"weight": "big"},
     "an integer loss over intersections": {"group": [RACE, "sex"], "value": "big", "weight": "score"},
     "segments": CLASSIFIER | {"by": ["sex", "grade"]},
+    "counts, bands and the median": CLASSIFIER
+    | {"group": "big", "bands": {"big": [1e9]}, "prediction": "score", "threshold": "median", "count": "sex"},
+    "persons": {"group": "grade", "prediction": "p", "metric": "selection_rate", "person": "grade_person"},
+    "missing outcomes": CLASSIFIER
+    | {"prediction": "score", "threshold": 0.7, "below": True, "missing_outcome": [0.2, ""]},
+    "a squared error": {"group": "sex", "label": "y", "prediction": "score", "metric": "mean_squared_error"},
+    "a float32 score": CLASSIFIER | {"prediction": "single", "threshold": 0.7},
     "no label": {"group": "sex", "prediction": "p", "metric": "selection_rate"},
 }
 
@@ -40,6 +47,8 @@ def people():
         "grade": rng.choice(["It's good", "bad"], ROWS),
         "big": rng.integers(2**31 - 1, size=ROWS, dtype=np.int32),
     }
+    columns["single"] = columns["score"].astype(np.float32)
+    columns["grade_person"] = 2 * rng.integers(500, size=ROWS) + (columns["grade"] == "bad")
     return pd.DataFrame(columns)
 
 
@@ -78,7 +87,7 @@ def postgres(people):
                 race = psycopg.sql.Identifier(RACE).as_string()
                 database.execute(
                     f"CREATE TABLE people ({race} text, sex numeric(3, 1), y int, p bool, score float8, grade "
-                    "text, big int)"
+                    "text, big int, single real, grade_person int)"
                 )
                 with database.cursor().copy("COPY people FROM STDIN") as copy:
                     for row in people.astype(object).where(people.notna(), None).itertuples(index=False):
@@ -94,7 +103,7 @@ def spark_frame(people, tmp_path_factory):
     from pyspark.sql import SparkSession
 
     folder = tmp_path_factory.mktemp("spark")
-    people.set_axis(range(7), axis=1).rename(columns=str).to_parquet(folder / "people.parquet")
+    people.set_axis(range(people.shape[1]), axis=1).rename(columns=str).to_parquet(folder / "people.parquet")
     os.environ.update(
         SPARK_LOCAL_IP="127.0.0.1",
         SPARK_HOME=pyspark.__path__[0],
@@ -137,7 +146,18 @@ def test_the_engines_agree(people, postgres, spark_frame, name):
     for rows in (from_postgres, printed_spark, aggregate_spark(spark_frame, aggregation)["groups"]):
         assert by_group(rows) == expected
         request = {"population": population | {"groups": rows}, "segments": "each" if aggregation.by else None}
-        assert ask("audit", mechanism=NONE, **request)["sample_size"] == ROWS
+        counted = ask("audit", mechanism=NONE, **request)["sample_size"] + sum(
+            row.get("omitted_rows", 0) for row in rows
+        )
+        assert counted == (1000 if aggregation.person else people.sex.sum() if aggregation.count else ROWS)
+
+
+def test_many_classes_are_compared_by_every_engine(people, postgres, spark_frame):
+    aggregation = Aggregation(
+        group="grade", label="score", prediction="single", metric="accuracy", keyed_by="true_group"
+    )
+    assert sum(row["tp"] for row in postgres.execute(aggregation_sql(aggregation, "people", "postgres"))) == ROWS
+    assert sum(row["sum_g"] for row in aggregate_spark(spark_frame, aggregation)["groups"]) == ROWS
 
 
 def test_integer_sums_are_those_of_exact_arithmetic(people):

@@ -132,6 +132,33 @@ def test_audit(page, source):
     assert f"{100 * gap['low']:.3g} to {100 * gap['high']:.3g}" in settled(page, "#gaps")
 
 
+def paste_without_noise(page, text):
+    page.click("#audit-tab")
+    field(page, "mechanism").select_option("none")
+    field(page, "counts").fill(text)
+
+
+def test_a_loss_is_shown_and_judged_in_its_own_units(page):
+    paste_without_noise(page, "name,count,sum_g,sum_gg\nmen,10000,25000,72500\nwomen,10000,28000,88400")
+    field(page, "tolerance").fill("0.5")
+    assert settled(page, "#verdict") == "Pass"
+    assert page.locator("#rates tbody td:nth-child(3) span").all_inner_texts() == ["2.5", "2.8"]
+    assert series(page, "gaps-chart")["Corrected"][0]["x"] == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize(
+    ("rows", "selector", "words"),
+    [
+        ("a,100,60,60\nb,100,40,40\nBoth,200,100,100", ".error", "Line 4: The sums of 'Both'"),
+        ("a,100,60,60\nb,100,40,40\n(Blank),50,20,20", ".warnings", "code for a missing attribute"),
+        ("a,100,10.500,25.300\nb,100,950,9900", ".error", "decimal or thousands"),
+    ],
+)
+def test_slips_in_a_paste_are_named(page, rows, selector, words):
+    paste_without_noise(page, "name,count,sum_g,sum_gg\n" + rows)
+    assert words in settled(page, selector)
+
+
 def test_long_tail(page):
     open_link(page, TAIL_LINK)
     peak, drawn = settled(page, "#peak"), series(page, "error-chart")

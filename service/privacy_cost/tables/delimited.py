@@ -15,6 +15,7 @@ from .sql.phrases import canonical
 
 _DELIMITERS = ",;\t|"
 _MOST_CLASSES = 1000
+_NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?")
 
 
 def text_header(path: Path, encoding: str, aggregation: Aggregation, no_header: bool) -> tuple[str, Header]:
@@ -38,24 +39,27 @@ def text_rows(path: Path, encoding: str, delimiter: str, strict: bool = True) ->
 def checked_rows(
     path: Path, encoding: str, delimiter: str, header: Header, aggregation: Aggregation
 ) -> Generator[list[str], None, None]:
-    """Two stray quotes make one cell of all the rows between them, and that is valid CSV. So a line inside a cell
-    must not look like a row: one of full width, with an outcome where the outcome goes."""
+    """Two stray quotes make one cell of all the rows between them, and that is valid CSV. So of a row's lines only
+    one may look like a row: of full width, with an outcome where the outcome goes."""
     outcome = aggregation.prediction or aggregation.value or ""
     ((position, *_),) = find_columns([outcome], header.titles, header.advice)
     width = max(index + 1 for index, title in enumerate(header.titles) if title.strip())
-    classes, suspects, line_number = {*YES, *NO}, dict[str, int](), 1
+    classes, suspects, line_number = {*YES, *NO}, dict[tuple[str, ...], int](), 1
     for row, lines in _records(path, encoding, delimiter, strict=True):
-        for line in lines[1:]:
-            cells = line.split() if delimiter == " " else line.split(delimiter)
-            if len(cells) >= width and len(suspects) < _MOST_CLASSES:
-                suspects.setdefault(canonical(cells[position].strip().strip('"')), line_number)
+        if len(lines) > 1 and len(suspects) < _MOST_CLASSES:
+            split = (line.split(None if delimiter == " " else delimiter) for line in lines)
+            if (
+                len(values := [canonical(cells[position].strip().strip('"')) for cells in split if len(cells) >= width])
+                > 1
+            ):
+                suspects.setdefault(tuple(values[:_MOST_CLASSES]), line_number)
         if len(classes) < _MOST_CLASSES and position < len(row) and row[position] not in classes:
             classes |= {row[position], canonical(row[position])}
         line_number += len(lines)
         yield row
     numeric = outcome in aggregation.numeric_outcomes
-    for value, number in suspects.items():
-        if value and (value in classes or (numeric and re.fullmatch(r"[+-]?[\d.,]+(e[+-]?\d+)?", value))):
+    for outcomes, number in suspects.items():
+        if sum(value in classes or bool(numeric and _NUMBER.fullmatch(value)) for value in outcomes) > 1:
             raise TableError(
                 f"A quote opens in line {number:,} and closes in a later one, so the rows between are read as one cell."
                 " Remove the stray quotes or, if the cell really holds those lines, its line breaks."

@@ -13,8 +13,8 @@ from .cells import Cells, Row
 from .columns import folded
 from .errors import TableError, note
 from .spellings import group_of, size_of, values_of
-from .sql.classes import text_roles
-from .sql.phrases import among, group_keys, numbers_among, plain_key
+from .sql.classes import NO, text_roles
+from .sql.phrases import among, canonical, group_keys, numbers_among, plain_key
 
 _MOST_LINES_OF_COUNTS = 1000
 
@@ -34,7 +34,7 @@ def refuse_totals(rows: list[Row], cells: Cells) -> None:
 
 
 def without_false_total(rows: list[Row]) -> list[Row]:
-    """The service refuses a last group that is the sum of the others. These were counted from rows, so it is not one."""
+    """The service refuses a last group that is the sum of the others. This one is known to be no total."""
     sums = _added_up(rows, group_of)
     total = total_of_all(list(sums.values()))
     return rows if total is None else sorted(rows, key=lambda row: group_of(row) != (list(sums)[total] or None))
@@ -66,8 +66,8 @@ def _refuse_total_of_values(rows: list[Row], cells: Cells) -> None:
 
 def _refuse_total_of_counts(rows: list[Row], cells: Cells) -> None:
     kept = set(map(folded, as_texts(cells.aggregation.keep_group)))
-    attributes = [partial(_attribute, at) for at in range(len(cells.aggregation.groups))]
-    for sums in (_added_up(rows, key) for key in (lambda row: row.get("segment", ""), *attributes)):
+    keys: list[Callable[[Row], str]] = [partial(_attribute, at) for at in range(len(cells.aggregation.groups))]
+    for sums in (_added_up(rows, key) for key in [*keys, lambda row: row.get("segment", "")]):
         table, largest = list(sums.values()), total_of_all(list(sums.values()))
         for index, name in enumerate(sums):
             suspect = named_like_a_total(name) or (
@@ -109,6 +109,12 @@ def note_doubts(rows: list[Row], cells: Cells) -> None:
             "Each row's value was taken as that of every person it stands for. If it is their mean, the intervals are"
             " too narrow."
         )
+    if (
+        aggregation.threshold is not None
+        and not aggregation.below
+        and {*map(canonical, as_texts(aggregation.positive))} & {*NO}
+    ):
+        note("--positive was applied to the label only. If a low score is the positive one, give --below too.")
     for value in filter(looks_missing, as_texts(aggregation.negative)):
         note(f"{value!r} was counted as a no. If it means that there is no outcome, give it as --missing-outcome.")
 

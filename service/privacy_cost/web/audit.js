@@ -17,6 +17,17 @@ function pasted() {
   }
 }
 
+// A loss is in its own units, and a rate in points. The request says which, so the service can't see it otherwise.
+const isRate = ({ binary }) => binary !== false;
+
+function pastedRate() {
+  try {
+    return isRate(parseCounts(counts.value));
+  } catch {
+    return true;
+  }
+}
+
 rule.addEventListener("input", () => (tolerance.value = rule.value === "min_ratio" ? 80 : 5));
 byId("use-names").addEventListener("click", () => {
   try {
@@ -34,8 +45,9 @@ function labelOf(row, request) {
 function showChart(request, answer) {
   const ratios = request.min_ratio !== undefined;
   const [estimate, low, high, naive] = ratios ? ["ratio", "ratio_low", "ratio_high", "naive_ratio"] : ["estimate", "low", "high", "naive"];
-  const unit = ratios ? 1 : 100;
-  const band = ratios ? [request.min_ratio, 1 / request.min_ratio] : [-100 * request.max_gap, 100 * request.max_gap];
+  const inPoints = !ratios && isRate(request.population);
+  const unit = inPoints ? 100 : 1;
+  const band = ratios ? [request.min_ratio, 1 / request.min_ratio] : [-unit * request.max_gap, unit * request.max_gap];
   const points = (field, offset = 0) => answer.gaps.flatMap((gap, y) => (gap[field] === null ? [] : { x: unit * gap[field], y: y + offset }));
   const known = [...band, ...[low, high, naive].flatMap((field) => points(field).filter(({ y }) => answer.gaps[Math.round(y)].estimate !== null).map(({ x }) => x))];
   const margin = 0.08 * (Math.max(...known) - Math.min(...known) || 1);
@@ -58,7 +70,7 @@ function showChart(request, answer) {
   ];
   const shorten = (label) => (label.length > 42 ? `${label.slice(0, 41)}…` : label).split(/ (?=\()/);
   const scales = {
-    x: { min, max, title: { display: true, text: ratios ? "Ratio" : "Gap, points" }, ticks: { includeBounds: false, maxRotation: 0, maxTicksLimit: 9, stepSize: ratios && max - min < 2 ? 0.1 : undefined } },
+    x: { min, max, title: { display: true, text: ratios ? "Ratio" : inPoints ? "Gap, points" : "Gap" }, ticks: { includeBounds: false, maxRotation: 0, maxTicksLimit: 9, stepSize: ratios && max - min < 2 ? 0.1 : undefined } },
     y: {
       min: -0.6,
       max: labels.length - 0.4,
@@ -72,11 +84,12 @@ function showChart(request, answer) {
 
 function showTables(request, answer) {
   const either = (format, missing = UNKNOWN) => (value) => (value === null ? missing : format(value));
-  const points = (value) => `${value > 0 ? "+" : ""}${rounded(100 * value)}`;
+  const [unit, level, title] = isRate(request.population) ? [100, percent, "Corrected, points"] : [1, rounded, "Corrected"];
+  const points = (value) => `${value > 0 ? "+" : ""}${rounded(unit * value)}`;
   const range = (format, low, high) => `${either(format, "−∞")(low)} to ${either(format, "∞")(high)}`;
   fillTable(
     byId("gaps"),
-    ["Group", "Corrected, points", "95% interval", "Naive", "Ratio", "Its interval", "Verdict"],
+    ["Group", title, "95% interval", "Naive", "Ratio", "Its interval", "Verdict"],
     answer.gaps.map((gap) => [
       labelOf(gap, request), either(points)(gap.estimate), range(points, gap.low, gap.high), either(points, "–")(gap.naive),
       either(rounded, "–")(gap.ratio), range(rounded, gap.ratio_low, gap.ratio_high), gap.verdict,
@@ -86,7 +99,7 @@ function showTables(request, answer) {
     byId("rates"),
     ["Group", "Share", "Corrected", "95% interval", "Naive"],
     answer.rates.map((rate) => [
-      labelOf(rate, request), percent(rate.share), either(percent)(rate.estimate), range(percent, rate.low, rate.high), either(percent, "–")(rate.naive),
+      labelOf(rate, request), percent(rate.share), either(level)(rate.estimate), range(level, rate.low, rate.high), either(level, "–")(rate.naive),
     ]),
   );
 }
@@ -97,17 +110,18 @@ export default {
   arrange() {
     form.querySelectorAll(".noisy").forEach((node) => (node.hidden = mechanism.value === "none"));
     byId("audit-metric").hidden = !/\btp\b/i.test(counts.value);
+    rule.options[0].textContent = pastedRate() ? "Largest gap, points" : "Largest gap, in the loss's units";
     Object.assign(tolerance, rule.value === "min_ratio" ? { min: 1, max: 100 } : { min: 0, max: "" });
   },
 
   request() {
-    const { type, groups } = pasted();
+    const { type, binary, groups } = pasted();
     const possible = domain.value.split("\n").map((name) => name.trim()).filter(Boolean);
     return {
       mechanism: mechanism.value === "none" ? { type: "none" } : { type: mechanism.value, epsilon: epsilon.valueAsNumber, groups: possible },
-      population: { type, keyed_by: "reported_group", ...(type === "confusion_counts" && { metric: metric.value }), groups },
+      population: { type, keyed_by: "reported_group", binary, ...(type === "confusion_counts" && { metric: metric.value }), groups },
       reference: reference.value.trim() || undefined,
-      [rule.value]: fraction(tolerance),
+      [rule.value]: rule.value === "max_gap" && !isRate({ binary }) ? tolerance.valueAsNumber : fraction(tolerance),
     };
   },
 

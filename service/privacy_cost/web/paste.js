@@ -54,7 +54,7 @@ function number(text, field, line) {
 export function parseCounts(text) {
   const lines = text.replace(/^\uFEFF/, "").split(/\r\n|\r|\n/);
   const { at, delimiter, titles, fields } = findHeader(lines);
-  const numeric = [...fields, ...titles.filter((title) => title === "invalid_rows" || (title.startsWith("sum_") && !fields.includes(title)))];
+  const numeric = [...fields, ...titles.filter((title) => title.endsWith("_rows") || (title.startsWith("sum_") && !fields.includes(title)))];
   const repeated = numeric.find((field) => titles.indexOf(field) !== titles.lastIndexOf(field));
   if (repeated) throw new Error(`The header has ${repeated} twice.`);
   const others = titles.filter((title) => title && !numeric.includes(title));
@@ -63,6 +63,8 @@ export function parseCounts(text) {
 
   const groups = [];
   const sourceLines = [];
+  const unclear = [];
+  let hasDecimals = false;
   for (const [index, content] of lines.entries()) {
     if (index <= at || DECORATION.test(content)) continue;
     const cells = split(content, delimiter);
@@ -71,9 +73,17 @@ export function parseCounts(text) {
     const name = cells[titles.indexOf(label)] ?? "";
     if (/^(grand )?total$/i.test(name)) throw new Error(`Line ${index + 1} is a total, not a group. Remove it.`);
     const { events, ...sums } = Object.fromEntries(numeric.map((field) => [field, number(cells[titles.indexOf(field)] ?? "", field, index + 1)]));
+    for (const field of numeric.filter((title) => title.startsWith("sum_"))) {
+      const cell = cells[titles.indexOf(field)];
+      if (/^[+-]?[1-9]\d{0,2}\.\d{3}$/.test(cell)) unclear.push(`Line ${index + 1}: “${cell}”`);
+      else hasDecimals ||= /^[^.]*\.\d*$/.test(cell);
+    }
     groups.push({ name: NO_REPORT.test(name) ? null : name, ...sums, ...(events !== undefined && { sum_g: events, sum_gg: events }) });
     sourceLines.push(index + 1);
   }
   if (!groups.length) throw new Error("Add a line for each group below the header.");
-  return { type: fields.includes("tp") ? "confusion_counts" : "moments", groups, sourceLines };
+  if (unclear.length && !hasDecimals) throw new Error(`${unclear[0]} could be a decimal or thousands; write it without a separator, or with another digit.`);
+  if (fields.includes("tp")) return { type: "confusion_counts", groups, sourceLines };
+  const binary = groups.every((row) => row.sum_gg === (row.sum_gh ?? row.sum_g));
+  return { type: "moments", binary, groups, sourceLines };
 }

@@ -124,6 +124,25 @@ def power_against(rng, reference):
     show("  median", np.median([cell[0] for cell in reached]))
 
 
+def verdict_plans(rng):
+    cells = [
+        (*studies.verdict_at_plan(rng, shares, rate, *truth, epsilon, DRAWS), shares, rate, *truth, epsilon)
+        for shares, rate, truth, epsilon in studies.VERDICT_GRID
+    ]
+    cells.sort(key=lambda cell: cell[0])
+    show(f"The planned verdict, lowest of {len(cells)}", cells[0][0], f"at {cells[0][1:]}", at_least=0.77)
+    show("  cells below 77%", sum(cell[0] < 0.77 for cell in cells))
+    show("  median", cells[len(cells) // 2][0])
+    show("  highest", cells[-1][0], at_most=0.88)
+
+
+def impact_ratios(rng):
+    rates = ((0.4, 0.3), (0.4, 0.4), (0.4,) * 6, (0.4, 0.4, 0.4, 0.3, 0.2, 0.39), (0.05, 0.05, 0.02))
+    cells = itertools.product((1000, 10_000, 100_000), rates, (1, 3, np.inf))
+    covered = [studies.impact_ratio_coverage(rng, n, np.ones(len(r)) / len(r), r, e, DRAWS) for n, r, e in cells]
+    show(f"Impact ratios' coverage, worst of {len(covered)}", min(covered), at_least=0.935)
+
+
 def segments(rng):
     print("| Segments × rows | ε | Gap | Ratio | Width | A fair model fails |")
     for (count, rows), epsilon in itertools.product(((6, 750), (200, 100), (1000, 20)), (np.inf, 2, 1)):
@@ -155,7 +174,10 @@ def risk_parity():
         show("  the inflation probability's largest miss", max(misses), at_most=0.04)
 
 
-MEASURES = {one.__name__: one for one in (coverage_table, widths, false_alarms, false_passes, power, segments)}
+MEASURES = {
+    one.__name__: one
+    for one in (coverage_table, widths, false_alarms, false_passes, power, verdict_plans, impact_ratios, segments)
+}
 
 if __name__ == "__main__":
     if not sys.argv[1:]:

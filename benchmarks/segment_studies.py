@@ -3,6 +3,7 @@
 import numpy as np
 
 from privacy_cost.core import Moments, RandomizedResponse, Tolerance
+from privacy_cost.core.inference.contrast import Contrast
 from privacy_cost.core.inference.level import Level
 from privacy_cost.core.questions.audit import Audit
 from privacy_cost.core.questions.gaps import AdjustedGaps
@@ -10,6 +11,7 @@ from privacy_cost.core.sources.weighted import weigh
 
 from .studies import covers, randomized_response_matrix
 
+FIRST = Contrast(0, np.ones(2, bool))
 FITS = np.zeros(2, bool)
 
 
@@ -28,8 +30,8 @@ def segmented(rng, segments, rows, epsilon, gap, draws, ratio=1.0):
 
 def adjusted_coverage(rng, segments, rows, epsilon, draws):
     """Of the gap's interval and of the ratio's, and the gap's width over the one that its true spread would give."""
-    gaps = AdjustedGaps(segmented(rng, segments, rows, epsilon, 0.05, draws), 0, Level(), FITS).gaps
-    ratios = AdjustedGaps(segmented(rng, segments, rows, epsilon, 0, draws, 0.8), 0, Level(), FITS).ratios
+    gaps = AdjustedGaps(segmented(rng, segments, rows, epsilon, 0.05, draws), FIRST, Level(), FITS).gaps
+    ratios = AdjustedGaps(segmented(rng, segments, rows, epsilon, 0, draws, 0.8), FIRST, Level(), FITS).ratios
     width = np.median(gaps.high - gaps.low) / (2 * 1.96 * gaps.estimate.std())
     return covers(gaps, 0.05).mean(), covers(ratios, 0.8).mean(), width
 
@@ -37,6 +39,6 @@ def adjusted_coverage(rng, segments, rows, epsilon, draws):
 def false_fails(rng, segments, rows, epsilon, draws):
     """How often a fair model fails a tolerance of 0: in any segment, and after adjusting."""
     weighted, strict = segmented(rng, segments, rows, epsilon, 0, draws), Tolerance(max_gap=0)
-    each = Audit(weighted, 0, Level(joint=segments), FITS).verdict(strict).outcome
-    adjusted = AdjustedGaps(weighted, 0, Level(), FITS).verdict(strict).outcome
+    each = Audit(weighted, FIRST, Level(joint=segments), FITS).verdict(strict).outcome
+    adjusted = AdjustedGaps(weighted, FIRST, Level(), FITS).verdict(strict).outcome
     return (each == "fail").any(axis=1).mean(), (adjusted == "fail").mean()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.stats
 
-from privacy_cost.core import Moments, Population, RandomizedResponse, Study, Tolerance, audit
+from privacy_cost.core import Moments, Population, RandomizedResponse, Study, Tolerance, VerdictPlan, audit
 
 
 def randomized_response_matrix(epsilon, groups):
@@ -165,3 +165,29 @@ def power_at_plan(rng, shares, rate, gap, epsilon, draws, power=0.8, reference=0
     return (
         1 - covers(audited(rng, rows, shares, coin(rates), epsilon, draws, reference=reference).gaps, 0)[:, -1].mean()
     )
+
+
+def verdict_at_plan(rng, shares, rate, tolerance, shortfall, epsilon, draws, reference=0):
+    """How often an audit of the planned size gives the planned verdict, and that size."""
+    people, mechanism = Population.from_rate(shares, rate), RandomizedResponse(epsilon, len(shares))
+    plan = VerdictPlan(mechanism, people, reference, tolerance=tolerance, relative=tolerance.min_ratio is not None)
+    rows = plan.sample_size(shortfall).value
+    found = audited(rng, rows, shares, coin(plan.rates(people, shortfall)), epsilon, draws, reference=reference)
+    return (found.verdict(tolerance).outcome == plan.target(shortfall)).mean(), rows
+
+
+VERDICT_GRID = list(
+    itertools.product(
+        ((0.8, 0.2), (0.5, 0.5), (0.97, 0.03), (0.58, 0.19, 0.12, 0.06, 0.04, 0.01), (1 / 6,) * 6),
+        (0.15, 0.3, 0.6),
+        [(Tolerance(max_gap=0.05), truth) for truth in (0, 0.02, 0.08, 0.12)]
+        + [(Tolerance(min_ratio=0.8), truth) for truth in (0, 0.1, 0.25, 0.4)],
+        (1, 3, np.inf),
+    )
+)
+
+
+def impact_ratio_coverage(rng, rows, shares, rates, epsilon, draws):
+    """Of the worst group."""
+    found = audited(rng, rows, shares, coin(rates), epsilon, draws, reference="highest")
+    return covers(found.ratios, np.divide(rates, max(rates))).mean(axis=0).min()

@@ -25,6 +25,8 @@ COMPAS = [
 def reply(route, request, **limits):
     """The status and the document, which must have exactly the published fields."""
     status, body = respond(route, json.dumps(request).encode(), Limits(**limits))
+    if status == 200 and ROUTES[route].answer is str:
+        return status, body.decode()
     document = json.loads(body)
     assert (ROUTES[route].answer if status == 200 else Problem).model_validate(document).model_dump() == document
     return status, document

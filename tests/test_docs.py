@@ -10,7 +10,7 @@ from privacy_cost.api.settings import PREFIX, Settings
 from privacy_cost.operations.say.warnings import MESSAGES
 from tests.support import ROOT, output_of
 
-PAGES = [ROOT / "README.md", ROOT / "openapi/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "openapi/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -65,3 +65,9 @@ def test_every_setting_and_warning_is_documented():
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in deployment] == []
     assert PREFIX in deployment
     assert [key for key in MESSAGES if f"`{key.partition('.')[0]}`" not in api] == []
+
+
+@pytest.mark.parametrize("guide", sorted((ROOT / "docs/guides").glob("*.md")), ids=lambda page: page.stem)
+def test_a_guide_prints_what_it_shows(tmp_path, guide):
+    printed = output_of("bash", "-e", "-c", "\n".join(blocks(guide, "sh")), cwd=tmp_path)
+    assert [shown for shown in blocks(guide, "text") if shown.strip() not in printed] == []

@@ -35,7 +35,7 @@ def test_the_domain_is_taken_from_the_data_only_if_no_report_could_have_stayed_a
         privacy_cost.audit(FRAME, **COLUMNS, epsilon=6)
 
 
-@pytest.mark.parametrize("name", [name for name in privacy_cost.__all__ if name in EXAMPLES])
+@pytest.mark.parametrize("name", [name for name in privacy_cost.__all__ if name in EXAMPLES and name != "report"])
 def test_each_question_takes_its_request_and_prints_its_answer(name):
     answer = getattr(privacy_cost, name)(EXAMPLES[name])
     assert answer.model_dump() == ask(name, **EXAMPLES[name])

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         plan_epsilon,
         plan_power,
         plan_sample_size,
+        report,
     )
 
 __version__ = "1.0.0"
@@ -34,6 +35,7 @@ __all__ = [
     "plan_epsilon",
     "plan_power",
     "plan_sample_size",
+    "report",
 ]
 
 

@@ -25,6 +25,11 @@ def _question(route: Route[Any, AnswerT]) -> Callable[..., AnswerT]:
     options = QUESTIONS[route.name].options | {"url": _URL}
 
     def call(data: Any, /, **named: Any) -> AnswerT:
+        named = (
+            {_plain_name(name, options): value for name, value in named.items()}
+            if len({_plain_name(name, options) for name in named}) == len(named)
+            else named
+        )
         given = {name: _value(route.name, options, name, value) for name, value in named.items() if value is not None}
         given = {name: value for name, value in given.items() if value is not False}
         try:
@@ -49,6 +54,11 @@ def _question(route: Route[Any, AnswerT]) -> Callable[..., AnswerT]:
     return call
 
 
+def _plain_name(name: str, options: Mapping[str, Option]) -> str:
+    """A flag's own name will do, and so will the request's field."""
+    return {"metrics": "metric", **{one.singular: one.name for one in options.values() if one.singular}}.get(name, name)
+
+
 def _value(function: str, options: Mapping[str, Option], name: str, value: Any) -> Any:
     if name not in options:
         close = get_close_matches(name, options, 1)
@@ -56,13 +66,17 @@ def _value(function: str, options: Mapping[str, Option], name: str, value: Any) 
         raise TypeError(f"{function}() got an unexpected keyword argument {name!r}.{hint}")
     option = options[name]
     if option.kind is dict and hasattr(value, "items"):
-        return {str(key): entry for key, entry in value.items()}
-    if option.repeats:
-        values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        return [str(one) for one in values] if option.kind is str else values
+        return {str(key): _listed(entry, str) if option.repeats else entry for key, entry in value.items()}
+    if option.repeats and option.kind is not dict:
+        return _listed(value, option.kind)
     if value is False and option.kind is not bool:
         raise QuestionError(f"{name} can't be False. Leave it out, or give a value.")
     return str(value) if name == "reference" else value
+
+
+def _listed(value: Any, kind: type) -> list[Any]:
+    values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return [str(one) for one in values] if kind is str else values
 
 
 def in_python_terms(message: str, options: Mapping[str, Option]) -> str:
@@ -82,6 +96,7 @@ def in_python_terms(message: str, options: Mapping[str, Option]) -> str:
 
 
 audit = _question(routes.AUDIT)
+report = _question(routes.REPORT)
 cost = _question(routes.COST)
 curve = _question(routes.CURVE)
 plan_sample_size = _question(routes.PLAN_SAMPLE_SIZE)

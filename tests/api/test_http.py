@@ -27,7 +27,9 @@ def assert_problem(response, status, code):
 def test_each_published_example_works(http, name):
     operation = http.get("/openapi.json").json()["paths"][ROUTES[name].path]["post"]
     example = operation["requestBody"]["content"]["application/json"]["example"]
-    assert http.post(ROUTES[name].path, json=example).json() == ask(name, **example)
+    response, media_type = http.post(ROUTES[name].path, json=example), ROUTES[name].media_type
+    assert response.headers["content-type"].startswith(media_type)
+    assert (response.text if media_type == "text/html" else response.json()) == ask(name, **example)
 
 
 @pytest.mark.parametrize(

@@ -119,6 +119,30 @@ def test_a_second_value_does_not_replace_the_first(run, table, capsys, flags):
     assert "given twice" in capsys.readouterr().err
 
 
+def test_every_metric_that_is_named_is_judged(run, tmp_path, saved):
+    rows = ["a,1,1"] * 500 + ["a,0,0"] * 500 + ["b,1,0"] * 500 + ["b,0,1"] * 500
+    (tmp_path / "t.csv").write_text("g,y,p\n" + "\n".join(rows))
+    columns = [tmp_path / "t.csv", *COLUMNS, "--label", "y", "--keyed-by", "true_group"]
+    assert run("audit", *columns, "--max-gap", 0.1)[0] == 0
+    assert run("audit", *columns, "--metric", "accuracy", "--max-gap", 0.1)[0] == 1
+    population = saved(json.loads(run("aggregate", *columns)[1]))
+    assert run("audit", population, "--metric", "accuracy", "--max-gap", 0.1)[0] == 1
+    for command in ("cost", "aggregate"):
+        assert run(command, *columns, "--metric", "accuracy")[0] == 2
+
+
+def test_a_batch_exits_with_its_gravest_verdict(run, saved):
+    failing, passing = EXAMPLES["audit_batch"]["scenarios"]
+    batches = [passing], [passing, failing], [failing, {}]
+    assert [run("batch", saved({"scenarios": batch}))[0] for batch in batches] == [0, 1, 2]
+
+
+def test_a_report_never_replaces_its_input(run, table):
+    before = table.read_text()
+    assert run("report", table, *COLUMNS, "--keyed-by", "true_group", "--out", table)[0] == 2
+    assert table.read_text() == before
+
+
 def test_a_flag_that_replaces_a_requests_field_says_so(run, saved):
     assert (
         "--max-gap replaces the request's own value, 0.05"

@@ -22,7 +22,7 @@ def test_both_clients_call_every_route(server, name):
     with Client(server.url) as client:
         answer = getattr(client, name)(EXAMPLES[name])
     assert answer == anyio.run(asynchronously)
-    assert answer.model_dump() == ask(name, **EXAMPLES[name])
+    assert (answer if isinstance(answer, str) else answer.model_dump()) == ask(name, **EXAMPLES[name])
 
 
 def test_an_answers_parts_and_numpy_numbers_can_be_sent(server):

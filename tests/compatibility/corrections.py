@@ -23,13 +23,20 @@ def weighted_by_default(request, answer):
 
 
 def small_sample(request, answer):
-    return any(warning["code"] in ("small_sample", "undetermined_rate") for warning in answer.get("warnings", ()))
+    return any(warning["code"] == "small_sample" for warning in answer.get("warnings", ()))
 
 
+def few_rows_and_no_verdict(request, answer):
+    return answer.get("verdict") == "inconclusive" and answer["sample_size"] < 1000
+
+
+PLANNED = r"plan_\w+/(sample_size|power|gap|epsilon|mechanism/epsilon)"
 CORRECTIONS = [
     (weighted_by_default, r"audit/(reference|gaps)"),
-    (small_sample, r"audit/worst_pair"),
+    (small_sample, r"audit/(worst_pair|equality_test/(statistic|p_value)|gaps/\d+/p_value)"),
     (weighted, r"audit/rates/\d+/share"),
     (counts_the_silent, r"audit/(gaps/\d+/(sensitivity_|verdict)|verdict|worst_pair)"),
-    (against_everyone, r"plan_\w+/(sample_size|power|gap|epsilon|mechanism/epsilon)"),
+    (against_everyone, PLANNED),
+    (small_sample, PLANNED),
+    (few_rows_and_no_verdict, r"audit/worst_pair"),
 ]

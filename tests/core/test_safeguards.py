@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks import segment_studies, studies
-from privacy_cost.core import Population, RandomizedResponse, Study, TransitionMatrix, audit, safeguards
+from privacy_cost.core import Population, RandomizedResponse, Study, Tolerance, TransitionMatrix, audit, safeguards
 from tests.support import NONE, ROOT, ask, events, randomized, rates, statistics, warning_codes
 
 PROMISES = {}
@@ -137,8 +137,23 @@ def beyond_noise(rng):
     return ask("audit", mechanism=randomized(1, ["a", "b"]), population=table, max_gap=0.1)["verdict"] == "inconclusive"
 
 
-@without(lambda fair, unfair: fair)
-def plain_interval_deviation(rng):
+@without(lambda at_truth, at_limits: at_truth)
+def deviation_at_limits(rng):
+    return studies.verdict_at_plan(rng, (0.8, 0.2), 0.15, Tolerance(max_gap=0.05), 0.12, np.inf, 4000)[0] >= 0.77
+
+
+@without(lambda expected_events: 0)
+def lucky_event_allowance(rng):
+    return studies.power_at_plan(rng, (0.99, 0.01), 0.01, 0.04, np.inf, 4000) >= 0.78
+
+
+@without(lambda rows, rate: np.zeros_like(rows, bool))
+def needs_exact_test(rng):
+    return studies.false_alarms(rng, 1008, [0.992, 0.008], studies.coin([0.02, 0.02]), np.inf, 4000)[0] <= 0.06
+
+
+@without(lambda fair, unfair, combined: fair)
+def overlapping_deviation(rng):
     return studies.power_at_plan(rng, (0.95, 0.05), 0.5, 0.35, 1, 4000, reference="overall") >= 0.78
 
 

@@ -123,7 +123,7 @@ def test_other_routes_add_the_segments_up():
             "/population/groups/0/segment",
         ),
         ({"population": moments([*ROWS, ROWS[0]]), "segments": "each"}, "/population/groups/12"),
-        ({"segments": "adjust", "max_response_ratio": 2}, ""),
+        ({"segments": "adjust", "max_response_ratio": 2}, "/max_response_ratio"),
     ],
 )
 def test_refusals(change, pointer):

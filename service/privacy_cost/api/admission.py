@@ -6,6 +6,7 @@ from starlette.responses import Response
 from starlette.types import Receive
 
 from ..operations.dispatch import Reply, respond_if_light
+from ..schemas.routes import ROUTES
 from .auth import Keys
 from .gathering import CostGatherer
 from .pool import Pool
@@ -44,7 +45,8 @@ class Admission:
                 await self._read(request.receive, body, until=self._max_body_bytes)
             if reading.cancelled_caught:
                 raise HttpProblem(408, "request_timeout", "The body did not arrive before the deadline.")
-        return SlicedResponse(await self._pool.run(route, bytes(body), self._limits, deadline), self._pool.deadline)
+        reply = await self._pool.run(route, bytes(body), self._limits, deadline)
+        return SlicedResponse(reply, ROUTES[route].media_type, self._pool.deadline)
 
     async def _respond_if_light(self, route: str, body: bytes) -> Reply | None:
         return await self._costs.respond(body) if route == "cost" else respond_if_light(route, body, self._limits)

@@ -52,3 +52,10 @@ EXAMPLES: dict[str, Json] = {
         "max_error": 0.1,
     },
 }
+EXAMPLES["audit_batch"] = {"scenarios": [EXAMPLES["audit"], {**EXAMPLES["audit"], "max_gap": 0.15}]}
+EXAMPLES["report"] = {
+    "audit": EXAMPLES["audit"],
+    "title": "Loan approvals",
+    "date": "2026-06-30",
+    "data_source": "Made-up counts",
+}

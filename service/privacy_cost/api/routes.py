@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic.json_schema import SkipJsonSchema
@@ -48,6 +49,7 @@ def observed_router(settings: Settings, telemetry: Telemetry) -> APIRouter:
 
 
 def _add(router: APIRouter, route: Route[Any, Any], admission: Admission) -> None:
+    is_page = route.answer is str
     example = {"application/json": {"example": EXAMPLES[route.name]}}
 
     @router.post(
@@ -57,8 +59,9 @@ def _add(router: APIRouter, route: Route[Any, Any], admission: Admission) -> Non
         tags=[route.tag],
         summary=route.summary,
         description=inspect.getdoc(route.request),
-        response_model=route.answer,
-        response_description=inspect.getdoc(route.answer) or "",
+        response_model=None if is_page else route.answer,
+        response_class=HTMLResponse if is_page else JSONResponse,
+        response_description="One self-contained page." if is_page else inspect.getdoc(route.answer) or "",
         dependencies=[Depends(_DOCUMENTED_KEY)],
         openapi_extra={
             # A tuple replaces FastAPI's list, in which the key would be required.

@@ -13,14 +13,14 @@ _SLICE_BYTES = 2**20
 
 
 def as_response(reply: Reply, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(reply.body, reply.status, headers, _media_type(reply))
+    return Response(reply.body, reply.status, headers, "application/json" if reply.status == 200 else PROBLEM_JSON)
 
 
 class SlicedResponse(Response):
     """Sent at the client's pace. One that takes no slice for `patience` seconds is left with a broken answer."""
 
-    def __init__(self, reply: Reply, patience: float) -> None:
-        super().__init__(reply.body, reply.status, media_type=_media_type(reply))
+    def __init__(self, reply: Reply, media_type: str, patience: float) -> None:
+        super().__init__(reply.body, reply.status, media_type=media_type if reply.status == 200 else PROBLEM_JSON)
         self._patience = patience
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -35,7 +35,3 @@ class SlicedResponse(Response):
                 return
         if self.background is not None:
             await self.background()
-
-
-def _media_type(reply: Reply) -> str:
-    return "application/json" if reply.status == 200 else PROBLEM_JSON

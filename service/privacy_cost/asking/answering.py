@@ -12,7 +12,7 @@ from .errors import QuestionError
 from .options import QUESTIONS, Option
 
 
-def ask(route: str, request: dict[str, Any], url: str | None = None) -> Answer:
+def ask(route: str, request: dict[str, Any], url: str | None = None) -> Answer | str:
     try:
         body = encoded(request)
     except (TypeError, ValueError) as error:
@@ -24,26 +24,22 @@ def ask(route: str, request: dict[str, Any], url: str | None = None) -> Answer:
     return answer
 
 
-def _ask_here(route: str, body: str) -> Answer | Problem:
+def _ask_here(route: str, body: str) -> Answer | str | Problem:
     from ..operations.dispatch import respond
     from ..operations.limits import Limits
 
     reply = respond(route, body.encode(), Limits())
-    return (
-        ROUTES[route].answer.model_validate_json(reply.body)
-        if reply.status == 200
-        else Problem.model_validate_json(reply.body)
-    )
+    return ROUTES[route].decoded(reply.body) if reply.status == 200 else Problem.model_validate_json(reply.body)
 
 
-def _ask_service(route: str, request: dict[str, Any], url: str) -> Answer | Problem:
+def _ask_service(route: str, request: dict[str, Any], url: str) -> Answer | str | Problem:
     import httpx
 
     from ..client import Client, ServiceError
 
     try:
         with Client(url, api_key=os.environ.get("PRIVACY_COST_API_KEY")) as client:
-            answer: Answer = getattr(client, route)(request)
+            answer: Answer | str = getattr(client, route)(request)
             return answer
     except ServiceError as error:
         if error.problem.status == 401:
@@ -55,7 +51,8 @@ def _ask_service(route: str, request: dict[str, Any], url: str) -> Answer | Prob
 
 def _explained(error: FieldError, route: str, request: Any) -> str:
     """The place is named by its option where it has one, and otherwise by its pointer."""
-    first, second, *_ = [*error.pointer.split("/")[1:], "", ""]
+    request, inside = (request["audit"], "/audit") if route == "report" else (request, "")
+    first, second, *_ = [*error.pointer.removeprefix(inside).split("/")[1:], "", ""]
     options = QUESTIONS[route].options
     inner = {"groups": "domain"}.get(second, second) if first in ("mechanism", "family") else None
     if first == "mechanism" and request["mechanism"].get("type") in ("transition_matrix", "product"):
@@ -63,7 +60,7 @@ def _explained(error: FieldError, route: str, request: Any) -> str:
     option: Option | None = options.get(inner or "") or (
         None if second and first == "mechanism" else options.get(first)
     )
-    if first == "population" and second == "keyed_by":
-        option = options["keyed_by"]
+    if (first, second) == ("population", "keyed_by") or first == "metrics":
+        option = options["metric" if first == "metrics" else second]
     place = error.pointer if option is None else option.flag
     return f"{place}: {error.message}" if place else error.message

@@ -12,7 +12,7 @@ class Option:
     name: str
     help: str
     kind: Any = str
-    """`dict` stands for entries such as GROUP=RATE, whose values are of `entry`."""
+    """`dict` stands for entries such as GROUP=RATE, whose values are of `entry`, or lists of those if it repeats."""
     metavar: str | None = None
     repeats: bool = False
     choices: Sequence[str] | None = None
@@ -42,7 +42,7 @@ COLUMNS = (
     Option(
         "keyed_by", "whether that column is complete and true, or as reported", choices=("true_group", "reported_group")
     ),
-    Option("metric", "such as selection_rate, false_positive_rate or equalized_odds"),
+    Option("metric", "such as selection_rate or equalized_odds; an audit takes several", repeats=True),
     _column("label", "the true outcome"),
     _column("prediction", "the model's decision, or its score with --threshold"),
     Option("threshold", "a score of at least this is positive; or median, for one above that", threshold, "NUMBER"),
@@ -91,11 +91,20 @@ _PEOPLE = (
 _COMPARE_TO = Option("compare_to", "default reference", choices=("reference", "overall"))
 _SAMPLE_SIZE = Option("sample_size", "default: the data's own count", int)
 _CONFIDENCE = (Option("confidence", "default 0.95", float), Option("simultaneous", "cover all gaps at once", bool))
+_TOLERANCE = (
+    Option("max_gap", "the tolerance, as a gap: 0.05 is five points", float),
+    Option("min_ratio", "the tolerance, as a ratio; 0.8 is the four-fifths rule", float),
+)
 _GOAL = (
     *_PEOPLE,
     _COMPARE_TO,
     *_CONFIDENCE,
-    Option("objective", "default detect_gap", choices=("detect_gap", "bound_gap")),
+    Option(
+        "objective", "default detect_gap, or verdict with a tolerance", choices=("detect_gap", "bound_gap", "verdict")
+    ),
+    *_TOLERANCE,
+    Option("true_gap", "for a verdict: how far the hardest group is below the others; default 0", float),
+    Option("true_ratio", "the same as a ratio; default 1", float),
 )
 _POWER, _GAP = Option("power", "default 0.8", float), Option("gap", "0.02 is two points", float)
 _EPSILON = Option("epsilon", "the local privacy guarantee", float)
@@ -110,13 +119,53 @@ class Question:
     mechanism: Sequence[Option] = MECHANISM
     mechanism_field: str | None = "mechanism"
     table: Sequence[Option] = (*COLUMNS, *READING)
+    page: Sequence[Option] = ()
+    """The options of a report around the question."""
+
+    @property
+    def audits(self) -> bool:
+        return any(option.name == "exclude" for option in self.fields)
 
     @property
     def options(self) -> dict[str, Option]:
-        return {option.name: option for option in (*self.fields, *self.mechanism, *self.table)}
+        return {option.name: option for option in (*self.fields, *self.mechanism, *self.table, *self.page)}
 
 
 _FAMILY = [option for option in MECHANISM if option.name in ("mechanism", "variant", "subset_size")]
+
+_AUDIT = (
+    *_PEOPLE,
+    replace(_COMPARE_TO, choices=("reference", "overall", "highest")),
+    *_CONFIDENCE,
+    *_TOLERANCE,
+    Option("max_response_ratio", "how far answering may depend on the outcome", float),
+    Option("segments", "for a population that already has segments", choices=("each", "adjust")),
+    Option("combine", "merge true groups, after the correction; repeat it for each member", dict, "NAME=GROUP", True),
+    Option(
+        "attributes",
+        "audit this attribute of an intersection alone",
+        metavar="COLUMN",
+        repeats=True,
+        singular="attribute",
+    ),
+    _values("exclude", "show this group, but leave it out of the verdict", "GROUP"),
+    Option("exclude_below", "likewise any group with a smaller share: 0.02 is 2 in 100", float),
+)
+PAGE = (
+    Option("title", "the report's title"),
+    Option("date", "the date of the audit; default today", metavar="YYYY-MM-DD"),
+    Option("data_source", "where the data came from; default the file's name", metavar="TEXT"),
+    Option("outcome", "what was measured, in words", metavar="TEXT"),
+    Option("notes", "a remark for the reader", metavar="TEXT", repeats=True, singular="note"),
+    Option("rules", "the selection rate against the highest, by New York City's rule", choices=("nyc_ll144",)),
+    Option(
+        "attribute_names",
+        "what to call each --group; default its column",
+        metavar="NAME",
+        repeats=True,
+        singular="attribute_name",
+    ),
+)
 
 QUESTIONS = {
     "cost": Question("cost", "what privacy costs", (*_PEOPLE, _COMPARE_TO, _SAMPLE_SIZE)),
@@ -127,21 +176,12 @@ QUESTIONS = {
         _FAMILY,
         "family",
     ),
-    "audit": Question(
-        "audit",
-        "how unfair the model really is",
-        (
-            *_PEOPLE,
-            _COMPARE_TO,
-            *_CONFIDENCE,
-            Option("max_gap", "the tolerance, as a gap: 0.05 is five points", float),
-            Option("min_ratio", "the tolerance, as a ratio; 0.8 is the four-fifths rule", float),
-            Option("max_response_ratio", "how far answering may depend on the outcome", float),
-            Option("segments", "for a population that already has segments", choices=("each", "adjust")),
-        ),
-        table=TABLE,
+    "audit": Question("audit", "how unfair the model really is", _AUDIT, table=TABLE),
+    "audit_batch": Question("batch", "many audits, from one JSON request", (), (), None, ()),
+    "report": Question("report", "an audit as an HTML report to sign", _AUDIT, table=TABLE, page=PAGE),
+    "plan_sample_size": Question(
+        "plan sample-size", "the people needed to detect --gap, or for a verdict", (*_GOAL, _POWER, _GAP)
     ),
-    "plan_sample_size": Question("plan sample-size", "the people needed to detect --gap", (*_GOAL, _POWER, _GAP)),
     "plan_epsilon": Question(
         "plan epsilon",
         "the smallest ε that can detect --gap, or keep --min-are",

@@ -1,17 +1,20 @@
 """From data and options to a request."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from pydantic import BaseModel
 
-from ..tables import Aggregation, aggregate_file, aggregate_frame, aggregate_spark
+from ..tables import Aggregation, TableWarning, aggregate_file, aggregate_frame, aggregate_spark
+from ..tables.columns import folded
 from ..tables.engine import Progress
 from ..tables.errors import note
 from .errors import QuestionError
 from .json_files import read_json
-from .options import COLUMNS, MECHANISMS, QUESTIONS, READING, SEGMENTS, TABLE, Option, Question
+from .options import COLUMNS, MECHANISMS, PAGE, QUESTIONS, READING, SEGMENTS, TABLE, Option, Question
 
 Json: TypeAlias = dict[str, Any]
 Given: TypeAlias = Mapping[str, Any]
@@ -21,35 +24,94 @@ Given: TypeAlias = Mapping[str, Any]
 def request_from(route: str, data: Any, given: Given, progress: Progress | None = None) -> Json:
     """`data` is a table, a population or a request, or a file of one. Options override what a request says."""
     question = QUESTIONS[route]
-    if not _is_document(data) and (_among(given, TABLE) or not isinstance(data, str | os.PathLike)):
-        # Data that an audit undoes a mechanism for can only be as they were reported.
-        keyed_by = {"keyed_by": "reported_group"} if route == "audit" and _among(given, question.mechanism) else {}
-        request: Json = {"population": population_from(data, {**keyed_by, **given}, progress)}
-    elif ignored := [option.flag for option in TABLE if option.name in given]:
-        raise QuestionError(f"{ignored[0]} is for a table, and this is a population or a request. Remove it.")
-    else:
-        request = _document(data, " For a table, give --group and the other columns.")
-        request = {"population": request} if "groups" in request else request
+    if question.page:
+        return _report_request(data, given, progress)
+    request = _saved_or_aggregated(route, data, given, progress)
     for option in (*question.fields, *question.mechanism):
         saved = request.get(question.mechanism_field or "") if option in question.mechanism else request
         old = saved.get("type" if option.name == "mechanism" else option.name) if isinstance(saved, dict) else None
         if option.name in given and old not in (None, given[option.name]):
             note(f"{option.flag} replaces the request's own value, {old}.")
     request |= _among(given, question.fields)
+    if question.mechanism_field is not None:
+        request[question.mechanism_field] = _mechanism(question, given, request)
+    if route.startswith("plan") and ("max_gap" in given or "min_ratio" in given):
+        request.setdefault("objective", "verdict")
     implied = "each" if "by" in given else "adjust" if "adjust_for" in given else None
     if implied and request.setdefault("segments", implied) != implied:
         raise QuestionError("--segments contradicts --by or --adjust-for. Remove it.")
-    if question.mechanism_field is not None:
-        request[question.mechanism_field] = _mechanism(route, question, given, request)
+    if "attributes" in given:
+        request["attributes"] = [_position(name, given, request["mechanism"]) for name in given["attributes"]]
     return request
+
+
+def _saved_or_aggregated(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
+    question = QUESTIONS[route]
+    metrics, columns = list(dict.fromkeys(given.get("metric", ()))), _among(given, TABLE)
+    if len(metrics) > 1 and not question.audits:
+        raise QuestionError("Only an audit takes several of --metric. Run this once for each.")
+    # Saved confusion counts hold every metric, so an audit can ask for others than theirs.
+    if question.audits and "group" not in given:
+        columns.pop("metric", None)
+    if not _is_document(data) and (columns or not isinstance(data, str | os.PathLike)):
+        # Data that an audit undoes a mechanism for can only be as they were reported.
+        keyed_by = {"keyed_by": "reported_group"} if question.audits and _among(given, question.mechanism) else {}
+        return {
+            "population": population_from(data, {**keyed_by, **given}, progress),
+            **({"metrics": metrics} if metrics[1:] else {}),
+        }
+    if ignored := [option.flag for option in TABLE if option.name in columns]:
+        raise QuestionError(f"{ignored[0]} is for a table, and this is a population or a request. Remove it.")
+    request = _document(data, " For a table, give --group and the other columns.")
+    return ({"population": request} if "groups" in request else request) | ({"metrics": metrics} if metrics else {})
+
+
+def _report_request(data: Any, given: Given, progress: Progress | None) -> Json:
+    """What the reader noted of the table goes into the report too."""
+    page: Json = {}
+    if "group" in given:
+        page = {"attribute_names": given["group"]} if "patterns" not in given else {}
+        page["outcome"] = aggregation_from(given).in_words()
+        page |= {"data_source": f"The file {Path(data).name}."} if isinstance(data, str | os.PathLike) else {}
+    elif "audit" in (data := _document(data, " For a table, give --group and the other columns.")):
+        page, data = data, data["audit"]
+    with warnings.catch_warnings(record=True) as noted:
+        warnings.simplefilter("always", TableWarning)
+        audit = request_from("audit", data, given, progress)
+    for one in noted:
+        warnings.warn(one.message, stacklevel=2)
+    page |= _among(given, PAGE)
+    notes = [*page.get("notes", ()), *(str(one.message)[:2000] for one in noted if one.category is TableWarning)]
+    return page | {"audit": audit, "notes": notes[:50] or None}
+
+
+def _position(attribute: str, given: Given, mechanism: Any) -> int:
+    """An attribute is named by its column, by its name in a product, or else by its position from 0."""
+    parts = mechanism.get("attributes") or () if isinstance(mechanism, dict) else ()
+    names = [name for name in given.get("group", ()) if "patterns" not in given and len(given["group"]) > 1]
+    for known in (names, [part.get("name") for part in parts]):
+        if folded(attribute) in (candidates := [folded(str(name)) for name in known]):
+            return candidates.index(folded(attribute))
+    if names or not attribute.isdecimal():
+        raise QuestionError(
+            f"--attribute must be one of several of --group, or a position from 0, and {attribute!r} is not."
+        )
+    return int(attribute)
 
 
 def aggregation_from(given: Given) -> Aggregation:
     if "group" not in given:
         raise QuestionError("Give --group, the column that holds the attribute.")
+    options = _among(given, (*COLUMNS, *SEGMENTS))
     # Without a label there is no other metric of a prediction.
-    metric: Json = {"metric": "selection_rate"} if "prediction" in given and "label" not in given else {}
-    return Aggregation(**metric | _among(given, (*COLUMNS, *SEGMENTS)))
+    metrics = options.pop("metric", ["selection_rate"] if "prediction" in given and "label" not in given else [None])
+    aggregations = [Aggregation(metric=metric, **options) for metric in dict.fromkeys(metrics)]
+    if len(aggregations) > 1 and not all(one.counts_cells for one in aggregations):
+        raise QuestionError(
+            "Several of --metric need confusion counts: a --label, and no --weight or --person. Run each alone."
+        )
+    # Only a metric that needs two classes makes sure that there are two.
+    return min(aggregations, key=lambda one: one.any_classes)
 
 
 def population_from(table: Any, given: Given, progress: Progress | None = None) -> Json:
@@ -80,12 +142,12 @@ def _document(data: Any, hint: str) -> Json:
     return read_json(os.fspath(data), hint)
 
 
-def _mechanism(route: str, question: Question, given: Given, request: Json) -> Any:
+def _mechanism(question: Question, given: Given, request: Json) -> Any:
     options = {
         "groups" if name == "domain" else name: value for name, value in _among(given, question.mechanism).items()
     }
     named, field = options.pop("mechanism", None), question.mechanism_field or ""
-    if named in MECHANISMS:
+    if isinstance(named, str) and named in MECHANISMS:
         return {"type": named, **options}
     if named is not None:
         document = _document(named, f" --mechanism takes a file or one of {', '.join(MECHANISMS)}.")
@@ -95,7 +157,7 @@ def _mechanism(route: str, question: Question, given: Given, request: Json) -> A
     if options or field == "family":
         return {"type": "randomized_response", **options}
     population = request.get("population")
-    if route == "audit" and isinstance(population, dict) and population.get("keyed_by") == "true_group":
+    if question.audits and isinstance(population, dict) and population.get("keyed_by") == "true_group":
         return {"type": "none"}
     # Assuming no noise would give the naive figures, with nothing to show that they are wrong.
     raise QuestionError("Say how the attribute is privatized: --epsilon for randomized response, or --mechanism none.")

@@ -73,6 +73,10 @@ def _answer(arguments: Namespace) -> int:
     from ..tables.errors import note
 
     given = {name: value for name, value in vars(arguments).items() if value is not None}
+    if arguments.command in ("sql", "aggregate") and len(set(given.get("metric", ()))) > 1:
+        raise QuestionError(
+            "Give one --metric here. Confusion counts hold every metric, and an audit of them takes several."
+        )
     if arguments.command == "sql":
         if arguments.keyed_by:
             note(f"--keyed-by does not change the query. Send its rows with `keyed_by`: {arguments.keyed_by}.")
@@ -82,8 +86,24 @@ def _answer(arguments: Namespace) -> int:
         print(json.dumps(population_from(arguments.file, given, _progress), indent=2))
         return 0
     answer = ask(arguments.route, request_from(arguments.route, arguments.file, given, _progress), arguments.url)
+    if isinstance(answer, str):
+        return _save_page(answer, arguments)
     print(json.dumps(answer.model_dump(), indent=2) if arguments.json else answer)
-    return _VERDICT_STATUS.get(getattr(answer, "verdict", ""), 0)
+    results = [item.result for item in answer.results] if hasattr(answer, "results") else [answer]
+    verdicts = [getattr(result, "verdict", "") for result in results]
+    return (
+        _NO_ANSWER if None in results else next((_VERDICT_STATUS[one] for one in _VERDICT_STATUS if one in verdicts), 0)
+    )
+
+
+def _save_page(page: str, arguments: Namespace) -> int:
+    from ..asking.saving import replacing
+
+    with replacing(arguments.out, arguments.file) as path:
+        path.write_text(page, encoding="utf-8")
+    verdict = page.partition('<meta name="verdict" content="')[2].partition('"')[0]
+    print(printable(f"Wrote {arguments.out}." + (f" The verdict is {verdict}." if verdict else "")))
+    return _VERDICT_STATUS.get(verdict, 0)
 
 
 def _progress(line: str) -> None:

@@ -45,14 +45,17 @@ class _Entries(Action):
 
     def __call__(self, parser: ArgumentParser, namespace: Namespace, text: Any, flag: str | None = None) -> None:
         entries, kind = getattr(namespace, self.dest) or {}, self.const.entry
-        key, equals, value = text.rpartition("=")
+        # A group's own name may hold an equals sign.
+        key, equals, value = text.partition("=") if self.const.repeats else text.rpartition("=")
         try:
             if not equals:
                 raise ValueError
-            entry = number(value) if kind is float else value
+            entry: Any = number(value) if kind is float else value
         except (ValueError, ArgumentTypeError):
             raise ArgumentError(self, f"write it as {self.metavar}") from None
-        if key in entries:
+        if self.const.repeats:
+            entry = [*entries.get(key, ()), entry]
+        elif key in entries:
             raise ArgumentError(self, f"names {key} twice")
         setattr(namespace, self.dest, entries | {key: entry})
 
@@ -90,11 +93,15 @@ def _command(commands: Any, name: str, purpose: str, **options: Any) -> Argument
 
 
 def _question(commands: Any, name: str, route: str, question: Question) -> None:
-    parser = _command(commands, name, question.purpose, epilog=_AUDIT_STATUS if route == "audit" else None)
+    parser = _command(
+        commands, name, question.purpose, epilog=_AUDIT_STATUS if question.audits or route == "audit_batch" else None
+    )
     parser.set_defaults(route=route)
     file = "a table, with --group; otherwise a JSON request or population, or - for standard input"
     parser.add_argument("file", metavar="FILE", help=file)
-    _add(parser, (*_ANSWERING, *question.fields))
+    if question.page:
+        parser.add_argument("--out", action=_Once, required=True, metavar="FILE", help="the HTML file to write")
+    _add(parser, (*_ANSWERING[bool(question.page) :], *question.page, *question.fields))
     _add(parser.add_argument_group("mechanism"), question.mechanism)
     _add(parser.add_argument_group("the table"), question.table)
 

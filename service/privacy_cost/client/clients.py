@@ -41,6 +41,8 @@ class _Routes:
     cost_batch = _Method(routes.COST_BATCH)
     curve = _Method(routes.CURVE)
     audit = _Method(routes.AUDIT)
+    audit_batch = _Method(routes.AUDIT_BATCH)
+    report = _Method(routes.REPORT)
     plan_sample_size = _Method(routes.PLAN_SAMPLE_SIZE)
     plan_epsilon = _Method(routes.PLAN_EPSILON)
     plan_detectable_gap = _Method(routes.PLAN_DETECTABLE_GAP)
@@ -135,6 +137,6 @@ def _decoded(route: Route[RequestT, AnswerT], response: httpx.Response) -> Answe
     if response.status_code != 200:
         raise error_from(response)
     try:
-        return route.answer.model_validate_json(response.content)
+        return route.decoded(response.content)
     except ValidationError as error:
         raise error_from(response) from error

@@ -17,6 +17,7 @@ from .questions.findings import Decision, Findings, audit_tally
 from .questions.pilot import pilot
 from .questions.plans import Plan, smallest_epsilon
 from .questions.study import Study
+from .questions.verdict_plan import VerdictPlan
 from .sources.matrix import TransitionMatrix
 from .sources.mechanism import Mechanism
 from .sources.product import Product
@@ -47,6 +48,7 @@ __all__ = [
     "TransitionMatrix",
     "UnaryEncoding",
     "Verdict",
+    "VerdictPlan",
     "audit",
     "audit_tally",
     "compare",

@@ -24,6 +24,12 @@ def few_events(rows: float | Array, rate: float | Array) -> Array:
     return few
 
 
+def needs_exact_test(rows: Array, rate: Array) -> Array:
+    """χ² makes too much of one event in a group that expects hardly any."""
+    needed: Array = (rows > 0) & few_events(rows, rate)
+    return needed
+
+
 def mass_floor(mass: Array, standard_error: Array) -> Array:
     """Weights are tuned to masses kept above their own noise, so none rests on a cell that happens to be empty."""
     floored = np.maximum(mass, standard_error)
@@ -120,9 +126,24 @@ def pilot_variance_floor(observed: Array, at_pooled_rate: Array) -> Array:
     return np.maximum(observed, at_pooled_rate)
 
 
-def plain_interval_deviation(fair: Array, unfair: Array) -> Array:
-    """An interval that spans estimate ± z·SE is as wide as the unfair model's own deviation makes it."""
-    return np.maximum(fair, unfair)
+def overlapping_deviation(fair: Array, unfair: Array, combined: Array) -> Array:
+    """Against everyone, the audit's interval spans estimate ± z·SE, and combines two rates with the correlation that
+    they have when they differ. A plan must clear the widest of those."""
+    widest: Array = np.maximum(fair, np.maximum(unfair, combined))
+    return widest
+
+
+def deviation_at_limits(at_truth: Array, at_limits: Array) -> Array:
+    """A rate's interval is as wide as the variance at its limit makes it, which for a low rate is far more than at
+    the truth. A plan for a verdict takes the larger."""
+    return np.maximum(at_truth, at_limits)
+
+
+def lucky_event_allowance(expected_events: Array) -> Array:
+    """Where `poisson_limit` discounts a few events, a plan asks for up to one more. It fades out, so that power
+    never falls as the rows grow."""
+    allowance: Array = (2 - expected_events / _HARDLY_AN_EVENT).clip(0, 1)
+    return allowance
 
 
 def share_lost_in_noise(z: float, rows: float | Array, relative_variance: Array) -> Array:

@@ -15,14 +15,16 @@ from .limits import Limits, group_count
 from .problems import Json, problem, serialise
 from .read.validation import validation_problem
 from .refusing import REFUSED, as_refusal, strict_arithmetic
-from .routes import audit, batch, choice, cost, curve, long_tail, plans, risk_parity
+from .routes import audit, batch, choice, cost, curve, long_tail, plans, report, risk_parity
 from .routes.stacking import answer_each
 
 OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
     "cost": cost.answer,
-    "cost_batch": batch.answer,
+    "cost_batch": batch.costs,
     "curve": curve.answer,
     "audit": audit.answer,
+    "audit_batch": batch.audits,
+    "report": report.answer,
     "plan_sample_size": plans.sample_size,
     "plan_epsilon": plans.epsilon,
     "plan_detectable_gap": plans.detectable_gap,
@@ -32,7 +34,7 @@ OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
     "risk_parity": risk_parity.answer,
     "long_tail": long_tail.answer,
 }
-_ALWAYS_HEAVY = frozenset({"cost_batch", "design_mechanism", "risk_parity", "long_tail"})
+_ALWAYS_HEAVY = frozenset({"cost_batch", "audit_batch", "report", "design_mechanism", "risk_parity", "long_tail"})
 _LIGHT_GROUPS = 12
 _LIGHT_CELLS = 5000
 
@@ -94,7 +96,7 @@ def _parsed(body: bytes) -> Any:
 
 def _validated(route: str, data: Any) -> Request | Reply:
     try:
-        return (batch.Envelope if route == "cost_batch" else ROUTES[route].request).model_validate(data)
+        return (batch.Envelope if route.endswith("_batch") else ROUTES[route].request).model_validate(data)
     except ValidationError as error:
         return reply_with(validation_problem(error, data), 422)
 
@@ -126,4 +128,5 @@ def _is_heavy(route: str, data: Any) -> bool:
     groups = group_count(data)
     values = (data.get("epsilons") or data.get("gammas")) if groups else None
     points = len(values) if isinstance(values, list) else 1
-    return route in _ALWAYS_HEAVY or groups > _LIGHT_GROUPS or points * groups * groups > _LIGHT_CELLS
+    simulates = groups and data.get("objective") == "verdict"
+    return route in _ALWAYS_HEAVY or simulates or groups > _LIGHT_GROUPS or points * groups * groups > _LIGHT_CELLS

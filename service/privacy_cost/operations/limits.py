@@ -38,6 +38,9 @@ def group_count(request: Any) -> int:
         mechanism = request.get("mechanism") or {}
         if "attributes" in mechanism:
             return math.prod(len(part["mechanism"]["groups"]) for part in mechanism["attributes"][:9])
-        return len(mechanism.get("groups") or request["population"]["groups"])
-    except (AttributeError, KeyError, TypeError):
+        if mechanism.get("groups"):
+            return len(mechanism["groups"])
+        rows = request["population"]["groups"]
+        return len({str(row.get("name") or row.get("values")) for row in rows} if rows[0].get("segment") else rows)
+    except (AttributeError, LookupError, TypeError):
         return 0

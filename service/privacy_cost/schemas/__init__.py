@@ -1,6 +1,16 @@
 """The wire format, as pydantic models."""
 
-from .audit import AuditGap, AuditRate, AuditRequest, AuditResult, AuditSegment
+from .audit import (
+    AuditBatchRequest,
+    AuditBatchResult,
+    AuditGap,
+    AuditRate,
+    AuditRequest,
+    AuditResult,
+    AuditSegment,
+    Deciding,
+    Provenance,
+)
 from .choice import CompareResult, DesignResult, MechanismRequest
 from .common import Health, Notice, Problem, Scenario
 from .cost import BatchRequest, BatchResult, CostGap, CostResult, CurvePoint, CurveRequest, CurveResult
@@ -35,9 +45,12 @@ from .populations import (
     StatisticsGroup,
     StatisticsPopulation,
 )
+from .report import ReportRequest
 
 __all__ = [
     "Attribute",
+    "AuditBatchRequest",
+    "AuditBatchResult",
     "AuditGap",
     "AuditRate",
     "AuditRequest",
@@ -53,6 +66,7 @@ __all__ = [
     "CurvePoint",
     "CurveRequest",
     "CurveResult",
+    "Deciding",
     "DesignResult",
     "DetectableGapRequest",
     "DetectableGapResult",
@@ -71,9 +85,11 @@ __all__ = [
     "PowerResult",
     "Problem",
     "Product",
+    "Provenance",
     "RandomizedResponse",
     "RatesGroup",
     "RatesPopulation",
+    "ReportRequest",
     "RiskParityRequest",
     "RiskParityResult",
     "SampleSizeRequest",

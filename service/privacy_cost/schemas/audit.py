@@ -2,12 +2,31 @@
 
 from typing import Annotated, Literal
 
-from .common import Answer, CompareTo, GroupNames, MetricName, People, ReferenceName
-from .fields import Confidence, Count, Double, Flag, NonNegative, Response, number
+from pydantic import Field
+
+from ..terms.metrics import Metric
+from .common import Answer, GroupNames, MetricName, People, Problem, ReferenceName
+from .fields import (
+    MAX_AUDITS,
+    MAX_GROUPS,
+    Confidence,
+    Count,
+    Double,
+    Flag,
+    Name,
+    NonNegative,
+    Ratio,
+    Request,
+    Response,
+    integer,
+    number,
+)
 from .mechanisms import Mechanism
 from .populations import AggregatedPopulation
 
 Verdict = Literal["pass", "fail", "inconclusive"]
+Position = Annotated[int, *integer(0, 7)]
+GroupList = Annotated[list[Annotated[str, Field(strict=True, max_length=2000)]], Field(max_length=MAX_GROUPS)]
 
 
 class AuditRequest(People):
@@ -17,14 +36,26 @@ class AuditRequest(People):
     """How the attribute was privatized."""
     population: AggregatedPopulation
     """Keyed by `reported_group`, or by `true_group` with mechanism `none`."""
-    compare_to: CompareTo = None
+    compare_to: Literal["reference", "overall", "highest"] | None = None
+    """`reference` (the default); `overall`, for each group against everyone; or `highest`, for each against the highest
+    rate, which makes `ratio` the impact ratio."""
+    metrics: Annotated[list[Metric], Field(min_length=1, max_length=16)] | None = None
+    """For confusion counts, in place of their `metric`: several metrics under one verdict."""
+    attributes: Annotated[list[Position], Field(min_length=1, max_length=8)] | None = None
+    """Audit only these attributes of an intersection, by their positions from 0."""
+    combine: Annotated[dict[Name, GroupList], Field(max_length=MAX_GROUPS)] | None = None
+    """True groups to merge, under their new names. This is done after the correction, and after `attributes`."""
+    exclude: GroupList | None = None
+    """Groups that are still shown, but left out of the verdict and of `highest`."""
+    exclude_below: Annotated[float, number(ge=0, le=0.5)] | None = None
+    """Exclude the groups with a smaller share: 0.02 is 2%. Under noise, only if the share's interval is below."""
     confidence: Confidence | None = None
     """The intervals' level. Default 0.95."""
     simultaneous: Flag | None = None
     """Whether the gaps' intervals must all hold at once, and likewise the rates' (Bonferroni). Default false."""
     max_gap: NonNegative | None = None
     """The tolerance, as the largest acceptable gap."""
-    min_ratio: Annotated[float, number(gt=0, le=1)] | None = None
+    min_ratio: Ratio | None = None
     """The tolerance, as the band [r, 1/r] for ratios; 0.8 is the four-fifths rule."""
     max_response_ratio: Annotated[float, number(ge=1, le=1e6)] | None = None
     """For a 0/1 metric: how many times as often, within a group, people with one outcome may answer as
@@ -55,13 +86,26 @@ class AuditRate(Estimate):
 
     share: Double
     """The group's estimated share of the people, kept within [0, 1]. With sample weights, its share of Σh."""
+    share_low: Double | None = None
+    """The lower end of the share's interval."""
+    share_high: Double | None = None
+    """The upper end of the share's interval."""
+    people: Double | None = None
+    """The group's people among those with a report: exact without noise, and otherwise corrected."""
+    count: Double | None = None
+    """Likewise those that the metric counts, Σh. With sample weights, their weight."""
+    events: Double | None = None
+    """Likewise the events among those, Σg; null for a real-valued metric."""
+    excluded: bool | None = None
+    """Whether the group is left out of the verdict."""
 
 
 class AuditGap(Estimate):
-    """A group's rate minus the reference's, or minus everyone's."""
+    """A group's rate minus the reference's, everyone's or the highest."""
 
     p_value: Double | None
-    """For "this gap is 0", from the same interval; corrected when `simultaneous` is set."""
+    """For "this gap is 0", from the same interval, or from Fisher's test where events are few and there is no noise.
+    Corrected when `simultaneous` is set."""
     ratio: Double | None
     """The group's rate over the reference's; null where that is not defined."""
     ratio_low: Double | None
@@ -79,7 +123,7 @@ class AuditGap(Estimate):
     sensitivity_ratio_high: Double | None
     """`ratio_high`, widened likewise."""
     verdict: Verdict | None
-    """This interval against the tolerance; null with no tolerance."""
+    """This interval against the tolerance; null with no tolerance, or with an excluded group."""
 
 
 class AuditSegment(Response):
@@ -96,14 +140,78 @@ class AuditSegment(Response):
 
 
 class EqualityTest(Response):
-    """A χ² test that all groups' rates are equal."""
+    """A χ² test that the rates of all groups that are not excluded are equal."""
 
     statistic: Double
-    """Pearson's χ² for a 0/1 metric, otherwise a score statistic."""
+    """Pearson's χ² for a 0/1 metric, otherwise a score statistic. Without noise, a group with few events adds the χ²
+    that has its exact p-value."""
     degrees_of_freedom: Count
     """One less than the groups that the data speak of, for each metric."""
     p_value: Double | None
     """Null where the data hold no two groups to compare."""
+
+
+class Deciding(Response):
+    """The comparison that decides the verdict, at the level that decided it and over any sensitivity range."""
+
+    groups: list[str]
+    """The lower group and the higher one; against everyone, the group and `overall`."""
+    metric: MetricName
+    segment: str | None
+    """With `segments: each`, the segment."""
+    confidence: Double
+    """The level of these intervals; for a fail, corrected for the number of comparisons."""
+    estimate: Double | None
+    """The first group's rate minus the second's; null where the data can't tell."""
+    low: Double | None
+    """The lower end of its interval; null where it is unbounded."""
+    high: Double | None
+    """The upper end of its interval; null where it is unbounded."""
+    ratio: Double | None
+    """The first group's rate over the second's."""
+    ratio_low: Double | None
+    """The lower end of its interval; null where it is unbounded."""
+    ratio_high: Double | None
+    """The upper end of its interval; null where it is unbounded."""
+    naive: Double | None
+    """The gap that the reports show at face value."""
+
+
+class Provenance(Response):
+    """What was asked, as it was understood, so that a saved answer says what it passed or failed."""
+
+    version: str
+    """The service's version."""
+    request_sha256: str
+    """Of the canonical request: JSON in UTF-8 with sorted keys, no spaces and no nulls, after validation."""
+    mechanism: Mechanism
+    """The mechanism that was undone."""
+    max_gap: Double | None
+    """The tolerance, as a gap."""
+    min_ratio: Double | None
+    """The tolerance, as a ratio."""
+    compare_to: str
+    """What each group was compared with."""
+    metrics: list[str]
+    """The rates that were judged; empty unless the data are confusion counts."""
+    confidence: Double
+    """The intervals' level."""
+    simultaneous: bool
+    """Whether the intervals hold all at once."""
+    response_rates: dict[str, Double] | None
+    """As given."""
+    max_response_ratio: Double | None
+    """As given."""
+    segments: str | None
+    """As given."""
+    attributes: list[Count] | None
+    """As given."""
+    combine: dict[str, list[str]] | None
+    """As given."""
+    exclude_below: Double | None
+    """As given."""
+    excluded: list[str]
+    """The groups that were left out of the verdict, by name or by share."""
 
 
 class AuditResult(Answer):
@@ -133,3 +241,32 @@ class AuditResult(Answer):
     """With `segments: each`, what the verdict is about. `rates` and `gaps` are those of all rows together."""
     adjusted_gaps: list[AuditGap] | None = None
     """With `segments: adjust`, what the verdict is about: Mantel and Haenszel's gaps and ratios, corrected."""
+    unknown_count: Double | None = None
+    """The people with no report."""
+    deciding: Deciding | None = None
+    """Null with no tolerance."""
+    provenance: Provenance | None = None
+    """What was asked, and of which version."""
+
+
+class AuditBatchRequest(Request):
+    """Many audits at once."""
+
+    scenarios: Annotated[list[AuditRequest], Field(min_length=1, max_length=MAX_AUDITS)]
+    """The audits. A bad one does not fail the others. Their verdicts are not corrected for their number."""
+
+
+class AuditBatchItem(Response):
+    """Exactly one of the two fields is not null."""
+
+    result: AuditResult | None
+    """The audit's answer."""
+    error: Problem | None
+    """What is wrong with the audit, with pointers into the whole request."""
+
+
+class AuditBatchResult(Answer):
+    """An answer or an error for each audit."""
+
+    results: list[AuditBatchItem]
+    """In the order of the audits."""

@@ -6,13 +6,13 @@ from typing import Any
 from ..terms.names import printable
 
 _HIDDEN_FIGURES = {"summary", "confidence"}
-_HIDDEN_COLUMNS = {"naive_ratio", "correlation", "cauchy_scale", "inflation_probability"}
+_HIDDEN_COLUMNS = {"naive_ratio", "correlation", "cauchy_scale", "inflation_probability", "share_low", "share_high"}
 _FIRST_COLUMNS = ("segment", "group", "metric", "mechanism", "epsilon", "share")
 
 
 def as_text(answer: dict[str, Any]) -> str:
     # A plan has rounded its figures to the safe side, and a second rounding could undo that.
-    in_full = ("epsilon", "gap", "gap_without_privacy") if "limiting_group" in answer else ()
+    in_full = ("epsilon", "gap", "ratio", "gap_without_privacy") if "limiting_group" in answer else ()
     figures = [
         [name, str(value) if name in in_full else _cell(value)]
         for name, value in answer.items()
@@ -31,8 +31,16 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
             yield "gaps by segment", [{"segment": one["segment"], **gap} for one in rows for gap in one["gaps"]]
         elif name == "ranking":
             yield name, [row | {"mechanism": _named(row["mechanism"])} for row in rows]
-        elif name not in ("warnings", "results") and isinstance(rows, list) and rows and isinstance(rows[0], dict):
+        elif name == "results":
+            yield name, [{"scenario": at, **_outline(row)} for at, row in enumerate(rows)]
+        elif name != "warnings" and isinstance(rows, list) and rows and isinstance(rows[0], dict):
             yield name, [_flat(row) for row in rows]
+
+
+def _outline(item: dict[str, Any]) -> dict[str, Any]:
+    if item["result"] is None:
+        return {"verdict": None, "summary": item["error"]["detail"]}
+    return {"verdict": item["result"].get("verdict"), "summary": item["result"]["summary"]}
 
 
 def _named(mechanism: dict[str, Any]) -> str:
@@ -49,10 +57,12 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
 def _table(rows: list[dict[str, Any]]) -> str:
     # Where there is an interval, it is safer than the standard error.
     hidden = _HIDDEN_COLUMNS | ({"standard_error"} if "low" in rows[0] else set())
+    hidden |= {"people"} if all(row.get("people") == row.get("count") for row in rows) else set()
+    hidden |= set() if any(row.get("excluded") for row in rows) else {"excluded"}
     fields = [field for field in dict.fromkeys([*_FIRST_COLUMNS, *rows[0]]) if field in rows[0] and field not in hidden]
     shown = [field for field in fields if field == "estimate" or any(row[field] is not None for row in rows)]
     cells = [shown, *([_cell(row[field]) for field in shown] for row in rows)]
-    return _aligned(cells, [not isinstance(rows[0][field], str) for field in shown])
+    return _aligned(cells, [not any(isinstance(row[field], str) for row in rows) for field in shown])
 
 
 def _cell(value: object) -> str:

@@ -20,3 +20,8 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):  # numpy's numbers and arrays
         return value.tolist()
     raise TypeError(f"A {type(value).__name__} cannot be sent as JSON.")
+
+
+def canonical(request: BaseModel) -> str:
+    """The one spelling of a validated request."""
+    return json.dumps(request.model_dump(exclude_none=True), sort_keys=True, ensure_ascii=False, separators=(",", ":"))

@@ -9,6 +9,7 @@ MAX_REPORT_ROWS = 50_000
 MAX_NAME_LENGTH = 200
 MAX_SEGMENT_LENGTH = 1_000
 MAX_SCENARIOS = 10_000
+MAX_AUDITS = 2_000
 MAX_POINTS = 1_000
 MAX_COUNT = 2**53 - 1
 
@@ -60,6 +61,7 @@ ResponseRate = Annotated[float, number(ge=1e-9, le=1)]
 Epsilon = Annotated[float, number(ge=1e-12, le=1e6)]
 Gamma = Annotated[float, number(ge=0, lt=0.5)]
 Confidence = Annotated[float, number(ge=0.5, le=0.999999999)]
+Ratio = Annotated[float, number(gt=0, le=1)]
 Gap = Annotated[float, number(ge=1e-30, le=1e30)]
 Count = Annotated[int, *integer(0, MAX_COUNT)]
 PositiveCount = Annotated[int, *integer(1, MAX_COUNT)]

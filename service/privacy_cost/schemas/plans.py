@@ -1,37 +1,46 @@
 """Planning a study."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from .common import Answer, FamilyScenario, ReferenceName, Scenario
-from .fields import Confidence, Count, Double, Flag, Gap, Request, number
+from .fields import Confidence, Count, Double, Flag, Gap, NonNegative, Probability, Ratio, Request, Sum
 from .mechanisms import Mechanism
 
 
 class Goal(Request):
-    objective: Literal["detect_gap", "bound_gap"] | None = None
+    objective: Literal["detect_gap", "bound_gap", "verdict"] | None = None
     """`detect_gap` (the default): an audit finds a gap of this size. `bound_gap`: a model trained under the
-    fairness constraint keeps its true gap within this size, with chance `confidence`."""
+    fairness constraint keeps its true gap within this size, with chance `confidence`. `verdict`: an
+    audit gives the verdict that the truth deserves, a pass inside the tolerance and a fail outside it."""
     confidence: Confidence | None = None
     """One minus the significance level. Default 0.95."""
     power: Confidence | None = None
-    """The chance of detecting the gap. Default 0.8."""
+    """The chance of detecting the gap, or of the right verdict. Default 0.8."""
     simultaneous: Flag | None = None
     """Whether the statement covers all gaps at once (Bonferroni). Default false."""
+    max_gap: NonNegative | None = None
+    """For `verdict`: the tolerance, as the largest acceptable gap."""
+    min_ratio: Ratio | None = None
+    """For `verdict`: the tolerance, as the smallest acceptable ratio."""
+    true_gap: Sum | None = None
+    """For `verdict`: how far the hardest group's rate is below the others', which have the population's. Default 0."""
+    true_ratio: Probability | None = None
+    """The same as a ratio. Default 1."""
 
 
 class SampleSizeRequest(Goal, Scenario):
     """How many rows?"""
 
-    gap: Gap
-    """The gap's size, in the metric's units: 0.02 is two points."""
+    gap: Gap | None = None
+    """The gap's size, in the metric's units: 0.02 is two points. Needed unless the objective is `verdict`."""
 
 
 class EpsilonRequest(Goal, FamilyScenario):
-    """How much privacy can the study afford? Give `gap` and `sample_size`, or `min_are`."""
+    """How much privacy can the study afford? Give `gap` or a verdict's tolerance, with `sample_size`; or `min_are`."""
 
     gap: Gap | None = None
     """The gap's size, in the metric's units."""
-    min_are: Annotated[float, number(gt=0, le=1)] | None = None
+    min_are: Ratio | None = None
     """The efficiency that every gap must keep."""
 
 
@@ -42,14 +51,16 @@ class DetectableGapRequest(Goal, Scenario):
 class PowerRequest(Goal, Scenario):
     """How likely is the study to see this gap? Needs `sample_size`, unless the data have a count."""
 
-    gap: Gap
-    """The gap's size, in the metric's units."""
+    gap: Gap | None = None
+    """The gap's size, in the metric's units. Needed unless the objective is `verdict`."""
 
 
 class Plan(Answer):
     reference: ReferenceName
     limiting_group: str
     """The group whose gap is hardest to measure."""
+    target: Literal["pass", "fail"] | None = None
+    """For `verdict`: the verdict that is planned for."""
 
 
 class SampleSizeResult(Plan):
@@ -79,6 +90,8 @@ class DetectableGapResult(Plan):
     """Null where no gap that a 0/1 metric can have would be detected often enough."""
     gap_without_privacy: Double | None
     """The same with no mechanism and nobody missing."""
+    ratio: Double | None = None
+    """For `verdict` with `min_ratio`: the true ratio at that gap, the highest that fails often enough."""
 
 
 class PowerResult(Plan):

@@ -1,9 +1,9 @@
 """Each computing route's path, request and answer. The server, the client and the command line share it."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
-from .audit import AuditRequest, AuditResult
+from .audit import AuditBatchRequest, AuditBatchResult, AuditRequest, AuditResult
 from .choice import CompareResult, DesignResult, MechanismRequest
 from .common import Answer, Scenario
 from .cost import BatchRequest, BatchResult, CostResult, CurveRequest, CurveResult
@@ -19,9 +19,10 @@ from .plans import (
     SampleSizeRequest,
     SampleSizeResult,
 )
+from .report import ReportRequest
 
 RequestT = TypeVar("RequestT", bound=Request, covariant=True)
-AnswerT = TypeVar("AnswerT", bound=Answer, covariant=True)
+AnswerT = TypeVar("AnswerT", bound=Answer | str, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,25 @@ class Route(Generic[RequestT, AnswerT]):
     path: str
     request: type[RequestT]
     answer: type[AnswerT]
+    """`str` for a page of HTML."""
     tag: str
     summary: str
+
+    @property
+    def media_type(self) -> str:
+        return "text/html" if self.answer is str else "application/json"
+
+    def decoded(self, body: bytes) -> AnswerT:
+        answer = self.answer.model_validate_json(body) if issubclass(self.answer, Answer) else body.decode()
+        return cast(AnswerT, answer)
 
 
 COST = Route("cost", "/v1/cost", Scenario, CostResult, "cost", "What privacy costs")
 COST_BATCH = Route("cost_batch", "/v1/cost/batch", BatchRequest, BatchResult, "cost", "The cost of many scenarios")
 CURVE = Route("curve", "/v1/curve", CurveRequest, CurveResult, "cost", "The cost over a range of ε")
 AUDIT = Route("audit", "/v1/audit", AuditRequest, AuditResult, "audit", "How unfair a model really is")
+AUDIT_BATCH = Route("audit_batch", "/v1/audit/batch", AuditBatchRequest, AuditBatchResult, "audit", "Many audits")
+REPORT = Route("report", "/v1/report", ReportRequest, str, "audit", "An audit as a report to sign")
 PLAN_SAMPLE_SIZE = Route(
     "plan_sample_size", "/v1/plan/sample-size", SampleSizeRequest, SampleSizeResult, "plans", "The rows needed"
 )
@@ -81,13 +93,15 @@ LONG_TAIL = Route(
     "long_tail", "/v1/long-tail", LongTailRequest, LongTailResult, "experiments", "Private learning on long-tailed data"
 )
 
-ROUTES: dict[str, Route[Request, Answer]] = {
+ROUTES: dict[str, Route[Request, Answer | str]] = {
     route.name: route
     for route in (
         COST,
         COST_BATCH,
         CURVE,
         AUDIT,
+        AUDIT_BATCH,
+        REPORT,
         PLAN_SAMPLE_SIZE,
         PLAN_EPSILON,
         PLAN_DETECTABLE_GAP,

@@ -98,6 +98,20 @@ class Aggregation:
         cause = f"With --weight or --person, run {' and '.join(rates)} one at a time."
         yield len(rates) > 1 and not self.counts_cells, cause
 
+    def in_words(self) -> str:
+        """What is measured, for a report."""
+        if self.value is not None:
+            return f"column {self.value}"
+        truth = "" if self.label is None else f", against the truth in column {self.label}"
+        if self.threshold is None:
+            positive = " or ".join(as_texts(self.positive)) or "yes"
+            return f"column {self.prediction}{'' if self.is_loss or self.any_classes else f' is {positive}'}{truth}"
+        side = "under" if self.below else "above" if self.threshold == "median" else "at least"
+        return (
+            f"column {self.prediction} is {side}"
+            f" {'the median' if self.threshold == 'median' else f'{self.threshold:g}'}{truth}"
+        )
+
     @property
     def groups(self) -> tuple[str, ...]:
         return as_texts(self.group)

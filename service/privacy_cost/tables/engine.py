@@ -22,7 +22,8 @@ class DuckDB:
     database: "DuckDBPyConnection"
 
     def keep(self, query: str) -> str:
-        self.database.execute(f"CREATE OR REPLACE TEMP TABLE kept_cells AS {query}")
+        # The few cells are then added up in one order, so that a second run gives the same last digits.
+        self.database.execute(f"CREATE OR REPLACE TEMP TABLE kept_cells AS {query} ORDER BY ALL; SET threads = 1")
         return "kept_cells"
 
     def run(self, query: str, most: int) -> list[Row]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
+from unicodedata import normalize
 
 from ..schemas.fields import MAX_NAME_LENGTH
 from ..terms.metrics import CELLS
@@ -57,7 +58,7 @@ def _spellings(values: Iterable[tuple[str, int]], column: str, noun: str) -> dic
     """The name that each spelling stands for; empty for a blank one."""
     sizes: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     for value, size in values:
-        sizes[folded(value)][value] += size
+        sizes[normalize("NFKC", folded(value)).rstrip(".") or folded(value)][value] += size
     names = {}
     for key, forms in sizes.items():
         name = visible(min(forms, key=lambda form: (-forms[form], form)))

@@ -58,3 +58,9 @@ def rate_names(metric: str) -> tuple[str, ...]:
 
 def in_words(metric: str | None) -> str:
     return (metric or "rate").replace("_", " ")
+
+
+def share_no_row(metrics: list[str | None]) -> bool:
+    """Whether no row counts in two of them, as with equalized odds."""
+    cells = [cell for metric in metrics if metric for cell in RATES[metric].eligible]
+    return len(cells) == len(set(cells))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class ExpectedGaps:
     @cached_property
     def shifts(self) -> tuple[Array, Array]:
         """How far a unit gap moves the group's rate up, and its counterpart's down."""
-        own, base = self._masses
+        own, base = self.masses
         if self.reference == "overall":
             return np.ones_like(own), own / sum_of_others(own)
         return base / (own + base), own / (own + base)
@@ -34,7 +35,7 @@ class ExpectedGaps:
     @cached_property
     def share_noise(self) -> tuple[Array, Array]:
         """The squared relative error, per row, of the group's denominator and of its reference's."""
-        (own, _, base), (own_mass, base_mass) = self._loadings, self._masses
+        (own, _, base), (own_mass, base_mass) = self._loadings, self.masses
         return sum(own) / own_mass**2, sum(base) / base_mass**2
 
     def covariances(self, kappa: Array, gap: Array) -> tuple[Array, Array, Array]:
@@ -42,7 +43,7 @@ class ExpectedGaps:
         # Everything is measured from κ, which keeps the digits of a rate near 1.
         own, other = gap * self.shifts[0], -gap * self.shifts[1]
         base = 0.0 if self.reference == "overall" else other
-        own_mass, base_mass = self._masses
+        own_mass, base_mass = self.masses
 
         def products(loadings: list[Array]) -> Products:
             hh, gh = sum(loadings), loadings[0] * own + loadings[1] * other
@@ -66,7 +67,7 @@ class ExpectedGaps:
         return compared_groups(self.population.group_count, self.reference)
 
     @cached_property
-    def _masses(self) -> tuple[Array, Array]:
+    def masses(self) -> tuple[Array, Array]:
         mass = self.population.mass
         return mass[..., self._groups], total(mass) if self.reference == "overall" else mass[..., self.reference, None]
 
@@ -74,21 +75,54 @@ class ExpectedGaps:
     def _loadings(self) -> list[list[Array]]:
         """E[Ŵ_a² h²], E[Ŵ_a Ŵ_b h²] and E[Ŵ_b² h²] for the group a and its reference b, each in three parts: over
         the group, over its counterpart and over the rest."""
-        population, groups, member = self.population, self._groups, identity(self.population.group_count)
-        # h² = h for a 0/1 denominator. No h has E[h²] below E[h]², which covers a mean_h above 1.
-        mean_hh = np.maximum(population.mean_h, population.mean_h**2) if self.mean_hh is None else self.mean_hh
-        size = (population.shares * mean_hh)[..., None, :]
-        answering, tuned_to = population.responding(np.ones(len(member))), population.responding(population.spread)
-
-        def moments(first: Array, second: Array) -> Array:
-            answered = self.mechanism.pair_noise(first, second, tuned_to) + member[first] * member[second]
-            scale = answering[..., None, :] / (answering[..., first] * answering[..., second])[..., None]
-            return np.asarray(answered * scale)
-
-        if self.reference == "overall":
-            counterpart, pairs = 1 - member, [moments(groups, groups), member, np.ones_like(member)]
-        else:
-            base = np.full_like(groups, self.reference)
-            counterpart, pairs = member[base], [moments(groups, groups), moments(groups, base), moments(base, base)]
+        groups, member = self._groups, identity(self.population.group_count)
+        base = np.full_like(groups, len(member) if self.reference == "overall" else self.reference)
+        counterpart = 1 - member if self.reference == "overall" else member[base]
         parts = member[groups], counterpart, 1 - member[groups] - counterpart
-        return [[(pair * size * part).sum(axis=-1) for part in parts] for pair in pairs]
+        pairs = (
+            loadings(self.mechanism, self.population, self.mean_hh, *pair)
+            for pair in ((groups, groups), (groups, base), (base, base))
+        )
+        return [[(pair * part).sum(axis=-1) for part in parts] for pair in pairs]
+
+
+def loadings(mechanism: Mechanism, population: Population, mean_hh: Array | None, first: Array, second: Array) -> Array:
+    """Each true group c's part of E[Ŵ_first[i] Ŵ_second[i] h²], indexed [i, c]. Everyone comes after the groups."""
+    groups = population.group_count
+    # h² = h for a 0/1 denominator. No h has E[h²] below E[h]², which covers a mean_h above 1.
+    mean_hh = np.maximum(population.mean_h, population.mean_h**2) if mean_hh is None else mean_hh
+    member, answering = np.vstack([identity(groups), np.ones(groups)]), population.responding(np.ones(groups))
+    means, with_everyone = member[first] * member[second], (np.maximum(first, second) == groups)[:, None]
+    first, second = first.clip(0, groups - 1), second.clip(0, groups - 1)
+    answered = mechanism.pair_noise(first, second, population.responding(population.spread)) + means
+    scale = answering[..., None, :] / (answering[..., first] * answering[..., second])[..., None]
+    return np.asarray(np.where(with_everyone, means, answered * scale) * (population.shares * mean_hh)[..., None, :])
+
+
+class ExpectedRates(NamedTuple):
+    """Per row, for the groups and then everyone."""
+
+    covariance: Array
+    share_noise: Array
+    """The relative variance of each denominator."""
+    member: Array
+    """What a unit of variance among a group's own members adds to the variance of its rate."""
+
+
+def expected_rates(mechanism: Mechanism, population: Population, rates: Array | None) -> ExpectedRates:
+    """`rates` has each group's rate of a 0/1 metric. Without it the variances are those of a fair model."""
+    groups, mass = population.group_count, np.append(population.mass, population.mass.sum())
+    first, second = np.indices((groups + 1, groups + 1)).reshape(2, -1)
+    parts = loadings(mechanism, population, population.mean_hh, first, second)
+    hh = parts.sum(axis=-1)
+    if rates is None:
+        squares = loadings(mechanism, population, population.variances, first, second).sum(axis=-1)
+        matrix = covariance(Products(squares), mass[first], mass[second])
+    else:
+        events, all_rates = parts @ rates, np.append(rates, rates @ population.mass / mass[-1])
+        matrix = covariance(
+            Products(events, events, events, hh), mass[first], mass[second], all_rates[first], all_rates[second]
+        )
+    own = (parts[..., first == second, :] * np.vstack([identity(groups), np.ones(groups)])).sum(axis=-1)
+    square = matrix.reshape(*hh.shape[:-1], groups + 1, groups + 1)
+    return ExpectedRates(square, hh[..., first == second] / mass**2, own / mass**2)

@@ -5,46 +5,90 @@ score test of g − κh against the weights, which is Pearson's χ² for a squar
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, chdtri
 
 from .. import safeguards
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, total
 from ..sources.weighted import Weighted
+from .exact import fisher_p_values
 
 
 @dataclass(frozen=True, eq=False)
 class EqualityTest:
     statistic: Array
     degrees_of_freedom: Array
+    best_of: int = 1
+    """The number of tests among which this had the smallest p-value."""
 
     @property
     def p_value(self) -> Array:
         """1 where the data hold no two groups to compare."""
-        return np.where(
-            self.degrees_of_freedom > 0, chdtrc(np.maximum(self.degrees_of_freedom, 1), self.statistic), 1.0
-        )
+        alone = chdtrc(np.maximum(self.degrees_of_freedom, 1), self.statistic)
+        return np.where(self.degrees_of_freedom > 0, np.minimum(self.best_of * alone, 1), 1.0)
 
 
-def equality_test(weighted: Weighted, within_segments: bool = False) -> EqualityTest:
-    """`within_segments` lets each segment, along the axis before the rows, have a rate of its own. Without noise
-    that is Cochran, Mantel and Haenszel's test."""
-    sums = weighted.sums.map(lambda values: values * ~weighted.silent)
+def equality_test(weighted: Weighted, included: Array | None = None, within_segments: bool = False) -> EqualityTest:
+    """Among the `included` groups. `within_segments` lets each segment, along the axis before the rows, have a rate
+    of its own; without noise that is Cochran, Mantel and Haenszel's test."""
+    included = np.ones(len(weighted.groups), bool) if included is None else included
+    test = _score_test(weighted, included, within_segments)
+    if within_segments or not weighted.countable:
+        return test
+    events, rows = (
+        combine(values, weighted.weights)[..., included].round() for values in (weighted.sums.g, weighted.sums.h)
+    )
+    scarce = safeguards.needs_exact_test(rows, divide(total(events), total(rows), 0.0))
+    if not scarce.any():
+        return test
+    return replace(test, statistic=np.where(scarce.any(axis=-1), _partitioned(events, rows, scarce), test.statistic))
+
+
+def joint_test(tests: Sequence[EqualityTest], independent: bool) -> EqualityTest:
+    """The statistics of metrics that share no row add up. Otherwise the clearest counts, by Bonferroni."""
+    if not independent:
+        return replace(min(tests, key=lambda test: (float(test.p_value), -float(test.statistic))), best_of=len(tests))
+    statistic = np.sum([test.statistic for test in tests], axis=0)
+    return EqualityTest(statistic, np.sum([test.degrees_of_freedom for test in tests], axis=0))
+
+
+def _partitioned(events: Array, rows: Array, scarce: Array) -> Array:
+    """Pearson's χ² among the larger groups, plus each scarce group against all that are larger, as the χ² with the
+    p-value of Fisher's test. The parts are independent (Lancaster, 1949), and two groups give Fisher's test itself."""
+    order = np.argsort(-rows, axis=-1, kind="stable")
+    events, rows, scarce = (np.take_along_axis(values, order, -1) for values in (events, rows, scarce))
+    rate = divide(total(events * ~scarce), total(rows * ~scarce), 0.0)
+    parts = np.where(scarce, 0.0, divide((events - rate * rows) ** 2, rate * (1 - rate) * rows, 0.0))
+    all_events, all_rows = events.cumsum(axis=-1), rows.cumsum(axis=-1)
+    # Even a group that is scarce at the pooled rate can expect many events at the rate of those before it.
+    exact = scarce & safeguards.needs_exact_test(rows, divide(all_events, all_rows, 0.0)) & (rows < all_rows)
+    expected = rows * divide(all_events, all_rows, 0.0)
+    variance = expected * (1 - divide(all_events, all_rows, 0.0)) * (1 - divide(rows, all_rows, 1.0))
+    parts = np.where(scarce, divide((events - expected) ** 2, variance, 0.0), parts)
+    parts[exact] = chdtri(1, fisher_p_values(events[exact], rows[exact], all_events[exact], all_rows[exact]))
+    statistic: Array = parts.sum(axis=-1)
+    return statistic
+
+
+def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> EqualityTest:
+    sums, weights = weighted.sums, weighted.weights[..., included]
+    inside = ~weighted.silent - weighted.weights[..., ~included].sum(axis=-1)
+    counted = sums.map(lambda values: values * inside)
     # Only differences between groups matter, and κ is estimated: centre across groups, then across rows.
-    features = weighted.weights - weighted.weights.mean(axis=-1, keepdims=True)
+    features = weights - weights.mean(axis=-1, keepdims=True)
     size = combine(sums.hh, features**2)
-    features = features - divide(combine(sums.h, features), total(sums.h), 0.0)[..., None, :]
-    rate = sums.pooled_rate()
+    features = features - inside[..., None] * divide(combine(sums.h, features), total(counted.h), 0.0)[..., None, :]
+    rate = counted.pooled_rate()
     scores = combine(sums.g - rate * sums.h, features)
     squares = np.maximum(sums.squares_around(rate), 0)
-    squares = np.where(total(squares) > 1e-14 * total(sums.gg), squares, 0.0)
+    squares = np.where(total(squares * inside) > 1e-14 * total(counted.gg), squares, 0.0)
     if within_segments:
-        rows = total(sums.h)
-        freedom = safeguards.segment_freedom(rows, divide(total(sums.hh), rows, 0.0))
+        rows = total(counted.h).clip(0)
+        freedom = safeguards.segment_freedom(rows, divide(total(counted.hh), rows, 0.0))
         squares = squares * divide(rows, freedom, 0.0) ** 2
-    variance = divide(total(squares), total(sums.hh), 0.0)
+    variance = divide(total(squares * inside), total(counted.hh), 0.0).clip(0)
 
     def form(row_variances: Array, scale: Array) -> tuple[Array, Array]:
         parts = scores, gram(features, row_variances), size * scale
@@ -56,16 +100,10 @@ def equality_test(weighted: Weighted, within_segments: bool = False) -> Equality
     varies = (variance.max(axis=-2, keepdims=True) if within_segments else variance) > 0
     scale = np.where(varies, variance, 1.0)
     statistic, rank = form(sums.hh * scale, scale)
-    if not (sums.binary and sums.unit_weights):
+    if not (sums.binary and sums.unit_weights and (included.all() or weighted.certain)):
         own, own_rank = form(squares, variance)
         statistic = np.where(own_rank < rank, statistic, safeguards.cautious_statistic(statistic, own))
     return EqualityTest(np.where(varies[..., 0, 0] if within_segments else varies[..., 0], statistic, 0.0), rank)
-
-
-def joint_test(tests: Sequence[EqualityTest]) -> EqualityTest:
-    """For metrics that share no row, whose statistics add up."""
-    statistic = np.sum([test.statistic for test in tests], axis=0)
-    return EqualityTest(statistic, np.sum([test.degrees_of_freedom for test in tests], axis=0))
 
 
 def _quadratic_form(scores: Array, covariance: Array, size: Array) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from ..errors import InputError
 
@@ -28,9 +28,12 @@ class Level:
         """How many intervals must hold at once."""
         return statements * self.joint if self.simultaneous else 1
 
-    def z(self, statements: int) -> float:
-        """For the intervals that are shown, and for a pass, which needs every one of them and so no correction."""
-        return self._critical(self.family(statements))
+    def z(self, statements: int, rivals: int = 1) -> float:
+        """For the intervals that are shown, and for a pass, which needs every one of them and so no correction.
+
+        A limit that is the least of several `rivals` is corrected for those.
+        """
+        return self._critical(self.family(statements) * rivals)
 
     def fail_z(self, pairs: int) -> float:
         """A fail needs only one pair, so it is always corrected."""
@@ -38,3 +41,7 @@ class Level:
 
     def _critical(self, comparisons: int) -> float:
         return float(-ndtri((1 - self.confidence) / (2 * comparisons)))
+
+
+def confidence_at(z: float) -> float:
+    return round(1 - 2 * float(ndtr(-z)), 14)

@@ -57,7 +57,7 @@ class Pairs:
         down, up = ([self._lowest_gap(*sides) for sides in way] for way in self._extremes(z))
         return Interval(np.minimum.reduce(down), 0.0 - np.minimum.reduce(up))
 
-    def ratio(self, z: float) -> Interval:
+    def ratio(self, z: float | Array) -> Interval:
         """The t for which the interval of R_first − t·R_second holds 0; unbounded if a rate may be negative."""
         down, up = ([self._lowest_ratio(*sides) for sides in way] for way in self._extremes(z))
         return Interval(np.minimum.reduce(down), divide(np.ones(1), np.minimum.reduce(up), np.inf))

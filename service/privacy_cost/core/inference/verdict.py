@@ -1,13 +1,14 @@
 """Whether the differences between groups are within a tolerance."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import safeguards
 from ..errors import InputError
 from ..numerics.arrays import Array, divide
-from .pairs import Pairs
+from .pairs import Interval, Pairs
 
 
 @dataclass(frozen=True)
@@ -23,17 +24,23 @@ class Tolerance:
         if not (gap_only or ratio_only):
             raise InputError("bad_tolerance", "Give either max_gap ≥ 0 or min_ratio in (0, 1].")
 
-    def excesses(self, pairs: Pairs, z: float) -> tuple[Array, Array]:
-        """How far beyond the tolerance the nearest and the farthest point of each interval are."""
-        if pairs.binary and (self.max_gap or 0) >= 1:
+    def check_for_rates(self) -> None:
+        if self.max_gap is not None and self.max_gap >= 1:
             message = (
                 f"Rates differ by at most 1, so every model would pass {self.max_gap:g}. Give the gap as a fraction"
             )
-            raise InputError("impossible_gap", f"{message}: {(self.max_gap or 0) / 100:g} for {self.max_gap:g} points.")
+            raise InputError("impossible_gap", f"{message}: {self.max_gap / 100:g} for {self.max_gap:g} points.")
+
+    def excesses(self, pairs: Pairs, z: float | Array) -> tuple[Array, Array]:
+        """How far beyond the tolerance the nearest and the farthest point of each pair's interval are."""
+        if pairs.binary:
+            self.check_for_rates()
+        return self.excesses_of(pairs.gap(z) if self.min_ratio is None else pairs.ratio(z))
+
+    def excesses_of(self, interval: Interval) -> tuple[Array, Array]:
+        low, high = interval
         if self.min_ratio is None:
-            low, high = pairs.gap(z)
             return np.maximum(low, -high) - self.max_gap, np.maximum(high, -low) - self.max_gap
-        low, high = pairs.ratio(z)
         one = np.ones(1)
         nearest = np.minimum(high, divide(one, low, np.inf))
         farthest = np.minimum(low, divide(one, high, np.inf))
@@ -50,19 +57,29 @@ class Verdict:
     """How far the deciding interval reaches beyond the tolerance: its near end for a fail, else its far one."""
 
 
-def reaches(pairs: Pairs, tolerance: Tolerance, pass_z: float, fail_z: float) -> tuple[Array, Array]:
-    """A pair fails if the first is above 0, and passes if the second is not."""
-    return tolerance.excesses(pairs, fail_z)[0], tolerance.excesses(replace(pairs, for_a_pass=True), pass_z)[1]
+class Comparison(NamedTuple):
+    """One pair's gap and ratio. An estimate is None where the data can't tell, and a limit may be infinite."""
+
+    estimate: float | None
+    low: float
+    high: float
+    ratio: float | None
+    ratio_low: float
+    ratio_high: float
+    naive: float | None
+    confidence: float
 
 
 def outcomes(nearest: Array, farthest: Array) -> Array:
     return np.where(nearest > 0, "fail", np.where(farthest <= 0, "pass", "inconclusive"))
 
 
-def judge(pairs: Pairs, tolerance: Tolerance, pass_z: float, fail_z: float, rates_differ: Array) -> Verdict:
+def judge(
+    pairs: Pairs, tolerance: Tolerance, pass_z: float | Array, fail_z: float | Array, rates_differ: Array
+) -> Verdict:
     """A pass needs every interval inside the tolerance, and a fail needs one wholly outside it."""
-    nearest, farthest = reaches(pairs, tolerance, pass_z, fail_z)
-    nearest = safeguards.confirmed_excess(nearest, rates_differ)
+    nearest = safeguards.confirmed_excess(tolerance.excesses(pairs, fail_z)[0], rates_differ)
+    farthest = tolerance.excesses(replace(pairs, for_a_pass=True), pass_z)[1]
     deciding = np.where(nearest.max(axis=-1, keepdims=True) > 0, nearest, farthest)
     worst = deciding.argmax(axis=-1)
     return Verdict(

@@ -7,18 +7,20 @@ import numpy as np
 
 from .. import safeguards
 from ..data.moments import Moments
-from ..data.population import Reference, check_reference
 from ..data.possible import checked
 from ..errors import InputError
 from ..estimates.rates import GroupRates, Rates
 from ..inference.bounds import score_bounds
+from ..inference.contrast import Against, Contrast
+from ..inference.exact import fisher_p_values
 from ..inference.fit import misfits
 from ..inference.level import Level
 from ..inference.selective import SelectiveAnswering
-from ..numerics.arrays import Array, divide, total
+from ..numerics.arrays import Array, combine, divide, total
 from ..sources.mechanism import Mechanism
 from ..sources.weighted import Weighted, weigh
 from .gaps import Estimates, Gaps, masked
+from .shares import Shares, shares_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,6 @@ class Audit(Gaps[GroupRates]):
     max_response_ratio: float = 1.0
 
     def __post_init__(self) -> None:
-        check_reference(self.reference, len(self.weighted.groups))
         if not 1 <= self.max_response_ratio < np.inf or (self.max_response_ratio > 1 and not self.binary):
             raise InputError("out_of_range", "max_response_ratio must be at least 1, and needs a 0/1 metric.")
 
@@ -54,11 +55,15 @@ class Audit(Gaps[GroupRates]):
         rates = self._naive.rates.take(np.arange(len(self.weighted.groups)))
         return masked(rates.unclipped, rates.denominator > 0)
 
+    @cached_property
+    def shares(self) -> Shares:
+        return shares_of(self.weighted, self.level)
+
     @property
-    def shares(self) -> Array:
-        """Each group's estimated share of the people, kept within [0, 1]."""
-        sizes = self.weighted.populace.clip(0)
-        return divide(sizes, total(sizes), 0.0)
+    def counts(self) -> tuple[Array, Array, Array]:
+        """Among those who answered, each group's rows, its Σh and its Σg. Noise can make them negative."""
+        sums, weights = self.weighted.sums, self.weighted.weights
+        return combine(sums.count, weights), combine(sums.h, weights), combine(sums.g, weights)
 
     @property
     def clipped(self) -> Array:
@@ -96,6 +101,20 @@ class Audit(Gaps[GroupRates]):
     def _rates(self) -> Rates:
         return self._corrected.rates.take(np.arange(len(self.weighted.groups)))
 
+    def _pair_p_values(self) -> Array:
+        p_values, columns = super()._pair_p_values(), self._columns
+        if not self.weighted.countable:
+            return p_values
+        (first, second), apart = self.contrast.listed, self.contrast.against != "overall"
+        g, h = (combine(values, columns.weights).round() for values in (columns.sums.g, columns.sums.h))
+        all_events, all_rows = g[..., second] + apart * g[..., first], h[..., second] + apart * h[..., first]
+        smaller = np.minimum(h[..., first], all_rows - h[..., first])
+        exact = safeguards.needs_exact_test(smaller, divide(all_events, all_rows, 0.0))
+        p_values[exact] = fisher_p_values(
+            g[..., first][exact], h[..., first][exact], all_events[exact], all_rows[exact]
+        )
+        return p_values
+
     def _estimator(self, weighted: Weighted) -> GroupRates:
         return GroupRates(weighted)
 
@@ -106,14 +125,14 @@ class Audit(Gaps[GroupRates]):
         weighted = self.weighted
         silent = weighted.sums.map(lambda values: total(values * weighted.silent)) if weighted.silent.any() else None
         # Selective answering can't move everyone's rate, but only if that counts those who declined.
-        everyone = [self.max_response_ratio if silent is None else 1.0] * (self.reference == "overall")
+        everyone = [self.max_response_ratio if silent is None else 1.0] * (self.contrast.against == "overall")
         return SelectiveAnswering(np.array([self.max_response_ratio] * len(weighted.groups) + everyone), silent)
 
 
 def audit(
     mechanism: Mechanism,
     reported: Moments,
-    reference: Reference = 0,
+    reference: Against = 0,
     *,
     patterns: Array | None = None,
     unreported: Moments | None = None,
@@ -133,5 +152,9 @@ def audit(
     names = [str(group) for group in range(mechanism.group_count)]
     weighted = weigh(mechanism, names, sums, patterns, silent=int(unreported is not None))
     return Audit(
-        weighted, reference, Level(confidence, simultaneous, joint_metrics), misfits(weighted), max_response_ratio
+        weighted,
+        Contrast(reference, np.ones(len(names), bool)),
+        Level(confidence, simultaneous, joint_metrics),
+        misfits(weighted),
+        max_response_ratio,
     )

@@ -1,23 +1,31 @@
 """A whole audit: named groups, one or several metrics, segments, and one verdict over them all."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from ..data.population import Reference, group_index, largest_group
+from ...terms.metrics import share_no_row
+from ...terms.names import listing
+from ..data.population import group_index, largest_group
 from ..data.tally import MetricName, Tally
 from ..errors import InputError
+from ..inference.contrast import Contrast
 from ..inference.equality import EqualityTest, joint_test
 from ..inference.fit import misfits
 from ..inference.level import Level
-from ..inference.verdict import Tolerance, worst_of
+from ..inference.verdict import Comparison, Tolerance, worst_of
 from ..numerics.arrays import Array
+from ..sources.merging import merged, new_names
 from ..sources.reporting import Reporting
-from ..sources.weighted import EVERYONE
+from ..sources.weighted import EVERYONE, Weighted
 from .audit import Audit
 from .gaps import AdjustedGaps, Gaps
+from .shares import surely_below
+
+Found = TypeVar("Found", bound=Gaps[Any])
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,9 @@ class Findings:
     reference: str
     pooled: Mapping[MetricName, Audit]
     """Over all rows together."""
+    unmerged: Weighted
+    misfit: Sequence[str]
+    """The groups, before any merging, for which the data contradict the mechanism."""
     segments: Sequence[str] = ()
     each: Mapping[MetricName, Audit] | None = None
     """With a first axis over the segments."""
@@ -49,8 +60,17 @@ class Findings:
         return self.each or self.adjusted or self.pooled
 
     @property
+    def first(self) -> Audit:
+        """For what all metrics have in common."""
+        return next(iter(self.pooled.values()))
+
+    @property
+    def excluded(self) -> list[str]:
+        return [*compress(self.groups, ~self.first.contrast.included)]
+
+    @property
     def equality_test(self) -> EqualityTest:
-        return joint_test([found.equality_test for found in self.pooled.values()])
+        return joint_test([found.equality_test for found in self.pooled.values()], share_no_row([*self.pooled]))
 
     def segment_verdicts(self, tolerance: Tolerance) -> list[Decision]:
         """One for each segment with `each`, and otherwise just one."""
@@ -60,10 +80,34 @@ class Findings:
         decisions, excess = self._decisions(tolerance)
         return decisions[int(worst_of(np.array([one.outcome for one in decisions]), excess))]
 
+    def deciding(self, decision: Decision) -> tuple[tuple[str, str], Comparison]:
+        """The decision's two groups, the lower first, and their figures at the level that decided it."""
+        found, (one, other) = self.judged[decision.metric], decision.groups
+        at = () if decision.segment is None else (self.segments.index(decision.segment),)
+        against_everyone, failed = found.contrast.against == "overall", decision.outcome == "fail"
+        first, second = self.groups.index(one), len(self.groups) if against_everyone else self.groups.index(other)
+        figures = found.comparison(first, second, failed, at)
+        if against_everyone or (figures.estimate or 0) < 0:
+            return (one, other), figures
+        return (other, one), found.comparison(second, first, failed, at)
+
+    def with_everyone_included(self) -> "Findings":
+        return self._with(contrast=replace(self.first.contrast, included=np.ones(len(self.groups), bool)))
+
+    def without_selective_answering(self) -> "Findings":
+        return self._with(max_response_ratio=1.0)
+
     def reversed_gaps(self) -> dict[MetricName, Array]:
         """For each metric, the gaps whose sign is the other one after adjusting."""
-        pairs = {metric: (one.gaps, self.pooled[metric].gaps) for metric, one in (self.adjusted or {}).items()}
-        return {metric: (new.estimate * old.estimate < -1e-24).filled(False) for metric, (new, old) in pairs.items()}
+        signs = {metric: (_sides(one), _sides(self.pooled[metric])) for metric, one in (self.adjusted or {}).items()}
+        return {metric: new * old < 0 for metric, (new, old) in signs.items()}
+
+    def _with(self, **changes: Any) -> "Findings":
+        def changed(audits: Mapping[MetricName, Found]) -> dict[MetricName, Found]:
+            return {metric: replace(one, **changes) for metric, one in audits.items()}
+
+        each, adjusted = self.each and changed(self.each), self.adjusted and changed(self.adjusted)
+        return replace(self, pooled=changed(self.pooled), each=each, adjusted=adjusted)
 
     def _decisions(self, tolerance: Tolerance) -> tuple[list[Decision], Array]:
         names, metrics = [*self.groups, EVERYONE], list(self.judged)
@@ -80,47 +124,89 @@ class Findings:
         return decisions, excess[np.arange(len(worst)), worst]
 
 
+def _sides(found: Gaps[Any]) -> Array:
+    """Each gap's sign. Against the highest no gap is above 0, so there being the highest counts as positive."""
+    estimate = found.gaps.estimate.round(12)
+    signs: Array = np.where(estimate.filled(-1) == 0, found.contrast.against == "highest", np.sign(estimate.filled(0)))
+    return signs
+
+
 def audit_tally(
     tally: Tally,
     source: Reporting,
     *,
     reference: str | None = None,
-    compare_to: Literal["reference", "overall"] = "reference",
+    compare_to: Literal["reference", "overall", "highest"] = "reference",
     segments: Literal["each", "adjust"] | None = None,
+    attributes: Sequence[int] | None = None,
+    combine: Mapping[str, Sequence[str]] | None = None,
+    exclude: Collection[str] = (),
+    exclude_below: float = 0.0,
     confidence: float = 0.95,
     simultaneous: bool = False,
     max_response_ratio: float = 1.0,
 ) -> Findings:
-    """The default reference is the largest group. With no `segments`, any that the tally has are added up."""
-    if compare_to not in ("reference", "overall") or segments not in ("each", "adjust", None):
-        raise InputError(
-            "unknown_value", "`compare_to` is 'reference' or 'overall', and `segments` 'each' or 'adjust'."
-        )
+    """`attributes`, `combine` and the exclusions apply in that order, and all after the correction.
+
+    The default reference is the largest group. With no `segments`, any that the tally has are added up.
+    """
+    if compare_to not in ("reference", "overall", "highest") or segments not in ("each", "adjust", None):
+        message = "`compare_to` is 'reference', 'overall' or 'highest', and `segments` is 'each' or 'adjust'."
+        raise InputError("unknown_value", message)
     if tally.counts.ndim > 1 or np.ndim(source.mechanism.epsilon):
         raise InputError("size_mismatch", "Findings are of one data set and one ε. For a batch, use `audit`.")
-    weighted = source.weigh(tally)
-    first = next(iter(weighted.values()))
-    groups = first.groups
-    base = largest_group(groups, first.populace.tolist()) if reference is None else group_index(reference, groups)
-    against: Reference = "overall" if compare_to == "overall" else base
-    level = Level(confidence, simultaneous, len(weighted))
-    misfit = np.any([misfits(one, len(weighted)) for one in weighted.values()], axis=0)
-    pooled = {metric: Audit(one, against, level, misfit, max_response_ratio) for metric, one in weighted.items()}
-    if segments is None:
-        return Findings(groups, groups[base], pooled)
-
-    names = tally.labels("segment")
-    table = tally.table(segment=names, report=source.rows(tally))
-    split = {metric: one.with_sums(table[metric]) for metric, one in weighted.items()}
-    if segments == "each":
-        level = Level(confidence, simultaneous, len(weighted) * len(names))
-        misfit = misfit | np.any([misfits(one, level.joint) for one in split.values()], axis=0)
-        each = {metric: Audit(one, against, level, misfit, max_response_ratio) for metric, one in split.items()}
-        return Findings(groups, groups[base], pooled, names, each=each)
-    if max_response_ratio != 1:
+    if segments == "adjust" and max_response_ratio != 1:
         message = (
             "Adjusted gaps can't allow for selective answering yet. Drop `max_response_ratio`, or audit each segment."
         )
         raise InputError("conflicting_fields", message)
-    adjusted = {metric: AdjustedGaps(one, against, level, misfit) for metric, one in split.items()}
-    return Findings(groups, groups[base], pooled, names, adjusted=adjusted)
+    raw, names = source.weigh(tally), new_names(source.groups, attributes, combine)
+    weighted, level = (
+        {metric: merged(one, names) for metric, one in raw.items()},
+        Level(confidence, simultaneous, len(raw)),
+    )
+    first = next(iter(weighted.values()))
+    included = _included(first, level, exclude, exclude_below)
+    base = _reference(first, included, reference)
+    contrast = Contrast(base if compare_to == "reference" else compare_to, included)
+    misfit = np.any([misfits(one, level.joint) for one in raw.values()], axis=0)
+    pooled = {metric: Audit(one, contrast, level, misfit, max_response_ratio) for metric, one in weighted.items()}
+    if compare_to == "highest":
+        base = int(np.where(included, next(iter(pooled.values())).rates.estimate.filled(-np.inf), -np.inf).argmax())
+    found = Findings(
+        first.groups, first.groups[base], pooled, next(iter(raw.values())), [*compress(source.groups, misfit)]
+    )
+    if segments is None:
+        return found
+
+    labels = tally.labels("segment")
+    table = tally.table(segment=labels, report=source.rows(tally))
+    split = {metric: one.with_sums(table[metric]) for metric, one in weighted.items()}
+    if segments == "adjust":
+        return replace(
+            found,
+            segments=labels,
+            adjusted={metric: AdjustedGaps(one, contrast, level, misfit) for metric, one in split.items()},
+        )
+    level = replace(level, joint=level.joint * len(labels))
+    misfit = misfit | np.any(
+        [misfits(one.with_sums(table[metric]), level.joint) for metric, one in raw.items()], axis=0
+    )
+    each = {metric: Audit(one, contrast, level, misfit, max_response_ratio) for metric, one in split.items()}
+    return replace(found, misfit=[*compress(source.groups, misfit.any(axis=0))], segments=labels, each=each)
+
+
+def _included(weighted: Weighted, level: Level, exclude: Collection[str], below: float) -> Array:
+    if strange := [name for name in exclude if name not in weighted.groups]:
+        raise InputError(
+            "unknown_excluded", f"'{strange[0]}' is not a group. The groups are {listing(weighted.groups, 10)}."
+        )
+    included = np.array([name not in exclude for name in weighted.groups])
+    return included & ~surely_below(weighted, level, below) if below else included
+
+
+def _reference(weighted: Weighted, included: Array, name: str | None) -> int:
+    if name is not None:
+        return group_index(name, weighted.groups)
+    sizes = weighted.populace
+    return largest_group(weighted.groups, np.where(included, sizes, sizes.min() - 1).tolist())

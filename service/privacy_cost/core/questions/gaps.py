@@ -1,23 +1,25 @@
 """What the data say of the differences between groups, for one metric."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 
-from ..data.population import Reference, compared_groups
 from ..estimates.rates import GroupRates
 from ..estimates.segments import AdjustedRates
+from ..inference.contrast import Contrast
 from ..inference.equality import EqualityTest, equality_test
-from ..inference.level import Level
+from ..inference.level import Level, confidence_at
 from ..inference.pairs import Interval, Pairs
 from ..inference.selective import SelectiveAnswering
-from ..inference.verdict import Tolerance, Verdict, judge, outcomes, reaches
+from ..inference.verdict import Comparison, Tolerance, Verdict, judge, outcomes
 from ..numerics.arrays import Array, divide
 from ..sources.weighted import Weighted
 
+Masked: TypeAlias = np.ma.MaskedArray[tuple[int, ...], np.dtype[np.float64]]
 Estimator = TypeVar("Estimator", GroupRates, AdjustedRates)
 
 
@@ -25,7 +27,7 @@ Estimator = TypeVar("Estimator", GroupRates, AdjustedRates)
 class Estimates:
     """Where `known` is false the data can't tell: the estimate is masked and the interval is the whole range."""
 
-    estimate: np.ma.MaskedArray[tuple[int, ...], np.dtype[np.float64]]
+    estimate: Masked
     low: Array
     high: Array
 
@@ -34,103 +36,162 @@ class Estimates:
         return ~np.ma.getmaskarray(self.estimate)
 
 
-def masked(values: Array, known: Array) -> np.ma.MaskedArray[tuple[int, ...], np.dtype[np.float64]]:
+def masked(values: Array, known: Array) -> Masked:
     return np.ma.MaskedArray(values, ~known)
 
 
 @dataclass(frozen=True, eq=False)
 class Gaps(ABC, Generic[Estimator]):
-    """Each figure is computed when first read. Gaps and ratios leave out the reference."""
+    """Each figure is computed when first read. Gaps and ratios leave out the reference, if that is one group."""
 
     weighted: Weighted
-    reference: Reference
+    contrast: Contrast
     level: Level
     misfit: Array
-    """The groups for which the data contradict the mechanism. With any, there is no pass or fail."""
+    """Where the data contradict the mechanism. If they do anywhere along its last axis, there is no pass or fail."""
 
-    @cached_property
+    @property
     def compared(self) -> Array:
         """The group of each gap."""
-        return compared_groups(len(self.weighted.groups), self.reference)
+        return self.contrast.compared
 
     @cached_property
     def gaps(self) -> Estimates:
-        first, second = self._listed.sides(self._z)
-        known = first.known & second.known
-        return Estimates(masked(first.estimate - second.estimate, known), *self._observed.gap(self._z))
+        return Estimates(self._least(self._differences, 0), *self._gap_interval(self._observed))
 
     @cached_property
     def ratios(self) -> Estimates:
         first, second = (side.estimate for side in self._listed.sides(self._z))
-        defined = self.gaps.known & (second > 0) & (first >= 0)
-        return Estimates(masked(divide(first, second, 0.0), defined), *self._observed.ratio(self._z))
+        return Estimates(
+            self._least_ratio(first, second, ~np.ma.getmaskarray(self._differences)),
+            *self._ratio_interval(self._observed),
+        )
 
     @property
     def gap_standard_errors(self) -> Array:
-        return self._listed.standard_errors
+        return self.contrast.at_least(self._listed.standard_errors, self._differences.filled(np.inf))
 
     @property
     def p_values(self) -> Array:
-        """For "this gap is 0"; corrected like the intervals when those are simultaneous."""
-        corrected: Array = np.minimum(self._listed.p_values() * self.level.family(len(self.compared)), 1)
+        """For "this gap is 0"; corrected like the intervals."""
+        p_values = self._pair_p_values() * self.level.family(len(self.compared)) * self.contrast.rivals
+        if self.contrast.against == "highest":
+            p_values = np.where(self._differences.filled(0) < 0, p_values, 1.0)
+        corrected: Array = np.minimum(self.contrast.least(p_values, 1), 1)
         return corrected
 
     @property
     def gap_sensitivity(self) -> Interval:
         """The gaps' intervals, widened to all that `max_response_ratio` allows."""
-        return self._listed.gap(self._z)
+        return self._gap_interval(self._listed)
 
     @property
     def ratio_sensitivity(self) -> Interval:
-        return self._listed.ratio(self._z)
+        return self._ratio_interval(self._listed)
 
     @property
     def naive_gaps(self) -> tuple[Array, Array]:
         """The gaps and the ratios if each report were the truth; masked where no report stands for a group."""
-        rates, first, second, _ = self._naive.pairs(*self._listed_groups)
-        seen = (rates.denominator[..., first] > 0) & (rates.denominator[..., second] > 0)
-        own, other = rates.unclipped[..., first], rates.unclipped[..., second]
-        return masked(own - other, seen), masked(divide(own, other, 0.0), seen & (own >= 0) & (other > 0))
+        own, other, seen = self._naive_sides(*self.contrast.listed)
+        return self._least(masked(own - other, seen), 0), self._least_ratio(own, other, seen)
 
     @cached_property
     def equality_test(self) -> EqualityTest:
-        return equality_test(self.weighted)
+        return equality_test(self.weighted, self.contrast.included)
 
     def gap_verdicts(self, tolerance: Tolerance) -> Array:
-        return np.where(
-            self._doubted[..., None], "inconclusive", outcomes(*reaches(self._listed, tolerance, self._z, self._z))
-        )
+        """Each gap's own interval against the tolerance."""
+        interval = self._gap_interval if tolerance.min_ratio is None else self._ratio_interval
+        nearest = tolerance.excesses_of(interval(self._listed))[0]
+        farthest = tolerance.excesses_of(interval(replace(self._listed, for_a_pass=True)))[1]
+        return np.where(self._doubted[..., None], "inconclusive", outcomes(nearest, farthest))
 
     def verdict(self, tolerance: Tolerance) -> Verdict:
         """Over every pair of groups, or over the gaps against everyone, whose index follows the last group's."""
-        groups = len(self.weighted.groups)
-        pairs = self._listed if self.reference == "overall" else self._pairs(*np.triu_indices(groups, 1))
         rates_differ = self.equality_test.p_value < self.level.alpha
-        verdict = judge(pairs, tolerance, self._z, self.level.fail_z(len(pairs.first)), rates_differ)
+        verdict = judge(self._judged, tolerance, self._z, self._fail_z, rates_differ)
         return replace(verdict, outcome=np.where(self._doubted, "inconclusive", verdict.outcome))
 
-    @property
-    def _doubted(self) -> Array:
-        return np.asarray(self.misfit.any(axis=-1))
+    def comparison(self, first: int, second: int, failed: bool, at: tuple[int, ...] = ()) -> Comparison:
+        """One pair's figures, as a fail or else a pass is judged by them. `at` picks from any batch axes."""
+        z = self._fail_z if failed else self._z
+        pair: Pairs = self._pairs(np.array([first]), np.array([second]))
+        one, other = pair.sides(z)
+        judged = replace(pair, for_a_pass=not failed)
+        figures = [one.estimate, other.estimate, one.known & other.known, *self._naive_sides(pair.first, pair.second)]
+        rate, base, known, naive_rate, naive_base, seen = [part[at].item() for part in figures]
+        low, high, ratio_low, ratio_high = [end[at].item() for end in judged.gap(z) + judged.ratio(z)]
+        ratio = rate / base if known and base > 0 and rate >= 0 else None
+        naive = naive_rate - naive_base if seen else None
+        return Comparison(
+            rate - base if known else None, low, high, ratio, ratio_low, ratio_high, naive, confidence_at(z)
+        )
 
     @abstractmethod
     def _estimator(self, weighted: Weighted) -> Estimator: ...
 
+    def _pair_p_values(self) -> Array:
+        return self._listed.p_values()
+
     @property
     def _overlapping(self) -> bool:
-        return self.reference == "overall"
+        return self.contrast.against == "overall"
 
     @property
     def _selective(self) -> SelectiveAnswering | None:
         return None
 
+    @property
+    def _doubted(self) -> Array:
+        return np.asarray(self.misfit.any(axis=-1))
+
     @cached_property
     def _z(self) -> float:
         return self.level.z(len(self.compared))
 
+    @property
+    def _fail_z(self) -> float:
+        return self.level.fail_z(len(self.contrast.judged[0]))
+
+    def _gap_interval(self, pairs: Pairs) -> Interval:
+        return self._folded(pairs.gap, 0)
+
+    def _ratio_interval(self, pairs: Pairs) -> Interval:
+        return self._folded(pairs.ratio, 1)
+
+    def _folded(self, interval_at: Callable[[float], Interval], own: float) -> Interval:
+        low, high = interval_at(self._z)
+        if self.contrast.rivals > 1:
+            high = interval_at(self.level.z(len(self.compared), self.contrast.rivals)).high
+        return Interval(self.contrast.least(low, own), self.contrast.least(high, own))
+
+    def _least(self, values: Masked, own: float) -> Masked:
+        """Over the pairs that the data can tell; masked where they can tell none."""
+        least = self.contrast.least(values.filled(np.inf), own)
+        known = self.contrast.least(np.where(np.ma.getmaskarray(values), 1.0, 0.0), 1) == 0
+        return masked(np.where(known, least, self.contrast.least(values.data, own)), known)
+
+    def _least_ratio(self, first: Array, second: Array, known: Array) -> Masked:
+        # Against a rate of 0, a positive one is not the lower of the two.
+        higher = known & (first > 0) & (second == 0) & (self.contrast.against == "highest")
+        ratios = masked(
+            np.where(higher, np.inf, divide(first, second, 0.0)), known & (second > 0) & (first >= 0) | higher
+        )
+        return self._least(ratios, 1)
+
+    def _naive_sides(self, first: Array, second: Array) -> tuple[Array, Array, Array]:
+        rates, first, second, _ = self._naive.pairs(first, second)
+        seen = (rates.denominator[..., first] > 0) & (rates.denominator[..., second] > 0)
+        return rates.unclipped[..., first], rates.unclipped[..., second], seen
+
+    @cached_property
+    def _differences(self) -> Masked:
+        first, second = self._listed.sides(self._z)
+        return masked(first.estimate - second.estimate, first.known & second.known)
+
     @cached_property
     def _columns(self) -> Weighted:
-        return self.weighted.with_everyone() if self.reference == "overall" else self.weighted
+        return self.weighted.with_everyone() if self.contrast.against == "overall" else self.weighted
 
     @cached_property
     def _corrected(self) -> Estimator:
@@ -143,14 +204,13 @@ class Gaps(ABC, Generic[Estimator]):
     def _pairs(self, first: Array, second: Array) -> Pairs:
         return Pairs(first, second, self._corrected.pairs(first, second), self._overlapping, self._selective)
 
-    @property
-    def _listed_groups(self) -> tuple[Array, Array]:
-        base = len(self.weighted.groups) if self.reference == "overall" else self.reference
-        return self.compared, np.full_like(self.compared, base)
-
     @cached_property
     def _listed(self) -> Pairs:
-        return self._pairs(*self._listed_groups)
+        return self._pairs(*self.contrast.listed)
+
+    @cached_property
+    def _judged(self) -> Pairs:
+        return self._pairs(*self.contrast.judged)
 
     @cached_property
     def _observed(self) -> Pairs:
@@ -162,7 +222,7 @@ class AdjustedGaps(Gaps[AdjustedRates]):
 
     @cached_property
     def equality_test(self) -> EqualityTest:
-        return equality_test(self.weighted, within_segments=True)
+        return equality_test(self.weighted, self.contrast.included, within_segments=True)
 
     def _estimator(self, weighted: Weighted) -> AdjustedRates:
         return AdjustedRates(weighted)

@@ -102,8 +102,13 @@ class Plan:
         return [Study(self.mechanism, one, self.reference, None, *options, None, len(metrics)) for one in metrics]
 
 
-def smallest_epsilon(family: Family, scores: Callable[[Mechanism], Array], target: float) -> float | None:
-    """The ε from which every one of a mechanism's `scores`, such as powers or efficiencies, reaches the target."""
+def smallest_epsilon(
+    family: Family, scores: Callable[[Mechanism], Array], target: float, at_once: bool = True
+) -> float | None:
+    """The ε from which every one of a mechanism's `scores`, such as powers or efficiencies, reaches the target.
+
+    Unless `at_once`, the scores are asked of one ε at a time.
+    """
 
     def enough(epsilons: float | Array) -> Array:
         met: Array = scores(family(epsilons)).min(axis=-1) >= target
@@ -113,6 +118,6 @@ def smallest_epsilon(family: Family, scores: Callable[[Mechanism], Array], targe
     if target == 1 or not enough(LARGEST_EPSILON):
         return None
     span = np.log(2 * MIN_EPSILON), np.log(LARGEST_EPSILON)
-    points = 32 if family(1.0).group_count <= 16 else 3
+    points = 2 if not at_once else 32 if family(1.0).group_count <= 16 else 3
     found = float(np.exp(threshold(lambda logs: enough(np.exp(logs)), *span, points=points, precision=1e-9)))
     return rounded if enough(rounded := rounded_up(found, 6)) else found

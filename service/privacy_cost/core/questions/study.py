@@ -8,7 +8,7 @@ large gaps, whose few rows may leave the audit unable to tell a group's rate at 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -18,10 +18,16 @@ from ..data.population import Population, Reference
 from ..errors import InputError
 from ..estimates.expected import ExpectedGaps
 from ..inference.level import Level
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, divide
 from ..numerics.search import threshold
 from ..sources.mechanism import Mechanism
 from .cost import gap_variances
+
+
+class _Alternative(NamedTuple):
+    margin: Array
+    deviation: Array
+    possible: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +67,8 @@ class Study:
         alternatives = self._alternatives(gap)
         power_z = ndtri(power) if self.objective == "detect_gap" else 0.0
         needs = [
-            np.where(possible, (self._margin(deviation) + power_z * deviation) ** 2 / gap**2, 0.0)
-            for deviation, possible in alternatives
+            np.where(possible, (margin + power_z * deviation) ** 2 / gap**2, 0.0)
+            for margin, deviation, possible in alternatives
         ]
         normal: Array = np.maximum.reduce(needs)
         if self.objective == "bound_gap":
@@ -86,25 +92,39 @@ class Study:
         found = np.exp(threshold(lambda log_gap: self.power(np.exp(log_gap), rows) >= power, *logs))
         return np.where(self.power(largest, rows) >= power, np.minimum(found, largest), np.inf)
 
-    def _power(self, gap: float | Array, rows: float | Array, alternatives: list[tuple[Array, Array]]) -> Array:
+    def _power(self, gap: float | Array, rows: float | Array, alternatives: list[_Alternative]) -> Array:
         signal = gap * np.sqrt(rows)
         if self.objective == "bound_gap":
             inside: Array = np.maximum(
                 1 - 2 * self._level.family(self._gap_count) * ndtr(-signal / self._fair_deviation), 0
             )
             return inside
+        signal = signal - self._lucky_events(rows) / np.sqrt(np.maximum(rows, 1))
         lost = sum(safeguards.share_lost_in_noise(self._z, rows, noise) for noise in self._expected.share_noise)
         powers = [
-            np.where(possible, ndtr((signal - self._margin(deviation)) / deviation) - lost, 1.0)
-            for deviation, possible in alternatives
+            np.where(possible, ndtr((signal - margin) / deviation) - lost, 1.0)
+            for margin, deviation, possible in alternatives
         ]
         power: Array = np.maximum(np.minimum.reduce(powers), 0)
         return power
 
-    def _margin(self, deviation: Array) -> Array:
+    def _lucky_events(self, rows: float | Array) -> float | Array:
+        if self._kappa is None:
+            return 0.0
+        # An event moves the rate of the smaller side by this much, over the rows.
+        event = 1 / np.minimum(*self._expected.masses)
+        return safeguards.lucky_event_allowance(rows / event * np.minimum(self._kappa, 1 - self._kappa)) * event
+
+    def _margin(self, gap: Array, deviation: Array) -> Array:
         """How far from 0, per row, the audit's estimate must be."""
         fair = self._fair_deviation
-        return self._z * (safeguards.plain_interval_deviation(fair, deviation) if self.reference == "overall" else fair)
+        if self.reference == "overall" and self._kappa is not None:
+            own, between, base = self._expected.covariances(self._kappa, gap)
+            correlation = divide(between, np.sqrt((own * base).clip(0)), 0.0)
+            own = self._expected.covariances(self._kappa, np.zeros(1))[0]
+            combined = np.sqrt(np.maximum(own + base - 2 * correlation * np.sqrt(own * base), 0))
+            fair = safeguards.overlapping_deviation(fair, deviation, combined)
+        return self._z * fair
 
     @cached_property
     def largest_gaps(self) -> tuple[Array, Array]:
@@ -149,20 +169,19 @@ class Study:
         deviation: Array = np.sqrt(variance)
         return deviation
 
-    def _alternatives(self, gap: float | Array) -> list[tuple[Array, Array]]:
-        """σ̃_Δ for each sign of the gap, and whether that sign is possible."""
+    def _alternatives(self, gap: float | Array) -> list[_Alternative]:
+        """One for each sign of the gap."""
         if not np.min(gap) > 0:
             raise InputError("out_of_range", "The gap must be positive.")
         fair = self._fair_deviation
         if self._kappa is None or not self._bounded:
-            return [(fair, np.array(True))]
-        return [
-            (
-                np.sqrt(self._expected.variance(self._kappa, sign * np.minimum(gap, largest))),
-                gap <= largest * (1 + 1e-12),
-            )
-            for sign, largest in zip((1, -1), self.largest_gaps, strict=True)
-        ]
+            return [_Alternative(self._z * fair, fair, np.array(True))]
+        alternatives = []
+        for sign, largest in zip((1, -1), self.largest_gaps, strict=True):
+            signed = sign * np.minimum(gap, largest)
+            deviation = np.sqrt(self._expected.variance(self._kappa, signed))
+            alternatives.append(_Alternative(self._margin(signed, deviation), deviation, gap <= largest * (1 + 1e-12)))
+        return alternatives
 
 
 def _check_power(power: float) -> None:

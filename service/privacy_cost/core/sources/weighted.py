@@ -1,7 +1,8 @@
 """Sums with their weights: all that any estimate needs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -27,6 +28,8 @@ class Weighted:
     """[row, group]: whether the row's report, taken at face value, stands for the group."""
     silent: Array
     """Which rows hold people with no report."""
+    pair_noise: Callable[[Array, Array], Array]
+    """Cov(Ŵ_first[i], Ŵ_second[i] | A=c) for the groups before any merging, indexed [i, c]."""
     response_rates: Array | None = None
     """They cancel from every ratio, so the weights leave them out."""
 
@@ -41,9 +44,26 @@ class Weighted:
         return self.recovered(self.sums.count)
 
     @property
+    def row_sizes(self) -> tuple[Array, Array]:
+        """What a share is a share of, and its squares: the sample weights if there are any, and otherwise the rows."""
+        sums = self.sums
+        return (sums.count, sums.count) if sums.unit_weights or sums.clustered else (sums.h, sums.hh)
+
+    @property
     def populace(self) -> Array:
-        """What each group's share is a share of: its sample weights where there are any, and otherwise its rows."""
-        return self.sizes if self.sums.unit_weights or self.sums.clustered else self.recovered(self.sums.h)
+        return self.recovered(self.row_sizes[0])
+
+    @cached_property
+    def certain(self) -> bool:
+        """Whether every row with a report is known to be in one group."""
+        return not self.noise.any() and bool(np.isin(self.weights.round(12), (0, 1)).all())
+
+    @property
+    def countable(self) -> bool:
+        """Whether each group's events and rows are plain counts, as an exact test needs."""
+        sums = self.sums
+        whole = sums.binary and sums.unit_weights and not (sums.g % 1).any() and not (sums.h % 1).any()
+        return whole and self.certain
 
     def recovered(self, values: Array) -> Array:
         """Unbiased totals for each true group, those who declined included."""
@@ -52,7 +72,7 @@ class Weighted:
 
     def refuted_size(self) -> float | None:
         """The number of people that the reports and the response rates imply, if the data's own count refutes it."""
-        count, per_row = self.sums.count, self.weights @ (1 / self._answering)
+        count, per_row = self.sums.count, self.weights @ (1 / self.answering)
         implied, rows = float(count @ per_row), float(count.sum())
         deviation = max(float(count @ per_row**2) - implied**2 / rows, 0) ** 0.5
         return implied if abs(implied - rows) > max(4 * deviation, 1e-3 * rows) else None
@@ -66,7 +86,7 @@ class Weighted:
             weights=joined([self.weights, ones]),
             noise=np.pad(self.noise, [(0, 0)] * (self.noise.ndim - 2) + [(0, 1)] * 2),
             named=joined([self.named, ones]),
-            response_rates=np.append(self._answering, 1),
+            response_rates=joined([self.answering, np.ones(1)]),
         )
 
     def at_face_value(self) -> "Weighted":
@@ -78,7 +98,7 @@ class Weighted:
         return replace(self, sums=sums, weights=self.weights[..., None, :, :], noise=self.noise[..., None, :, :])
 
     @property
-    def _answering(self) -> Array:
+    def answering(self) -> Array:
         return np.ones(len(self.groups)) if self.response_rates is None else self.response_rates
 
 
@@ -105,4 +125,12 @@ def weigh(mechanism: Mechanism, groups: Sequence[str], sums: Moments, patterns: 
     def padded(table: Array) -> Array:
         return np.concatenate([table, np.zeros((*table.shape[:-2], silent, size))], -2)
 
-    return Weighted(groups, sums, padded(weights), noise, padded(named), np.arange(rows) >= reports)
+    return Weighted(
+        groups,
+        sums,
+        padded(weights),
+        noise,
+        padded(named),
+        np.arange(rows) >= reports,
+        partial(mechanism.pair_noise, mass=mass),
+    )

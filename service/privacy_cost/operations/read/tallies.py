@@ -23,7 +23,11 @@ from .totals import refuse_totals, total_warnings
 
 
 def read_data(
-    population: AggregatedPopulation, mechanism: wire.Mechanism, response_rates: dict[str, float] | None, limits: Limits
+    population: AggregatedPopulation,
+    mechanism: wire.Mechanism,
+    response_rates: dict[str, float] | None,
+    limits: Limits,
+    metrics: Sequence[str] | None = None,
 ) -> tuple[core.Tally, core.Reporting]:
     check_limit(
         len(population.groups),
@@ -41,7 +45,7 @@ def read_data(
             "gave has no row, and the wrong number of groups would give a wrong answer silently.",
         )
     source = None if domain is None else read_source(mechanism, Place(domain, limits))
-    tally = _tally(population, _keys(population, source is not None and source.mechanism.set_valued, limits))
+    tally = _tally(population, _keys(population, source is not None and source.mechanism.set_valued, limits), metrics)
     refuse_totals(tally)
     given = [report for report in tally.labels("report") if report is not None]
     if source is None:
@@ -53,14 +57,14 @@ def read_data(
 
 
 @contextmanager
-def pointing_into(population: AggregatedPopulation, reports: Sequence[str | None]) -> Iterator[None]:
-    """The core's errors point at the row that they name."""
+def pointing_into(population: AggregatedPopulation, reports: Sequence[str | None], **by_code: str) -> Iterator[None]:
+    """The core's errors point at the row that they name, or at the place given for their code."""
     try:
         yield
     except core.InputError as error:
         row = reports.index(error.name) if error.name is not None and error.name in reports else error.row
         if row is None:
-            pointer = {"no_variance": "/population", "conflicting_fields": "", "mechanism_mismatch": "/mechanism"}.get(
+            pointer = {"no_variance": "/population", "mechanism_mismatch": "/mechanism", **by_code}.get(
                 error.code, "/population/groups"
             )
         else:
@@ -118,7 +122,9 @@ def _keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) ->
     return keys
 
 
-def _tally(population: AggregatedPopulation, keys: dict[str, list[str | None]]) -> core.Tally:
+def _tally(
+    population: AggregatedPopulation, keys: dict[str, list[str | None]], metrics: Sequence[str] | None
+) -> core.Tally:
     for index, row in enumerate(population.groups):
         if row.invalid_rows:
             raise Refusal(
@@ -130,7 +136,11 @@ def _tally(population: AggregatedPopulation, keys: dict[str, list[str | None]]) 
             )
     if isinstance(population, ConfusionPopulation):
         counts = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]
-        return core.Tally.from_confusion(counts, population.metric, **keys)
+        return core.Tally.from_confusion(counts, metrics or population.metric, **keys)
+    if metrics:
+        raise Refusal(
+            "/metrics", "conflicting_fields", "`moments` hold one metric. Send `confusion_counts`, or audit each alone."
+        )
     count, g, h, gg, hh, gh = np.array([_six_sums(row, index) for index, row in enumerate(population.groups)], float).T
     if len({row.sum_h is None for row in population.groups if row.count}) > 1:
         message = "Some rows have `sum_h`, `sum_hh` and `sum_gh`, and some do not. Give them in all rows or none."

@@ -24,9 +24,11 @@ from ...schemas.plans import Goal
 from ..limits import Limits
 from ..problems import Refusal
 from ..read.families import read_family, written
+from ..read.goals import Aim, read_aim
 from ..read.mechanisms import in_words
 from ..read.people import People, read_people, read_scenario
 from ..refusing import blaming
+from ..say.audit_summary import rule_in_words
 from ..say.numbers import amount, gap_size, level, percent
 from ..say.warnings import notice
 from .cost import scarcity_warnings
@@ -34,96 +36,113 @@ from .cost import scarcity_warnings
 
 def sample_size(request: SampleSizeRequest, limits: Limits) -> SampleSizeResult:
     people, mechanism = read_scenario(request, limits)
-    plan = _plan(request, people, mechanism)
-    warnings = _gap_warnings(plan, request.gap)
+    aim = read_aim(request, people, mechanism)
+    plan, (gap, warnings) = aim.plan, _checked_gap(aim)
     warnings += [] if request.sample_size is None else [notice("unused_field.sample_size")]
-    with blaming("", out_of_range="/gap"):
-        rows, plain = plan.sample_size(request.gap), plan.without_privacy().sample_size(request.gap).value
+    with blaming("", out_of_range=aim.pointer):
+        rows, plain = plan.sample_size(gap), plan.without_privacy().sample_size(gap).value
     return SampleSizeResult(
-        summary=f"With {in_words(request.mechanism.type, float(mechanism.epsilon))} it takes {rows.value:,} people to "
-        f"{_aim(plan, people, request.gap)}; without privacy, {plain:,}.",
+        summary=(
+            f"With {in_words(request.mechanism.type, float(mechanism.epsilon))} it takes {rows.value:,} people to "
+            f"{_aim(plan, people, gap)}; without privacy, {plain:,}."
+        ),
         sample_size=rows.value,
         sample_size_without_privacy=plain,
-        **_shared_fields(request, people, plan, rows.limiting_group, rows.value, warnings),
+        **_shared_fields(request, people, plan, gap, rows.limiting_group, rows.value, warnings),
     )
 
 
 def power(request: PowerRequest, limits: Limits) -> PowerResult:
     people, mechanism = read_scenario(request, limits)
-    plan, rows = _plan(request, people, mechanism), _required_rows(people)
-    warnings = _gap_warnings(plan, request.gap)
+    aim, rows = read_aim(request, people, mechanism), _required_rows(people)
+    plan, (gap, warnings) = aim.plan, _checked_gap(aim)
     warnings += _unused(request, "power") if plan.objective != "bound_gap" else []
-    chance, plain = plan.chance(request.gap, rows), plan.without_privacy().chance(request.gap, rows).value
+    chance, plain = plan.chance(gap, rows), plan.without_privacy().chance(gap, rows).value
     return PowerResult(
-        summary=f"With {in_words(request.mechanism.type, float(mechanism.epsilon))} and {rows:,} people, the chance to "
-        f"{_event(plan, people, request.gap)} is {percent(rounded_down(chance.value, 3))}; without privacy, "
-        f"{percent(rounded_down(plain, 3))}.",
+        summary=(
+            f"With {in_words(request.mechanism.type, float(mechanism.epsilon))} and {rows:,} people, the chance to "
+            f"{_event(plan, people, gap)} is {percent(rounded_down(chance.value, 3))}; without privacy, "
+            f"{percent(rounded_down(plain, 3))}."
+        ),
         power=chance.value,
         power_without_privacy=plain,
-        **_shared_fields(request, people, plan, chance.limiting_group, rows, warnings),
+        **_shared_fields(request, people, plan, gap, chance.limiting_group, rows, warnings),
     )
 
 
 def detectable_gap(request: DetectableGapRequest, limits: Limits) -> DetectableGapResult:
     people, mechanism = read_scenario(request, limits)
-    plan, rows = _plan(request, people, mechanism), _required_rows(people)
-    gap, plain = plan.detectable_gap(rows), plan.without_privacy().detectable_gap(rows).value
-    outcome = "are too few to detect any possible gap in every group"
-    if gap.value:
-        outcome = f"can {_aim(plan, people, rounded_up(gap.value, 3))}"
-    comparison = f"; without privacy, {gap_size(rounded_up(plain, 3), people.populations[0].binary)}" if plain else ""
-    name = in_words(request.mechanism.type, float(mechanism.epsilon)).rstrip(",")
+    (plan, _, pointer), rows = read_aim(request, people, mechanism), _required_rows(people)
+    if request.true_gap is not None or request.true_ratio is not None:
+        raise Refusal(
+            pointer, "conflicting_fields", "This route finds the smallest true gap that fails. Remove this field."
+        )
+    found, plain = plan.detectable_gap(rows), plan.without_privacy().detectable_gap(rows).value
+    gap, relative = found.value, request.min_ratio is not None
+    outcome = (
+        f"can {_aim(plan, people, rounded_up(gap, 3))}"
+        if gap
+        else "are too few to detect any possible gap in every group"
+    )
+    comparison = f"; without privacy, {_size(plan, people, rounded_up(plain, 3))}" if plain else ""
+    unit = max(float(one.kappa or 0) for one in people.populations) if relative else 1
     return DetectableGapResult(
-        summary=f"With {name}, {rows:,} people {outcome}{comparison}.",
-        gap=gap.value,
-        gap_without_privacy=plain,
-        **_shared_fields(request, people, plan, gap.limiting_group, rows, []),
+        summary=(
+            f"With {in_words(request.mechanism.type, float(mechanism.epsilon)).rstrip(',')}, {rows:,} people"
+            f" {outcome}{comparison}."
+        ),
+        gap=gap and gap * unit,
+        gap_without_privacy=plain and plain * unit,
+        ratio=round(1 - gap, 12) if gap and relative else None,
+        **_shared_fields(request, people, plan, gap, found.limiting_group, rows, []),
     )
 
 
 def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
-    gap, min_are = request.gap, request.min_are
-    if (gap is None) == (min_are is None):
-        raise Refusal("/gap", "conflicting_fields", "Give either `gap` with a sample size, or `min_are`.")
+    if (request.gap is None and request.objective != "verdict") == (request.min_are is None):
+        raise Refusal(
+            "/gap",
+            "conflicting_fields",
+            "Give either `gap` or a verdict's tolerance, with a sample size; or `min_are`.",
+        )
     people = read_people(request, limits)
-    family, rows = read_family(request.family, people), people.rows if gap is None else _required_rows(people)
-    best = _plan(request, people, family(LARGEST_EPSILON))
+    family, rows = read_family(request.family, people), people.rows if request.min_are else _required_rows(people)
+    aim = read_aim(request, people, family(LARGEST_EPSILON))
+    best, gap, target = aim.plan, aim.gap, request.min_are or aim.plan.wanted_chance
 
     def scores(mechanism: core.Mechanism) -> Array:
         plan = replace(best, mechanism=mechanism)
-        return plan.chances(gap, rows) if gap and rows else plan.efficiencies()
+        return plan.efficiencies() if gap is None or rows is None else plan.chances(gap, rows)
 
-    target, warnings = min_are or best.wanted_chance, _gap_warnings(best, gap) if gap else []
-    aim = (
-        f"{_aim(best, people, gap)} from {rows:,} people"
-        if gap
-        else f"keep an efficiency of {level(target)} in every gap"
+    warnings = _unused(request, *Goal.model_fields) if gap is None else _checked_gap(aim)[1]
+    task = (
+        f"keep an efficiency of {level(target)} in every gap"
+        if gap is None
+        else f"{_aim(best, people, gap)} from {rows:,} people"
     )
-    warnings += _unused(request, *Goal.model_fields) if min_are else []
-    found = core.smallest_epsilon(family, scores, target)
+    found = core.smallest_epsilon(family, scores, target, at_once=not isinstance(best, core.VerdictPlan))
     plan = best if found is None else replace(best, mechanism=family(found))
     if found is not None:
-        summary = f"With {request.family.type.replace('_', ' ')}, ε = {found:.6g} is the smallest that can {aim}."
-    elif gap:
-        least = amount(np.ceil(best.rows_needed(gap).max()))
-        summary = f"No ε is enough to {aim}: however large ε is, it takes at least {least} people."
+        summary = f"With {request.family.type.replace('_', ' ')}, ε = {found:.6g} is the smallest that can {task}."
+    elif gap is not None:
+        summary = (
+            f"No ε is enough to {task}: however large ε is, it takes at least"
+            f" {amount(np.ceil(best.rows_needed(gap).max()))} people."
+        )
     else:
-        limit = percent(scores(best.mechanism).min())
-        summary = f"No ε is enough to {aim}: however large ε is, the efficiency only approaches {limit}."
+        summary = (
+            f"No ε is enough to {task}: however large ε is, the efficiency only approaches"
+            f" {percent(scores(best.mechanism).min())}."
+        )
     return EpsilonResult(
         summary=summary,
         feasible=found is not None,
         epsilon=found,
         mechanism=None if found is None else written(plan.mechanism, people.names),
         **_shared_fields(
-            request, people, plan, plan.hardest(-scores(plan.mechanism)), rows if found else None, warnings
+            request, people, plan, gap, plan.hardest(-scores(plan.mechanism)), rows if found else None, warnings
         ),
     )
-
-
-def _plan(goal: Goal, people: People, mechanism: core.Mechanism) -> core.Plan:
-    options = {name: value for name in Goal.model_fields if (value := getattr(goal, name)) is not None}
-    return core.Plan(mechanism, people.populations, people.against, **options)
 
 
 def _unused(goal: Goal, *fields: str) -> list[Notice]:
@@ -136,14 +155,28 @@ def _required_rows(people: People) -> int:
     return people.rows
 
 
-def _gap_warnings(plan: core.Plan, gap: float) -> list[Notice]:
-    with blaming("/gap"):
-        return [notice("one_sided_gap")] if plan.is_one_sided(gap) else []
+def _checked_gap(aim: Aim) -> tuple[float, list[Notice]]:
+    if aim.gap is None:
+        raise Refusal("/gap", "missing_field", "Add `gap`, or a tolerance to plan for a verdict.")
+    with blaming(aim.pointer):
+        return aim.gap, [notice("one_sided_gap")] if aim.plan.is_one_sided(aim.gap) else []
+
+
+def _size(plan: core.Plan, people: People, gap: float) -> str:
+    if isinstance(plan, core.VerdictPlan) and plan.relative:
+        return f"a ratio of {1 - gap:.10g}"
+    return gap_size(gap, people.populations[0].binary)
 
 
 def _event(plan: core.Plan, people: People, gap: float) -> str:
-    event = "keep a trained model's gap within" if plan.objective == "bound_gap" else "detect a gap of"
-    return f"{event} {gap_size(gap, people.populations[0].binary)}"
+    size = _size(plan, people, gap)
+    if not isinstance(plan, core.VerdictPlan):
+        return (
+            f"keep a trained model's gap within {size}" if plan.objective == "bound_gap" else f"detect a gap of {size}"
+        )
+    model = "a fair model" if gap == 0 else f"a model with {'' if plan.relative else 'a gap of '}{size}"
+    verb = "passes" if plan.target(gap) == "pass" else "fails"
+    return f"show that {model} {verb} the tolerance of {rule_in_words(plan.tolerance, people.populations[0].binary)}"
 
 
 def _aim(plan: core.Plan, people: People, gap: float) -> str:
@@ -152,11 +185,19 @@ def _aim(plan: core.Plan, people: People, gap: float) -> str:
 
 
 def _shared_fields(
-    goal: Goal, people: People, plan: core.Plan, limiting_group: int, rows: int | None, warnings: list[Notice]
+    goal: Goal,
+    people: People,
+    plan: core.Plan,
+    gap: float | None,
+    limiting_group: int,
+    rows: int | None,
+    warnings: list[Notice],
 ) -> dict[str, Any]:
     unused = [notice("unused_field.power")] if goal.power is not None and plan.objective == "bound_gap" else []
+    target = None if not isinstance(plan, core.VerdictPlan) else "fail" if gap is None else plan.target(gap)
     return {
         "warnings": people.warnings + warnings + unused + scarcity_warnings(people, rows, plan.efficiencies()),
         "reference": people.names[people.reference],
         "limiting_group": people.names[limiting_group],
+        "target": target,
     }

@@ -16,10 +16,14 @@ _SENSITIVITY = ("sensitivity_low", "sensitivity_high", "sensitivity_ratio_low", 
 
 
 def rate_rows(audits: Mapping[MetricName, core.Audit]) -> Tables:
-    shares, tables = next(iter(audits.values())).shares, []
+    first, tables = next(iter(audits.values())), []
+    shares = dict(zip(("share", "share_low", "share_high"), first.shares, strict=True))
     for metric, found in audits.items():
         columns = {**_estimate_columns(found.rates, found.rate_standard_errors), "naive": found.naive_rates}
-        tables.append(_rows(found.weighted.groups, metric, {"share": shares, **columns}))
+        people, count, events = (values.round(9) + 0.0 for values in found.counts)
+        counts = {"people": people, "count": count, "events": events if found.binary else None}
+        excluded = np.broadcast_to(~found.contrast.included, count.shape)
+        tables.append(_rows(found.weighted.groups, metric, {**shares, **counts, **columns, "excluded": excluded}))
     return _side_by_side(tables)
 
 
@@ -37,7 +41,9 @@ def gap_rows(audits: Mapping[MetricName, Gaps[Any]], tolerance: core.Tolerance |
             "ratio_high": found.ratios.high,
             "naive_ratio": naive_ratio,
             **dict(zip(_SENSITIVITY, ranges, strict=True)),
-            "verdict": found.gap_verdicts(tolerance) if tolerance else None,
+            "verdict": np.where(found.contrast.counted, found.gap_verdicts(tolerance), np.array(None))
+            if tolerance
+            else None,
         }
         tables.append(_rows([found.weighted.groups[group] for group in found.compared], metric, columns))
     return _side_by_side(tables)

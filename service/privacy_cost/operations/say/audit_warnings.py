@@ -15,14 +15,17 @@ from .warnings import notice
 def audit_warnings(
     request: AuditRequest, source: core.Reporting, found: core.Findings, nonnegative: bool | None
 ) -> list[Notice]:
-    misfit = next(iter(found.judged.values())).misfit
-    warnings = [notice("mechanism_mismatch", names=_whom(misfit, found.groups, found.segments))] if misfit.any() else []
+    warnings = [notice("mechanism_mismatch", names=listing(found.misfit))] if found.misfit else []
     for metric, pooled in found.pooled.items():
         rate = in_words(metric)
         # What holds of all rows together holds of some segment too, and is said once.
         audit = pooled if found.each is None else found.each[metric]
         # Under the wrong mechanism, more rows would mend nothing.
-        flags = [] if misfit.any() else list(_flags(request, source, audit, nonnegative))
+        flags = (
+            []
+            if found.misfit
+            else [(key, at & pooled.contrast.included) for key, at in _flags(request, source, audit, nonnegative)]
+        )
         warnings += [
             notice(key, names=_whom(at, found.groups, found.segments), rate=rate) for key, at in flags if at.any()
         ]
@@ -34,7 +37,7 @@ def audit_warnings(
             unknown = ~found.adjusted[metric].gaps.known & pooled.gaps.known
             flags = [("undetermined_rate.adjusted", unknown), ("gap_reversed", found.reversed_gaps()[metric])]
             warnings += [notice(key, names=_whom(at, names, ()), rate=rate) for key, at in flags if at.any()]
-    weighted = next(iter(found.pooled.values())).weighted
+    weighted = found.unmerged
     if request.max_response_ratio is None and weighted.sums.count[weighted.silent].any():
         warnings.append(notice("missing_at_random"))
     if request.max_response_ratio is not None and request.compare_to == "overall" and not weighted.silent.any():

@@ -1,6 +1,8 @@
 """Numbers, as an answer gives them."""
 
 import math
+from collections.abc import Iterable
+from itertools import product
 
 
 def percent(fraction: float) -> str:
@@ -16,9 +18,21 @@ def level(confidence: float) -> str:
 
 
 def finite(value: float) -> float | None:
-    return value if value < math.inf else None
+    return value if abs(value) < math.inf else None
 
 
 def gap_size(gap: float, binary: bool, style: str = "g") -> str:
     """A 0/1 metric's gap in percentage points, and any other in its own units."""
     return f"{100 * gap:{style}} point{'' if abs(100 * gap) == 1 else 's'}" if binary else f"{gap:{style}}"
+
+
+def digits_to_tell(values: Iterable[float | None], edges: Iterable[float], least: int = 3) -> int:
+    """Enough significant digits that no value is shown on an edge, or beyond one, where it is not."""
+    pairs = list(product([value for value in values if value is not None], edges))
+    for digits in range(least, 12):
+        if all(
+            abs(value - edge) < 1e-12 or (float(f"{value:.{digits}g}") - edge) * (value - edge) > 1e-24
+            for value, edge in pairs
+        ):
+            return digits
+    return 12

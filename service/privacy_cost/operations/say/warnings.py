@@ -25,7 +25,7 @@ MESSAGES = {
     "`response_rates` if the groups differ.",
     "no_long_tail": "The minority's subpopulations are no rarer than the majority's, so there is no long tail.",
     "not_four_fifths": "These ratios are against everyone's rate, which lies between the groups'. That is laxer than "
-    "the four-fifths rule, which compares each group with the highest rate.",
+    "the four-fifths rule, which compares each group with the highest rate. For that, set `compare_to` to highest.",
     "not_optimal": "The design is certified only to within {gap} of the optimum. Merging very small groups helps.",
     "one_sided_gap": "For some groups a gap this large is impossible in one or both directions, since a rate would "
     "leave [0, 1]. The plan covers the gaps that are possible.",
@@ -68,7 +68,8 @@ MESSAGES = {
     "unreported_row_absent": "There is no row for the people with no report, so everyone's rate is uncertain too. Add "
     "that row, with a null name; its count may be zero.",
     "unused_field.goal": "{fields} has no effect on this plan.",
-    "unused_field.reference": "Against everyone, `reference` has no effect on the gaps.",
+    "unused_field.metric": "`metrics` takes the place of the population's own `metric`, so {metric} is not judged.",
+    "unused_field.reference": "Against everyone or the highest rate, `reference` has no effect on the gaps.",
     "unused_field.seed": "With no `replicates` nothing is simulated, so `seed` is not used.",
     "unused_field.response_rates": "Data keyed by `true_group` are complete, so `response_rates` is not used.",
     "unused_field.power": "`bound_gap` uses `confidence`; `power` is not used.",

@@ -1,0 +1,80 @@
+"""Merging groups after the correction: a merged group's weight is the sum of its members'.
+
+Relabelling their reports instead would change the mechanism, and give a wrong answer.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...terms.names import NAME_SEPARATOR, listing
+from ..errors import InputError
+from ..numerics.arrays import combine, diagonal_matrix, divide, total
+from .weighted import Weighted
+
+
+def new_names(
+    groups: Sequence[str], attributes: Sequence[int] | None, unions: Mapping[str, Sequence[str]] | None
+) -> list[str]:
+    """What each group becomes: first its values of these `attributes` alone, and then its name in `unions`."""
+    names = list(groups) if attributes is None else _attributes_of(groups, attributes)
+    known, renamed = list(dict.fromkeys(names)), dict[str, str]()
+    for name, members in (unions or {}).items():
+        for member in members:
+            if member not in known:
+                raise InputError("unknown_member", f"'{member}' is not a group. The groups are {listing(known, 10)}.")
+            if renamed.setdefault(member, name) != name:
+                raise InputError(
+                    "unknown_member", f"'{member}' can't be part of both '{renamed[member]}' and '{name}'."
+                )
+    if taken := [name for name in unions or {} if name in known and name not in renamed]:
+        raise InputError(
+            "unknown_member", f"'{taken[0]}' is a group already. List it among the members, or use another name."
+        )
+    names = [renamed.get(name, name) for name in names]
+    if len(set(names)) < 2:
+        raise InputError("too_few_groups", "That leaves one group, and a gap needs two.")
+    return names
+
+
+def _attributes_of(groups: Sequence[str], attributes: Sequence[int]) -> list[str]:
+    values = [name.split(NAME_SEPARATOR) for name in groups]
+    width = len(values[0])
+    if width < 2 or any(len(parts) != width for parts in values):
+        message = (
+            f"The groups are not an intersection: each needs the same number of values, joined by '{NAME_SEPARATOR}'."
+        )
+        raise InputError("unknown_attribute", message)
+    if not 0 < len(attributes) == len(set(attributes).intersection(range(width))):
+        raise InputError("unknown_attribute", f"Give each attribute once, by its position from 0 to {width - 1}.")
+    return [NAME_SEPARATOR.join(parts[at] for at in attributes) for parts in values]
+
+
+def merged(weighted: Weighted, names: Sequence[str]) -> Weighted:
+    """`names` has each group's new name."""
+    if list(names) == list(weighted.groups):
+        return weighted
+    groups = list(dict.fromkeys(names))
+    member = np.equal.outer(names, groups).astype(float)
+    # A member that answers less often stands for more people with each answer.
+    answered = combine(weighted.sums.count, weighted.weights).clip(0)
+    answered = answered + 1e-9 * total(answered)
+    rates = combine(answered, member) / combine(answered / weighted.answering, member)
+    scale = member * rates[..., None, :] / weighted.answering[:, None]
+
+    squares = np.zeros_like(answered)
+    for group, into in enumerate(member.argmax(axis=1)):
+        fellows = np.flatnonzero(member[:, into])
+        between = weighted.pair_noise(np.full_like(fellows, group), fellows)[..., fellows]
+        squares[..., fellows] += scale[..., group, into, None] * combine(scale[..., fellows, into], between)
+    own = scale.sum(axis=-1)
+    own_square = divide(combine(answered * (own**2 + squares), member), combine(answered * own, member), 1.0)
+    return replace(
+        weighted,
+        groups=groups,
+        weights=weighted.weights @ scale,
+        noise=diagonal_matrix(own_square - 1).round(12),
+        named=(weighted.named @ member).clip(0, 1),
+        response_rates=None if weighted.response_rates is None else rates,
+    )

@@ -1,0 +1,75 @@
+"""The report: the audits that it shows, and the rules that it follows."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ...schemas import AuditRequest, ReportRequest
+from ...terms.metrics import rate_names
+from ...terms.names import NAME_SEPARATOR
+from ..limits import Limits
+from ..problems import Refusal
+from ..read.audits import Read, findings, read_audit
+from ..say.report.audit_page import Table, audit_page
+from . import audit
+
+_NYC_LL144 = {"compare_to": "highest", "min_ratio": 0.8, "exclude_below": 0.02}
+# These name groups, and so belong to the one table whose groups they name.
+_BY_NAME = ("reference", "combine", "exclude")
+
+
+def answer(request: ReportRequest, limits: Limits) -> bytes:
+    with _inside("/audit"):
+        asked = _under_rules(request.audit) if request.rules else request.audit
+        read = read_audit(asked, limits)
+        if request.rules:
+            _check_selection_rate(asked, read)
+    names = _attribute_names(request, read.source.groups)
+    with _inside("/audit"):
+        shown = asked.attributes or range(len(names))
+        alone = [
+            asked.model_copy(update={"attributes": [at], **dict.fromkeys(_BY_NAME)}) for at in shown if len(shown) > 1
+        ]
+        whole, *parts = (
+            Table([names[at] for at in one.attributes or shown], one, audit.worded(one, read, findings(one, read)))
+            for one in (asked, *alone)
+        )
+    return audit_page(request, [*parts, whole], read.tolerance, next(iter(read.tally.sums.values()))).encode()
+
+
+@contextmanager
+def _inside(field: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(field + refusal.pointer, refusal.code, refusal.message) from None
+
+
+def _under_rules(request: AuditRequest) -> AuditRequest:
+    for field, value in {**_NYC_LL144, "max_gap": None}.items():
+        # The rule allows small groups to be left out, and does not require it.
+        allowed = (None, value, 0) if field == "exclude_below" else (None, value)
+        if getattr(request, field) not in allowed:
+            raise Refusal(
+                f"/{field}", "conflicting_fields", "These rules set this themselves. Remove it, or remove `rules`."
+            )
+    return request.model_copy(
+        update={field: value for field, value in _NYC_LL144.items() if getattr(request, field) is None}
+    )
+
+
+def _check_selection_rate(request: AuditRequest, read: Read) -> None:
+    metric, sums = next(iter(read.tally.sums.items()))
+    counts_everyone = sums.binary and ((sums.h == sums.count).all() or not sums.unit_weights)
+    if len(read.tally.sums) > 1 or rate_names(metric or "selection_rate") != ("selection_rate",) or not counts_everyone:
+        message = "These rules are about the selection rate, and these data are of another metric."
+        raise Refusal("/metrics" if request.metrics else "/population", "conflicting_fields", message)
+
+
+def _attribute_names(request: ReportRequest, groups: Sequence[str]) -> list[str]:
+    widths, mechanism = {len(name.split(NAME_SEPARATOR)) for name in groups}, request.audit.mechanism
+    width = min(widths) if len(widths) == 1 else 1
+    if request.attribute_names is not None and len(request.attribute_names) != width:
+        raise Refusal("/attribute_names", "size_mismatch", f"The groups have {width} attributes. Give a name for each.")
+    if request.attribute_names is None and mechanism.type == "product" and len(mechanism.attributes) == width:
+        return [attribute.name for attribute in mechanism.attributes]
+    return request.attribute_names or (["group"] if width == 1 else [f"attribute {at + 1}" for at in range(width)])

@@ -1,0 +1,34 @@
+"""The report to sign."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .audit import AuditRequest
+from .fields import Name, Request
+
+Text = Annotated[str, Field(strict=True, min_length=1, max_length=2000)]
+
+
+class Heading(Request):
+    title: Name | None = None
+    """The report's title."""
+    date: Annotated[str, Field(strict=True, pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")] | None = None
+    """The date of the audit, as YYYY-MM-DD. Default: today, in UTC."""
+    data_source: Text | None = None
+    """Where the data came from, and which people and period they cover."""
+    outcome: Text | None = None
+    """What was measured, in words, such as "was invited to interview"."""
+    notes: Annotated[list[Text], Field(max_length=50)] | None = None
+    """Anything else that the reader should know, such as why a group is excluded."""
+
+
+class ReportRequest(Heading):
+    """An audit as one self-contained HTML file. An intersection gets a table for each attribute, and one for all."""
+
+    audit: AuditRequest
+    """The audit to report."""
+    rules: Literal["nyc_ll144"] | None = None
+    """`nyc_ll144`: the selection rate against the highest, with `min_ratio` 0.8 and `exclude_below` 0.02."""
+    attribute_names: Annotated[list[Name], Field(min_length=1, max_length=8)] | None = None
+    """What the attributes are called, in the order of the groups' values. Default: a product's own names."""

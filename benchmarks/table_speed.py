@@ -13,7 +13,8 @@ from fairlearn.metrics import MetricFrame, false_positive_rate
 
 from privacy_cost.operations.dispatch import respond
 from privacy_cost.operations.limits import Limits
-from privacy_cost.tables import Aggregation, aggregate_frame
+from privacy_cost.schemas import AuditRequest
+from privacy_cost.tables import Aggregation, aggregate_file, aggregate_frame
 
 from .report import show, side_by_side
 
@@ -100,7 +101,53 @@ def in_memory():
     show("1 million rows in pandas: fairlearn / ours", slow / fast, f"{slow:.2f} s and {fast:.3f} s", at_least=50)
 
 
+def with_proxies(folder):
+    """Six chances for each person, as lopsided as BISG's, and an answer from one in twenty."""
+    names, paths = list("abcdef"), [folder / f"proxied-{rows}.parquet" for rows in (10**3, 10**7, 3 * 10**7)]
+    raw = ", ".join(f"pow((hash(i, {at + 7}) % 1000 + 1) / 1000, 12) AS {name}" for at, name in enumerate(names))
+    chances = ", ".join(f"round({name} / ({' + '.join(names)}), 4) AS {name}" for name in names)
+    for path in paths:
+        rows = f"SELECT i, {raw} FROM range({path.stem.partition('-')[2]}) t(i)"
+        race = f"CASE WHEN i % 20 = 0 THEN {names}[list_position([a, b, c, d, e, f], greatest(a, b, c, d, e, f))] END"
+        outcomes = "(hash(i, 1) % 10 < 4)::INT AS y, (hash(i, 2) % 10 < 3)::INT AS p"
+        duckdb.sql(f"SELECT {race} AS race, {outcomes}, {chances} FROM ({rows})").write_parquet(str(path))
+    flags = ["--group=race", "--mechanism=none", "--label=y", "--prediction=p", "--metric=false_positive_rate"]
+    tiny, large, larger = (
+        [
+            sys.executable,
+            "-m",
+            "privacy_cost",
+            "audit",
+            str(path),
+            *flags,
+            *(f"--proxy={name}={name}" for name in names),
+        ]
+        for path in paths
+    )
+    sums, cells = (", ".join(form.format(name) for name in names) for form in ("sum({})", "round({}, 1)"))
+    query = f"SELECT race, y, p, count(*), {sums} FROM read_parquet(?) GROUP BY race, y, p, {cells}"
+    ours, start_up, bare = side_by_side(
+        lambda: subprocess.run(large, check=True, capture_output=True),
+        lambda: subprocess.run(tiny, check=True, capture_output=True),
+        lambda: duckdb.connect().execute(query, [str(paths[1])]).fetchall(),
+        rounds=3,
+    )
+    detail = f"{ours:.2f} s; {bare:.2f} s + {start_up:.2f} s"
+    show("10 million rows with six proxies / (bare query + start-up)", ours / (bare + start_up), detail, at_most=2)
+    first, second = peak_memory_mib(large), peak_memory_mib(larger)
+    show("Peak memory at 30 million / at 10 million", second / first, f"{second:.0f} and {first:.0f} MiB", at_most=1.25)
+
+    columns = COLUMNS | {"keyed_by": "reported_group", "proxy": dict(zip(names, names, strict=True))}
+    population = aggregate_file(paths[1], Aggregation(**columns))
+    body = json.dumps({"mechanism": {"type": "none"}, "population": population}).encode()
+    assert respond("audit", body, Limits()).status == 200
+    ours, bare = side_by_side(lambda: respond("audit", body, Limits()), lambda: AuditRequest.model_validate_json(body))
+    cell_count = len({tuple(row["proxy"]) for row in population["groups"]})
+    show(f"An audit of {cell_count:,} cells / validating it", ours / bare, f"{ours:.3f} s and {bare:.3f} s", at_most=10)
+
+
 if __name__ == "__main__":
     in_memory()
     with tempfile.TemporaryDirectory() as scratch:
         from_files(Path(scratch))
+        with_proxies(Path(scratch))

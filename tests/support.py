@@ -92,6 +92,22 @@ def confusion(groups=COMPAS, metric="false_positive_rate", keyed_by="true_group"
     return {"type": "confusion_counts", "keyed_by": keyed_by, "metric": metric, "groups": groups}
 
 
+def proxied(rows):
+    """From each row's report, its chance of being in a and not b, its events and non-events, and any chance to ask."""
+    groups = [
+        {
+            "name": name,
+            "proxy": None if p is None else [p, 1 - p],
+            "count": hits + misses,
+            "sum_g": hits,
+            "sum_gg": hits,
+            "ask_chance": next(iter(asked), None),
+        }
+        for name, p, hits, misses, *asked in rows
+    ]
+    return {"type": "moments", "keyed_by": "reported_group", "proxy_groups": ["a", "b"], "groups": groups}
+
+
 def public_data(name):
     path = Path(os.environ.get("PUBLIC_DATA", ROOT.parent / "shared" / "data")) / name
     if not path.exists():

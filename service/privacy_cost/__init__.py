@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         plan_epsilon,
         plan_power,
         plan_sample_size,
+        plan_whom_to_ask,
         report,
     )
 
@@ -35,6 +36,7 @@ __all__ = [
     "plan_epsilon",
     "plan_power",
     "plan_sample_size",
+    "plan_whom_to_ask",
     "report",
 ]
 

@@ -5,9 +5,18 @@ import inspect
 import numpy as np
 import pytest
 
-from benchmarks import segment_studies, studies
-from privacy_cost.core import Population, RandomizedResponse, Study, Tolerance, TransitionMatrix, audit, safeguards
-from tests.support import NONE, ROOT, ask, events, randomized, rates, statistics, warning_codes
+from benchmarks import proxy_studies, segment_studies, studies
+from privacy_cost.core import (
+    Asking,
+    Population,
+    RandomizedResponse,
+    Study,
+    Tolerance,
+    TransitionMatrix,
+    audit,
+    safeguards,
+)
+from tests.support import NONE, ROOT, ask, events, proxied, randomized, rates, statistics, warning_codes
 
 PROMISES = {}
 
@@ -46,7 +55,7 @@ def mass_floor(rng):
     return np.abs(weights - best).max() < 0.5 * np.abs(best).max()
 
 
-@without(lambda slope, curvature, rate, member: (slope, curvature))
+@without(lambda slope, curvature, *_: (slope, curvature))
 def member_variance(rng):
     return studies.coverage(rng, 1000, 0.02, 20, (0.02, 0.04), 3000)[0] >= 0.93
 
@@ -155,6 +164,62 @@ def needs_exact_test(rng):
 @without(lambda fair, unfair, combined: fair)
 def overlapping_deviation(rng):
     return studies.power_at_plan(rng, (0.95, 0.05), 0.5, 0.35, 1, 4000, reference="overall") >= 0.78
+
+
+def proxy_coverage(rng, people, rows, answering, assumption="at_random"):
+    return proxy_studies.coverage(people, proxy_studies.gaps(rng, people, rows, answering, np.inf, assumption, 250))
+
+
+TWELVE = {"shares": [0.3, 0.3] + [0.04] * 10, "rates": [0.3, 0.2] + [0.3] * 10, "calibrated": False}
+
+
+@without(lambda among_answers, *_: among_answers)
+def cautious_spread(rng):
+    return (
+        proxy_coverage(rng, proxy_studies.synthetic(0.3, (0.8, 0.19, 0.01), (0.03, 0.08, 0.05), False), 6000, 0.04)
+        >= 0.92
+    )
+
+
+@without(lambda explained, by_chance: 1.0)
+def trust_in_fit(rng):
+    useless = proxy_studies.synthetic(0, **TWELVE)
+    ours, plain = (proxy_studies.gaps(rng, useless, 3000, 0.03, np.inf, one, 150) for one in ("at_random", None))
+    return np.mean(ours[2] - ours[1]) < 1.15 * np.mean(plain[2] - plain[1])
+
+
+@without(lambda residuals, leverage: residuals)
+def left_out_residuals(rng):
+    return proxy_coverage(rng, proxy_studies.synthetic(0.5, **TWELVE), 3000, 0.02) >= 0.92
+
+
+@without(lambda second_order: np.ones_like(second_order, bool))
+def steady_inverse(rng):
+    """Of the gaps that are given from a dozen answered events, few may be off by more than their whole size."""
+    people = proxy_studies.synthetic(0.3, rates=(0.02, 0.08, 0.03))
+    found = proxy_studies.gaps(
+        rng, people, 6000, proxy_studies.SELECTIVE[:, :3] / 6, np.inf, "by_group_and_outcome", 200
+    )
+    return (np.abs(found[0] - people.gap) > people.gap).mean() < 0.08
+
+
+@without(lambda rate, variance: np.ones_like(rate, bool))
+def possible_rate(rng):
+    """The silent with an event look more like b than b's own answers do, which no mixture of the groups explains."""
+    answers = [("a", 0.8, 80, 8000), ("a", 0.2, 20, 2000), ("b", 0.8, 20, 2000), ("b", 0.2, 80, 8000)]
+    rows = [(name, p, 100 * hits, 10 * misses) for name, p, hits, misses in answers] + [
+        (None, 0.2, 100_000, 9),
+        (None, 0.8, 0, 9),
+    ]
+    return ask("audit", mechanism=NONE, population=proxied(rows))["rates"][0]["estimate"] is None
+
+
+@without(lambda ideal, uniform: ideal)
+def with_uniform_part(rng):
+    """A proxy that is sure of itself may be wrong, and nobody would be asked to find out."""
+    sure = np.array([[1, 0], [0, 1], [0.5, 0.5]])
+    plan = Asking(RandomizedResponse(np.inf, 2), np.outer([300, 700, 0], np.ones(3)), sure)
+    return plan.ask_chances(300)[:2].min() >= 0.0099
 
 
 @pytest.mark.parametrize("name", PROMISES)

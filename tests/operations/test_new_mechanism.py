@@ -11,6 +11,7 @@ from privacy_cost.core.sources.exchangeable import Chances, Exchangeable
 from privacy_cost.operations.dispatch import OPERATIONS
 from privacy_cost.operations.limits import Limits
 from privacy_cost.operations.read.mechanisms import KINDS, Kind
+from privacy_cost.operations.routes import audit
 from privacy_cost.schemas.fields import Request
 from privacy_cost.schemas.mechanisms import Domain
 from privacy_cost.schemas.routes import ROUTES
@@ -56,7 +57,13 @@ def test_it_gives_what_its_matrix_gives(monkeypatch, route, fields, figures):
     class Extended(ROUTES[route].request):
         mechanism: CoinTossSchema
 
+    class Echoed(audit.Provenance):
+        mechanism: CoinTossSchema
+
+    monkeypatch.setattr(audit, "Provenance", Echoed)
     monkeypatch.setitem(KINDS, "coin_toss", ENTRY)
     answer = OPERATIONS[route](Extended(mechanism={"type": "coin_toss", "groups": GROUPS}, **fields), Limits())
     matrix = {"type": "transition_matrix", "groups": GROUPS, "matrix": (np.eye(3) / 2 + 1 / 6).tolist()}
-    assert figures(answer.model_dump()) == pytest.approx(figures(ask(route, mechanism=matrix, **fields)))
+    assert figures(answer.model_dump(exclude={"provenance"})) == pytest.approx(
+        figures(ask(route, mechanism=matrix, **fields))
+    )

@@ -31,6 +31,7 @@ AGGREGATIONS = {
     | {"prediction": "score", "threshold": 0.7, "below": True, "missing_outcome": [0.2, ""]},
     "a squared error": {"group": "sex", "label": "y", "prediction": "score", "metric": "mean_squared_error"},
     "a float32 score": CLASSIFIER | {"prediction": "single", "threshold": 0.7},
+    "proxies": CLASSIFIER | {"proxy": {"White": "score", "Māori": "rest"}},
     "no label": {"group": "sex", "prediction": "p", "metric": "selection_rate"},
 }
 
@@ -49,6 +50,7 @@ def people():
     }
     columns["single"] = columns["score"].astype(np.float32)
     columns["grade_person"] = 2 * rng.integers(500, size=ROWS) + (columns["grade"] == "bad")
+    columns["rest"] = (1 - columns["score"]) * rng.uniform(0.99, 1, ROWS)
     return pd.DataFrame(columns)
 
 
@@ -87,7 +89,7 @@ def postgres(people):
                 race = psycopg.sql.Identifier(RACE).as_string()
                 database.execute(
                     f"CREATE TABLE people ({race} text, sex numeric(3, 1), y int, p bool, score float8, grade "
-                    "text, big int, single real, grade_person int)"
+                    "text, big int, single real, grade_person int, rest float8)"
                 )
                 with database.cursor().copy("COPY people FROM STDIN") as copy:
                     for row in people.astype(object).where(people.notna(), None).itertuples(index=False):
@@ -126,7 +128,7 @@ def spark_frame(people, tmp_path_factory):
 
 def by_group(rows):
     return {
-        str((row.get("name") or row.get("values"), row.get("segment"))): {
+        str((row.get("name") or row.get("values"), row.get("segment"), row.get("proxy"))): {
             field: value for field, value in row.items() if field.startswith(("sum", "count", "t", "f"))
         }
         for row in rows

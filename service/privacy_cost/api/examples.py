@@ -40,6 +40,7 @@ EXAMPLES: dict[str, Json] = {
     "plan_epsilon": {"family": _FAMILY, "population": _TWO_GROUPS, "gap": 0.02, "sample_size": 100_000},
     "plan_detectable_gap": {**_SCENARIO, "sample_size": 100_000},
     "plan_power": {**_SCENARIO, "gap": 0.02, "sample_size": 26_400},
+    "plan_whom_to_ask": {**_SCENARIO, "sample_size": 100_000, "budget": 2000},
     "compare_mechanisms": {"population": _SIX_GROUPS, "epsilon": 0.5},
     "design_mechanism": {"population": _SIX_GROUPS, "epsilon": 0.5},
     "risk_parity": {"share_0": 0.3, "sample_size": 300, "gammas": [0.1, 0.2], "replicates": 200},

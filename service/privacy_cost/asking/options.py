@@ -57,6 +57,8 @@ COLUMNS = (
     _values("missing_outcome", "leave out the rows with this label, prediction or value; '' for an empty cell"),
     _values("missing", "a group value that means no answer, such as -1", "CODE"),
     _values("keep_group", "a real group that looks like such a code"),
+    Option("proxy", "once for each group: the column of a person's chance to be in it", dict, "GROUP=COLUMN"),
+    _column("ask_chance", "the known chance with which each person was asked for their group"),
     Option("patterns", "the group column holds set-valued reports, such as 0110", bool),
 )
 SEGMENTS = (
@@ -139,6 +141,11 @@ _AUDIT = (
     *_CONFIDENCE,
     *_TOLERANCE,
     Option("max_response_ratio", "how far answering may depend on the outcome", float),
+    Option(
+        "answering",
+        "what the chance to answer may depend on",
+        choices=("by_group", "at_random", "by_group_and_outcome"),
+    ),
     Option("segments", "for a population that already has segments", choices=("each", "adjust")),
     Option("combine", "merge true groups, after the correction; repeat it for each member", dict, "NAME=GROUP", True),
     Option(
@@ -192,6 +199,17 @@ QUESTIONS = {
         "plan detectable-gap", "the smallest gap that the sample can detect", (*_GOAL, _POWER, _SAMPLE_SIZE)
     ),
     "plan_power": Question("plan power", "the chance of detecting --gap", (*_GOAL, _GAP, _SAMPLE_SIZE)),
+    "plan_whom_to_ask": Question(
+        "plan whom-to-ask",
+        "whom to ask for their group, for a --budget or a goal",
+        (
+            *(one for one in _GOAL if one is not _COMPARE_TO),
+            _POWER,
+            _GAP,
+            _SAMPLE_SIZE,
+            Option("budget", "how many people to ask", int),
+        ),
+    ),
     "compare_mechanisms": Question("compare", "rank the standard mechanisms", (*_PEOPLE, _EPSILON), (), None),
     "design_mechanism": Question("design", "design the best mechanism", (*_PEOPLE, _EPSILON), (), None),
 }

@@ -51,11 +51,12 @@ def _saved_or_aggregated(route: str, data: Any, given: Given, progress: Progress
     if len(metrics) > 1 and not question.audits:
         raise QuestionError("Only an audit takes several of --metric. Run this once for each.")
     # Saved confusion counts hold every metric, so an audit can ask for others than theirs.
-    if question.audits and "group" not in given:
+    if question.audits and not _names_people(given):
         columns.pop("metric", None)
     if not _is_document(data) and (columns or not isinstance(data, str | os.PathLike)):
         # Data that an audit undoes a mechanism for can only be as they were reported.
-        keyed_by = {"keyed_by": "reported_group"} if question.audits and _among(given, question.mechanism) else {}
+        keyed_by: Json = {"keyed_by": "reported_group"} if question.audits and _among(given, question.mechanism) else {}
+        keyed_by |= {"group": None} if route == "plan_whom_to_ask" and "group" not in given else {}
         return {
             "population": population_from(data, {**keyed_by, **given}, progress),
             **({"metrics": metrics} if metrics[1:] else {}),
@@ -69,8 +70,8 @@ def _saved_or_aggregated(route: str, data: Any, given: Given, progress: Progress
 def _report_request(data: Any, given: Given, progress: Progress | None) -> Json:
     """What the reader noted of the table goes into the report too."""
     page: Json = {}
-    if "group" in given:
-        page = {"attribute_names": given["group"]} if "patterns" not in given else {}
+    if _names_people(given):
+        page = {"attribute_names": given["group"]} if "group" in given and "patterns" not in given else {}
         page["outcome"] = aggregation_from(given).in_words()
         page |= {"data_source": f"The file {Path(data).name}."} if isinstance(data, str | os.PathLike) else {}
     elif "audit" in (data := _document(data, " For a table, give --group and the other columns.")):
@@ -99,10 +100,16 @@ def _position(attribute: str, given: Given, mechanism: Any) -> int:
     return int(attribute)
 
 
+def _names_people(given: Given) -> bool:
+    return "group" in given or "proxy" in given
+
+
 def aggregation_from(given: Given) -> Aggregation:
-    if "group" not in given:
+    if not _names_people(given):
         raise QuestionError("Give --group, the column that holds the attribute.")
-    options = _among(given, (*COLUMNS, *SEGMENTS))
+    options: Json = ({} if given.get("group") else {"keyed_by": "reported_group"}) | _among(
+        given, (*COLUMNS, *SEGMENTS)
+    )
     # Without a label there is no other metric of a prediction.
     metrics = options.pop("metric", ["selection_rate"] if "prediction" in given and "label" not in given else [None])
     aggregations = [Aggregation(metric=metric, **options) for metric in dict.fromkeys(metrics)]
@@ -157,7 +164,8 @@ def _mechanism(question: Question, given: Given, request: Json) -> Any:
     if options or field == "family":
         return {"type": "randomized_response", **options}
     population = request.get("population")
-    if question.audits and isinstance(population, dict) and population.get("keyed_by") == "true_group":
+    unreported = "proxy" in given and "group" not in given
+    if question.audits and isinstance(population, dict) and (unreported or population.get("keyed_by") == "true_group"):
         return {"type": "none"}
     # Assuming no noise would give the naive figures, with nothing to show that they are wrong.
     raise QuestionError("Say how the attribute is privatized: --epsilon for randomized response, or --mechanism none.")

@@ -86,6 +86,10 @@ def _answer(arguments: Namespace) -> int:
         print(json.dumps(population_from(arguments.file, given, _progress), indent=2))
         return 0
     answer = ask(arguments.route, request_from(arguments.route, arguments.file, given, _progress), arguments.url)
+    if arguments.command == "ask":
+        from ..asking.drawing import draw
+
+        print(draw(arguments.file, given, answer, arguments.out), file=sys.stderr)
     if isinstance(answer, str):
         return _save_page(answer, arguments)
     print(json.dumps(answer.model_dump(), indent=2) if arguments.json else answer)

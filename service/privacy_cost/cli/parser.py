@@ -3,6 +3,7 @@
 import math
 from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from .. import __version__
@@ -84,6 +85,8 @@ def build_parser() -> ArgumentParser:
         if plan and plans is None:
             plans = _command(commands, "plan", "plan a study").add_subparsers(required=True, metavar="QUESTION")
         _question(plans if plan else commands, name, route, question)
+    drawing = replace(QUESTIONS["plan_whom_to_ask"], purpose="copy a table, and draw the people to ask for their group")
+    _question(commands, "ask", "plan_whom_to_ask", drawing, out="the copy to write: .csv or .parquet")
     return parser
 
 
@@ -92,15 +95,15 @@ def _command(commands: Any, name: str, purpose: str, **options: Any) -> Argument
     return parser
 
 
-def _question(commands: Any, name: str, route: str, question: Question) -> None:
+def _question(commands: Any, name: str, route: str, question: Question, out: str | None = None) -> None:
     parser = _command(
         commands, name, question.purpose, epilog=_AUDIT_STATUS if question.audits or route == "audit_batch" else None
     )
     parser.set_defaults(route=route)
     file = "a table, with --group; otherwise a JSON request or population, or - for standard input"
     parser.add_argument("file", metavar="FILE", help=file)
-    if question.page:
-        parser.add_argument("--out", action=_Once, required=True, metavar="FILE", help="the HTML file to write")
+    if out or question.page:
+        parser.add_argument("--out", action=_Once, required=True, metavar="FILE", help=out or "the HTML file to write")
     _add(parser, (*_ANSWERING[bool(question.page) :], *question.page, *question.fields))
     _add(parser.add_argument_group("mechanism"), question.mechanism)
     _add(parser.add_argument_group("the table"), question.table)

@@ -47,6 +47,7 @@ class _Routes:
     plan_epsilon = _Method(routes.PLAN_EPSILON)
     plan_detectable_gap = _Method(routes.PLAN_DETECTABLE_GAP)
     plan_power = _Method(routes.PLAN_POWER)
+    plan_whom_to_ask = _Method(routes.PLAN_WHOM_TO_ASK)
     compare_mechanisms = _Method(routes.COMPARE_MECHANISMS)
     design_mechanism = _Method(routes.DESIGN_MECHANISM)
     risk_parity = _Method(routes.RISK_PARITY)

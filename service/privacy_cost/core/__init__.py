@@ -18,6 +18,7 @@ from .questions.pilot import pilot
 from .questions.plans import Plan, smallest_epsilon
 from .questions.study import Study
 from .questions.verdict_plan import VerdictPlan
+from .questions.whom_to_ask import Asking
 from .sources.matrix import TransitionMatrix
 from .sources.mechanism import Mechanism
 from .sources.product import Product
@@ -25,9 +26,11 @@ from .sources.randomized_response import RandomizedResponse
 from .sources.reporting import Reporting
 from .sources.sampling import privatize
 from .sources.subset_selection import SubsetSelection
+from .sources.two_phase import TwoPhase
 from .sources.unary_encoding import UnaryEncoding
 
 __all__ = [
+    "Asking",
     "Audit",
     "Cost",
     "Decision",
@@ -46,6 +49,7 @@ __all__ = [
     "Tally",
     "Tolerance",
     "TransitionMatrix",
+    "TwoPhase",
     "UnaryEncoding",
     "Verdict",
     "VerdictPlan",

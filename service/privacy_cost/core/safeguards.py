@@ -10,6 +10,7 @@ from .numerics.arrays import Array, divide, total
 
 MIN_ROWS = 30
 MIN_EVENTS = 5
+_LARGEST_SECOND_ORDER = 0.25
 _HARDLY_AN_EVENT = 1.5
 
 
@@ -36,12 +37,13 @@ def mass_floor(mass: Array, standard_error: Array) -> Array:
     return np.maximum(floored, 1e-6 * total(floored))
 
 
-def member_variance(slope: Array, curvature: Array, rate: Array, member: Array) -> tuple[Array, Array]:
+def member_variance(slope: Array, curvature: Array, rate: Array, events: Array, others: Array) -> tuple[Array, Array]:
     """A member's expected (g − Rh)² is fixed by a 0/1 rate R, so the variance uses that and not the observed one.
 
-    Without noise this turns Fieller's interval into Wilson's (1927).
+    `events` and `others` scale the two outcomes. Without noise this turns Fieller's interval into Wilson's (1927).
     """
-    return slope + member * (1 - 2 * rate), curvature - 2 * member
+    tilt = (events - others) * rate.clip(0, 1)
+    return slope + events * (1 - 2 * rate) + tilt * rate.clip(0, 1), curvature - 2 * (events - tilt)
 
 
 def poisson_limit(low: Array, rate: Array, pooled: Array, event_size: Array, z: float | Array) -> Array:
@@ -119,6 +121,41 @@ def segment_freedom(rows: Array, one_row: Array) -> Array:
     """√(n(n − 1)) for n: residuals within a segment are too small, since its own rates were fitted to it."""
     fewer: Array = np.sqrt(rows * np.maximum(rows - one_row, 0))
     return fewer
+
+
+def cautious_spread(among_answers: Array, among_everyone: Array, answers: float) -> Array:
+    """A few answers can miss a whole range of the proxy, and a line through them goes wild there. So some answers'
+    worth of everyone's spread is added, as a ridge."""
+    spread: Array = among_answers + among_everyone * MIN_EVENTS / answers
+    return spread
+
+
+def trust_in_fit(explained: float, by_chance: float) -> float:
+    """A fit to a useless proxy only adds noise, so it is shrunk by the part of it that chance explains."""
+    return 1 - by_chance / explained if explained > by_chance else 0.0
+
+
+def left_out_residuals(residuals: Array, leverage: Array) -> Array:
+    """A fit to few answers comes too close to them. Each one's residual is taken as if it had been left out."""
+    larger: Array = residuals / np.maximum(1 - leverage, 0.1)[:, None]
+    return larger
+
+
+def steady_inverse(second_order: Array) -> Array:
+    """Where a proxy hardly tells the groups apart, inverting it has heavy-tailed errors that no variance describes.
+    That shows as a second-order variance that is no longer small beside the first-order one."""
+    return second_order < _LARGEST_SECOND_ORDER
+
+
+def possible_rate(rate: Array, variance: Array) -> Array:
+    """A rate far outside [0, 1] refutes what was assumed of the silent. Clipped, it would look exactly known."""
+    possible: Array = (rate - rate.clip(0, 1)) ** 2 <= 9 * variance
+    return possible
+
+
+def with_uniform_part(ideal: Array, uniform: float) -> Array:
+    """A plan made from a wrong proxy would ask almost nobody where it matters, so a tenth is spread evenly."""
+    return 0.9 * ideal + 0.1 * uniform
 
 
 def pilot_variance_floor(observed: Array, at_pooled_rate: Array) -> Array:

@@ -15,7 +15,7 @@ from .limits import Limits, group_count
 from .problems import Json, problem, serialise
 from .read.validation import validation_problem
 from .refusing import REFUSED, as_refusal, strict_arithmetic
-from .routes import audit, batch, choice, cost, curve, long_tail, plans, report, risk_parity
+from .routes import audit, batch, choice, cost, curve, long_tail, plans, report, risk_parity, whom_to_ask
 from .routes.stacking import answer_each
 
 OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
@@ -29,12 +29,15 @@ OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
     "plan_epsilon": plans.epsilon,
     "plan_detectable_gap": plans.detectable_gap,
     "plan_power": plans.power,
+    "plan_whom_to_ask": whom_to_ask.answer,
     "compare_mechanisms": choice.compare,
     "design_mechanism": choice.design_mechanism,
     "risk_parity": risk_parity.answer,
     "long_tail": long_tail.answer,
 }
-_ALWAYS_HEAVY = frozenset({"cost_batch", "audit_batch", "report", "design_mechanism", "risk_parity", "long_tail"})
+_ALWAYS_HEAVY = frozenset(
+    {"cost_batch", "audit_batch", "report", "plan_whom_to_ask", "design_mechanism", "risk_parity", "long_tail"}
+)
 _LIGHT_GROUPS = 12
 _LIGHT_CELLS = 5000
 
@@ -129,4 +132,11 @@ def _is_heavy(route: str, data: Any) -> bool:
     values = (data.get("epsilons") or data.get("gammas")) if groups else None
     points = len(values) if isinstance(values, list) else 1
     simulates = groups and data.get("objective") == "verdict"
-    return route in _ALWAYS_HEAVY or simulates or groups > _LIGHT_GROUPS or points * groups * groups > _LIGHT_CELLS
+    proxied = groups and isinstance(data.get("population"), dict) and data["population"].get("proxy_groups")
+    return (
+        route in _ALWAYS_HEAVY
+        or simulates
+        or proxied
+        or groups > _LIGHT_GROUPS
+        or points * groups * groups > _LIGHT_CELLS
+    )

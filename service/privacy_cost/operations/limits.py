@@ -40,7 +40,9 @@ def group_count(request: Any) -> int:
             return math.prod(len(part["mechanism"]["groups"]) for part in mechanism["attributes"][:9])
         if mechanism.get("groups"):
             return len(mechanism["groups"])
-        rows = request["population"]["groups"]
+        rows = request["population"].get("proxy_groups") or request["population"]["groups"]
+        if isinstance(rows[0], str):
+            return len(rows)
         return len({str(row.get("name") or row.get("values")) for row in rows} if rows[0].get("segment") else rows)
     except (AttributeError, LookupError, TypeError):
         return 0

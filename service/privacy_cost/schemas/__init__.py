@@ -34,6 +34,8 @@ from .plans import (
     PowerResult,
     SampleSizeRequest,
     SampleSizeResult,
+    WhomToAskRequest,
+    WhomToAskResult,
 )
 from .populations import (
     ConfusionGroup,
@@ -100,4 +102,6 @@ __all__ = [
     "SubsetSelection",
     "TransitionMatrix",
     "UnaryEncoding",
+    "WhomToAskRequest",
+    "WhomToAskResult",
 ]

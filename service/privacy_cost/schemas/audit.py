@@ -63,6 +63,9 @@ class AuditRequest(People):
     segments: Literal["each", "adjust"] | None = None
     """Needed when rows have a `segment`. `each` judges every segment, and `adjust` judges the gaps within segments,
     averaged."""
+    answering: Literal["by_group", "at_random", "by_group_and_outcome"] | None = None
+    """What the chance to answer may depend on: the group alone (the default with no proxy); the outcome alone, as in a
+    drawn sample; or both (the default with a proxy)."""
 
 
 class Estimate(Response):
@@ -85,7 +88,8 @@ class AuditRate(Estimate):
     """One group's rate."""
 
     share: Double
-    """The group's estimated share of the people, kept within [0, 1]. With sample weights, its share of Σh."""
+    """The group's estimated share of the people, kept within [0, 1]. With sample weights, its share of Σh. With a
+    proxy alone, the proxy's guess."""
     share_low: Double | None = None
     """The lower end of the share's interval."""
     share_high: Double | None = None
@@ -177,6 +181,33 @@ class Deciding(Response):
     """The gap that the reports show at face value."""
 
 
+class UsualGaps(Response):
+    """A group's gap by the three usual ways to take a proxy at face value. Each is biased, by an unknown amount."""
+
+    group: str
+    """The group."""
+    metric: MetricName
+    likeliest: Double | None
+    """With each cell counted as its likeliest group; null if a group is nowhere the likeliest."""
+    weighted: Double | None
+    """With each person weighted by their chance of being in the group."""
+    linear: Double | None
+    """From a regression of the outcome on the chances."""
+
+
+class ProxyCalibration(Response):
+    """One group's proxy against the answers, corrected for the mechanism and the chance of being asked."""
+
+    group: str
+    """The group, before any merging."""
+    mean_chance: Double | None
+    """The proxy's mean among those who answered."""
+    share: Double | None
+    """The group's share of them. A calibrated proxy's mean is near it."""
+    slope: Double | None
+    """Of membership on the proxy: near 1 if it is calibrated, and near 0 if it is useless."""
+
+
 class Provenance(Response):
     """What was asked, as it was understood, so that a saved answer says what it passed or failed."""
 
@@ -212,6 +243,8 @@ class Provenance(Response):
     """As given."""
     excluded: list[str]
     """The groups that were left out of the verdict, by name or by share."""
+    answering: str | None = None
+    """What the chance to answer was allowed to depend on."""
 
 
 class AuditResult(Answer):
@@ -243,6 +276,12 @@ class AuditResult(Answer):
     """With `segments: adjust`, what the verdict is about: Mantel and Haenszel's gaps and ratios, corrected."""
     unknown_count: Double | None = None
     """The people with no report."""
+    proxy_only: list[UsualGaps] | None = None
+    """With a proxy and no report at all: what the usual methods would say. These are not estimates."""
+    proxy_calibration: list[ProxyCalibration] | None = None
+    """With a proxy and some reports: how well they agree."""
+    proxy_gain: Double | None = None
+    """How many times the answers it would take to be as precise with no proxy, under `at_random`."""
     deciding: Deciding | None = None
     """Null with no tolerance."""
     provenance: Provenance | None = None

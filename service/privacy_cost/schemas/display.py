@@ -31,10 +31,21 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
             yield "gaps by segment", [{"segment": one["segment"], **gap} for one in rows for gap in one["gaps"]]
         elif name == "ranking":
             yield name, [row | {"mechanism": _named(row["mechanism"])} for row in rows]
+        elif name == "cells":
+            yield "people to ask", _by_outcome(rows)
         elif name == "results":
             yield name, [{"scenario": at, **_outline(row)} for at, row in enumerate(rows)]
         elif name != "warnings" and isinstance(rows, list) and rows and isinstance(rows[0], dict):
             yield name, [_flat(row) for row in rows]
+
+
+def _by_outcome(cells: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    rows: dict[str, dict[str, Any]] = {}
+    for cell in cells:
+        row = rows.setdefault(cell["outcome"], {"outcome": cell["outcome"], "count": 0, "asked": 0})
+        row["count"] += cell["count"]
+        row["asked"] += cell["count"] * cell["ask_chance"]
+    return list(rows.values())
 
 
 def _outline(item: dict[str, Any]) -> dict[str, Any]:

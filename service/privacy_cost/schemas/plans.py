@@ -2,8 +2,21 @@
 
 from typing import Literal
 
-from .common import Answer, FamilyScenario, ReferenceName, Scenario
-from .fields import Confidence, Count, Double, Flag, Gap, NonNegative, Probability, Ratio, Request, Sum
+from .common import Answer, FamilyScenario, People, ReferenceName, Scenario
+from .fields import (
+    Confidence,
+    Count,
+    Double,
+    Flag,
+    Gap,
+    NonNegative,
+    PositiveCount,
+    Probability,
+    Ratio,
+    Request,
+    Response,
+    Sum,
+)
 from .mechanisms import Mechanism
 
 
@@ -53,6 +66,45 @@ class PowerRequest(Goal, Scenario):
 
     gap: Gap | None = None
     """The gap's size, in the metric's units. Needed unless the objective is `verdict`."""
+
+
+class WhomToAskRequest(Goal, People):
+    """Whom to ask for their group, among people whose outcomes are known. Give `budget` or a goal."""
+
+    mechanism: Mechanism
+    """How the answers will be privatized."""
+    sample_size: PositiveCount | None = None
+    """For a `rates` population, everyone who could be asked."""
+    budget: PositiveCount | None = None
+    """How many people to ask, on average."""
+    gap: Gap | None = None
+    """In place of `budget`: the gap to detect."""
+
+
+class AskCell(Response):
+    """The people with one proxy and one outcome."""
+
+    proxy: list[Double] | None
+    """As in the request; null for the people who have none."""
+    outcome: Literal["event", "non_event", "not_counted"]
+    """What the metric makes of them."""
+    ask_chance: Double
+    """Ask each of them with this chance, independently, and keep it for the audit."""
+    count: Double
+    """How many they are."""
+
+
+class WhomToAskResult(Answer):
+    """The chances that make the gaps most precise."""
+
+    reference: ReferenceName
+    budget: Count
+    """The people asked, on average."""
+    cells: list[AskCell]
+    """Each proxy cell with each outcome."""
+    gain_over_uniform: Double
+    """How many times the people it takes to be as precise by asking everyone alike and using no proxy. It assumes that
+    the proxy is calibrated; the audit does not."""
 
 
 class Plan(Answer):

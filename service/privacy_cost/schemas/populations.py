@@ -6,6 +6,7 @@ from pydantic import Field
 from typing_extensions import TypeAliasType
 
 from ..terms.metrics import Metric
+from ..terms.proxies import MAX_PROXY_GROUPS
 from .fields import (
     MAX_GROUPS,
     MAX_REPORT_ROWS,
@@ -29,6 +30,11 @@ KeyedBy = Annotated[
         "for what came out of the mechanism; use it with mechanism `none` for data that are only incomplete."
     ),
 ]
+ProxyGroups = Annotated[
+    Annotated[list[Name], Field(min_length=2, max_length=MAX_PROXY_GROUPS)] | None,
+    Field(description="The groups that each row's `proxy` gives the chances of, named as the answers name them."),
+]
+Chance = Annotated[float, number(ge=0, le=1)]
 
 
 class Row(Request):
@@ -63,6 +69,10 @@ class AggregateRow(Row):
     """For a set-valued report, in place of `name`: a 0 or 1 for each of `mechanism.groups`."""
     segment: SegmentName | None = None
     """The region, model version or other slice that these rows are from; in all rows or none."""
+    proxy: Annotated[list[Chance], Field(max_length=MAX_PROXY_GROUPS)] | None = None
+    """These people's mean chance of being in each of `proxy_groups`. Null or empty if they have no proxy."""
+    ask_chance: Chance | None = None
+    """The known chance with which each of these people was asked for their group; in all rows or none."""
     omitted_rows: Count | None = None
     """The rows that were left out for having no outcome, and are not in the sums."""
     invalid_rows: Count | None = None
@@ -133,6 +143,7 @@ class MomentsPopulation(Request):
     """Whether no row's value is below 0. That allows the safeguard for skewed losses, so say it where it holds."""
     clustered: Flag | None = None
     """Whether each of `count` is a person whose rows were added up, so that a `binary` g can lie between 0 and h."""
+    proxy_groups: ProxyGroups = None
     groups: Annotated[list[MomentsGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
     """A row for each group or report."""
 
@@ -145,6 +156,7 @@ class ConfusionPopulation(Request):
     keyed_by: KeyedBy
     metric: Metric
     """The metric. `equalized_odds` is the true and the false positive rate together."""
+    proxy_groups: ProxyGroups = None
     groups: Annotated[list[ConfusionGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
     """A row for each group or report."""
 

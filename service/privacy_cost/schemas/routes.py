@@ -18,6 +18,8 @@ from .plans import (
     PowerResult,
     SampleSizeRequest,
     SampleSizeResult,
+    WhomToAskRequest,
+    WhomToAskResult,
 )
 from .report import ReportRequest
 
@@ -65,6 +67,14 @@ PLAN_DETECTABLE_GAP = Route(
     "The smallest gap that a study can see",
 )
 PLAN_POWER = Route("plan_power", "/v1/plan/power", PowerRequest, PowerResult, "plans", "A study's power")
+PLAN_WHOM_TO_ASK = Route(
+    "plan_whom_to_ask",
+    "/v1/plan/whom-to-ask",
+    WhomToAskRequest,
+    WhomToAskResult,
+    "plans",
+    "Whom to ask for their group",
+)
 COMPARE_MECHANISMS = Route(
     "compare_mechanisms",
     "/v1/mechanisms/compare",
@@ -106,6 +116,7 @@ ROUTES: dict[str, Route[Request, Answer | str]] = {
         PLAN_EPSILON,
         PLAN_DETECTABLE_GAP,
         PLAN_POWER,
+        PLAN_WHOM_TO_ASK,
         COMPARE_MECHANISMS,
         DESIGN_MECHANISM,
         RISK_PARITY,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from ..terms.metrics import ANY_CLASSES, LOSSES, Metric, rate_names
+from ..terms.proxies import MAX_PROXY_GROUPS
 from .errors import TableError
 
 _LISTS = ("group", "by", "adjust_for", "positive", "negative", "missing", "keep_group", "missing_outcome")
@@ -18,7 +19,8 @@ class Aggregation:
     docs/tables.md explains each option.
     """
 
-    group: str | Sequence[str]
+    group: str | Sequence[str] | None = None
+    """None if nobody has been asked yet."""
     keyed_by: Literal["true_group", "reported_group"] | None = None
     metric: str | None = None
     label: str | None = None
@@ -39,13 +41,17 @@ class Aggregation:
     adjust_for: str | Sequence[str] = ()
     bands: Any = ()
     """For a numeric group or segment column, the bounds to cut it at: `{"age": [40, 55]}`."""
+    proxy: Any = ()
+    """For each group, the column of a person's chance to be in it: `{"white": "p_white", …}`."""
+    ask_chance: str | None = None
 
     def __post_init__(self) -> None:
-        for field in _LISTS:
+        for field in _LISTS[self.group is None :]:
             object.__setattr__(self, field, as_texts(getattr(self, field)))
-        for field in ("label", "prediction", "weight", "value", "count", "person"):
+        for field in ("label", "prediction", "weight", "value", "count", "person", "ask_chance"):
             object.__setattr__(self, field, _one_column(field, getattr(self, field)))
         object.__setattr__(self, "bands", _bands(self.bands))
+        object.__setattr__(self, "proxy", _proxy(self.proxy))
         for broken, cause in self._rules():
             if broken:
                 raise TableError(cause)
@@ -53,7 +59,18 @@ class Aggregation:
     def _rules(self) -> Iterator[tuple[object, str]]:
         keys, positive = (*self.groups, *self.segments), as_texts(self.positive)
         once = len(set(self.groups)) == len(self.groups) > 0 and not (self.patterns and len(self.groups) > 1)
-        yield not once, "Give --group once for each attribute, and only once with --patterns."
+        yield (
+            not once and (self.group is not None or self.patterns),
+            "Give --group once for each attribute, and only once with --patterns.",
+        )
+        yield (
+            self.proxy and not 2 <= len(set(self.proxy_columns)) == len(self.proxy) <= MAX_PROXY_GROUPS,
+            f"Give --proxy GROUP=COLUMN for each of 2 to {MAX_PROXY_GROUPS} groups, each with a column of its own.",
+        )
+        yield (
+            (self.proxy or self.ask_chance) and (self.weight or self.person or self.is_loss),
+            "--proxy and --ask-chance are for 0/1 metrics, with no --weight or --person.",
+        )
         yield (
             self.by and self.adjust_for,
             "--by and --adjust-for can't be combined yet. Give one, or filter the table first.",
@@ -114,7 +131,11 @@ class Aggregation:
 
     @property
     def groups(self) -> tuple[str, ...]:
-        return as_texts(self.group)
+        return () if self.group is None else as_texts(self.group)
+
+    @property
+    def proxy_columns(self) -> tuple[str, ...]:
+        return tuple(column for _, column in self.proxy)
 
     @property
     def segments(self) -> tuple[str, ...]:
@@ -146,7 +167,11 @@ class Aggregation:
     @property
     def numeric_columns(self) -> tuple[str, ...]:
         return tuple(
-            dict.fromkeys(name for name in (*self.numeric_outcomes, self.weight, self.count) if name is not None)
+            dict.fromkeys(
+                name
+                for name in (*self.numeric_outcomes, self.weight, self.count, *self.proxy_columns, self.ask_chance)
+                if name is not None
+            )
         )
 
     @property
@@ -160,6 +185,8 @@ class Aggregation:
             self.value,
             self.count,
             self.person,
+            *self.proxy_columns,
+            self.ask_chance,
         )
         return tuple(dict.fromkeys(name for name in named if name is not None))
 
@@ -177,6 +204,13 @@ def _one_column(field: str, name: object) -> str | None:
     if not (name is None or isinstance(name, str | int)):
         raise TableError(f"--{field} takes one column's name, not a {type(name).__name__}.")
     return None if name is None else str(name)
+
+
+def _proxy(given: Any) -> tuple[tuple[str, str], ...]:
+    try:
+        return tuple((str(group), str(column)) for group, column in dict(given or ()).items())
+    except (TypeError, ValueError):
+        raise TableError("--proxy takes each group with its column, such as white with p_white.") from None
 
 
 def _bands(given: Any) -> tuple[tuple[str, tuple[float, ...]], ...]:

@@ -2,9 +2,10 @@
 
 from ..terms.metrics import ANY_CLASSES
 from ..terms.missing import looks_missing
+from ..terms.names import listing
 from .cells import Cells, Row
 from .sql.classes import text_roles
-from .sql.phrases import group_keys
+from .sql.phrases import group_keys, sampling_keys
 from .sql.totals import torn
 
 _LEAVE_OUT = "If those people have no outcome, leave them out with --missing-outcome={!r}"
@@ -14,7 +15,7 @@ def why_unreadable(cells: Cells) -> str:
     for role in cells.aggregation.class_roles:
         if cause := _class_trouble(cells, role):
             return cause
-    return _number_trouble(cells) or _person_trouble(cells)
+    return _sampling_trouble(cells) or _number_trouble(cells) or _person_trouble(cells)
 
 
 def _class_trouble(cells: Cells, role: str) -> str | None:
@@ -73,6 +74,24 @@ def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row
         "--positive and, if there are several others, each that is a no with --negative. A value that is neither, such "
         f"as a case still open, goes in --missing-outcome.{scores}"
     )
+
+
+def _sampling_trouble(cells: Cells) -> str | None:
+    aggregation = cells.aggregation
+    causes = {
+        "ask_chance": (
+            f"column {aggregation.ask_chance!r} is empty or not a chance from 0 to 1. Everyone needs one, asked or not"
+        ),
+        "proxy_cell": (
+            f"the proxy's columns {listing(aggregation.proxy_columns, 16)} are partly empty, negative, or add up to"
+            " neither 1 nor 100. Give --proxy for every group that the proxy has"
+        ),
+    }
+    for key in reversed(sampling_keys(aggregation)):
+        (found,) = cells.ask(f"SELECT SUM(line_count - readable) AS row_count FROM pc_classes WHERE {key} IS NULL")
+        if found["row_count"]:
+            return f"In {int(found['row_count']):,} rows, {causes[key]}."
+    return None
 
 
 def _number_trouble(cells: Cells) -> str | None:

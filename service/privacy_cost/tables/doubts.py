@@ -91,7 +91,9 @@ def _refuse_total_of_counts(rows: list[Row], cells: Cells) -> None:
 
 def note_doubts(rows: list[Row], cells: Cells) -> None:
     silent = sum(size_of(row) for row in rows if not group_of(row))
-    remarks = [f"Rows with no group: {silent:,}. They count as people who did not answer."] * bool(silent)
+    remarks = [f"Rows with no group: {silent:,}. They count as people who did not answer."] * bool(
+        silent and cells.aggregation.groups
+    )
     if remarks := [*remarks, *_unmatched(rows, cells)]:
         note(" ".join(remarks))
     _note_codes(cells)

@@ -20,7 +20,7 @@ from .errors import TableError, note, optional_module
 from .numbers import LIKE_THOUSANDS, with_plain_numbers
 from .records import Header, write_clean
 from .results import population_from
-from .sql.phrases import literal
+from .sql.phrases import identifier, literal
 from .workbooks import Sheet
 
 # Below this the forgiving reader is fast enough; above it DuckDB's strict, parallel one is tried first.
@@ -60,7 +60,35 @@ def aggregate_file(
             raise TableError(f"{path.name} cannot be read: {str(error).splitlines()[0]}") from None
 
 
-def _location(path: Path) -> str:
+def load_whole(
+    engine: DuckDB,
+    path: Path,
+    aggregation: Aggregation,
+    scratch: Path,
+    encoding: str | None = None,
+    no_header: bool = False,
+    **_: str,
+) -> list[str]:
+    """Every column of a Parquet or delimited file, as the table `people`. Gives their titles."""
+    if path.is_file() and start_of(path).startswith(PARQUET):
+        source = f"SELECT * FROM read_parquet({location(path)}, hive_partitioning = false)"
+    elif path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        encoding = detect_encoding(path, encoding)
+        delimiter, header = text_header(path, encoding, aggregation, no_header)
+        with closing(checked_rows(path, encoding, delimiter, header, aggregation)) as rows:
+            titles = [title if title.strip() else f"column {at + 1}" for at, title in enumerate(header.titles)]
+            write_clean(rows, header._replace(titles=titles), titles, scratch / "whole", None, ragged=False)
+        named = ", ".join(f"cell_{at} AS {identifier(title)}" for at, title in enumerate(titles))
+        source = f"SELECT {named} FROM {_csv_source(scratch / 'whole', len(titles), ',', header=False)}"
+    else:
+        raise TableError(
+            f"A sample is drawn from one .csv, .tsv, .txt or Parquet file. Save {path.name} as one of those."
+        )
+    engine.database.execute(f"CREATE TABLE people AS {source}")
+    return list(engine.database.table("people").columns)
+
+
+def location(path: Path) -> str:
     """DuckDB reads a path as a pattern, and one with a scheme as a URL."""
     return literal(glob.escape(str(path.resolve())))
 
@@ -97,7 +125,7 @@ class _Reader:
     def _parquet(self) -> Row:
         self._require_names()
         files = parquet_files(self.path) if self.path.is_dir() else [self.path]
-        listed, database = f"[{', '.join(map(_location, files))}]", self.engine.database
+        listed, database = f"[{', '.join(map(location, files))}]", self.engine.database
         partitioned = any("=" in str(file.parent.relative_to(self.path)) for file in files if file != self.path)
         partitions = "true, hive_types_autocast = false" if partitioned else "false"
         source = f"read_parquet({listed}, union_by_name = true, hive_partitioning = {partitions})"
@@ -147,7 +175,7 @@ class _Reader:
             with path.open(encoding=encoding) as original, self.scratch.open("w", encoding="utf-8") as copy:
                 shutil.copyfileobj(original, copy)
             path = self.scratch
-        source = f"read_json_objects({_location(path)}, format = 'auto', hive_partitioning = false)"
+        source = f"read_json_objects({location(path)}, format = 'auto', hive_partitioning = false)"
         listing = f"SELECT DISTINCT unnest(json_keys(json)) FROM {source}"
         keys, cells = sorted(key for (key,) in self.engine.database.execute(listing).fetchall()), []
         for name in self.aggregation.columns:
@@ -196,6 +224,6 @@ def _tidy_rows(header: Header, found: list[list[int]]) -> str:
 def _csv_source(path: Path, width: int, delimiter: str, header: bool) -> str:
     columns = ", ".join(f"'cell_{index}': 'VARCHAR'" for index in range(width))
     return (
-        f"read_csv({_location(path)}, columns = {{{columns}}}, header = {header}, delim = {literal(delimiter)}, "
+        f"read_csv({location(path)}, columns = {{{columns}}}, header = {header}, delim = {literal(delimiter)}, "
         "quote = '\"', escape = '\"', auto_detect = false, strict_mode = true, hive_partitioning = false)"
     )

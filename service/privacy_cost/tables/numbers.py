@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 LIKE_THOUSANDS = r"\s*[+-]?[1-9][0-9]{0,2}[.][0-9]{3}\s*"
+_NO_PROXY = ("na", "n/a", "nan", "null", "#n/a")
 _SPACES = " '’\u00a0\u202f"
 
 
@@ -28,7 +29,10 @@ def with_plain_numbers(
     for name, alias in zip(aggregation.columns, aliases(aggregation), strict=True):
         if name in aggregation.numeric_columns and name not in typed:
             passed = as_texts(aggregation.missing_outcome) if name in aggregation.numeric_outcomes else None
-            alias = f"{_plain_number(database, source, alias, name, decimal, passed)} AS {alias}"
+            text, passed = (
+                (f"rtrim({alias}, '% ')", _NO_PROXY) if name in aggregation.proxy_columns else (alias, passed)
+            )
+            alias = f"{_plain_number(database, source, text, name, decimal, passed)} AS {alias}"
         fields.append(alias)
     return f"SELECT {', '.join(fields)} FROM {source}"
 

@@ -8,6 +8,7 @@ from .diagnosis import why_unreadable
 from .doubts import note_doubts, refuse_totals, without_false_total
 from .errors import TableError, note
 from .spellings import group_of, merge_spellings, size_of
+from .sql.phrases import sampling_keys
 
 
 def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row:
@@ -21,6 +22,7 @@ def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row
         raise TableError("The table has no rows.")
     if len(rows) > MAX_REPORT_ROWS:
         what = "combinations of group and segment" if aggregation.segments else "groups"
+        what = "combinations of group, proxy cell and chance to ask" if sampling_keys(aggregation) else what
         raise TableError(
             f"There are more than {MAX_REPORT_ROWS:,} {what}. Check that no column holds an id, or use --bands."
         )
@@ -33,19 +35,21 @@ def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row
     note_doubts(rows, cells)
     rows = without_false_total(rows)
 
+    proxy: Row = {"proxy_groups": [group for group, _ in aggregation.proxy]} if aggregation.proxy else {}
     many_classes = aggregation.any_classes and cells.ask("SELECT MAX(many_classes) AS many FROM pc_classes")[0]["many"]
     if aggregation.counts_cells and not many_classes:
         return {
             "type": "confusion_counts",
             "keyed_by": aggregation.keyed_by,
             "metric": aggregation.metric,
+            **proxy,
             "groups": rows,
         }
     if aggregation.counts_cells:
         rows = [_as_moments(row, aggregation.metric or "") for row in rows]
     kind: Row = {"nonnegative": nonnegative} if aggregation.is_loss else {"binary": True}
     kind |= {"clustered": True} if aggregation.person else {}
-    return {"type": "moments", "keyed_by": aggregation.keyed_by, **kind, "groups": rows}
+    return {"type": "moments", "keyed_by": aggregation.keyed_by, **kind, **proxy, "groups": rows}
 
 
 def _account_for(rows: list[Row], aggregation: Aggregation) -> None:

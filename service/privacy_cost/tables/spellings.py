@@ -49,7 +49,9 @@ def merge_spellings(rows: list[Row], aggregation: Aggregation) -> list[Row]:
         names = names if all(names) else ()
         keys: Row = {field: None if not names else list(names) if field == "values" else names[0]}
         keys |= {"segment": segments[row["segment"]] or row["segment"]} if "segment" in row else {}
-        into = merged.setdefault((keys.get("segment", ""), not names, *names), dict(keys))
+        keys |= {name: row[name] for name in ("proxy", "ask_chance") if name in row}
+        cell = tuple(row.get("proxy") or ()), row.get("ask_chance")
+        into = merged.setdefault((keys.get("segment", ""), not names, names, cell), dict(keys))
         into.update({name: into.get(name, 0) + value for name, value in row.items() if name not in keys})
     return [merged[key] for key in sorted(merged)]
 

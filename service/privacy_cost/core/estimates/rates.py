@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import safeguards
 from ..data.moments import Moments
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, total
 from ..sources.weighted import Weighted
@@ -28,6 +29,8 @@ class Rates:
     """How far one typical event moves the rate, without noise."""
     member: Array
     """The part of `variance` that a unit of variance among the group's own members makes."""
+    other_member: Array
+    """The same for a 0/1 metric's non-events, where `member` is for its events."""
     own_variance: Array
     """The part of `variance` that the group's own members make."""
     pooled: Array
@@ -72,6 +75,7 @@ def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_siz
         curvature=squares.hh / mass**2,
         event_size=event_size,
         member=own_square * event_size,
+        other_member=own_square * event_size,
         own_variance=variance,
         pooled=np.broadcast_to(pooled, rate.shape),
         dispersion=np.broadcast_to(sums.dispersion() if sums.binary else spread, rate.shape),
@@ -91,11 +95,17 @@ class GroupRates:
 
     def __init__(self, weighted: Weighted) -> None:
         sums, weights = weighted.sums, weighted.weights
-        self._products = [gram(weights, values) for values in (sums.gg, sums.gh, sums.hh)]
+        self._products = [gram(weighted.influence, values) for values in (sums.gg, sums.gh, sums.hh)]
         gg, gh, hh = map(diagonal, self._products)
         sample_weight = divide(hh, combine(sums.h, weights**2), 1.0)
         g, h = combine(sums.g, weights), combine(sums.h, weights)
         self.rates = rates_from(g, h, Products(gg, gh, gh, hh), weighted.own_square, sample_weight, sums)
+        if (fitted := weighted.by_outcome) is not None:
+            told = fitted.told & safeguards.possible_rate(self.rates.unclipped, self.rates.variance + 1e-24)
+            rate, mass = self.rates.unclipped.clip(0, 1), self.rates.denominator * told
+            member, other = (divide(square, mass, 1.0) for square in (fitted.event_square, fitted.other_square))
+            event_size = (member * (1 - rate) + other * rate) / weighted.own_square
+            self.rates = replace(self.rates, denominator=mass, member=member, other_member=other, event_size=event_size)
         if sums.nonnegative and not sums.binary:
             own = Products(*(combine(values, weights) for values in (sums.gg, sums.gh, sums.gh, sums.hh)))
             rate, mass = self.rates.unclipped, np.where(self.rates.denominator > 0, h, 1.0)

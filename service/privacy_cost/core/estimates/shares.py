@@ -16,8 +16,9 @@ def share_rates(weighted: Weighted) -> Rates:
     size, squares = weighted.row_sizes
     own = weighted.weights / weighted.answering[..., None, :]
     whole = np.broadcast_to(total(own), own.shape)
-    cross = combine(squares, own * whole)
-    products = Products(combine(squares, own**2), cross, cross, combine(squares, whole**2))
+    varying = weighted.influence / weighted.answering[..., None, :]
+    cross = combine(squares, varying * whole)
+    products = Products(combine(squares, varying**2), cross, cross, combine(squares, whole**2))
     people, answers = combine(size, whole), ~weighted.silent
     row_size = divide(total(squares * answers), total(size * answers), 1.0) / weighted.answering
     return rates_from(combine(size, own), people, products, np.ones(1), row_size, _EVEN)

@@ -25,7 +25,9 @@ def score_bounds(rates: Rates, z: float | Array) -> Bounds:
     """The R with T² ≤ z²V (Fieller, 1954). Where that set is unbounded, the data can't tell the rate."""
     rate, slope, curvature = rates.unclipped, rates.slope, rates.curvature
     if rates.binary:
-        slope, curvature = safeguards.member_variance(slope, curvature, rate, rates.member * rates.dispersion)
+        slope, curvature = safeguards.member_variance(
+            slope, curvature, rate, rates.member * rates.dispersion, rates.other_member * rates.dispersion
+        )
     known = (z * z * curvature < 1) & (rates.denominator > 0)
     low, high = _roots(rate, rates.variance, slope, curvature, z, known)
     if rates.binary:

@@ -34,6 +34,8 @@ def equality_test(weighted: Weighted, included: Array | None = None, within_segm
     """Among the `included` groups. `within_segments` lets each segment, along the axis before the rows, have a rate
     of its own; without noise that is Cochran, Mantel and Haenszel's test."""
     included = np.ones(len(weighted.groups), bool) if included is None else included
+    if weighted.by_outcome is not None:
+        return _wald_test(weighted, included & weighted.by_outcome.told)
     test = _score_test(weighted, included, within_segments)
     if within_segments or not weighted.countable:
         return test
@@ -70,6 +72,18 @@ def _partitioned(events: Array, rows: Array, scarce: Array) -> Array:
     parts[exact] = chdtri(1, fisher_p_values(events[exact], rows[exact], all_events[exact], all_rows[exact]))
     statistic: Array = parts.sum(axis=-1)
     return statistic
+
+
+def _wald_test(weighted: Weighted, included: Array) -> EqualityTest:
+    """Where weights depend on the outcome, equal true rates do not make the reports' equal. So the corrected rates are
+    compared, with the variance that they have at their common value."""
+    if not included.any():
+        return EqualityTest(np.zeros(()), np.zeros((), int))
+    sums, weights, influence = weighted.sums, weighted.weights[:, included], weighted.influence[:, included]
+    g, h = sums.g @ weights, sums.h @ weights
+    rate, part = divide(g.sum(), h.sum(), 0.0), divide(h, h.sum(), 0.0)
+    features, squares = influence - total(influence) * part, np.maximum(sums.squares_around(rate), 0)
+    return EqualityTest(*_quadratic_form(g - rate * h, gram(features, squares), squares @ influence**2))
 
 
 def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> EqualityTest:

@@ -86,6 +86,8 @@ class Audit(Gaps[GroupRates]):
         """Which groups have too few rows or events for the intervals and tests to be more than approximate."""
         # Rows that answered, discounted for unequal sample weights.
         rows = self.denominators * divide(self.answered.h, self.answered.hh, 0.0)
+        if self.weighted.by_outcome is not None:
+            return safeguards.few_events(divide(np.ones(1), self._rates.event_size, 0.0), self._rates.pooled)
         # A 0/1 metric's score interval needs no least number of rows.
         few = safeguards.few_events(rows, self.answered.pooled_rate()) if self.binary else safeguards.few_rows(rows)
         return np.asarray(few)

@@ -18,8 +18,9 @@ from ..inference.fit import misfits
 from ..inference.level import Level
 from ..inference.verdict import Comparison, Tolerance, worst_of
 from ..numerics.arrays import Array
-from ..sources.merging import merged, new_names
+from ..sources.merging import new_names
 from ..sources.reporting import Reporting
+from ..sources.two_phase import TwoPhase
 from ..sources.weighted import EVERYONE, Weighted
 from .audit import Audit
 from .gaps import AdjustedGaps, Gaps
@@ -47,6 +48,8 @@ class Findings:
     pooled: Mapping[MetricName, Audit]
     """Over all rows together."""
     unmerged: Weighted
+    renamed: Sequence[str]
+    """What each of the source's groups is called here."""
     misfit: Sequence[str]
     """The groups, before any merging, for which the data contradict the mechanism."""
     segments: Sequence[str] = ()
@@ -160,9 +163,12 @@ def audit_tally(
             "Adjusted gaps can't allow for selective answering yet. Drop `max_response_ratio`, or audit each segment."
         )
         raise InputError("conflicting_fields", message)
+    if isinstance(source, TwoPhase) and (segments or max_response_ratio != 1):
+        message = "Proxies, `ask_chance` and `answering` can't be combined with segments or `max_response_ratio` yet."
+        raise InputError("not_with_proxies", message)
     raw, names = source.weigh(tally), new_names(source.groups, attributes, combine)
     weighted, level = (
-        {metric: merged(one, names) for metric, one in raw.items()},
+        source.corrected(tally, raw, names),
         Level(confidence, simultaneous, len(raw)),
     )
     first = next(iter(weighted.values()))
@@ -174,7 +180,7 @@ def audit_tally(
     if compare_to == "highest":
         base = int(np.where(included, next(iter(pooled.values())).rates.estimate.filled(-np.inf), -np.inf).argmax())
     found = Findings(
-        first.groups, first.groups[base], pooled, next(iter(raw.values())), [*compress(source.groups, misfit)]
+        first.groups, first.groups[base], pooled, next(iter(raw.values())), names, [*compress(source.groups, misfit)]
     )
     if segments is None:
         return found

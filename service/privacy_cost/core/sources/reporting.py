@@ -11,6 +11,7 @@ from ..data.tally import MetricName, Tally
 from ..errors import InputError
 from ..numerics.arrays import Array
 from .mechanism import Mechanism
+from .merging import merged
 from .weighted import Weighted, weigh
 
 
@@ -76,6 +77,12 @@ class Reporting:
             metric: replace(weigh(self.mechanism, self.groups, sums, patterns, silent), response_rates=rates)
             for metric, sums in table.items()
         }
+
+    def corrected(
+        self, tally: Tally, reported: dict[MetricName, Weighted], names: Sequence[str]
+    ) -> dict[MetricName, Weighted]:
+        """From `weigh`'s results, the weights that an audit uses, with each group under its name in `names`."""
+        return {metric: merged(one, names) for metric, one in reported.items()}
 
     def _patterns(self, reports: list[str]) -> Array:
         size = len(self.groups)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,18 @@ from ..numerics.arrays import Array, combine, diagonal, identity, joined
 from .mechanism import Mechanism
 
 EVERYONE = "overall"
+
+
+class ByOutcome(NamedTuple):
+    """What else is needed where a row's weights depend on its outcome, and were fitted to the data."""
+
+    influence: Array
+    """The weights to use in a variance."""
+    event_square: Array
+    """E[Ŵ_a² | A=a] among events."""
+    other_square: Array
+    told: Array
+    """The groups that the data can tell from the others."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +45,11 @@ class Weighted:
     """Cov(Ŵ_first[i], Ŵ_second[i] | A=c) for the groups before any merging, indexed [i, c]."""
     response_rates: Array | None = None
     """They cancel from every ratio, so the weights leave them out."""
+    by_outcome: ByOutcome | None = None
+
+    @property
+    def influence(self) -> Array:
+        return self.weights if self.by_outcome is None else self.by_outcome.influence
 
     @property
     def own_square(self) -> Array:
@@ -56,7 +74,7 @@ class Weighted:
     @cached_property
     def certain(self) -> bool:
         """Whether every row with a report is known to be in one group."""
-        return not self.noise.any() and bool(np.isin(self.weights.round(12), (0, 1)).all())
+        return self.by_outcome is None and not self.noise.any() and bool(np.isin(self.weights.round(12), (0, 1)).all())
 
     @property
     def countable(self) -> bool:
@@ -79,19 +97,21 @@ class Weighted:
 
     def with_everyone(self) -> "Weighted":
         """Everyone is one more group, with a weight of 1 on every row."""
-        ones = np.ones((len(self.silent), 1))
+        ones, fitted = np.ones((len(self.silent), 1)), self.by_outcome
         return replace(
             self,
             groups=[*self.groups, EVERYONE],
             weights=joined([self.weights, ones]),
             noise=np.pad(self.noise, [(0, 0)] * (self.noise.ndim - 2) + [(0, 1)] * 2),
             named=joined([self.named, ones]),
+            by_outcome=fitted
+            and ByOutcome(joined([fitted.influence, ones]), *(np.append(one, True) for one in fitted[1:])),
             response_rates=joined([self.answering, np.ones(1)]),
         )
 
     def at_face_value(self) -> "Weighted":
         """As if each report were the truth."""
-        return replace(self, weights=self.named, noise=np.zeros_like(self.noise))
+        return replace(self, weights=self.named, noise=np.zeros_like(self.noise), by_outcome=None)
 
     def with_sums(self, sums: Moments) -> "Weighted":
         """The same weights for a table of these rows, whose one new axis comes just before theirs."""

@@ -11,6 +11,7 @@ from ..problems import Refusal
 from ..refusing import blaming
 from ..say.warnings import notice
 from .names import group_warnings, ordered_response_rates
+from .proxies import with_answering
 from .tallies import data_warnings, pointing_into, read_data
 
 _PLACES = {
@@ -21,6 +22,7 @@ _PLACES = {
     "unknown_excluded": "/exclude",
     "too_few_included": "/exclude",
     "unknown_group": "/reference",
+    "not_with_proxies": "/answering",
 }
 # Against the highest, every ordered pair of every segment is searched for its p-value.
 _HIGHEST_WORK = 20
@@ -61,7 +63,12 @@ def read_audit(request: AuditRequest, limits: Limits) -> Read:
         with blaming("/max_gap"):
             tolerance.check_for_rates()
     _check_segments(request, tally, len(source.groups), limits)
-    return Read(tally, source, tolerance)
+    if request.answering or {"proxy", "ask_chance"} & {*tally.keys}:
+        cells = len(tally.sums) * len(tally.counts) * len(source.groups)
+        check_limit(
+            cells, limits.max_matrix_cells, "/population/groups", "Metrics × rows × groups", "Use fewer of them."
+        )
+    return Read(tally, with_answering(request, tally, source), tolerance)
 
 
 def findings(request: AuditRequest, read: Read) -> core.Findings:

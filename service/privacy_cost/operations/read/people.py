@@ -108,6 +108,12 @@ def _aggregated(
     # In complete data nobody has declined yet: the response rates are those of the study being planned.
     complete = population.keyed_by == "true_group"
     tally, source = read_data(population, mechanism, None if complete else request.response_rates, limits)
+    if "ask_chance" in tally.keys:
+        message = (
+            "This route is about asking everyone alike, and these people were not. Use /v1/audit or"
+            " /v1/plan/whom-to-ask."
+        )
+        raise Refusal("/population/groups/0/ask_chance", "not_with_proxies", message)
     with pointing_into(population, tally.keys["report"]):
         pilot = core.pilot(tally, source)
     if (rows := tally.counts.sum()) >= 2**53:
@@ -117,6 +123,7 @@ def _aggregated(
         populations = tuple(one.with_fields(response_rates=np.array(answering)) for one in populations)
     weighted = next(iter(pilot.weighted.values()))
     warnings = data_warnings(population, tally, source, weighted)
+    warnings += [notice("unused_field.proxy")] if population.proxy_groups else []
     warnings += [notice("rates_differ")] if pilot.rates_differ else []
     largest = largest_group(names, weighted.populace.tolist())
     return _people(request, populations, names, largest, int(rows), warnings), source

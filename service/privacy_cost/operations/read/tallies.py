@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from ..say.numbers import percent
 from ..say.warnings import notice
 from .mechanisms import Place, domain_of, read_source
 from .names import check_distinct, check_group_count, ordered_response_rates, row_name, row_pointer
+from .proxies import proxy_keys
 from .totals import refuse_totals, total_warnings
 
 
@@ -29,13 +31,6 @@ def read_data(
     limits: Limits,
     metrics: Sequence[str] | None = None,
 ) -> tuple[core.Tally, core.Reporting]:
-    check_limit(
-        len(population.groups),
-        limits.max_report_rows,
-        "/population/groups",
-        "The number of rows",
-        "Use coarser segments.",
-    )
     domain = domain_of(mechanism, limits)
     if domain is None and mechanism.type != "none":
         raise Refusal(
@@ -45,15 +40,26 @@ def read_data(
             "gave has no row, and the wrong number of groups would give a wrong answer silently.",
         )
     source = None if domain is None else read_source(mechanism, Place(domain, limits))
-    tally = _tally(population, _keys(population, source is not None and source.mechanism.set_valued, limits), metrics)
-    refuse_totals(tally)
+    tally = read_tally(population, source is not None and source.mechanism.set_valued, limits, metrics)
     given = [report for report in tally.labels("report") if report is not None]
     if source is None:
+        # A group that only the proxy knows of still has people, so it must not drop out of the verdict.
+        given = list(dict.fromkeys([*given, *(population.proxy_groups or ())]))
         check_group_count(len(given), limits, "/population/groups")
         source = read_source(mechanism, Place(given, limits))
     elif source.reports == source.groups and not source.mechanism.set_valued and {*given} <= {*source.groups}:
         source = source.in_order(list(dict.fromkeys([*given, *source.groups])))
     return tally, replace(source, response_rates=ordered_response_rates(response_rates, source.groups))
+
+
+def read_tally(
+    population: AggregatedPopulation, set_valued: bool, limits: Limits, metrics: Sequence[str] | None = None
+) -> core.Tally:
+    rows, remedy = len(population.groups), "Use coarser segments or proxy cells."
+    check_limit(rows, limits.max_report_rows, "/population/groups", "The number of rows", remedy)
+    tally = _tally(population, _keys(population, set_valued, limits), metrics)
+    refuse_totals(tally)
+    return tally
 
 
 @contextmanager
@@ -76,7 +82,8 @@ def data_warnings(
     population: AggregatedPopulation, tally: core.Tally, source: core.Reporting, weighted: Weighted
 ) -> list[Notice]:
     warnings, given = [], set(tally.keys["report"])
-    if absent := [report for report in source.rows(tally) if report is not None and report not in given]:
+    absent = [report for report in source.rows(tally) if report is not None and report not in given]
+    if absent and given != {None}:
         warnings.append(notice("absent_report", names=listing(absent)))
     omitted = Counter[str]()
     for report, row in zip(tally.keys["report"], population.groups, strict=True):
@@ -87,6 +94,8 @@ def data_warnings(
     warnings += total_warnings(tally)
     if weighted.sums.imprecise:
         warnings.append(notice("precision_loss"))
+    if isinstance(source, core.TwoPhase):
+        return warnings
     if source.response_rates is None and weighted.response_rates is not None:
         warnings.append(notice("missing_equally", share=percent(1 - weighted.response_rates[0])))
     if source.response_rates is not None and (implied := weighted.refuted_size()) is not None:
@@ -94,7 +103,7 @@ def data_warnings(
     return warnings
 
 
-def _keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) -> dict[str, list[str | None]]:
+def _keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) -> dict[str, list[Any]]:
     rows = population.groups
     names, patterns = [row_name(row, index, limits) for index, row in enumerate(rows)], [row.pattern for row in rows]
     reports, others = (patterns, names) if set_valued else (names, patterns)
@@ -112,7 +121,7 @@ def _keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) ->
             "Data keyed by `true_group` must be complete, and this row has no group. If these people declined "
             "to answer, key the data by `reported_group`, with mechanism `none` if there was no noise.",
         )
-    keys = {"report": reports}
+    keys: dict[str, list[Any]] = {"report": reports, **proxy_keys(population)}
     if any(segments := [row.segment for row in rows]):
         if None in segments:
             message = "Other rows have a `segment`, so this one needs one too. Name it, such as '(blank)'."
@@ -122,17 +131,15 @@ def _keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) ->
     return keys
 
 
-def _tally(
-    population: AggregatedPopulation, keys: dict[str, list[str | None]], metrics: Sequence[str] | None
-) -> core.Tally:
+def _tally(population: AggregatedPopulation, keys: dict[str, list[Any]], metrics: Sequence[str] | None) -> core.Tally:
     for index, row in enumerate(population.groups):
         if row.invalid_rows:
             raise Refusal(
                 f"{row_pointer(index)}/invalid_rows",
                 "invalid_rows",
                 f"The aggregation could not read {row.invalid_rows:,} rows: a label or prediction was empty or not one"
-                " of two classes, a number was missing, a weight was negative, or a person had two reports. Mend them,"
-                " or make the query again with --positive, --threshold or --missing-outcome.",
+                " of two classes, a number was missing, a weight was negative, a proxy did not add up, or a person had"
+                " two reports. Mend them, or make the query again with --positive, --threshold or --missing-outcome.",
             )
     if isinstance(population, ConfusionPopulation):
         counts = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]

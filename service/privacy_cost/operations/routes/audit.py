@@ -13,6 +13,7 @@ from ..say.audit_summary import audit_summary
 from ..say.audit_tables import gap_rows, rate_rows
 from ..say.audit_warnings import audit_warnings
 from ..say.numbers import finite
+from ..say.proxies import ASSUMPTIONS, PROXY_ONLY, answering_of, proxy_fields
 
 _ECHOED = (
     "mechanism",
@@ -36,16 +37,17 @@ def worded(request: AuditRequest, read: Read, found: core.Findings) -> AuditResu
     tally, source, tolerance = read
     test, widened, unmerged = found.equality_test, request.max_response_ratio is not None, found.unmerged
     decision = found.verdict(tolerance) if tolerance else None
+    proxy, doubts = proxy_fields(tally, source, found)
+    if "proxy_only" not in proxy:
+        doubts += audit_warnings(request, source, found, is_nonnegative(request.population))
     result = AuditResult(
         summary="",
-        warnings=input_warnings(request, read, found)
-        + audit_warnings(request, source, found, is_nonnegative(request.population)),
+        warnings=input_warnings(request, read, found) + doubts,
         groups=found.groups,
         reference=found.reference,
         epsilon=finite(float(source.mechanism.epsilon)),
         sample_size=float(tally.counts.sum()),
         confidence=found.first.level.confidence,
-        rates=rate_rows(found.pooled)[0],
         gaps=gap_rows(found.pooled, tolerance, widened)[0],
         equality_test=EqualityTest(
             statistic=float(test.statistic),
@@ -58,9 +60,11 @@ def worded(request: AuditRequest, read: Read, found: core.Findings) -> AuditResu
         adjusted_gaps=found.adjusted and gap_rows(found.adjusted, tolerance, widened)[0],
         unknown_count=float(unmerged.sums.count[unmerged.silent].sum()),
         deciding=decision and _deciding(found, decision),
-        provenance=_provenance(request, found),
+        provenance=_provenance(request, source, found),
+        **{"rates": rate_rows(found.pooled)[0], **proxy},
     )
-    result.summary = audit_summary(request, result, found, tolerance)
+    assumption = f" {ASSUMPTIONS[source.answering]}" if isinstance(source, core.TwoPhase) else ""
+    result.summary = PROXY_ONLY if result.proxy_only else audit_summary(request, result, found, tolerance) + assumption
     return result
 
 
@@ -82,7 +86,7 @@ def _deciding(found: core.Findings, decision: core.Decision) -> Deciding:
     return Deciding(groups=groups, metric=decision.metric, segment=decision.segment, **figures)
 
 
-def _provenance(request: AuditRequest, found: core.Findings) -> Provenance:
+def _provenance(request: AuditRequest, source: core.Reporting, found: core.Findings) -> Provenance:
     return Provenance(
         version=__version__,
         request_sha256=hashlib.sha256(canonical(request).encode()).hexdigest(),
@@ -91,5 +95,6 @@ def _provenance(request: AuditRequest, found: core.Findings) -> Provenance:
         confidence=found.first.level.confidence,
         simultaneous=found.first.level.simultaneous,
         excluded=found.excluded,
+        answering=answering_of(source),
         **{name: getattr(request, name) for name in _ECHOED},
     )

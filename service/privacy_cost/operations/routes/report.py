@@ -45,6 +45,11 @@ def _inside(field: str) -> Iterator[None]:
 
 
 def _under_rules(request: AuditRequest) -> AuditRequest:
+    if request.population.proxy_groups:
+        message = (
+            "New York City does not allow imputed or inferred groups in a bias audit. Remove the proxy, or `rules`."
+        )
+        raise Refusal("/population/proxy_groups", "conflicting_fields", message)
     for field, value in {**_NYC_LL144, "max_gap": None}.items():
         # The rule allows small groups to be left out, and does not require it.
         allowed = (None, value, 0) if field == "exclude_below" else (None, value)

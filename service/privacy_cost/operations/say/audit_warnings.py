@@ -9,6 +9,7 @@ from ...schemas import AuditRequest
 from ...schemas.common import Notice
 from ...terms.metrics import in_words
 from ...terms.names import listing
+from .proxies import answering_of
 from .warnings import notice
 
 
@@ -38,7 +39,11 @@ def audit_warnings(
             flags = [("undetermined_rate.adjusted", unknown), ("gap_reversed", found.reversed_gaps()[metric])]
             warnings += [notice(key, names=_whom(at, names, ()), rate=rate) for key, at in flags if at.any()]
     weighted = found.unmerged
-    if request.max_response_ratio is None and weighted.sums.count[weighted.silent].any():
+    if (
+        request.max_response_ratio is None
+        and answering_of(source) == "by_group"
+        and weighted.sums.count[weighted.silent].any()
+    ):
         warnings.append(notice("missing_at_random"))
     if request.max_response_ratio is not None and request.compare_to == "overall" and not weighted.silent.any():
         warnings.append(notice("unreported_row_absent"))
@@ -52,7 +57,8 @@ def _flags(
 ) -> Iterator[tuple[str, Array]]:
     """Each warning's key, and the groups that it is about."""
     rates = audit.rates
-    yield "undetermined_rate.exact" if source.mechanism.noiseless else "undetermined_rate.noisy", ~rates.known
+    cause = "exact" if source.mechanism.noiseless else "noisy"
+    yield f"undetermined_rate.{'proxy' if answering_of(source) == 'by_group_and_outcome' else cause}", ~rates.known
     yield "clipped", audit.clipped
     yield "small_sample.events" if audit.binary else "small_sample.rows", audit.scarce
     if not audit.binary:

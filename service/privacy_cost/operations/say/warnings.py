@@ -3,80 +3,155 @@
 from ...schemas.common import Notice
 
 MESSAGES = {
-    "absent_report": "The data have no row for {names}, which counts as zero reports. If those rows were filtered "
-    "out, the answer is wrong.",
-    "clipped": "For {names}, the corrected {rate} fell outside [0, 1] and was moved to its edge. Noise does this to a "
-    "rate near 0 or 1; so does naming the wrong mechanism.",
-    "constant_outcome.0": "The {rate} is 0 in every row, so the gaps of 0 say little of the model and no ratio is "
-    "defined.",
+    "absent_report": (
+        "The data have no row for {names}, which counts as zero reports. If those rows were filtered "
+        "out, the answer is wrong."
+    ),
+    "answering_contradicted": (
+        "For {names}, the gap changes by more than chance once answering may depend on both the group and the outcome."
+        " So the assumption made here is in doubt, and with it every figure. Audit again with `answering`"
+        " by_group_and_outcome."
+    ),
+    "clipped": (
+        "For {names}, the corrected {rate} fell outside [0, 1] and was moved to its edge. Noise does this to a "
+        "rate near 0 or 1; so does naming the wrong mechanism."
+    ),
+    "constant_outcome.0": (
+        "The {rate} is 0 in every row, so the gaps of 0 say little of the model and no ratio is defined."
+    ),
     "constant_outcome.1": "The {rate} is 1 in every row, so the gaps of 0 say little of the model.",
-    "domain_from_data": "The mechanism's groups were taken to be those in the data: {names}. If any reports were "
-    "filtered out or relabelled, the answer is wrong. Give the domain to have that checked.",
-    "failed_fits": "Up to {failed:,} of {replicates:,} replicates had a fit with no unique solution. The empirical "
-    "figures leave them out, which can flatter them.",
-    "gap_reversed": "For {names}, the gap in the {rate} changes sign once it is adjusted (Simpson's paradox). Which "
-    "one counts depends on whether the segments are a legitimate reason for the difference.",
-    "mechanism_mismatch": "These data can't have come from this mechanism: they imply impossible counts for {names}. "
-    "So there is no pass or fail, and no figure here can be relied on. Check its ε and its groups, and that no rows "
-    "were filtered out or relabelled.",
-    "missing_at_random": "Declining to answer is assumed to depend on the group alone. If it also depends on the "
-    "outcome, gaps are biased; for a 0/1 metric, `max_response_ratio` bounds that.",
-    "missing_equally": "{share} of the rows have no report, and are taken to be missing equally from all groups. Give "
-    "`response_rates` if the groups differ.",
+    "domain_from_data": (
+        "The mechanism's groups were taken to be those in the data: {names}. If any reports were "
+        "filtered out or relabelled, the answer is wrong. Give the domain to have that checked."
+    ),
+    "failed_fits": (
+        "Up to {failed:,} of {replicates:,} replicates had a fit with no unique solution. The empirical "
+        "figures leave them out, which can flatter them."
+    ),
+    "gap_reversed": (
+        "For {names}, the gap in the {rate} changes sign once it is adjusted (Simpson's paradox). Which "
+        "one counts depends on whether the segments are a legitimate reason for the difference."
+    ),
+    "mechanism_mismatch": (
+        "These data can't have come from this mechanism: they imply impossible counts for {names}. So there is no pass"
+        " or fail, and no figure here can be relied on. Check its ε and its groups, and that no rows were filtered out"
+        " or relabelled."
+    ),
+    "missing_at_random": (
+        "Declining to answer is assumed to depend on the group alone. If it also depends on the "
+        "outcome, gaps are biased; for a 0/1 metric, `max_response_ratio` bounds that."
+    ),
+    "missing_equally": (
+        "{share} of the rows have no report, and are taken to be missing equally from all groups. Give "
+        "`response_rates` if the groups differ."
+    ),
     "no_long_tail": "The minority's subpopulations are no rarer than the majority's, so there is no long tail.",
-    "not_four_fifths": "These ratios are against everyone's rate, which lies between the groups'. That is laxer than "
-    "the four-fifths rule, which compares each group with the highest rate. For that, set `compare_to` to highest.",
+    "not_four_fifths": (
+        "These ratios are against everyone's rate, which lies between the groups'. That is laxer than "
+        "the four-fifths rule, which compares each group with the highest rate. For that, set `compare_to` to highest."
+    ),
     "not_optimal": "The design is certified only to within {gap} of the optimum. Merging very small groups helps.",
-    "one_sided_gap": "For some groups a gap this large is impossible in one or both directions, since a rate would "
-    "leave [0, 1]. The plan covers the gaps that are possible.",
-    "possible_missing_code": "{names} counts as a group, but looks like a code for a missing attribute. If it is one, "
-    "give that row a null name; for a table, name it with --missing.",
+    "one_sided_gap": (
+        "For some groups a gap this large is impossible in one or both directions, since a rate would "
+        "leave [0, 1]. The plan covers the gaps that are possible."
+    ),
+    "possible_missing_code": (
+        "{names} counts as a group, but looks like a code for a missing attribute. If it is one, "
+        "give that row a null name; for a table, name it with --missing."
+    ),
     "possible_total": "The sums of {name} are those of all the other rows together. If that is a total, remove it.",
-    "precision_loss": "The values are so large beside their spread that the sums keep few digits of the variance. "
-    "Subtract a constant from g before aggregating.",
-    "rates_differ": "The groups' rates clearly differ in these data, and these figures are for a fair model. Use "
-    "/v1/audit to measure the gap.",
-    "response_leak": "The response rates differ, so declining to answer says something about a person's group. ε does "
-    "not cover that.",
-    "response_rates_mismatch": "The response rates imply {implied:,.0f} people, but the data hold {rows:,.0f}. Check "
-    "the rates, and the row with no report.",
+    "precision_loss": (
+        "The values are so large beside their spread that the sums keep few digits of the variance. "
+        "Subtract a constant from g before aggregating."
+    ),
+    "proxy_only": (
+        "Nobody's group is known, and a proxy alone settles nothing: its errors are tied to the outcome, so the usual"
+        " methods can shrink, inflate or reverse a gap, and the truth need not lie between them. Ask a sample for their"
+        " group. `plan_whom_to_ask`, or `privacy-cost ask`, says whom."
+    ),
+    "rates_differ": (
+        "The groups' rates clearly differ in these data, and these figures are for a fair model. Use "
+        "/v1/audit to measure the gap."
+    ),
+    "response_leak": (
+        "The response rates differ, so declining to answer says something about a person's group. ε does "
+        "not cover that."
+    ),
+    "response_rates_mismatch": (
+        "The response rates imply {implied:,.0f} people, but the data hold {rows:,.0f}. Check "
+        "the rates, and the row with no report."
+    ),
     "rows_left_out": "{rows:,} rows had no outcome and were left out: {parts}. The figures are about the others.",
+    "shares_assumed": (
+        "With no proxy and no shares, the groups are taken to be equally large. The chances to ask do not depend much"
+        " on that."
+    ),
     "shares_rescaled": "The shares summed to {whole:.6g} and were rescaled to 1.",
-    "similar_names": "Some names differ only in letter case or spaces, and count as different groups. If they are one "
-    "group, `combine` them in an audit; add their rows together only if there was no noise.",
-    "skewed_loss.guarded": "For {names}, a few large values may carry the mean. The intervals allow for that, and a "
-    "pass needs more rows.",
-    "skewed_loss.unguarded": "For {names}, a few large values may carry the mean, and a sample that misses them passes "
-    "too easily. If no value is below 0, say so with `nonnegative`, and the intervals will allow for that.",
-    "small_sample.events": "For {names}, fewer than 5 events or non-events are expected for the {rate}, so the tests "
-    "and intervals are only approximate.",
-    "small_sample.rows": "For {names}, there are fewer than 30 rows for the {rate}, so the tests and intervals are "
-    "only approximate.",
-    "small_sample.plan": "{rows:,.0f} rows leave too few effective rows or events in {names} for the normal "
-    "approximation. Treat the figures as rough.",
-    "small_sample.simulation": "At some γ the experiment is clearly away from the theory, which is a limit for large "
-    "samples. It is reached more slowly as γ nears 1/2.",
-    "unattainable": "At some ε no private learner has an error as low as `max_error`, so the floor's discrepancy is "
-    "about no learner.",
+    "similar_names": (
+        "Some names differ only in letter case or spaces, and count as different groups. If they are one "
+        "group, `combine` them in an audit; add their rows together only if there was no noise."
+    ),
+    "skewed_loss.guarded": (
+        "For {names}, a few large values may carry the mean. The intervals allow for that, and a pass needs more rows."
+    ),
+    "skewed_loss.unguarded": (
+        "For {names}, a few large values may carry the mean, and a sample that misses them passes "
+        "too easily. If no value is below 0, say so with `nonnegative`, and the intervals will allow for that."
+    ),
+    "small_sample.events": (
+        "For {names}, fewer than 5 events or non-events are expected for the {rate}, so the tests "
+        "and intervals are only approximate."
+    ),
+    "small_sample.rows": (
+        "For {names}, there are fewer than 30 rows for the {rate}, so the tests and intervals are only approximate."
+    ),
+    "small_sample.plan": (
+        "{rows:,.0f} rows leave too few effective rows or events in {names} for the normal "
+        "approximation. Treat the figures as rough."
+    ),
+    "small_sample.simulation": (
+        "At some γ the experiment is clearly away from the theory, which is a limit for large "
+        "samples. It is reached more slowly as γ nears 1/2."
+    ),
+    "unattainable": (
+        "At some ε no private learner has an error as low as `max_error`, so the floor's discrepancy is "
+        "about no learner."
+    ),
     "undefined_ratio": "For {names}, the rate may be negative, so a ratio means nothing. Use `max_gap`.",
-    "undetermined_rate.exact": "For {names}, the data can't tell the {rate}: the group has no rows that it counts, or "
-    "too few. Collect more rows, or `combine` small groups.",
-    "undetermined_rate.noisy": "For {names}, the data can't tell the {rate}: the rows that it counts are absent, or "
-    "lost in the noise. Collect more rows, or `combine` small groups; never relabel their reports.",
-    "undetermined_rate.adjusted": "For {names}, the data can't tell the adjusted gap in the {rate}: too few segments "
-    "hold both groups. Use coarser segments.",
-    "unreported_row_absent": "There is no row for the people with no report, so everyone's rate is uncertain too. Add "
-    "that row, with a null name; its count may be zero.",
+    "undetermined_rate.exact": (
+        "For {names}, the data can't tell the {rate}: the group has no rows that it counts, or "
+        "too few. Collect more rows, or `combine` small groups."
+    ),
+    "undetermined_rate.noisy": (
+        "For {names}, the data can't tell the {rate}: the rows that it counts are absent, or "
+        "lost in the noise. Collect more rows, or `combine` small groups; never relabel their reports."
+    ),
+    "undetermined_rate.adjusted": (
+        "For {names}, the data can't tell the adjusted gap in the {rate}: too few segments "
+        "hold both groups. Use coarser segments."
+    ),
+    "undetermined_rate.proxy": (
+        "For {names}, the data can't tell the {rate}: among those who answered, the proxy does not tell the group from"
+        " the others well enough to say who the silent are. More answers, a sharper proxy or merging small groups would"
+        " help; so would a drawn sample in which all answer. Audit that with `answering` at_random."
+    ),
+    "unreported_row_absent": (
+        "There is no row for the people with no report, so everyone's rate is uncertain too. Add "
+        "that row, with a null name; its count may be zero."
+    ),
     "unused_field.goal": "{fields} has no effect on this plan.",
     "unused_field.metric": "`metrics` takes the place of the population's own `metric`, so {metric} is not judged.",
     "unused_field.reference": "Against everyone or the highest rate, `reference` has no effect on the gaps.",
+    "unused_field.proxy": "This route does not use the proxy. /v1/audit and /v1/plan/whom-to-ask do.",
     "unused_field.seed": "With no `replicates` nothing is simulated, so `seed` is not used.",
     "unused_field.response_rates": "Data keyed by `true_group` are complete, so `response_rates` is not used.",
     "unused_field.power": "`bound_gap` uses `confidence`; `power` is not used.",
     "unused_field.sample_size": "This route finds the sample size; `sample_size` is not used.",
     "zero_variance.audit": "For {names}, every row has the same value, so the interval has no width.",
-    "zero_variance.plan": "The metric does not vary within {names}. If that is an accident of few rows, the figures "
-    "understate that group's variance.",
+    "zero_variance.plan": (
+        "The metric does not vary within {names}. If that is an accident of few rows, the figures "
+        "understate that group's variance."
+    ),
 }
 
 

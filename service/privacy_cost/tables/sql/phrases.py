@@ -79,11 +79,15 @@ def equals_any(number: str, values: Iterable[float]) -> str:
 
 
 def group_keys(aggregation: Aggregation) -> list[str]:
-    return [f"group_{index}" for index in range(len(aggregation.groups))]
+    return [f"group_{index}" for index in range(len(aggregation.groups) or 1)]
 
 
 def segment_keys(aggregation: Aggregation) -> list[str]:
     return [f"segment_{index}" for index in range(len(aggregation.segments))]
+
+
+def sampling_keys(aggregation: Aggregation) -> list[str]:
+    return ["proxy_cell"] * bool(aggregation.proxy) + ["ask_chance"] * bool(aggregation.ask_chance)
 
 
 def row_sums(aggregation: Aggregation) -> dict[str, str]:
@@ -94,4 +98,4 @@ def row_sums(aggregation: Aggregation) -> dict[str, str]:
         sums |= {"g": weighted, "gg": f"{weighted} * {weighted}"}
         sums |= {"gh": f"{weighted} * weight"} if aggregation.weight else {}
         sums |= {"negatives": "CASE WHEN loss < 0 THEN 1 ELSE 0 END"}
-    return sums
+    return sums | {f"proxy_{at}": f"chance_{at} / whole" for at in range(len(aggregation.proxy))}

@@ -6,7 +6,19 @@ from itertools import pairwise
 
 from ...terms.missing import HIGH_NUMBER_CODES, NUMBER_CODES
 from ..aggregation import Aggregation, as_texts
-from .phrases import among, at_least, canonical, equals_any, group_keys, literal, numbers_among, row_sums, segment_keys
+from .phrases import (
+    among,
+    at_least,
+    canonical,
+    equals_any,
+    group_keys,
+    literal,
+    numbers_among,
+    row_sums,
+    sampling_keys,
+    segment_keys,
+)
+from .proxies import proxy_steps
 
 
 def band_names(bounds: Sequence[float]) -> list[str]:
@@ -26,14 +38,22 @@ class Scan:
     """Whether the cells also keep what the reader's own checks need."""
 
     def steps(self) -> dict[str, str]:
-        return {"pc_rows": self._rows(), "pc_cells": self._cells()}
+        proxies = proxy_steps(len(self.aggregation.proxy)) if self.aggregation.proxy else {}
+        steps = {"pc_rows": self._rows(), **proxies}
+        return steps | {"pc_cells": self._cells([*steps][-1])}
 
     def _rows(self) -> str:
         aggregation = self.aggregation
-        keys = zip(
-            aggregation.groups + aggregation.segments, group_keys(aggregation) + segment_keys(aggregation), strict=True
-        )
-        fields = {alias: self._key(column) for column, alias in keys}
+        keys = [
+            *zip(aggregation.groups, group_keys(aggregation), strict=False),
+            *zip(aggregation.segments, segment_keys(aggregation), strict=True),
+        ]
+        fields = {"group_0": "CAST(NULL AS TEXT)"} | {alias: self._key(column) for column, alias in keys}
+        fields |= {
+            f"chance_{at}": self._number(name, -1e300, 1e300) for at, name in enumerate(aggregation.proxy_columns)
+        }
+        if aggregation.ask_chance:
+            fields["ask_chance"] = self._number(aggregation.ask_chance, 0, 1)
         fields |= {role: self.columns[getattr(aggregation, role)] for role in aggregation.class_roles}
         if aggregation.prediction and aggregation.threshold is not None:
             score = self._number(aggregation.prediction, -1e300, 1e300)
@@ -100,9 +120,14 @@ class Scan:
                 conditions.append(equals_any(self._number(name, -1e300, 1e300), codes))
         return conditions
 
-    def _cells(self) -> str:
+    def _cells(self, source: str) -> str:
         aggregation = self.aggregation
-        keys = [*group_keys(aggregation), *segment_keys(aggregation), *aggregation.class_roles]
+        keys = [
+            *group_keys(aggregation),
+            *segment_keys(aggregation),
+            *sampling_keys(aggregation),
+            *aggregation.class_roles,
+        ]
         keys += ["person"] * bool(aggregation.person) + ["omitted"] * bool(aggregation.missing_outcome)
         times = "people * " if aggregation.count else ""
         numbers = [
@@ -111,6 +136,8 @@ class Scan:
                 ("people", aggregation.count),
                 ("weight", aggregation.weight),
                 ("loss", aggregation.is_loss),
+                ("proxied", aggregation.proxy),
+                ("ask_chance", aggregation.ask_chance),
             )
             if used
         ]
@@ -122,7 +149,7 @@ class Scan:
             **(self._observations() if self.observing else {}),
         }
         measures = ", ".join(f"{term} AS {alias}" for alias, term in fields.items())
-        return f"SELECT {', '.join(keys)}, {measures} FROM pc_rows GROUP BY {', '.join(keys)}"
+        return f"SELECT {', '.join(keys)}, {measures} FROM {source} GROUP BY {', '.join(keys)}"
 
     def _observations(self) -> dict[str, str]:
         aggregation, fields = self.aggregation, dict[str, str]()

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from ...terms.metrics import CELLS, RATES, rate_names
 from ..aggregation import Aggregation
-from .phrases import group_keys, row_sums
+from .phrases import group_keys, row_sums, sampling_keys
+from .proxies import cell_means
 
 _CELL_CLASSES = {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}
 
@@ -32,7 +33,7 @@ def torn(keys: Iterable[str]) -> str:
 
 
 def _keys(aggregation: Aggregation) -> list[str]:
-    return ["segment"] * bool(aggregation.segments) + group_keys(aggregation)
+    return ["segment"] * bool(aggregation.segments) + group_keys(aggregation) + sampling_keys(aggregation)
 
 
 def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]:
@@ -73,6 +74,8 @@ def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, st
     else:
         fields = {"pattern" if aggregation.patterns else "name": "group_0"}
     fields |= {"segment": "segment"} if aggregation.segments else {}
+    fields |= {"proxy": cell_means(len(aggregation.proxy))} if aggregation.proxy else {}
+    fields |= {"ask_chance": "ask_chance"} if aggregation.ask_chance else {}
     whole = {name: f"CAST({term} AS BIGINT)" for name, term in counts.items()}
     last = {name: whole.pop(name) for name in list(whole) if name.endswith("_rows")}
     fields |= whole | {name: f"CAST(COALESCE({term}, 0) AS DOUBLE)" for name, term in sums.items()} | last

@@ -11,6 +11,7 @@ from ....schemas.encoding import canonical
 from ....terms.metrics import in_words
 from ..audit_summary import rule_in_words
 from ..numbers import digits_to_tell, level
+from ..proxies import ASSUMPTIONS
 from .charts import Axis
 from .pages import plain_warnings, render
 
@@ -101,6 +102,7 @@ def audit_page(
     metrics = [in_words(name) for name in dict.fromkeys(rate.metric for rate in result.rates) if name]
     facts: dict[str, Any] = {
         "rules": request.rules,
+        "assumptions": ASSUMPTIONS,
         "asked": asked,
         "result": result,
         "tables": [(table, list(_blocks(table, style))) for table in tables],

@@ -1,0 +1,50 @@
+"""The plan of whom to ask."""
+
+from ...core.sources.two_phase import OUTCOMES
+from ...schemas import WhomToAskRequest, WhomToAskResult
+from ...schemas.plans import Goal
+from ..limits import Limits
+from ..problems import Refusal
+from ..read.asking import Askable, read_askable
+from ..read.goals import read_aim
+from ..read.people import People
+from ..refusing import blaming
+from ..say.numbers import amount
+
+
+def answer(request: WhomToAskRequest, limits: Limits) -> WhomToAskResult:
+    if (request.budget is None) == all(getattr(request, field) is None for field in ("gap", *Goal.model_fields)):
+        raise Refusal(
+            "/budget", "conflicting_fields", "Give either `budget` or a goal: `gap`, or a verdict's tolerance."
+        )
+    asking, names, proxies, warnings = askable = read_askable(request, limits)
+    budget = request.budget or _budget_for_goal(request, askable)
+    with blaming("/budget"):
+        chances, gain = asking.ask_chances(budget), asking.gain_over_uniform(budget)
+    cells = [
+        {"proxy": proxy and list(proxy), "outcome": outcome, "ask_chance": chance, "count": count}
+        for proxy, own, counts in zip(proxies, chances.T.tolist(), asking.counts.T.tolist(), strict=True)
+        for outcome, chance, count in zip(OUTCOMES, own, counts, strict=True)
+    ]
+    summary = (
+        f"Ask about {budget:,} of the {amount(asking.counts.sum())} people, each with their cell's chance. Asking"
+        f" everyone alike would take {gain:.3g} times as many{', if the proxy is calibrated' * any(proxies)}."
+    )
+    return WhomToAskResult(
+        summary=summary,
+        warnings=warnings,
+        reference=names[asking.reference],
+        budget=budget,
+        cells=cells,
+        gain_over_uniform=gain,
+    )
+
+
+def _budget_for_goal(request: WhomToAskRequest, askable: Askable) -> int:
+    asking = askable.asking
+    people = People([asking.population], askable.names, asking.reference, asking.reference, None, [])
+    plan, gap, pointer = read_aim(request, people, asking.mechanism)
+    if gap is None:
+        raise Refusal("/gap", "missing_field", "Add `gap`, a tolerance to plan for a verdict, or `budget`.")
+    with blaming(pointer):
+        return asking.budget_like(plan.sample_size(gap).value)

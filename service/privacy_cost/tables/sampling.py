@@ -1,0 +1,95 @@
+"""Drawing a sample from a file, with the chances of a plan."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from random import SystemRandom
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ..schemas.plans import AskCell
+from ..terms.metrics import RATES, rate_names
+from .aggregation import Aggregation
+from .cells import Cells, Row, aliases
+from .columns import find_columns, folded
+from .engine import DuckDB, connection
+from .errors import TableError
+from .files import load_whole, location
+from .numbers import with_plain_numbers
+from .sql.phrases import literal
+
+MAX_PEOPLE = 2_000_000
+_SYSTEM = SystemRandom()
+_ADDED = ("ask_chance", "ask", "rowid")
+_ROW = "\0row"
+
+
+def draw_sample(source: Path, aggregation: Aggregation, plan: Sequence[AskCell], target: Path, **reading: Any) -> int:
+    """Copies the table with the columns `ask_chance` and `ask`, and gives the number of people drawn."""
+    if aggregation.count:
+        raise TableError("A sample is drawn from a table with a row for each person, so --count can't be used.")
+    with connection("files") as engine, TemporaryDirectory(prefix="privacy-cost-") as scratch:
+        titles = load_whole(engine, source, aggregation, Path(scratch), **reading)
+        if taken := [title for title in titles if folded(title) in _ADDED]:
+            raise TableError(
+                f"The table already has a column {taken[0]!r}. Rename it. If it is from an earlier draw, audit that: a"
+                " second one would change the chances."
+            )
+        if engine.run("SELECT COUNT(*) AS people FROM people", 1)[0]["people"] > MAX_PEOPLE:
+            raise TableError(
+                f"A sample is drawn from at most {MAX_PEOPLE:,} rows. Split the table, and the budget with it."
+            )
+        drawn = 0
+        with (draws := Path(scratch) / "draws").open("w", encoding="utf-8") as file:
+            for row, chance in _chances(
+                _people(engine, titles, aggregation, reading.get("decimal")), aggregation, plan
+            ):
+                ask = _SYSTEM.random() < chance
+                drawn += ask
+                file.write(f"{row},{chance!r},{ask:d}\n")
+        kinds = "{'line': 'BIGINT', 'ask_chance': 'DOUBLE', 'ask': 'INTEGER'}"
+        engine.database.execute(
+            f"COPY (SELECT people.*, draws.ask_chance, draws.ask FROM people JOIN read_csv({location(draws)}, columns ="
+            f" {kinds}, header = false) AS draws ON people.rowid = draws.line ORDER BY people.rowid) TO"
+            f" {literal(str(target.resolve()))} (FORMAT {'parquet' if target.suffix.lower() == '.parquet' else 'csv'})"
+        )
+    return drawn
+
+
+def _people(engine: DuckDB, titles: Sequence[str], aggregation: Aggregation, decimal: str | None) -> list[Row]:
+    """Each row as a segment of its own, so that it is classified just as the plan's counts were."""
+    found = find_columns(aggregation.columns, titles)
+    each = replace(aggregation, by=_ROW)
+    columns = {_ROW: "rowid"} | {
+        name: f"#{first + 1}" for name, (first, *_) in zip(aggregation.columns, found, strict=True)
+    }
+    picks = ", ".join(f"{columns[name]} AS {alias}" for name, alias in zip(each.columns, aliases(each), strict=True))
+    engine.database.execute(f"CREATE VIEW file_rows AS SELECT {picks} FROM people")
+    kinds = zip(each.columns, engine.database.table("file_rows").types, strict=True)
+    plain = with_plain_numbers(
+        engine.database, "file_rows", each, {name for name, kind in kinds if str(kind) != "VARCHAR"}, decimal
+    )
+    return Cells.of(f"({plain})", each, engine).totals(MAX_PEOPLE)
+
+
+def _chances(people: list[Row], aggregation: Aggregation, plan: Sequence[AskCell]) -> Iterator[tuple[str, float]]:
+    chances: dict[tuple[tuple[float, ...], str], float] = {
+        (tuple(cell.proxy or ()), cell.outcome): cell.ask_chance for cell in plan
+    }
+    proxies, rate = {proxy for proxy, _ in chances}, RATES[rate_names(aggregation.metric or "")[0]]
+
+    @cache
+    def cell_of(proxy: tuple[float, ...]) -> tuple[float, ...]:
+        # Added up in another order, a cell's mean can differ in its last digit.
+        return proxy if proxy in proxies else min(filter(None, proxies), key=lambda one: math.dist(one, proxy))
+
+    for person in people:
+        events, counted = (
+            (sum(person[cell] for cell in cells) for cells in rate)
+            if aggregation.counts_cells
+            else (person["sum_g"], person["count"])
+        )
+        outcome = "event" if events else "non_event" if counted else "not_counted"
+        yield person["segment"], chances[cell_of(tuple(person.get("proxy") or ())), outcome] if counted else 0.0

@@ -15,7 +15,7 @@ checks.positive_data_acceptance.enabled = false
 
 # By contract a batch answers 200, with an error in the place of each bad scenario.
 [[operations]]
-include-path = "/v1/cost/batch"
+include-path-regex = "/batch$"
 checks.negative_data_rejection.enabled = false
 """
 

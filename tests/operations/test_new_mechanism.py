@@ -60,10 +60,9 @@ def test_it_gives_what_its_matrix_gives(monkeypatch, route, fields, figures):
     class Echoed(audit.Provenance):
         mechanism: CoinTossSchema
 
+    matrix = {"type": "transition_matrix", "groups": GROUPS, "matrix": (np.eye(3) / 2 + 1 / 6).tolist()}
+    expected = figures(ask(route, mechanism=matrix, **fields))
     monkeypatch.setattr(audit, "Provenance", Echoed)
     monkeypatch.setitem(KINDS, "coin_toss", ENTRY)
     answer = OPERATIONS[route](Extended(mechanism={"type": "coin_toss", "groups": GROUPS}, **fields), Limits())
-    matrix = {"type": "transition_matrix", "groups": GROUPS, "matrix": (np.eye(3) / 2 + 1 / 6).tolist()}
-    assert figures(answer.model_dump(exclude={"provenance"})) == pytest.approx(
-        figures(ask(route, mechanism=matrix, **fields))
-    )
+    assert figures(answer.model_dump(exclude={"provenance"})) == pytest.approx(expected)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import proxy_studies
-from tests.support import NONE, ask, events, proxied, randomized, rates, refusal, warning_codes
+from tests.support import NONE, ask, events, proxied, randomized, rates, refusal, reply, warning_codes
 
 # 100,000 people in each group, with rates of 0.5 and 0.3. Four in five have the proxy that leans to their group.
 TRUTH = {"a": (50_000, 50_000), "b": (30_000, 70_000)}
@@ -155,6 +155,59 @@ def test_a_miscalibrated_proxy_costs_no_coverage(assumption, epsilon):
     answering = 0.1 if assumption == "at_random" else proxy_studies.SELECTIVE[:, :3] / 3
     found = proxy_studies.gaps(np.random.default_rng(0), people, 20_000, answering, epsilon, assumption, 300)
     assert 0.92 <= proxy_studies.coverage(people, found) <= 0.98
+
+
+def scrappy_request(rng):
+    """Tiny, sparse or lopsided data, under any of the options."""
+
+    def pick(*choices):
+        return choices[rng.integers(len(choices))]
+
+    names, size, chance = ["a", "b", "c"], pick(1, 3, 30, 10**5), pick(None, 0.5)
+    proxies = [None, [1, 0, 0], [0, 0.5, 0.5], *rng.dirichlet([1, 1, 1], 3).tolist()]
+    reports, kept = pick([None], [*names, None], [*names, None], ["a", None], names), pick(0.4, 1)
+    rows = [
+        {
+            "name": name,
+            "proxy": proxy,
+            "ask_chance": chance,
+            **dict(
+                zip(
+                    ("tp", "fp", "fn", "tn"),
+                    (rng.integers(size + 1, size=4) * (rng.random(4) < 0.8)).tolist(),
+                    strict=True,
+                )
+            ),
+        }
+        for name in reports
+        for proxy in proxies
+        if rng.random() < kept or proxy == proxies[-1]
+    ]
+    population = {
+        "type": "confusion_counts",
+        "keyed_by": "reported_group",
+        "metric": pick("false_positive_rate", "equalized_odds"),
+        "proxy_groups": names,
+        "groups": rows,
+    }
+    return {
+        "mechanism": pick(NONE, randomized(2, names)),
+        "population": population,
+        "answering": pick(None, "by_group", "at_random"),
+        "compare_to": pick(None, "overall", "highest"),
+        "combine": pick(None, None, {"rest": ["b", "c"]}),
+        **pick({}, {"max_gap": 0.1}, {"min_ratio": 0.8}),
+    }
+
+
+def test_scrappy_data_get_an_answer_and_few_answers_no_pass():
+    rng = np.random.default_rng(0)
+    for _ in range(250):
+        request = scrappy_request(rng)
+        status, answer = reply("audit", request)
+        assert status == 200 or answer["code"] in ("total_row", "no_reports"), (answer, request)
+        answers = sum(row["fp"] + row["tn"] for row in request["population"]["groups"] if row["name"])
+        assert answer.get("verdict") != "pass" or answers > 30, request
 
 
 def plan(**fields):

@@ -56,7 +56,7 @@ def _saved_or_aggregated(route: str, data: Any, given: Given, progress: Progress
     if not _is_document(data) and (columns or not isinstance(data, str | os.PathLike)):
         # Data that an audit undoes a mechanism for can only be as they were reported.
         keyed_by: Json = {"keyed_by": "reported_group"} if question.audits and _among(given, question.mechanism) else {}
-        keyed_by |= {"group": None} if route == "plan_whom_to_ask" and "group" not in given else {}
+        keyed_by |= {"group": None, "keyed_by": "reported_group"} if route == "plan_whom_to_ask" else {}
         return {
             "population": population_from(data, {**keyed_by, **given}, progress),
             **({"metrics": metrics} if metrics[1:] else {}),

@@ -59,7 +59,7 @@ def merged(weighted: Weighted, names: Sequence[str]) -> Weighted:
     member = np.equal.outer(names, groups).astype(float)
     # A member that answers less often stands for more people with each answer.
     answered = combine(weighted.sums.count, weighted.weights).clip(0)
-    answered = answered + 1e-9 * total(answered)
+    answered = answered + 1e-9 * np.maximum(total(answered), 1)
     rates = combine(answered, member) / combine(answered / weighted.answering, member)
     scale = member * rates[..., None, :] / weighted.answering[:, None]
 

@@ -22,7 +22,7 @@ _PLACES = {
     "unknown_excluded": "/exclude",
     "too_few_included": "/exclude",
     "unknown_group": "/reference",
-    "not_with_proxies": "/answering",
+    "not_with_proxies": "/population",
 }
 # Against the highest, every ordered pair of every segment is searched for its p-value.
 _HIGHEST_WORK = 20

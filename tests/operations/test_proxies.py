@@ -91,6 +91,11 @@ def test_the_usual_methods_are_those_of_their_closed_forms():
     )
 
 
+def test_a_proxy_alone_gives_the_shares_and_the_largest_group():
+    answer = ask("audit", mechanism=NONE, population=proxied([(None, 0.8, 40, 60), (None, 0.2, 100, 200)]))
+    assert (answer["reference"], [rate["share"] for rate in answer["rates"]]) == ("b", pytest.approx([0.35, 0.65]))
+
+
 def test_a_group_that_never_answered_is_not_dropped():
     population = expected_counts(EVEN) | {"proxy_groups": ["a", "b", "c"]}
     for row in population["groups"]:
@@ -130,6 +135,7 @@ def changed(**fields):
         ({"population": changed(sum_g=0.5, sum_gg=0.25)}, "not_binary"),
         ({"population": changed() | {"proxy_groups": None}}, "missing_field"),
         ({"population": proxied([("a", 0.8, 9, 9, 0), ("b", 0.2, 9, 8, 1)])}, "never_asked"),
+        ({"population": proxied([("a", 0.8, 90, 90, 0.1), ("b", 0.2, 90, 80, 0.1)])}, "unasked_missing"),
         ({"max_response_ratio": 2}, "not_with_proxies"),
         ({"response_rates": {"a": 0.2, "b": 0.2}}, "conflicting_fields"),
         ({"population": events({"a": (1, 9), "b": (2, 9)}), "answering": "by_group_and_outcome"}, "proxy_required"),
@@ -205,7 +211,7 @@ def test_scrappy_data_get_an_answer_and_few_answers_no_pass():
     for _ in range(250):
         request = scrappy_request(rng)
         status, answer = reply("audit", request)
-        assert status == 200 or answer["code"] in ("total_row", "no_reports"), (answer, request)
+        assert status == 200 or answer["code"] in ("total_row", "unasked_missing"), (answer, request)
         answers = sum(row["fp"] + row["tn"] for row in request["population"]["groups"] if row["name"])
         assert answer.get("verdict") != "pass" or answers > 30, request
 

@@ -111,5 +111,7 @@ def test_a_drawn_sample_keeps_the_table_and_leads_to_the_truth(people, tmp_path,
         == 0
     )
     assert json.loads(capsys.readouterr().out)["gaps"][0]["estimate"] == pytest.approx(-0.3, abs=0.1)
+    assert main(["audit", str(answered), *FLAGS, "--group=g"]) == 2
+    assert "Give --ask-chance" in capsys.readouterr().err
     assert main(["ask", str(first), *FLAGS, "--budget=2000", f"--out={second}"]) == 2
     assert "already has a column" in capsys.readouterr().err

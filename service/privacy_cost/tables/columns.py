@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from unicodedata import normalize
 
+from .aggregation import Aggregation
 from .errors import TableError, note
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
@@ -39,8 +40,15 @@ def unlike_twins(name: str, count: int) -> TableError:
     return TableError(f"{count} columns are called {name!r}, and they differ. Rename all but one.")
 
 
-def note_unused_counts(used: Sequence[str], header: Sequence[str]) -> None:
-    """For a table that is read as one person a row."""
-    for title in header:
-        if folded(title) in _COUNT_TITLES and folded(title) not in map(folded, used):
+def check_unused(aggregation: Aggregation, header: Sequence[str]) -> None:
+    """Columns that were not asked for, and whose titles say that they change the answer."""
+    used = set(map(folded, aggregation.columns))
+    for title in (title for title in header if folded(title) not in used):
+        if folded(title) in _COUNT_TITLES and aggregation.count is None:
             note(f"Each row was counted as one person. If column {title!r} says how many it stands for, give --count.")
+        drawn = aggregation.groups and aggregation.keyed_by == "reported_group" and aggregation.ask_chance is None
+        if folded(title) == "ask_chance" and drawn:
+            raise TableError(
+                f"Column {title!r} says that people were asked with unequal chances, and ignoring that gives wrong"
+                f" rates. Give --ask-chance={title!r}, or rename the column if it means something else."
+            )

@@ -11,7 +11,7 @@ from typing import Literal
 
 from .aggregation import Aggregation
 from .cells import Row, aliases
-from .columns import find_columns, folded, note_unused_counts
+from .columns import check_unused, find_columns, folded
 from .containers import PARQUET, ZIP, parquet_files, start_of, unpacked
 from .delimited import checked_rows, text_header
 from .encodings import detect_encoding
@@ -198,8 +198,7 @@ class _Reader:
         population = population_from(f"({plain})", aggregation, self.engine)
         if self.decimal is not None and set(aggregation.numeric_columns) <= set(typed):
             note("--decimal is not used: no column that was read holds numbers as text.")
-        if aggregation.count is None:
-            note_unused_counts(aggregation.columns, titles)
+        check_unused(aggregation, titles)
         return population
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from .aggregation import Aggregation
 from .cells import Row, aliases
-from .columns import find_columns, note_unused_counts, unlike_twins
+from .columns import check_unused, find_columns, unlike_twins
 from .engine import connection
 from .errors import TableError, optional_module
 from .numbers import with_plain_numbers
@@ -39,8 +39,7 @@ def aggregate_frame(frame: Any, aggregation: Aggregation) -> Row:
             engine.database, "frame_rows", aggregation, {name for name, kind in kinds if str(kind) != "VARCHAR"}
         )
         population = population_from(f"({plain})", aggregation, engine)
-    if aggregation.count is None:
-        note_unused_counts(aggregation.columns, titles)
+    check_unused(aggregation, titles)
     return population
 
 

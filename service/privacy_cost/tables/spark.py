@@ -7,7 +7,7 @@ from typing import Any
 
 from .aggregation import Aggregation
 from .cells import Row, aliases
-from .columns import find_columns, note_unused_counts, unlike_twins
+from .columns import check_unused, find_columns, unlike_twins
 from .numbers import LIKE_THOUSANDS, ambiguous
 from .results import population_from
 from .sql.query import translated
@@ -29,8 +29,7 @@ def aggregate_spark(frame: Any, aggregation: Aggregation) -> Row:
     with ExitStack() as views:
         engine = _Spark(frame.sparkSession, views)
         population = population_from(engine.view_of(chosen), aggregation, engine)
-    if aggregation.count is None:
-        note_unused_counts(aggregation.columns, frame.columns)
+    check_unused(aggregation, frame.columns)
     return population
 
 

@@ -173,7 +173,8 @@ def audit_tally(
     )
     first = next(iter(weighted.values()))
     included = _included(first, level, exclude, exclude_below)
-    base = _reference(first, included, reference)
+    guessed = isinstance(source, TwoPhase) and source.guessed_alone(tally, first, names)
+    base = _reference(guessed or first, included, reference)
     contrast = Contrast(base if compare_to == "reference" else compare_to, included)
     misfit = np.any([misfits(one, level.joint) for one in raw.values()], axis=0)
     pooled = {metric: Audit(one, contrast, level, misfit, max_response_ratio) for metric, one in weighted.items()}

@@ -83,10 +83,8 @@ class ProxyChecks:
     def guessed_shares(self) -> Array:
         """Each group's share, as the proxy has it."""
         weighted = next(iter(self.found.pooled.values())).weighted
-        guessed = (
-            weighted.sums.count @ self.source.usual_methods(self.tally, weighted, self.found.renamed)["weighted"].named
-        )
-        return divide(guessed, guessed.sum(keepdims=True), 0.0)
+        sizes = (self.source.guessed_alone(self.tally, weighted, self.found.renamed) or weighted).populace
+        return divide(sizes, sizes.sum(keepdims=True), 0.0)
 
     def usual_gaps(self) -> dict[MetricName, dict[str, Array]]:
         return {

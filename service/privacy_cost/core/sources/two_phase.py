@@ -90,6 +90,15 @@ class TwoPhase(Reporting):
             message = "People whom the metric counts, or who answered, can't have had no chance of being asked."
             raise InputError("never_asked", message, row=int(never.argmax()))
         reach, size = divide(answered, chances, 0.0), len(self.groups)
+        if (
+            self.answering != "by_group"
+            and (counts @ (reach - 1) > 5 * np.sqrt(counts @ (reach * (reach - 1))) + 1e-6).any()
+        ):
+            message = (
+                "By their `ask_chance`, the answers stand for more people than there are. Keep the rows of those who"
+                " were not asked."
+            )
+            raise InputError("unasked_missing", message)
         fits = []
         for outcome, count in zip(OUTCOMES, counts, strict=True):
             rows = Rows(count, reach, weights, features)
@@ -124,6 +133,12 @@ class TwoPhase(Reporting):
             silent=np.tile(~answered, 3),
             by_outcome=ByOutcome(np.vstack([fit.influence for fit in fits]) @ scale, sizes[0], sizes[1], told),
         )
+
+    def guessed_alone(self, tally: Tally, weighted: Weighted, names: Sequence[str]) -> Weighted | None:
+        """Where nobody has answered, the proxy is all that says how large the groups are."""
+        if has_reports(tally) or not self.proxy_groups:
+            return None
+        return replace(self.usual_methods(tally, weighted, names)["weighted"].at_face_value(), response_rates=None)
 
     def usual_methods(self, tally: Tally, weighted: Weighted, names: Sequence[str]) -> dict[str, Weighted]:
         """A proxy taken at face value in the three usual ways. None of them is unbiased."""

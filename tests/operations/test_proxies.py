@@ -244,6 +244,16 @@ def test_a_goal_needs_the_uniform_sample_over_the_gain():
     assert answer["budget"] == pytest.approx(uniform / answer["gain_over_uniform"], abs=2)
 
 
+def test_a_gap_in_points_is_refused_as_in_any_plan():
+    request = {"mechanism": NONE, "population": rates(), "sample_size": 10**6, "gap": 5}
+    assert refusal("plan_whom_to_ask", **request) == refusal("plan_power", **request)
+
+
+def test_an_earlier_chance_to_ask_is_said_to_be_unused():
+    population = proxied([(None, 0.8, 400, 600, 0.1), (None, 0.2, 200, 800, 0.1)])
+    assert warning_codes(plan(population=population, sample_size=None, budget=100)) == {"unused_field"}
+
+
 def test_the_planned_gain_is_what_a_simulation_finds():
     measured, planned = proxy_studies.gain(np.random.default_rng(0), proxy_studies.synthetic(0.7), np.inf, 400)
     assert planned == pytest.approx(measured, rel=0.2)

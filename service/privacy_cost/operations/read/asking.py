@@ -97,7 +97,9 @@ def _counted(request: WhomToAskRequest, population: AggregatedPopulation, limits
     reference = largest_group(names, shares) if request.reference is None else reference_index(request.reference, names)
     with blaming("/population"):
         asking = core.Asking(read_mechanism(request.mechanism, Place(names, limits)), counts, chances, reference)
-    return Askable(asking, names, [*position], [] if proxy_groups else [notice("shares_assumed")])
+    warnings = [] if proxy_groups else [notice("shares_assumed")]
+    warnings += [notice("unused_field.goal", fields="`ask_chance`")] if "ask_chance" in tally.keys else []
+    return Askable(asking, names, [*position], warnings)
 
 
 def _filled(chances: Array, people: Array) -> Array:

@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from ... import core
+from ...schemas.common import Notice
 from ...schemas.plans import Goal
 from ..problems import Refusal
 from ..refusing import blaming
+from ..say.warnings import notice
 from .audits import read_tolerance
 from .people import People
 
@@ -54,3 +56,10 @@ def read_aim(goal: Goal, people: People, mechanism: core.Mechanism) -> Aim:
         )
     shortfall = abs(goal.true_gap or 0.0) if goal.true_ratio is None else 1 - goal.true_ratio
     return Aim(plan, shortfall, "/true_ratio" if relative else "/true_gap")
+
+
+def checked_gap(aim: Aim) -> tuple[float, list[Notice]]:
+    if aim.gap is None:
+        raise Refusal("/gap", "missing_field", "Add `gap`, or a tolerance to plan for a verdict.")
+    with blaming(aim.pointer):
+        return aim.gap, [notice("one_sided_gap")] if aim.plan.is_one_sided(aim.gap) else []

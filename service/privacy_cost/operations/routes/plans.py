@@ -24,7 +24,7 @@ from ...schemas.plans import Goal
 from ..limits import Limits
 from ..problems import Refusal
 from ..read.families import read_family, written
-from ..read.goals import Aim, read_aim
+from ..read.goals import checked_gap, read_aim
 from ..read.mechanisms import in_words
 from ..read.people import People, read_people, read_scenario
 from ..refusing import blaming
@@ -37,7 +37,7 @@ from .cost import scarcity_warnings
 def sample_size(request: SampleSizeRequest, limits: Limits) -> SampleSizeResult:
     people, mechanism = read_scenario(request, limits)
     aim = read_aim(request, people, mechanism)
-    plan, (gap, warnings) = aim.plan, _checked_gap(aim)
+    plan, (gap, warnings) = aim.plan, checked_gap(aim)
     warnings += [] if request.sample_size is None else [notice("unused_field.sample_size")]
     with blaming("", out_of_range=aim.pointer):
         rows, plain = plan.sample_size(gap), plan.without_privacy().sample_size(gap).value
@@ -55,7 +55,7 @@ def sample_size(request: SampleSizeRequest, limits: Limits) -> SampleSizeResult:
 def power(request: PowerRequest, limits: Limits) -> PowerResult:
     people, mechanism = read_scenario(request, limits)
     aim, rows = read_aim(request, people, mechanism), _required_rows(people)
-    plan, (gap, warnings) = aim.plan, _checked_gap(aim)
+    plan, (gap, warnings) = aim.plan, checked_gap(aim)
     warnings += _unused(request, "power") if plan.objective != "bound_gap" else []
     chance, plain = plan.chance(gap, rows), plan.without_privacy().chance(gap, rows).value
     return PowerResult(
@@ -114,7 +114,7 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
         plan = replace(best, mechanism=mechanism)
         return plan.efficiencies() if gap is None or rows is None else plan.chances(gap, rows)
 
-    warnings = _unused(request, *Goal.model_fields) if gap is None else _checked_gap(aim)[1]
+    warnings = _unused(request, *Goal.model_fields) if gap is None else checked_gap(aim)[1]
     task = (
         f"keep an efficiency of {level(target)} in every gap"
         if gap is None
@@ -153,13 +153,6 @@ def _required_rows(people: People) -> int:
     if people.rows is None:
         raise Refusal("/sample_size", "missing_field", "Add `sample_size`: this population has no count of its own.")
     return people.rows
-
-
-def _checked_gap(aim: Aim) -> tuple[float, list[Notice]]:
-    if aim.gap is None:
-        raise Refusal("/gap", "missing_field", "Add `gap`, or a tolerance to plan for a verdict.")
-    with blaming(aim.pointer):
-        return aim.gap, [notice("one_sided_gap")] if aim.plan.is_one_sided(aim.gap) else []
 
 
 def _size(plan: core.Plan, people: People, gap: float) -> str:

@@ -2,11 +2,12 @@
 
 from ...core.sources.two_phase import OUTCOMES
 from ...schemas import WhomToAskRequest, WhomToAskResult
+from ...schemas.common import Notice
 from ...schemas.plans import Goal
 from ..limits import Limits
 from ..problems import Refusal
 from ..read.asking import Askable, read_askable
-from ..read.goals import read_aim
+from ..read.goals import checked_gap, read_aim
 from ..read.people import People
 from ..refusing import blaming
 from ..say.numbers import amount
@@ -18,7 +19,7 @@ def answer(request: WhomToAskRequest, limits: Limits) -> WhomToAskResult:
             "/budget", "conflicting_fields", "Give either `budget` or a goal: `gap`, or a verdict's tolerance."
         )
     asking, names, proxies, warnings = askable = read_askable(request, limits)
-    budget = request.budget or _budget_for_goal(request, askable)
+    budget, of_goal = (request.budget, []) if request.budget else _budget_for_goal(request, askable)
     with blaming("/budget"):
         chances, gain = asking.ask_chances(budget), asking.gain_over_uniform(budget)
     cells = [
@@ -32,7 +33,7 @@ def answer(request: WhomToAskRequest, limits: Limits) -> WhomToAskResult:
     )
     return WhomToAskResult(
         summary=summary,
-        warnings=warnings,
+        warnings=warnings + of_goal,
         reference=names[asking.reference],
         budget=budget,
         cells=cells,
@@ -40,11 +41,10 @@ def answer(request: WhomToAskRequest, limits: Limits) -> WhomToAskResult:
     )
 
 
-def _budget_for_goal(request: WhomToAskRequest, askable: Askable) -> int:
+def _budget_for_goal(request: WhomToAskRequest, askable: Askable) -> tuple[int, list[Notice]]:
     asking = askable.asking
     people = People([asking.population], askable.names, asking.reference, asking.reference, None, [])
-    plan, gap, pointer = read_aim(request, people, asking.mechanism)
-    if gap is None:
-        raise Refusal("/gap", "missing_field", "Add `gap`, a tolerance to plan for a verdict, or `budget`.")
-    with blaming(pointer):
-        return asking.budget_like(plan.sample_size(gap).value)
+    aim = read_aim(request, people, asking.mechanism)
+    gap, warnings = checked_gap(aim)
+    with blaming(aim.pointer):
+        return asking.budget_like(aim.plan.sample_size(gap).value), warnings

@@ -5,7 +5,7 @@ import inspect
 import numpy as np
 import pytest
 
-from benchmarks import proxy_studies, segment_studies, studies
+from benchmarks import noisy_counts, proxy_studies, segment_studies, studies
 from privacy_cost.core import (
     Asking,
     Population,
@@ -132,6 +132,11 @@ def growing_variance(rng):
 @without(lambda rate, relative_variance, z: rate)
 def unseen_tail(rng):
     return studies.false_passes(rng, "squared t₅", "gap", 2, 2000, 1 / 9, 1, 3, np.inf, 3000) <= 0.035
+
+
+@without(lambda z: 1.0)
+def laplace_tail(rng):
+    return noisy_counts.coverage(rng, 10_000, 0.1, 20, (0.02, 0.04), 20_000, confidence=0.999) >= 0.996
 
 
 @without(lambda by_odds, by_count: np.zeros_like(by_odds, bool))

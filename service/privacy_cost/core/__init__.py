@@ -19,6 +19,7 @@ from .questions.plans import Plan, smallest_epsilon
 from .questions.study import Study
 from .questions.verdict_plan import VerdictPlan
 from .questions.whom_to_ask import Asking
+from .sources.central import CentralNoise
 from .sources.matrix import TransitionMatrix
 from .sources.mechanism import Mechanism
 from .sources.product import Product
@@ -32,6 +33,7 @@ from .sources.unary_encoding import UnaryEncoding
 __all__ = [
     "Asking",
     "Audit",
+    "CentralNoise",
     "Cost",
     "Decision",
     "Design",

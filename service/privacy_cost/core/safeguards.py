@@ -4,7 +4,7 @@ Each safeguard has a name here, a line in docs/method.md, and a test that switch
 """
 
 import numpy as np
-from scipy.special import gammaincinv, ndtr
+from scipy.special import gammaincinv, log_ndtr, ndtr
 
 from .numerics.arrays import Array, divide, total
 
@@ -79,6 +79,16 @@ def unseen_tail(rate: Array, relative_variance: Array, z: float | Array) -> Arra
     when one group's values are all larger. This gives that upper limit, which is infinite if few rows carry the mean.
     """
     return divide(rate, 1 - z * np.sqrt(relative_variance), np.inf)
+
+
+def laplace_tail(z: float | Array) -> Array:
+    """Noise on counts has heavier tails than the normal law. Beyond the usual 95%, its variance is taken this many
+    times, which keeps pace with the Laplace law's quantile."""
+
+    def quantile_over(z: float | Array) -> Array:
+        return np.asarray((log_ndtr(-z) + np.log(2)) / -z)
+
+    return (quantile_over(np.maximum(z, 1.96)) / quantile_over(1.96)) ** 2
 
 
 def counted_silent(by_odds: Array, by_count: Array) -> Array:

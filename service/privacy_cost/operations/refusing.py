@@ -13,6 +13,9 @@ from .problems import Refusal
 REFUSED = (Refusal, InputError, ArithmeticError, np.linalg.LinAlgError, ValidationError)
 
 
+_PLACES = {"sample_size_required": "/sample_size", "not_counts": "/population"}
+
+
 def strict_arithmetic() -> np.errstate:
     return np.errstate(over="raise", invalid="raise", divide="raise", under="ignore")
 
@@ -23,14 +26,14 @@ def blaming(pointer: str, **by_code: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise Refusal(by_code.get(error.code, pointer), error.code, error.message) from None
+        raise Refusal((_PLACES | by_code).get(error.code, pointer), error.code, error.message) from None
 
 
 def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
     if isinstance(error, InputError):
-        return Refusal("", error.code, error.message)
+        return Refusal(_PLACES.get(error.code, ""), error.code, error.message)
     return Refusal(
         "",
         "numeric_range",

@@ -17,6 +17,7 @@ from .cost import BatchRequest, BatchResult, CostGap, CostResult, CurvePoint, Cu
 from .experiments import LongTailRequest, LongTailResult, RiskParityRequest, RiskParityResult
 from .mechanisms import (
     Attribute,
+    Central,
     Family,
     NoMechanism,
     Product,
@@ -42,6 +43,8 @@ from .populations import (
     ConfusionPopulation,
     MomentsGroup,
     MomentsPopulation,
+    NoisyGroup,
+    NoisyPopulation,
     RatesGroup,
     RatesPopulation,
     StatisticsGroup,
@@ -60,6 +63,7 @@ __all__ = [
     "AuditSegment",
     "BatchRequest",
     "BatchResult",
+    "Central",
     "CompareResult",
     "ConfusionGroup",
     "ConfusionPopulation",
@@ -82,6 +86,8 @@ __all__ = [
     "MomentsGroup",
     "MomentsPopulation",
     "NoMechanism",
+    "NoisyGroup",
+    "NoisyPopulation",
     "Notice",
     "PowerRequest",
     "PowerResult",

@@ -34,7 +34,7 @@ class AuditRequest(People):
 
     mechanism: Mechanism
     """How the attribute was privatized."""
-    population: AggregatedPopulation
+    population: AggregatedPopulation  # type: ignore[assignment]
     """Keyed by `reported_group`, or by `true_group` with mechanism `none`."""
     compare_to: Literal["reference", "overall", "highest"] | None = None
     """`reference` (the default); `overall`, for each group against everyone; or `highest`, for each against the highest

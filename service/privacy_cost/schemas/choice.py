@@ -1,7 +1,7 @@
 """Choosing a mechanism."""
 
 from .common import Answer, People, ReferenceName
-from .fields import Double, Epsilon, Response
+from .fields import Double, Epsilon, PositiveCount, Response
 from .mechanisms import Mechanism, TransitionMatrix
 
 
@@ -10,6 +10,8 @@ class MechanismRequest(People):
 
     epsilon: Epsilon
     """The local privacy guarantee ε."""
+    sample_size: PositiveCount | None = None
+    """For a comparison: the rows at which to price noise on counts. Default: the data's own count."""
 
 
 class RankedMechanism(Response):
@@ -29,6 +31,9 @@ class CompareResult(Answer):
     reference: ReferenceName
     ranking: list[RankedMechanism]
     """Best first."""
+    central: RankedMechanism | None = None
+    """Noise on counts at the same ε, which needs a party that may see the true groups. For a 0/1 metric with a sample
+    size."""
 
 
 class DesignResult(Answer):

@@ -33,6 +33,17 @@ class CostGap(Response):
     """√(`sigma2_private` / n); null without a sample size."""
 
 
+class Disclosure(Response):
+    """What ε means for one group."""
+
+    group: str
+    """The group."""
+    share: Double
+    """Its share of the people: the chance that a stranger is in it."""
+    greatest_chance: Double
+    """The most that this chance can become on seeing that person's report, or the noisy counts."""
+
+
 class Efficiency(Response):
     sigma2_private: Double
     """σ̃², the gaps' mean variance per row with the mechanism and the missingness."""
@@ -85,6 +96,8 @@ class CostResult(Answer, Efficiency):
     """Ψ, for which reported gaps = Ψ × true gaps; for square mechanisms against a reference."""
     covariance_proxy: Matrix | None
     """Σ̃, the covariance of the gaps between reported groups; where Ψ exists."""
+    disclosure: list[Disclosure] | None = None
+    """What one report can reveal, for each group."""
 
 
 class BatchRequest(Request):

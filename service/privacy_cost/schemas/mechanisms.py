@@ -80,6 +80,17 @@ class SubsetSelection(Request):
     groups: Domain = None
 
 
+class Central(Request):
+    """One party sees the true groups, and releases only counts with noise. For the plans and the cost of a 0/1
+    metric. That hides the attribute from everyone but that party."""
+
+    type: Literal["central"]
+    """Always `central`."""
+    epsilon: Epsilon
+    """The guarantee ε of one release: each count gets discrete Laplace noise of scale 2/ε."""
+    groups: Domain = None
+
+
 SquareMechanism = TypeAliasType(
     "SquareMechanism",
     Annotated[
@@ -109,7 +120,7 @@ class Product(Request):
 Mechanism = TypeAliasType(
     "Mechanism",
     Annotated[
-        NoMechanism | RandomizedResponse | TransitionMatrix | UnaryEncoding | SubsetSelection | Product,
+        NoMechanism | RandomizedResponse | TransitionMatrix | UnaryEncoding | SubsetSelection | Product | Central,
         tagged("How the attribute is privatized"),
     ],
 )
@@ -118,7 +129,7 @@ Mechanism = TypeAliasType(
 class Family(Request):
     """A kind of mechanism whose ε is left open."""
 
-    type: Literal["randomized_response", "unary_encoding", "subset_selection"]
+    type: Literal["randomized_response", "unary_encoding", "subset_selection", "central"]
     """The kind."""
     variant: Variant = None
     subset_size: SubsetSize | None = None

@@ -1,6 +1,6 @@
-"""The four ways to describe the people."""
+"""The ways to describe the people."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal, TypeAlias
 
 from pydantic import Field
 from typing_extensions import TypeAliasType
@@ -26,8 +26,10 @@ from .fields import (
 KeyedBy = Annotated[
     Literal["true_group", "reported_group"],
     Field(
-        description="`true_group` for complete pilot or test data, before anyone declines. `reported_group` "
-        "for what came out of the mechanism; use it with mechanism `none` for data that are only incomplete."
+        description=(
+            "`true_group` for complete pilot or test data, before anyone declines. `reported_group` "
+            "for what came out of the mechanism; use it with mechanism `none` for data that are only incomplete."
+        )
     ),
 ]
 ProxyGroups = Annotated[
@@ -161,10 +163,39 @@ class ConfusionPopulation(Request):
     """A row for each group or report."""
 
 
+class NoisyGroup(Row):
+    """One group's counts, each with noise. They may be negative or fractional."""
+
+    segment: SegmentName | None = None
+    """The slice that these counts are from; in all rows or none."""
+    events: Sum
+    """The people whom the metric counts, with an event."""
+    others: Sum
+    """Those with none."""
+
+
+class NoisyPopulation(Request):
+    """Counts with noise, for a 0/1 metric. Audit them with mechanism `none`."""
+
+    keyed_by: ClassVar[str] = "reported_group"
+    proxy_groups: ClassVar[None] = None
+
+    type: Literal["noisy_counts"]
+    """Always `noisy_counts`."""
+    noise_deviation: Annotated[float, number(ge=0, le=1e15)]
+    """The standard deviation of the noise on each count, not its scale or variance. Laplace noise of scale b has
+    √2 b. It must be independent for each count, and none may have been clipped at 0 or withheld."""
+    metric: Metric | None = None
+    """The one rate that the counts are of, for the wording."""
+    groups: Annotated[list[NoisyGroup], Field(min_length=2, max_length=MAX_REPORT_ROWS)]
+    """A row for each group, and perhaps one with a null name for the people who gave none."""
+
+
 Population = TypeAliasType(
     "Population",
     Annotated[StatisticsPopulation | RatesPopulation | MomentsPopulation | ConfusionPopulation, tagged("The people")],
 )
+ExactPopulation: TypeAlias = MomentsPopulation | ConfusionPopulation
 AggregatedPopulation = TypeAliasType(
-    "AggregatedPopulation", Annotated[MomentsPopulation | ConfusionPopulation, tagged("Aggregated data")]
+    "AggregatedPopulation", Annotated[ExactPopulation | NoisyPopulation, tagged("Aggregated data")]
 )

@@ -33,6 +33,18 @@ class Moments:
     clustered: bool = False
     """Each of `count` is a person whose rows were added up, so a 0/1 metric's g can be anywhere from 0 to h."""
 
+    count_noise: Array | None = None
+    """The variance of the noise that was added to each row's events, and again to its non-events."""
+
+    @classmethod
+    def from_noisy_counts(cls, events: ArrayLike, others: ArrayLike, deviation: float) -> Self:
+        """A 0/1 metric whose counts each had noise with this standard deviation added, and so may be negative."""
+        g, h = np.asarray(events, float), np.add(events, others, dtype=float)
+        if not (np.isfinite(h).all() and 0 <= deviation < np.inf):
+            raise InputError("impossible_sums", "The counts must be finite, and the noise's deviation at least 0.")
+        noise = np.full(h.shape, float(deviation) ** 2)
+        return cls(h, g, h, g, h, g, binary=True, count_noise=noise) if deviation else cls.from_counts(g, h)
+
     @classmethod
     def from_counts(cls, events: ArrayLike, eligible: ArrayLike, count: ArrayLike | None = None) -> Self:
         """A 0/1 metric: `events` out of `eligible` rows, in a group of `count` rows."""
@@ -49,12 +61,15 @@ class Moments:
 
     def map(self, transform: Callable[[Array], Array]) -> "Moments":
         count, g, h, gg, hh, gh = (transform(values) for values in self.sums)
-        return replace(self, count=count, g=g, h=h, gg=gg, hh=hh, gh=gh)
+        noise = None if self.count_noise is None else transform(self.count_noise)
+        return Moments(count, g, h, gg, hh, gh, self.binary, self.nonnegative, self.clustered, noise)
 
     def followed_by(self, other: "Moments") -> "Moments":
         """These rows and then the other's, which are of the same metric."""
         count, g, h, gg, hh, gh = map(joined, zip(self.sums, other.sums, strict=True))
-        return replace(self, count=count, g=g, h=h, gg=gg, hh=hh, gh=gh)
+        noises = [np.zeros_like(one.h) if one.count_noise is None else one.count_noise for one in (self, other)]
+        noise = None if self.count_noise is None and other.count_noise is None else joined(noises)
+        return replace(self, count=count, g=g, h=h, gg=gg, hh=hh, gh=gh, count_noise=noise)
 
     @property
     def unit_weights(self) -> bool:

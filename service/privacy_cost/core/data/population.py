@@ -123,6 +123,11 @@ class Population:
         """κ, for a 0/1 metric."""
         return self.kappa if self.binary else None
 
+    @property
+    def counted(self) -> bool:
+        """Whether the metric is a ratio of two counts of people."""
+        return self.binary and (self.mean_hh is None or bool(np.allclose(self.mean_hh, self.mean_h, rtol=1e-9, atol=0)))
+
     def responding(self, values: Array) -> Array:
         """The part of a per-group total that belongs to the people who answer."""
         return values if self.response_rates is None else values * self.response_rates

@@ -16,6 +16,8 @@ _LOOSE = 1 + _ROUNDING
 
 def checked(sums: Moments, labels: Sequence[str | None] | None = None) -> Moments:
     """The sums, if some data could give them. `labels` names their rows in the error."""
+    if sums.count_noise is not None:  # Noise can give any count.
+        return sums
     for broken, code, cause in _rules(sums):
         if broken.any():
             row = int(np.argwhere(broken)[0, -1])

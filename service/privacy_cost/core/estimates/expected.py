@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.population import Population, Reference, compared_groups
-from ..numerics.arrays import Array, identity, sum_of_others, total
+from ..errors import InputError
+from ..numerics.arrays import Array, identity, joined, sum_of_others, total
 from ..sources.mechanism import Mechanism
-from .formula import Products, covariance
+from .formula import Products, covariance, with_count_noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,8 @@ class ExpectedGaps:
     def share_noise(self) -> tuple[Array, Array]:
         """The squared relative error, per row, of the group's denominator and of its reference's."""
         (own, _, base), (own_mass, base_mass) = self._loadings, self.masses
-        return sum(own) / own_mass**2, sum(base) / base_mass**2
+        own_noise, _, base_noise = (0 if noise is None else 2 * noise for noise in self._count_noise)
+        return (sum(own) + own_noise) / own_mass**2, (sum(base) + base_noise) / base_mass**2
 
     def covariances(self, kappa: Array, gap: Array) -> tuple[Array, Array, Array]:
         """Per row: the variance of the group's rate, its covariance with the reference's, and that one's variance."""
@@ -45,11 +47,11 @@ class ExpectedGaps:
         base = 0.0 if self.reference == "overall" else other
         own_mass, base_mass = self.masses
 
-        def products(loadings: list[Array]) -> Products:
+        def products(loadings: list[Array], noise: Array | None) -> Products:
             hh, gh = sum(loadings), loadings[0] * own + loadings[1] * other
-            return Products(hh * kappa * (1 - kappa) + gh * (1 - 2 * kappa), gh, gh, hh)
+            return with_count_noise(Products(hh * kappa * (1 - kappa) + gh * (1 - 2 * kappa), gh, gh, hh), noise, kappa)
 
-        first, between, second = map(products, self._loadings)
+        first, between, second = map(products, self._loadings, self._count_noise)
         return (
             covariance(first, own_mass, own_mass, own, own),
             covariance(between, own_mass, base_mass, own, base),
@@ -72,17 +74,23 @@ class ExpectedGaps:
         return mass[..., self._groups], total(mass) if self.reference == "overall" else mass[..., self.reference, None]
 
     @cached_property
+    def _pairs(self) -> list[tuple[Array, Array]]:
+        groups = self._groups
+        base = np.full_like(groups, self.population.group_count if self.reference == "overall" else self.reference)
+        return [(groups, groups), (groups, base), (base, base)]
+
+    @cached_property
+    def _count_noise(self) -> list[Array | None]:
+        return [shared_count_noise(self.mechanism, self.population, *pair) for pair in self._pairs]
+
+    @cached_property
     def _loadings(self) -> list[list[Array]]:
         """E[Ŵ_a² h²], E[Ŵ_a Ŵ_b h²] and E[Ŵ_b² h²] for the group a and its reference b, each in three parts: over
         the group, over its counterpart and over the rest."""
-        groups, member = self._groups, identity(self.population.group_count)
-        base = np.full_like(groups, len(member) if self.reference == "overall" else self.reference)
+        (groups, base), member = self._pairs[1], identity(self.population.group_count)
         counterpart = 1 - member if self.reference == "overall" else member[base]
         parts = member[groups], counterpart, 1 - member[groups] - counterpart
-        pairs = (
-            loadings(self.mechanism, self.population, self.mean_hh, *pair)
-            for pair in ((groups, groups), (groups, base), (base, base))
-        )
+        pairs = (loadings(self.mechanism, self.population, self.mean_hh, *pair) for pair in self._pairs)
         return [[(pair * part).sum(axis=-1) for part in parts] for pair in pairs]
 
 
@@ -97,6 +105,22 @@ def loadings(mechanism: Mechanism, population: Population, mean_hh: Array | None
     answered = mechanism.pair_noise(first, second, population.responding(population.spread)) + means
     scale = answering[..., None, :] / (answering[..., first] * answering[..., second])[..., None]
     return np.asarray(np.where(with_everyone, means, answered * scale) * (population.shares * mean_hh)[..., None, :])
+
+
+def shared_count_noise(mechanism: Mechanism, population: Population, first: Array, second: Array) -> Array | None:
+    """Per row, the covariance of the noise in the events of `first[i]` and of `second[i]`, likewise."""
+    if (noise := mechanism.count_noise) is None:
+        return None
+    if not population.counted:
+        message = "Noise on counts is for a 0/1 metric with no sample weights. Give `rates`, or counts of people."
+        raise InputError("not_counts", message)
+    groups = population.group_count
+    scale = joined([1 / population.responding(np.ones(groups)), np.ones(1)])
+    counts = groups + (population.response_rates is not None)
+    shared = np.where(
+        np.minimum(first, second) == groups, counts, (first == second) | (np.maximum(first, second) == groups)
+    )
+    return np.asarray(noise[..., None] * shared * scale[..., first] * scale[..., second])
 
 
 class ExpectedRates(NamedTuple):
@@ -114,15 +138,19 @@ def expected_rates(mechanism: Mechanism, population: Population, rates: Array | 
     groups, mass = population.group_count, np.append(population.mass, population.mass.sum())
     first, second = np.indices((groups + 1, groups + 1)).reshape(2, -1)
     parts = loadings(mechanism, population, population.mean_hh, first, second)
-    hh = parts.sum(axis=-1)
+    hh, noise = parts.sum(axis=-1), shared_count_noise(mechanism, population, first, second)
     if rates is None:
         squares = loadings(mechanism, population, population.variances, first, second).sum(axis=-1)
-        matrix = covariance(Products(squares), mass[first], mass[second])
+        matrix = covariance(
+            with_count_noise(Products(squares), noise, 0.0 if noise is None else np.asarray(population.rate)),
+            mass[first],
+            mass[second],
+        )
     else:
         events, all_rates = parts @ rates, np.append(rates, rates @ population.mass / mass[-1])
-        matrix = covariance(
-            Products(events, events, events, hh), mass[first], mass[second], all_rates[first], all_rates[second]
-        )
+        products = with_count_noise(Products(events, events, events, hh), noise)
+        hh = np.asarray(products.hh)
+        matrix = covariance(products, mass[first], mass[second], all_rates[first], all_rates[second])
     own = (parts[..., first == second, :] * np.vstack([identity(groups), np.ones(groups)])).sum(axis=-1)
     square = matrix.reshape(*hh.shape[:-1], groups + 1, groups + 1)
     return ExpectedRates(square, hh[..., first == second] / mass**2, own / mass**2)

@@ -7,9 +7,10 @@ no efficiency is computed as a difference of nearly equal numbers.
 import numpy as np
 
 from ..data.population import Population, Reference
-from ..numerics.arrays import Array, all_but, diagonal, diagonal_matrix, identity, outer, sum_of_others, total
+from ..numerics.arrays import Array, all_but, diagonal, diagonal_matrix, identity, joined, outer, sum_of_others, total
 from ..sources.mechanism import Mechanism
-from .formula import Products, covariance
+from .expected import shared_count_noise
+from .formula import Products, covariance, with_count_noise
 
 
 def rate_variances(mass: Array, spread: Array) -> Array:
@@ -46,14 +47,21 @@ def missing_excess(population: Population) -> Array:
     return diagonal_matrix(rate_variances(population.mass, population.spread * ((1 - answered) / answered)))
 
 
-def noise_excess(mechanism: Mechanism, mass: Array, spread: Array) -> Array:
-    """What the mechanism adds to the covariance of the groups' rates."""
-    return rate_covariance(mass, mechanism.noise(spread))
+def noise_excess(mechanism: Mechanism, population: Population) -> Array:
+    """What the mechanism adds to the covariance of the groups' rates, among those who answer."""
+    if mechanism.count_noise is None:
+        mass, spread = population.responding(population.mass), population.responding(population.spread)
+        return rate_covariance(mass, mechanism.noise(spread))
+    # Everyone's rate is made of noisy counts too, so each rate is measured from it. That cancels between two groups.
+    size, mass = population.group_count + 1, joined([population.mass, total(population.mass)])
+    shared = shared_count_noise(mechanism, population, *np.indices((size, size)).reshape(2, -1))
+    squares = with_count_noise(Products(np.zeros(1)), shared, np.asarray(population.rate)[..., None]).gg
+    return gap_excess(rate_covariance(mass, squares.reshape(*squares.shape[:-1], size, size)), size - 1)
 
 
 def rate_excess(mechanism: Mechanism, population: Population) -> Array:
     """Both together: the channel is diag(ω) Q."""
-    excess = noise_excess(mechanism, population.responding(population.mass), population.responding(population.spread))
+    excess = noise_excess(mechanism, population)
     return excess if population.response_rates is None else excess + missing_excess(population)
 
 

@@ -22,6 +22,18 @@ class Products(NamedTuple):
     hh: Number = 0.0
 
 
+def with_count_noise(products: Products, shared: Array | None, kappa: Number = 0.0) -> Products:
+    """Noise on the counts varies as `shared` more events and as many non-events would, with g measured from κh.
+
+    So a rate's V gains τ²((1 − R)² + R²).
+    """
+    if shared is None:
+        return products
+    gg, gh, hg, hh = products
+    cross = shared * (1 - 2 * kappa)
+    return Products(gg + shared * ((1 - kappa) ** 2 + kappa**2), gh + cross, hg + cross, hh + 2 * shared)
+
+
 def covariance(products: Products, mass_a: Array, mass_b: Array, rate_a: Number = 0.0, rate_b: Number = 0.0) -> Array:
     """For a fair model, g is measured from κh. The rates are then 0, and only `gg` counts."""
     gg, gh, hg, hh = products

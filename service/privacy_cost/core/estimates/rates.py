@@ -9,7 +9,7 @@ from .. import safeguards
 from ..data.moments import Moments
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, total
 from ..sources.weighted import Weighted
-from .formula import Products, covariance
+from .formula import Products, covariance, with_count_noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,8 @@ class Rates:
     """Over all rows: the variance over κ(1 − κ) for a 0/1 metric, and over κ for one that is never negative."""
     binary: bool
     nonnegative: bool
+    count_noise: Array | None = None
+    """The variance of any noise on the rate's events, over (ΣŴh)². `variance` and its terms include it."""
 
     @property
     def possible(self) -> tuple[float, float]:
@@ -61,7 +63,7 @@ class RatePairs(NamedTuple):
 def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_size: Array, sums: Moments) -> Rates:
     """`squares` pairs each entry with itself, and `row_size` is what a typical member adds to `h`."""
     # A denominator this far inside its own noise is zero but for rounding.
-    usable = h > 1e-9 * np.sqrt(squares.hh)
+    usable = h > 1e-9 * np.sqrt(np.abs(squares.hh))
     mass = np.where(usable, h, 1.0)
     rate = np.where(usable, g / mass, 0.0)
     event_size = row_size / mass
@@ -96,10 +98,17 @@ class GroupRates:
     def __init__(self, weighted: Weighted) -> None:
         sums, weights = weighted.sums, weighted.weights
         self._products = [gram(weighted.influence, values) for values in (sums.gg, sums.gh, sums.hh)]
+        sample_weight = divide(diagonal(self._products[2]), combine(sums.h, weights**2), 1.0)
+        if (noise := sums.count_noise) is not None:
+            gg, gh, hh = self._products
+            noise = gram(weights, noise)
+            noisy = with_count_noise(Products(gg, gh, gh, hh), noise)
+            self._products = [np.asarray(part) for part in (noisy.gg, noisy.gh, noisy.hh)]
         gg, gh, hh = map(diagonal, self._products)
-        sample_weight = divide(hh, combine(sums.h, weights**2), 1.0)
         g, h = combine(sums.g, weights), combine(sums.h, weights)
         self.rates = rates_from(g, h, Products(gg, gh, gh, hh), weighted.own_square, sample_weight, sums)
+        if noise is not None:
+            self.rates = replace(self.rates, count_noise=divide(diagonal(noise), self.rates.denominator**2, 0.0))
         if (fitted := weighted.by_outcome) is not None:
             told = fitted.told & safeguards.possible_rate(self.rates.unclipped, self.rates.variance + 1e-24)
             rate, mass = self.rates.unclipped.clip(0, 1), self.rates.denominator * told

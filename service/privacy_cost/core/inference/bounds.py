@@ -28,8 +28,13 @@ def score_bounds(rates: Rates, z: float | Array) -> Bounds:
         slope, curvature = safeguards.member_variance(
             slope, curvature, rate, rates.member * rates.dispersion, rates.other_member * rates.dispersion
         )
+    variance = rates.variance
+    if rates.count_noise is not None:
+        more = rates.count_noise * (safeguards.laplace_tail(z) - 1)
+        variance = variance + more * ((1 - rate) ** 2 + rate**2)
+        slope, curvature = slope + more * (4 * rate - 2), curvature + 2 * more
     known = (z * z * curvature < 1) & (rates.denominator > 0)
-    low, high = _roots(rate, rates.variance, slope, curvature, z, known)
+    low, high = _roots(rate, variance, slope, curvature, z, known)
     if rates.binary:
         low, high = _with_few_events(rates, low, high, z)
     elif rates.nonnegative:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from .. import safeguards
+from ..estimates.formula import Products, with_count_noise
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, total
 from ..sources.weighted import Weighted
 from .exact import fisher_p_values
@@ -36,6 +37,8 @@ def equality_test(weighted: Weighted, included: Array | None = None, within_segm
     included = np.ones(len(weighted.groups), bool) if included is None else included
     if weighted.by_outcome is not None:
         return _wald_test(weighted, included & weighted.by_outcome.told)
+    if weighted.sums.count_noise is not None:
+        return _noisy_test(weighted, included)
     test = _score_test(weighted, included, within_segments)
     if within_segments or not weighted.countable:
         return test
@@ -84,6 +87,23 @@ def _wald_test(weighted: Weighted, included: Array) -> EqualityTest:
     rate, part = divide(g.sum(), h.sum(), 0.0), divide(h, h.sum(), 0.0)
     features, squares = influence - total(influence) * part, np.maximum(sums.squares_around(rate), 0)
     return EqualityTest(*_quadratic_form(g - rate * h, gram(features, squares), squares @ influence**2))
+
+
+def _noisy_test(weighted: Weighted, included: Array) -> EqualityTest:
+    """Pearson's χ² with the noise in each group's variance. The common rate is weighted by those variances."""
+    sums, weights = weighted.sums, weighted.weights[..., included]
+    assert sums.count_noise is not None
+    g, h, noise = combine(sums.g, weights), combine(sums.h, weights), combine(sums.count_noise, weights**2)
+
+    def variances(rate: Array) -> Array:
+        squares = Products(h.clip(0) * rate * (1 - rate))
+        return with_count_noise(squares, noise, rate).gg
+
+    rate = divide(total(g), total(h), 0.5).clip(0, 1)
+    scaled = divide(h, variances(rate), 0.0)
+    rate = divide(total(g * scaled), total(h * scaled), 0.5).clip(0, 1)
+    parts = divide((g - rate * h) ** 2, variances(rate), 0.0)
+    return EqualityTest(parts.sum(axis=-1), ((noise > 0).sum(axis=-1) - 1).clip(0))
 
 
 def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> EqualityTest:

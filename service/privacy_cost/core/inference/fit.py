@@ -22,6 +22,10 @@ def misfits(weighted: Weighted, tables: int = 1) -> Array:
     def variances(squares: Array) -> Array:
         return combine(combine(squares, weights).clip(0), noise.mT)
 
+    if sums.count_noise is not None:
+        variance = safeguards.laplace_tail(z) * combine(sums.count_noise, weights**2)
+        lowest = np.minimum(combine(sums.g, weights), combine(sums.h - sums.g, weights))
+        return safeguards.beyond_noise(-lowest, variance, variance, z)
     parts = [(sums.count, sums.count)]
     if sums.binary:
         parts += [(sums.g, sums.gg), (sums.h - sums.g, np.maximum(sums.squares_around(np.ones(1)), 0))]

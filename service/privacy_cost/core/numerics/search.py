@@ -22,3 +22,17 @@ def threshold(
         high = np.where(last_false == points - 1, high, low + (last_false + 1) * step)
         low = low + last_false * step
     return high
+
+
+def crossing(rising: Callable[[float], float], low: float, high: float, precision: float = 1e-9) -> float:
+    """Where a function that is at least 0 at `high` reaches 0, approached from above by the Illinois method."""
+    at_low, at_high, moved = rising(low), rising(high), 0
+    for _ in range(60):
+        if at_low >= 0 or at_high <= precision or high - low <= precision:
+            break
+        middle = (low * at_high - high * at_low) / (at_high - at_low)
+        if (value := rising(middle)) >= 0:
+            high, at_high, at_low, moved = middle, value, at_low / (1 + (moved > 0)), 1
+        else:
+            low, at_low, at_high, moved = middle, value, at_high / (1 + (moved < 0)), -1
+    return low if at_low >= 0 else high

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from ..data.population import Populations, Reference, each_metric
 from ..estimates import fair
 from ..numerics.arrays import Array, diagonal
+from ..sources.central import CentralNoise
 from ..sources.exchangeable import Exchangeable, WeightMoments
 from ..sources.randomized_response import RandomizedResponse
 from ..sources.subset_selection import SubsetSelection
@@ -59,10 +61,7 @@ def compare(populations: Populations, epsilon: float, reference: Reference = 0) 
     """The standard mechanisms at this ε, best first."""
     groups = each_metric(populations)[0].group_count
 
-    def ranked(mechanism: Exchangeable) -> Ranked:
-        plain, private = gap_variances(mechanism, populations, reference)
-        return Ranked(mechanism, float(plain.sum() / private.sum()))
-
+    ranked = partial(_ranked, populations=populations, reference=reference)
     standard, subsets = (
         ranked(RandomizedResponse(epsilon, groups)),
         best_subset_selection(epsilon, populations, reference),
@@ -75,6 +74,17 @@ def compare(populations: Populations, epsilon: float, reference: Reference = 0) 
         ranked(UnaryEncoding(epsilon, groups, "symmetric")),
     ]
     return sorted(ranking, key=lambda entry: -entry.are)
+
+
+def central(populations: Populations, epsilon: float, rows: float, reference: Reference = 0) -> Ranked:
+    """Noise on the counts of so many rows, to set beside the ranking."""
+    mechanism = CentralNoise(epsilon, each_metric(populations)[0].group_count, rows)
+    return _ranked(mechanism, populations, reference)
+
+
+def _ranked(mechanism: Exchangeable, populations: Populations, reference: Reference) -> Ranked:
+    plain, private = gap_variances(mechanism, populations, reference)
+    return Ranked(mechanism, float(plain.sum() / private.sum()))
 
 
 def curve(family: Family, epsilons: Array, populations: Populations, reference: Reference = 0) -> Curve:

@@ -32,6 +32,8 @@ class Cost:
     covariance_private: Array
     psi_matrix: Array | None
     covariance_proxy: Array | None
+    greatest_chance: Array
+    """For every group: its greatest chance of being the truth, given one report."""
 
 
 def cost(mechanism: Mechanism, population: Populations, reference: Reference = 0) -> Cost:
@@ -57,7 +59,7 @@ def _cost(mechanism: Mechanism, population: Population, reference: Reference) ->
     if population.response_rates is None:
         privacy_only, missing_only = are, are * 0 + 1
     else:
-        privacy_only = efficiency(fair.noise_excess(mechanism, population.mass, population.spread))
+        privacy_only = efficiency(fair.noise_excess(mechanism, population.with_fields(response_rates=None)))
         missing_only = efficiency(fair.missing_excess(population))
     psi_matrix, covariance_proxy = _between_reports(mechanism, population, reference)
     return Cost(
@@ -74,6 +76,7 @@ def _cost(mechanism: Mechanism, population: Population, reference: Reference) ->
         covariance_private=covariance + excess,
         psi_matrix=psi_matrix,
         covariance_proxy=covariance_proxy,
+        greatest_chance=mechanism.greatest_chances(population.responding(population.shares)),
     )
 
 
@@ -100,6 +103,7 @@ def _joint_cost(parts: Sequence[Cost]) -> Cost:
         covariance_private=block_diagonal([part.covariance_private for part in parts]),
         psi_matrix=block_diagonal(psi) if psi else None,
         covariance_proxy=block_diagonal(proxy) if proxy else None,
+        greatest_chance=parts[0].greatest_chance,
     )
 
 

@@ -166,6 +166,11 @@ def audit_tally(
     if isinstance(source, TwoPhase) and (segments or max_response_ratio != 1):
         message = "Proxies, `ask_chance` and `answering` can't be combined with segments or `max_response_ratio` yet."
         raise InputError("not_with_proxies", message)
+    if any(sums.count_noise is not None for sums in tally.sums.values()) and (
+        segments == "adjust" or max_response_ratio != 1 or isinstance(source, TwoPhase)
+    ):
+        message = "Noisy counts can't be combined with adjusted gaps, `max_response_ratio` or `answering` yet."
+        raise InputError("not_with_noisy_counts", message)
     raw, names = source.weigh(tally), new_names(source.groups, attributes, combine)
     weighted, level = (
         source.corrected(tally, raw, names),

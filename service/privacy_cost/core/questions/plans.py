@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, Self, TypeVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..data.population import Populations, Reference, compared_groups, each_metr
 from ..errors import InputError
 from ..numerics.arrays import Array, joined
 from ..numerics.rounding import rounded_down, rounded_up
-from ..numerics.search import threshold
+from ..numerics.search import crossing, threshold
 from ..sources.mechanism import MIN_EPSILON, Mechanism
 from ..sources.randomized_response import RandomizedResponse
 from .choice import Family
@@ -64,19 +64,39 @@ class Plan:
     def chance(self, gap: float, rows: int) -> Planned[float]:
         chances = self.chances(gap, rows)
         # Where every chance rounds to the same 0 or 1, the rows needed still tell the hardest gap.
-        hardness = -chances if np.ptp(chances) > 0 else self.rows_needed(gap)
+        hardness = -chances if np.ptp(chances) > 0 else self.for_rows(rows)._rows_needed(gap)
         return Planned(rounded_down(chances.min(), 10), self.hardest(hardness))
 
     def detectable_gap(self, rows: int) -> Planned[float | None]:
         """None where no gap that the metric can have would be detected often enough."""
-        gaps = joined([study.detectable_gap(rows, self.power) for study in self._studies])
+        gaps = joined([study.detectable_gap(rows, self.power) for study in self.for_rows(rows)._studies])
         return Planned(rounded_up(gaps.max() * (1 + 1e-12), 8) if np.isfinite(gaps).all() else None, self.hardest(gaps))
 
+    def for_rows(self, rows: float | None) -> Self:
+        mechanism = self.mechanism.for_rows(rows)
+        return self if mechanism is self.mechanism else replace(self, mechanism=mechanism)
+
     def rows_needed(self, gap: float) -> Array:
+        endless = self.for_rows(math.inf)
+        least = endless._rows_needed(gap)
+        if endless is self or not least.any():
+            return least
+
+        def surplus(log_rows: float) -> float:
+            return log_rows - math.log(self.for_rows(math.exp(log_rows))._rows_needed(gap).max())
+
+        # Noise on counts weighs less as the rows grow, so what the fewest rows would need is surely enough.
+        low = math.log(least.max())
+        rows = math.exp(crossing(surplus, low, low - surplus(low)))
+        needed = self.for_rows(rows)._rows_needed(gap)
+        return np.asarray(needed * (rows / needed.max()))
+
+    def _rows_needed(self, gap: float) -> Array:
+        """With the mechanism's noise per row as it stands."""
         return joined([study.rows_needed(gap, self.power) for study in self._studies])
 
     def chances(self, gap: float, rows: int) -> Array:
-        return joined([study.power(gap, rows) for study in self._studies])
+        return joined([study.power(gap, rows) for study in self.for_rows(rows)._studies])
 
     def efficiencies(self) -> Array:
         plain, private = gap_variances(self.mechanism, self.populations, self.reference)

@@ -92,9 +92,8 @@ class VerdictPlan(Plan):
     @cached_property
     def _lowest(self) -> int:
         """The group whose rate is least precise; of several alike, the last."""
-        variances = diagonal(expected_rates(self.mechanism, each_metric(self.populations)[0], None).covariance).ravel()[
-            :-1
-        ]
+        expected = expected_rates(self.mechanism.for_rows(np.inf), each_metric(self.populations)[0], None)
+        variances = diagonal(expected.covariance).ravel()[:-1]
         return int(np.flatnonzero(variances >= variances.max() * (1 - 1e-9))[-1])
 
     def is_one_sided(self, gap: float) -> bool:
@@ -102,9 +101,11 @@ class VerdictPlan(Plan):
         return False
 
     def chances(self, gap: float, rows: int) -> Array:
-        return self._chance(self._need(gap), np.full(np.shape(self.mechanism.epsilon), float(rows)))[..., None]
+        return self._chance(self.for_rows(rows)._need(gap), np.full(np.shape(self.mechanism.epsilon), float(rows)))[
+            ..., None
+        ]
 
-    def rows_needed(self, gap: float) -> Array:
+    def _rows_needed(self, gap: float) -> Array:
         need = self._need(gap)
         surely = 4 * max(float(np.quantile(need.rows, (1 + self.power) / 2)), 100 * float(need.share_noise.max()), 1)
         logs = threshold(lambda logs: self._chance(need, np.exp(logs)) >= self.power, np.zeros(1), np.log([surely]))
@@ -112,6 +113,7 @@ class VerdictPlan(Plan):
 
     def detectable_gap(self, rows: int) -> Planned[float | None]:
         """The smallest shortfall that fails often enough."""
+        mechanism = self.mechanism.for_rows(rows)
         metrics, low = each_metric(self.populations), self._lowest
         edge = 1 - self.tolerance.min_ratio if self.tolerance.min_ratio else self.tolerance.max_gap or 0.0
         if self.relative:
@@ -120,7 +122,7 @@ class VerdictPlan(Plan):
             rest = [1 - one.mass[low] / one.mass.sum() * (self.reference == "overall") for one in metrics]
             largest = min(float(one.kappa or 0) * part for one, part in zip(metrics, rest, strict=True))
         else:
-            spread = max(expected_rates(self.mechanism, one, None).covariance.max() for one in metrics)
+            spread = max(expected_rates(mechanism, one, None).covariance.max() for one in metrics)
             largest = edge + 50 * (spread / rows) ** 0.5
 
         def caught(gaps: Array) -> Array:
@@ -162,6 +164,9 @@ class VerdictPlan(Plan):
             values, vectors = np.linalg.eigh(expected.covariance)
             errors = contrasts @ (vectors * np.sqrt(values.clip(0))[..., None, :]) @ vectors.mT
             deviation = np.linalg.norm(errors, axis=-1)
+            if self.mechanism.count_noise is not None:
+                tailed = expected_rates(self.mechanism.with_tail(z), population, rates).covariance
+                deviation = np.sqrt(((contrasts @ tailed) * contrasts).sum(axis=-1).clip(0))
             if population.binary:
                 all_rates = np.append(rates, rates @ population.mass / population.mass.sum())
                 deviation = safeguards.deviation_at_limits(

@@ -82,6 +82,10 @@ class TransitionMatrix(Mechanism):
         noise: Array = (self.matrix @ products).mT - means[first] * means[second]
         return noise
 
+    def greatest_chances(self, shares: Array) -> Array:
+        given = divide(shares[..., None] * self.matrix, combine(shares, self.matrix)[..., None, :], 0.0)
+        return np.asarray(given.max(axis=-1))
+
     def square_matrix(self) -> Array | None:
         return None if self._inverse is None else self.matrix
 

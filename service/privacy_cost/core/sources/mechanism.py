@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from ..numerics.arrays import Array, all_but, combine, identity
+from ..numerics.arrays import Array, all_but, combine, identity, sum_of_others
 
 MIN_EPSILON = 1e-12
 
@@ -25,7 +25,7 @@ class Mechanism(ABC):
     __dataclass_fields__: ClassVar[dict[str, Any]]
     group_count: int
     epsilon: float | Array
-    """The local privacy guarantee; infinite where there is none."""
+    """The privacy guarantee; infinite where there is none."""
 
     @abstractmethod
     def noise(self, spread: Array) -> Array:
@@ -61,6 +61,25 @@ class Mechanism(ABC):
     def report_count(self) -> int:
         """How many reports there are, or how many digits a pattern has."""
         return self.group_count
+
+    @property
+    def count_noise(self) -> Array | None:
+        """Per row, the variance of any noise that is added to each count."""
+        return None
+
+    def for_rows(self, rows: float | None) -> Self:
+        """The mechanism in a study of this size."""
+        return self
+
+    def with_tail(self, z: float) -> Self:
+        """With its noise as an interval at this z takes it."""
+        return self
+
+    def greatest_chances(self, shares: Array) -> Array:
+        """Each group's greatest chance of being the truth, given one report. This is the bound that ε sets, which
+        is reached where some report favours that group alone."""
+        chances: Array = shares / (shares + np.exp(np.negative(self.epsilon))[..., None] * sum_of_others(shares))
+        return chances
 
     def why_impossible(self, reports: Array) -> tuple[int, str] | None:
         """The first of these reports, as `sample` gives them, that nobody can give, and the reason."""

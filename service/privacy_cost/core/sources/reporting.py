@@ -65,8 +65,10 @@ class Reporting:
         table = tally.table(report=rows)
         counts = next(iter(table.values())).count
         answered = counts[..., : len(reports)]
-        if not answered.any():
-            raise InputError("no_reports", "No row has a report, so nothing is known of any group.")
+        if not (answered.sum() > 0 and counts.sum() > 0):
+            raise InputError(
+                "no_reports", "No row has a report, or noise hides them all, so nothing is known of any group."
+            )
         patterns = self._patterns(reports) if self.mechanism.set_valued else None
         seen = np.flatnonzero(answered.reshape(-1, len(reports)).any(axis=0))
         if impossible := self.mechanism.why_impossible(seen if patterns is None else patterns[seen]):
@@ -95,7 +97,7 @@ class Reporting:
 
     def _response_rates(self, observed: float, counted: bool) -> Array | None:
         if self.response_rates is None:
-            return None if observed == 1 else np.full(len(self.groups), observed)
+            return None if observed >= 1 else np.full(len(self.groups), observed)
         if not counted and min(self.response_rates) < 1:
             message = "A response rate is below 1, so add the people with no report, as a row with a null name; "
             raise InputError("unreported_row_required", message + "its count may be zero.")

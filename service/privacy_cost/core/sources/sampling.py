@@ -37,18 +37,20 @@ def privatize(
     if np.ndim(mechanism.epsilon):
         raise InputError("size_mismatch", "People are privatized at one ε, and this mechanism holds several.")
     codes = np.array([_code(value, index) for value in values], int)
-    uniform = _system_uniform if seed is None else np.random.default_rng(seed).random
+    uniform = system_uniform if seed is None else np.random.default_rng(seed).random
     result: list[Hashable] = [None] * len(codes)
     answered = np.flatnonzero(codes >= 0)
     for rows in np.array_split(answered, 1 + len(answered) * len(groups) // _CELLS_AT_ONCE):
         drawn = mechanism.sample(codes[rows], uniform)
-        if mechanism.set_valued:
-            named = (drawn + ord("0")).astype(np.uint8).view(f"S{len(groups)}")[:, 0].astype(str).tolist()
-        else:
-            named = [labels[report] for report in drawn.tolist()]
+        named = as_patterns(drawn).tolist() if mechanism.set_valued else [labels[report] for report in drawn.tolist()]
         for row, report in zip(rows.tolist(), named, strict=True):
             result[row] = report
     return result
+
+
+def as_patterns(bits: Array) -> Array:
+    """Each row of booleans as text, such as "0110"."""
+    return np.asarray((bits.astype(np.uint8) + ord("0")).view(f"S{bits.shape[1]}")[:, 0].astype(str))
 
 
 def _code(value: Hashable, index: dict[Hashable, int]) -> int:
@@ -65,7 +67,7 @@ def _is_missing(value: object) -> bool:
     return value is None or not (isinstance(same, bool | np.bool_) and same)
 
 
-def _system_uniform(shape: tuple[int, ...]) -> Array:
+def system_uniform(shape: tuple[int, ...]) -> Array:
     bits = np.frombuffer(os.urandom(8 * math.prod(shape)), np.uint64)
     uniform: Array = ((bits >> np.uint64(11)) * 2.0**-53).reshape(shape)
     return uniform

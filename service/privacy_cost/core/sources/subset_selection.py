@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..numerics.arrays import Array, read_only
+from ..numerics.arrays import Array, read_only, sum_of_others
 from .exchangeable import Chances, Exchangeable
 from .mechanism import Uniform
 
@@ -43,6 +43,15 @@ class SubsetSelection(Exchangeable):
         keys[np.arange(len(groups)), groups] = np.where(uniform(groups.shape) < self.chances().not_p, 2, -1)
         bits: Array = keys.argsort(axis=1).argsort(axis=1) < self.subset_size
         return bits
+
+    def greatest_chances(self, shares: Array) -> Array:
+        # The most telling set holds the group and the smallest others.
+        ordered, size = np.sort(shares), int(np.max(self.subset_size))
+        fewest = ordered[..., : size - 1].sum(axis=-1, keepdims=True)
+        fellows = fewest + (ordered[..., size - 1, None] - shares).clip(0)
+        rest = (sum_of_others(shares) - fellows).clip(0)
+        chances: Array = shares / (shares + fellows + np.exp(np.negative(self.epsilon))[..., None] * rest)
+        return chances
 
     def why_impossible(self, reports: Array) -> tuple[int, str] | None:
         named = reports.sum(axis=1)

@@ -74,7 +74,8 @@ class Weighted:
     @cached_property
     def certain(self) -> bool:
         """Whether every row with a report is known to be in one group."""
-        return self.by_outcome is None and not self.noise.any() and bool(np.isin(self.weights.round(12), (0, 1)).all())
+        noiseless = self.by_outcome is None and self.sums.count_noise is None and not self.noise.any()
+        return noiseless and bool(np.isin(self.weights.round(12), (0, 1)).all())
 
     @property
     def countable(self) -> bool:
@@ -82,6 +83,12 @@ class Weighted:
         sums = self.sums
         whole = sums.binary and sums.unit_weights and not (sums.g % 1).any() and not (sums.h % 1).any()
         return whole and self.certain
+
+    @property
+    def has_silent(self) -> bool:
+        """Whether some people gave no report, beyond any noise on their count."""
+        noise = 0 if self.sums.count_noise is None else self.sums.count_noise[..., self.silent].sum()
+        return bool(self.sums.count[..., self.silent].sum() > 2 * np.sqrt(2 * noise))
 
     def recovered(self, values: Array) -> Array:
         """Unbiased totals for each true group, those who declined included."""
@@ -92,7 +99,8 @@ class Weighted:
         """The number of people that the reports and the response rates imply, if the data's own count refutes it."""
         count, per_row = self.sums.count, self.weights @ (1 / self.answering)
         implied, rows = float(count @ per_row), float(count.sum())
-        deviation = max(float(count @ per_row**2) - implied**2 / rows, 0) ** 0.5
+        noise = 0 if self.sums.count_noise is None else 2 * self.sums.count_noise @ (per_row - 1) ** 2
+        deviation = (max(float(count @ per_row**2) - implied**2 / rows, 0) + noise) ** 0.5
         return implied if abs(implied - rows) > max(4 * deviation, 1e-3 * rows) else None
 
     def with_everyone(self) -> "Weighted":

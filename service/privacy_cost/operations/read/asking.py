@@ -12,7 +12,7 @@ from ...core.questions.whom_to_ask import MAX_GROUPS
 from ...core.sources.two_phase import outcome_counts, proxy_features
 from ...schemas import WhomToAskRequest
 from ...schemas.common import Notice, Scenario
-from ...schemas.populations import AggregatedPopulation
+from ...schemas.populations import ExactPopulation
 from ...terms.names import listing
 from ..limits import Limits, check_limit
 from ..problems import Refusal
@@ -38,6 +38,12 @@ def read_askable(request: WhomToAskRequest, limits: Limits) -> Askable:
             "This plan counts on an answer from everyone who is asked. Remove this, and raise the budget to match."
         )
         raise Refusal("/response_rates", "conflicting_fields", message)
+    if request.mechanism.type == "central":
+        message = (
+            "This plan is for answers that are randomized one by one, or not at all. It can't price noise on counts"
+            " yet."
+        )
+        raise Refusal("/mechanism/type", "conflicting_fields", message)
     if population.type == "statistics":
         raise Refusal("/population/type", "not_binary", "This plan needs outcomes: send counts, or `rates`.")
     if (population.type == "rates") != (request.sample_size is not None):
@@ -61,7 +67,7 @@ def read_askable(request: WhomToAskRequest, limits: Limits) -> Askable:
         )
 
 
-def _counted(request: WhomToAskRequest, population: AggregatedPopulation, limits: Limits) -> Askable:
+def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Limits) -> Askable:
     """Any reports are added together: whom to ask must not depend on them."""
     tally = read_tally(population, any(row.pattern for row in population.groups), limits)
     if len(tally.sums) > 1:

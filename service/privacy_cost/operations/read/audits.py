@@ -23,6 +23,7 @@ _PLACES = {
     "too_few_included": "/exclude",
     "unknown_group": "/reference",
     "not_with_proxies": "/population",
+    "not_with_noisy_counts": "/population",
 }
 # Against the highest, every ordered pair of every segment is searched for its p-value.
 _HIGHEST_WORK = 20

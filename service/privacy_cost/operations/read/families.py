@@ -21,6 +21,8 @@ def read_family(family: wire.Family, people: People) -> Family:
     size = len(people.names)
     if family.type == "randomized_response":
         return partial(core.RandomizedResponse, group_count=size)
+    if family.type == "central":
+        return partial(core.CentralNoise, group_count=size, rows=people.rows)
     if family.type == "unary_encoding":
         return partial(core.UnaryEncoding, group_count=size, variant=family.variant or "optimized")
     if family.subset_size is None:
@@ -44,6 +46,8 @@ def written(member: core.Mechanism, groups: Sequence[str]) -> wire.Mechanism:
     # An intersection's joined name can be too long to send; the default domain is the same list.
     domain = list(groups) if max(map(len, groups)) <= MAX_NAME_LENGTH else None
     epsilon = float(member.epsilon)
+    if isinstance(member, core.CentralNoise):
+        return wire.Central(type="central", epsilon=epsilon, groups=domain)
     if isinstance(member, core.UnaryEncoding):
         return wire.UnaryEncoding(type="unary_encoding", epsilon=epsilon, variant=member.variant, groups=domain)
     if isinstance(member, core.SubsetSelection):

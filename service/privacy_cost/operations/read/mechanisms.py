@@ -106,6 +106,10 @@ def _subset_selection(mechanism: wire.SubsetSelection, place: Place) -> core.Mec
     return place.best_subsets(mechanism.epsilon)
 
 
+def _central(mechanism: wire.Central, place: Place) -> core.Mechanism:
+    return core.CentralNoise(mechanism.epsilon, len(place.groups))
+
+
 def _matrix(mechanism: wire.TransitionMatrix, place: Place) -> core.Mechanism:
     groups, reports, limits, pointer = (
         mechanism.groups,
@@ -154,9 +158,14 @@ KINDS = {
     "randomized_response": Kind(_randomized_response, "randomized response at {}"),
     "unary_encoding": Kind(_unary_encoding, "unary encoding at {}"),
     "subset_selection": Kind(_subset_selection, "subset selection at {}"),
+    "central": Kind(_central, "noise on the counts at {}"),
     "transition_matrix": Kind(_matrix, "this mechanism at {}"),
     "product": Kind(_product, "this mechanism at a total {}"),
 }
+
+
+def name_of(kind: str) -> str:
+    return KINDS[kind].words.partition(" at ")[0]
 
 
 def in_words(kind: str, epsilon: float) -> str:

@@ -14,7 +14,7 @@ from ...schemas import common
 from ...schemas.common import Notice
 from ...schemas.mechanisms import Mechanism, NoMechanism
 from ...schemas.populations import (
-    AggregatedPopulation,
+    ExactPopulation,
     RatesGroup,
     RatesPopulation,
     StatisticsGroup,
@@ -60,9 +60,10 @@ def read_scenario(request: common.Scenario, limits: Limits) -> tuple[People, cor
     people = read_people(request, limits)
     best = partial(best_subset_selection, populations=people.populations, reference=people.against)
     if (domain := domain_of(mechanism, limits)) is None:
-        return people, read_mechanism(mechanism, Place(people.names, limits, best_subsets=best))
+        return people, read_mechanism(mechanism, Place(people.names, limits, best_subsets=best)).for_rows(people.rows)
     _check_same_groups(domain, people.names)
-    return people, read_source(mechanism, Place(domain, limits, best_subsets=best)).in_order(people.names).mechanism
+    source = read_source(mechanism, Place(domain, limits, best_subsets=best)).in_order(people.names)
+    return people, source.mechanism.for_rows(people.rows)
 
 
 def read_people(request: common.People, limits: Limits) -> People:
@@ -103,7 +104,7 @@ def _described(request: common.People, population: StatisticsPopulation | RatesP
 
 
 def _aggregated(
-    request: common.People, population: AggregatedPopulation, mechanism: Mechanism, limits: Limits
+    request: common.People, population: ExactPopulation, mechanism: Mechanism, limits: Limits
 ) -> tuple[People, core.Reporting]:
     # In complete data nobody has declined yet: the response rates are those of the study being planned.
     complete = population.keyed_by == "true_group"

@@ -11,6 +11,8 @@ from .names import check_distinct, row_pointer
 
 
 def proxy_keys(population: AggregatedPopulation) -> dict[str, list[Any]]:
+    if population.type == "noisy_counts":
+        return {}
     rows, keys = population.groups, dict[str, list[Any]]()
     proxies = [tuple(row.proxy) if row.proxy else None for row in rows]
     if any(proxies) != bool(population.proxy_groups):

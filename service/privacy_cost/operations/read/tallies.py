@@ -12,7 +12,7 @@ from ... import core
 from ...core.sources.weighted import Weighted
 from ...schemas import mechanisms as wire
 from ...schemas.common import Notice
-from ...schemas.populations import AggregatedPopulation, ConfusionPopulation, MomentsGroup
+from ...schemas.populations import AggregatedPopulation, ConfusionPopulation, MomentsGroup, NoisyPopulation, Row
 from ...terms.names import listing
 from ..limits import Limits, check_limit
 from ..problems import Refusal
@@ -20,6 +20,7 @@ from ..say.numbers import percent
 from ..say.warnings import notice
 from .mechanisms import Place, domain_of, read_source
 from .names import check_distinct, check_group_count, ordered_response_rates, row_name, row_pointer
+from .noisy_counts import check_whole_grid, noisy_tally
 from .proxies import proxy_keys
 from .totals import refuse_totals, total_warnings
 
@@ -31,6 +32,13 @@ def read_data(
     limits: Limits,
     metrics: Sequence[str] | None = None,
 ) -> tuple[core.Tally, core.Reporting]:
+    if mechanism.type == "central" or (population.type == "noisy_counts" and mechanism.type != "none"):
+        raise Refusal(
+            "/mechanism/type",
+            "conflicting_fields",
+            "Counts with noise are audited as `noisy_counts`, which state their own noise, with mechanism `none`. "
+            "`central` is for the cost and the plans, from `rates` or from data keyed by `true_group`.",
+        )
     domain = domain_of(mechanism, limits)
     if domain is None and mechanism.type != "none":
         raise Refusal(
@@ -59,6 +67,8 @@ def read_tally(
     check_limit(rows, limits.max_report_rows, "/population/groups", "The number of rows", remedy)
     tally = _tally(population, _keys(population, set_valued, limits), metrics)
     refuse_totals(tally)
+    if population.type == "noisy_counts":
+        check_whole_grid(tally)
     return tally
 
 
@@ -74,7 +84,7 @@ def pointing_into(population: AggregatedPopulation, reports: Sequence[str | None
                 error.code, "/population/groups"
             )
         else:
-            pointer = row_pointer(row) + ("/pattern" if error.name and population.groups[row].pattern else "")
+            pointer = row_pointer(row) + ("/pattern" if error.name and _pattern_of(population.groups[row]) else "")
         raise Refusal(pointer, error.code, error.message) from None
 
 
@@ -87,7 +97,7 @@ def data_warnings(
         warnings.append(notice("absent_report", names=listing(absent)))
     omitted = Counter[str]()
     for report, row in zip(tally.keys["report"], population.groups, strict=True):
-        omitted[f"'{report}'" if report else "no report"] += row.omitted_rows or 0
+        omitted[f"'{report}'" if report else "no report"] += getattr(row, "omitted_rows", None) or 0
     if omitted.total():
         parts = ", ".join(f"{count:,} of {name}" for name, count in (+omitted).most_common(10))
         warnings.append(notice("rows_left_out", rows=omitted.total(), parts=parts))
@@ -96,16 +106,20 @@ def data_warnings(
         warnings.append(notice("precision_loss"))
     if isinstance(source, core.TwoPhase):
         return warnings
-    if source.response_rates is None and weighted.response_rates is not None:
+    if source.response_rates is None and weighted.response_rates is not None and weighted.has_silent:
         warnings.append(notice("missing_equally", share=percent(1 - weighted.response_rates[0])))
     if source.response_rates is not None and (implied := weighted.refuted_size()) is not None:
         warnings.append(notice("response_rates_mismatch", implied=implied, rows=tally.counts.sum()))
     return warnings
 
 
+def _pattern_of(row: Row) -> str | None:
+    return getattr(row, "pattern", None)
+
+
 def _keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) -> dict[str, list[Any]]:
     rows = population.groups
-    names, patterns = [row_name(row, index, limits) for index, row in enumerate(rows)], [row.pattern for row in rows]
+    names, patterns = [row_name(row, index, limits) for index, row in enumerate(rows)], [*map(_pattern_of, rows)]
     reports, others = (patterns, names) if set_valued else (names, patterns)
     for index, other in enumerate(others):
         if other is not None and set_valued:
@@ -132,6 +146,11 @@ def _keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) ->
 
 
 def _tally(population: AggregatedPopulation, keys: dict[str, list[Any]], metrics: Sequence[str] | None) -> core.Tally:
+    if metrics and not isinstance(population, ConfusionPopulation):
+        message = f"`{population.type}` hold one metric. Send `confusion_counts`, or audit each alone."
+        raise Refusal("/metrics", "conflicting_fields", message)
+    if isinstance(population, NoisyPopulation):
+        return noisy_tally(population, keys)
     for index, row in enumerate(population.groups):
         if row.invalid_rows:
             raise Refusal(
@@ -144,10 +163,6 @@ def _tally(population: AggregatedPopulation, keys: dict[str, list[Any]], metrics
     if isinstance(population, ConfusionPopulation):
         counts = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]
         return core.Tally.from_confusion(counts, metrics or population.metric, **keys)
-    if metrics:
-        raise Refusal(
-            "/metrics", "conflicting_fields", "`moments` hold one metric. Send `confusion_counts`, or audit each alone."
-        )
     count, g, h, gg, hh, gh = np.array([_six_sums(row, index) for index, row in enumerate(population.groups)], float).T
     if len({row.sum_h is None for row in population.groups if row.count}) > 1:
         message = "Some rows have `sum_h`, `sum_hh` and `sum_gh`, and some do not. Give them in all rows or none."
@@ -165,7 +180,7 @@ def _tally(population: AggregatedPopulation, keys: dict[str, list[Any]], metrics
 
 def is_nonnegative(population: AggregatedPopulation) -> bool | None:
     """None where the data do not say."""
-    if isinstance(population, ConfusionPopulation):
+    if population.type != "moments":
         return True
     negatives = [row.negative_rows for row in population.groups]
     return not any(negatives) if population.nonnegative is None and None not in negatives else population.nonnegative

@@ -58,7 +58,7 @@ def worded(request: AuditRequest, read: Read, found: core.Findings) -> AuditResu
         worst_pair=decision and decision.groups,
         segments=_segments(found, tolerance, widened),
         adjusted_gaps=found.adjusted and gap_rows(found.adjusted, tolerance, widened)[0],
-        unknown_count=float(unmerged.sums.count[unmerged.silent].sum()),
+        unknown_count=max(float(unmerged.sums.count[unmerged.silent].sum()), 0.0),
         deciding=decision and _deciding(found, decision),
         provenance=_provenance(request, source, found),
         **{"rates": rate_rows(found.pooled)[0], **proxy},

@@ -7,6 +7,7 @@ import numpy as np
 
 from ... import core
 from ...core.numerics.arrays import Array
+from ...core.questions.choice import Ranked, central
 from ...schemas import CompareResult, DesignResult, MechanismRequest
 from ...schemas.choice import RankedMechanism
 from ...schemas.fields import MAX_NAME_LENGTH
@@ -26,18 +27,32 @@ _PROMISED_GAP = 1e-3
 def compare(request: MechanismRequest, limits: Limits) -> CompareResult:
     people = read_people(request, limits)
     ranking = [
-        RankedMechanism(mechanism=written(mechanism, people.names), are=are, sample_multiplier=1 / are)
-        for mechanism, are in core.compare(people.populations, request.epsilon, people.reference)
+        _ranked(one, people.names) for one in core.compare(people.populations, request.epsilon, people.reference)
     ]
     best, standard = ranking[0], next(one for one in ranking if one.mechanism.type == "randomized_response")
     saving = "" if best is standard else f"; randomized response needs {amount(best.are / standard.are)} times its rows"
+    counted, beside = None, ""
+    if (rows := request.sample_size or people.rows) and people.populations[0].counted:
+        counted = _ranked(central(people.populations, request.epsilon, rows, people.reference), people.names)
+        beside = (
+            f" If one party may see the true groups, noise on the counts of {rows:,} people keeps"
+            f" {percent(counted.are)}."
+        )
+    unused = [notice("unused_field.central")] if request.sample_size and counted is None else []
     return CompareResult(
-        summary=f"The best standard mechanism is {in_words(best.mechanism.type, request.epsilon)}, with an efficiency "
-        f"of {percent(best.are)}{saving}.",
-        warnings=people.warnings,
+        summary=(
+            f"The best standard mechanism is {in_words(best.mechanism.type, request.epsilon)}, with an efficiency "
+            f"of {percent(best.are)}{saving}.{beside}"
+        ),
+        warnings=people.warnings + unused,
+        central=counted,
         reference=people.names[people.reference],
         ranking=ranking,
     )
+
+
+def _ranked(one: Ranked, groups: Sequence[str]) -> RankedMechanism:
+    return RankedMechanism(mechanism=written(one.mechanism, groups), are=one.are, sample_multiplier=1 / one.are)
 
 
 def design_mechanism(request: MechanismRequest, limits: Limits) -> DesignResult:
@@ -51,9 +66,13 @@ def design_mechanism(request: MechanismRequest, limits: Limits) -> DesignResult:
     gain = best.gain_over_randomized_response
     comparison = f"needs {amount(gain)} times its rows" if gain > 1.001 else "is as good"
     return DesignResult(
-        summary=f"At ε = {request.epsilon:.4g} the best mechanism has {len(best.favoured)} reports and an efficiency "
-        f"of {percent(best.are)}; randomized response {comparison}.",
-        warnings=people.warnings + loose,
+        summary=(
+            f"At ε = {request.epsilon:.4g} the best mechanism has {len(best.favoured)} reports and an efficiency "
+            f"of {percent(best.are)}; randomized response {comparison}."
+        ),
+        warnings=people.warnings
+        + loose
+        + [notice("unused_field.goal", fields="`sample_size`")] * bool(request.sample_size),
         reference=people.names[people.reference],
         mechanism=TransitionMatrix(
             type="transition_matrix",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from ... import core
@@ -18,7 +18,7 @@ from ..limits import Limits
 from ..problems import Json
 from ..read.mechanisms import in_words
 from ..read.people import People, read_scenario
-from ..say.numbers import amount, finite, percent
+from ..say.numbers import amount, at_most, finite, percent
 from ..say.warnings import notice
 
 _VARIANCE_NOTE = (
@@ -40,6 +40,7 @@ class Figures(NamedTuple):
     covariance_private: list[list[float]]
     psi_matrix: list[list[float]] | None
     covariance_proxy: list[list[float]] | None
+    greatest_chance: list[float]
     gap_sigma2: list[float]
     gap_sigma2_private: list[float]
     gap_are: list[float]
@@ -87,8 +88,13 @@ def worded(request: Scenario, people: People, mechanism: core.Mechanism, cost: F
     single = populations[0] if len(populations) == 1 else None
     r1, r2 = two_group_ratios(single, people.reference) if single and len(names) == 2 else (None, None)
     given = vars(request.mechanism)  # A strength that was given comes back to the last digit.
+    disclosure = [
+        {"group": name, "share": share, "greatest_chance": chance}
+        for name, share, chance in zip(names, populations[0].shares.tolist(), cost.greatest_chance, strict=True)
+    ]
     return CostResult(
-        summary=_summary(request, people, mechanism, cost.are, gaps),
+        summary=_summary(request, people, mechanism, cost.are, gaps) + _revealed(mechanism, disclosure),
+        disclosure=disclosure,
         warnings=people.warnings + scarcity_warnings(people, rows, cost.gap_are),
         groups=names,
         reference=names[people.reference],
@@ -135,6 +141,16 @@ def _statistics(request: Scenario, names: Sequence[str], population: core.Popula
             if (name := group["name"]) in given or len(name) > MAX_NAME_LENGTH:
                 group.update(name=None, values=given.get(name) or name.split(NAME_SEPARATOR))
     return {"type": "statistics", "groups": groups}
+
+
+def _revealed(mechanism: core.Mechanism, disclosure: list[Json]) -> str:
+    if mechanism.epsilon == math.inf:
+        return ""
+    group, share, chance = min(disclosure, key=itemgetter("share")).values()
+    seen = "One report" if mechanism.count_noise is None else "To all but the party that counts, the release"
+    return (
+        f" {seen} raises the chance that a person is in '{group}' from {percent(share)} to at most {at_most(chance)}."
+    )
 
 
 def _summary(request: Scenario, people: People, mechanism: core.Mechanism, are: float, gaps: list[Json]) -> str:

@@ -7,6 +7,7 @@ from ...schemas import CurveRequest, CurveResult
 from ..limits import Limits, check_limit, check_point_count
 from ..problems import Refusal
 from ..read.families import epsilons_of, read_family
+from ..read.mechanisms import name_of
 from ..read.people import read_people
 from ..say.numbers import finite, percent
 
@@ -31,7 +32,7 @@ def answer(request: CurveRequest, limits: Limits) -> CurveResult:
     table = [np.broadcast_to(np.asarray(column), epsilons.shape).tolist() for column in columns.values()]
     low, high = epsilons.argmin(), epsilons.argmax()
     return CurveResult(
-        summary=f"With {request.family.type.replace('_', ' ')} the efficiency goes from {percent(are[low])} at "
+        summary=f"With {name_of(request.family.type)} the efficiency goes from {percent(are[low])} at "
         f"ε = {epsilons[low]:.4g} to {percent(are[high])} at ε = {epsilons[high]:.4g}.".replace("= inf", "= ∞"),
         warnings=people.warnings,
         groups=people.names,

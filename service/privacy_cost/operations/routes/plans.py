@@ -25,7 +25,7 @@ from ..limits import Limits
 from ..problems import Refusal
 from ..read.families import read_family, written
 from ..read.goals import checked_gap, read_aim
-from ..read.mechanisms import in_words
+from ..read.mechanisms import in_words, name_of
 from ..read.people import People, read_people, read_scenario
 from ..refusing import blaming
 from ..say.audit_summary import rule_in_words
@@ -123,7 +123,7 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
     found = core.smallest_epsilon(family, scores, target, at_once=not isinstance(best, core.VerdictPlan))
     plan = best if found is None else replace(best, mechanism=family(found))
     if found is not None:
-        summary = f"With {request.family.type.replace('_', ' ')}, ε = {found:.6g} is the smallest that can {task}."
+        summary = f"With {name_of(request.family.type)}, ε = {found:.6g} is the smallest that can {task}."
     elif gap is not None:
         summary = (
             f"No ε is enough to {task}: however large ε is, it takes at least"
@@ -189,7 +189,10 @@ def _shared_fields(
     unused = [notice("unused_field.power")] if goal.power is not None and plan.objective == "bound_gap" else []
     target = None if not isinstance(plan, core.VerdictPlan) else "fail" if gap is None else plan.target(gap)
     return {
-        "warnings": people.warnings + warnings + unused + scarcity_warnings(people, rows, plan.efficiencies()),
+        "warnings": people.warnings
+        + warnings
+        + unused
+        + scarcity_warnings(people, rows, plan.for_rows(rows or people.rows).efficiencies()),
         "reference": people.names[people.reference],
         "limiting_group": people.names[limiting_group],
         "target": target,

@@ -61,7 +61,10 @@ def _answer_alike(cases: Sequence[_Read], prefix: str) -> Iterable[tuple[int, by
 def _shape(people: People, mechanism: core.Mechanism) -> Hashable:
     """Scenarios of one shape differ only in their numbers."""
     kind = mechanism.apart_from_epsilon() if isinstance(mechanism, Exchangeable) else mechanism
-    return kind, people.against, len(people.populations), people.populations[0].response_rates is None
+    first = people.populations[0]
+    # Noise on counts is priced at the metric's own rate, and refuses a metric that has none.
+    own = mechanism.count_noise is not None and (first.counted, *(float(one.kappa or 0) for one in people.populations))
+    return kind, people.against, len(people.populations), first.response_rates is None, own
 
 
 def _stacked_figures(people: Sequence[People], mechanisms: Sequence[core.Mechanism]) -> Iterator[Figures]:

@@ -16,7 +16,8 @@ from .warnings import notice
 def audit_warnings(
     request: AuditRequest, source: core.Reporting, found: core.Findings, nonnegative: bool | None
 ) -> list[Notice]:
-    warnings = [notice("mechanism_mismatch", names=listing(found.misfit))] if found.misfit else []
+    mismatch = "mechanism_mismatch" + ".counts" * (request.population.type == "noisy_counts")
+    warnings = [notice(mismatch, names=listing(found.misfit))] if found.misfit else []
     for metric, pooled in found.pooled.items():
         rate = in_words(metric)
         # What holds of all rows together holds of some segment too, and is said once.
@@ -39,11 +40,7 @@ def audit_warnings(
             flags = [("undetermined_rate.adjusted", unknown), ("gap_reversed", found.reversed_gaps()[metric])]
             warnings += [notice(key, names=_whom(at, names, ()), rate=rate) for key, at in flags if at.any()]
     weighted = found.unmerged
-    if (
-        request.max_response_ratio is None
-        and answering_of(source) == "by_group"
-        and weighted.sums.count[weighted.silent].any()
-    ):
+    if request.max_response_ratio is None and answering_of(source) == "by_group" and weighted.has_silent:
         warnings.append(notice("missing_at_random"))
     if request.max_response_ratio is not None and request.compare_to == "overall" and not weighted.silent.any():
         warnings.append(notice("unreported_row_absent"))
@@ -57,7 +54,7 @@ def _flags(
 ) -> Iterator[tuple[str, Array]]:
     """Each warning's key, and the groups that it is about."""
     rates = audit.rates
-    cause = "exact" if source.mechanism.noiseless else "noisy"
+    cause = "exact" if source.mechanism.noiseless and audit.weighted.sums.count_noise is None else "noisy"
     yield f"undetermined_rate.{'proxy' if answering_of(source) == 'by_group_and_outcome' else cause}", ~rates.known
     yield "clipped", audit.clipped
     yield "small_sample.events" if audit.binary else "small_sample.rows", audit.scarce

@@ -9,6 +9,12 @@ def percent(fraction: float) -> str:
     return f"{100 * fraction:.3g}%"
 
 
+def at_most(fraction: float) -> str:
+    """As a percentage, rounded up."""
+    unit = 10.0 ** (math.floor(math.log10(fraction)) - (1 if fraction < 0.1 else 2))
+    return percent(math.ceil(fraction / unit - 1e-9) * unit)
+
+
 def amount(value: float) -> str:
     return f"{value:,.0f}" if 999 < value < 1e12 else f"{value:.3g}"
 

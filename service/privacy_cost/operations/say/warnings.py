@@ -37,6 +37,10 @@ MESSAGES = {
         " or fail, and no figure here can be relied on. Check its ε and its groups, and that no rows were filtered out"
         " or relabelled."
     ),
+    "mechanism_mismatch.counts": (
+        "For {names}, a count is further below 0 than this noise explains. So there is no pass or fail, and no figure"
+        " here can be relied on. Check that `noise_deviation` is the standard deviation, and not the scale."
+    ),
     "missing_at_random": (
         "Declining to answer is assumed to depend on the group alone. If it also depends on the "
         "outcome, gaps are biased; for a 0/1 metric, `max_response_ratio` bounds that."
@@ -139,6 +143,7 @@ MESSAGES = {
         "There is no row for the people with no report, so everyone's rate is uncertain too. Add "
         "that row, with a null name; its count may be zero."
     ),
+    "unused_field.central": "Noise on counts is priced only for counts or `rates`, so `sample_size` is not used.",
     "unused_field.goal": "{fields} has no effect on this plan.",
     "unused_field.metric": "`metrics` takes the place of the population's own `metric`, so {metric} is not judged.",
     "unused_field.reference": "Against everyone or the highest rate, `reference` has no effect on the gaps.",

@@ -1,8 +1,6 @@
 """The explorer in real headless Chromium, with its numbers checked against the API."""
 
 import json
-import os
-import shutil
 
 import pytest
 
@@ -24,17 +22,6 @@ TAIL_LINK = (
     "#v=1&tab=tail&minority_mass=30&majority_subpopulations=20"
     "&minority_subpopulations=500&sample_size=4000&max_error=20"
 )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        program = os.environ.get("CHROMIUM") or shutil.which("chromium")
-        yield playwright.chromium.launch(
-            executable_path=program, args=["--disable-background-networking", "--disable-quic"]
-        )
 
 
 @pytest.fixture

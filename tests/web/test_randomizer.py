@@ -1,0 +1,83 @@
+"""The browser's randomizer, under Node and in the example form."""
+
+import json
+
+import pytest
+
+from tests.collecting.laws import DRAWS, MECHANISMS, fits, law
+from tests.support import ROOT, output_of
+
+pytestmark = pytest.mark.system
+MODULE = ROOT / "service/privacy_cost/web/randomize.js"
+
+
+def in_node(code, *values):
+    start = f"import {{ randomize }} from '{MODULE.as_uri()}'; const given = JSON.parse(process.argv[1]);"
+    return json.loads(output_of("node", "--input-type=module", "-e", start + code, json.dumps(values)))
+
+
+@pytest.mark.parametrize("name", MECHANISMS)
+def test_a_million_draws_follow_the_mechanism(name):
+    # The system's own numbers, fetched many at a time: a call for each draw would take minutes.
+    code = """const [mechanism, groups, draws] = given, counts = Object.fromEntries(groups.map((one) => [one, {}]));
+        const pool = new Uint32Array(16384), fill = crypto.getRandomValues.bind(crypto);
+        let used = 0;
+        crypto.getRandomValues = (words) =>
+          words.map(() => (used % pool.length || fill(pool), pool[used++ % pool.length]));
+        for (let at = 0; at < draws; at++) {
+          const truth = groups[at % groups.length], report = randomize(mechanism, truth);
+          counts[truth][report] = (counts[truth][report] ?? 0) + 1;
+        }
+        console.log(JSON.stringify(counts));"""
+    assert fits(in_node(code, MECHANISMS[name], [*law(MECHANISMS[name])], DRAWS), MECHANISMS[name])
+
+
+def test_a_draw_that_would_favour_low_numbers_is_thrown_away():
+    """2⁵³ leaves 2 when divided by 3, so the two highest draws must not count."""
+    code = """const draws = [[2 ** 32 - 1, 2 ** 32 - 1], [0, 2], [0, 0]];
+        crypto.getRandomValues = () => draws.shift();
+        console.log(JSON.stringify(randomize(given[0], "g0")));"""
+    assert in_node(code, MECHANISMS["epsilon"]) == "g3"
+
+
+def test_slips_throw_without_naming_the_answer():
+    code = """console.log(JSON.stringify(given.map(([mechanism, truth]) => {
+        try { return { report: randomize(mechanism, truth) }; }
+        catch (error) { return { error: error.message }; } })));"""
+    plain, subsets, product = (MECHANISMS[name] for name in ("epsilon", "subsets", "product"))
+    changes = [
+        {"epsilon": "1"},
+        {"epsilon": None},
+        {"epsilon": -1},
+        {"gamma": 0.1},
+        {"groups": None},
+        {"type": "central"},
+    ]
+    slips = [(plain, "secret"), (subsets | {"subset_size": None}, "g0"), *((plain | one, "g0") for one in changes)]
+    *refused, silent, half, pair = in_node(code, *slips, (plain, None), (product, ["g0", None]), (product, ["g0", "x"]))
+    assert all("secret" not in one["error"] for one in refused)
+    assert (silent["report"], half["report"], len(pair["report"])) == (None, None, 2)
+
+
+def test_the_form_keeps_its_first_report_and_never_sends_the_answer(browser, server, http):
+    sent = []
+
+    def serve(route):
+        request, name = route.request, route.request.url.rpartition("/")[2]
+        sent.append((name, request.url + json.dumps(request.all_headers()), request.post_data))
+        if name == "randomize.js":
+            return route.fulfill(body=http.get("/static/randomize.js").text, content_type="text/javascript")
+        return route.fulfill(path=ROOT / "examples/form" / name) if request.method == "GET" else route.fulfill(body="")
+
+    with browser.new_context() as context:
+        context.route("**/*", serve)
+        page = context.new_page()
+        for answer in ("Hispanic", "Asian", "Black", "White") * 2:
+            page.goto(f"{server.url}/form/index.html")
+            page.get_by_label("Your group").select_option(answer)
+            page.get_by_role("button").click()
+            page.get_by_text("Thank you").wait_for()
+        assert "Hispanic" not in json.dumps(context.storage_state())
+    (report,) = {json.loads(body)["report"] for name, _, body in sent if name == "reports"}
+    assert (len(report), report.strip("01")) == (5, "")
+    assert not any(answer in str(sent) for answer in ("Hispanic", "Asian", "Black", "White"))

@@ -41,7 +41,7 @@ image-test:
 pins: .venv-dev/installed
 	$(COMPILE) pyproject.toml --all-extras --group dev -o requirements/dev.txt
 	$(COMPILE) pyproject.toml -c requirements/dev.txt -o requirements/runtime.txt
-	$(COMPILE) pyproject.toml --extra files --extra frames --group test -c requirements/runtime.txt -o requirements/test.txt
+	$(COMPILE) pyproject.toml --extra files --extra frames --extra central --group test -c requirements/runtime.txt -o requirements/test.txt
 	$(COMPILE) --group build -o requirements/build.txt
 
 define install

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -146,8 +147,49 @@ def with_proxies(folder):
     show(f"An audit of {cell_count:,} cells / validating it", ours / bare, f"{ours:.3f} s and {bare:.3f} s", at_most=10)
 
 
+def privatizing(folder):
+    domain = [f"--domain={name}" for name in ("White", "Black", "Hispanic", "Asian")]
+    for kind in ("parquet", "csv"):
+        tiny, large, larger = paths = [folder / f"true-{rows}.{kind}" for rows in (10**3, 10**7, 3 * 10**7)]
+        for path in paths:
+            rows = (
+                f"SELECT row_number() OVER () AS id, *, round(random(), 4) AS score FROM ({people(int(path.stem[5:]))})"
+            )
+            duckdb.execute(f"COPY ({rows}) TO '{path}'")
+
+        def command(path, out=folder / f"out.{kind}"):
+            return [
+                sys.executable,
+                "-m",
+                "privacy_cost",
+                "privatize",
+                path,
+                "--group=race",
+                "--epsilon=1",
+                *domain,
+                f"--out={out}",
+            ]
+
+        ours, start_up, bare = side_by_side(
+            partial(subprocess.run, command(large), check=True, capture_output=True),
+            partial(subprocess.run, command(tiny), check=True, capture_output=True),
+            partial(duckdb.execute, f"COPY (FROM '{large}') TO '{folder}/copy.{kind}'"),
+            rounds=2,
+        )
+        detail = f"{ours:.2f} s; {bare:.2f} s + {start_up:.2f} s"
+        show(f"Privatizing 10 million rows of {kind} / (copy + start-up)", ours / (bare + start_up), detail, at_most=3)
+        first, second = peak_memory_mib(command(large)), peak_memory_mib(command(larger))
+        show(
+            "  peak memory at 30 million / at 10 million",
+            second / first,
+            f"{second:.0f} and {first:.0f} MiB",
+            at_most=1.25,
+        )
+
+
 if __name__ == "__main__":
     in_memory()
     with tempfile.TemporaryDirectory() as scratch:
         from_files(Path(scratch))
         with_proxies(Path(scratch))
+        privatizing(Path(scratch))

@@ -67,7 +67,9 @@ def test_every_setting_and_warning_is_documented():
     assert [key for key in MESSAGES if f"`{key.partition('.')[0]}`" not in api] == []
 
 
-@pytest.mark.parametrize("guide", sorted((ROOT / "docs/guides").glob("*.md")), ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "guide", [*sorted((ROOT / "docs/guides").glob("*.md")), ROOT / "docs/mechanisms.md"], ids=lambda page: page.stem
+)
 def test_a_guide_prints_what_it_shows(tmp_path, guide):
     printed = output_of("bash", "-e", "-c", "\n".join(blocks(guide, "sh")), cwd=tmp_path)
     assert [shown for shown in blocks(guide, "text") if shown.strip() not in printed] == []

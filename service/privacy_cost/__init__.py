@@ -11,6 +11,7 @@ from .lazy import exported
 if TYPE_CHECKING:
     from .notebook import (
         QuestionError,
+        aggregate,
         audit,
         compare_mechanisms,
         cost,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __version__ = "1.0.0"
 __all__ = [
     "QuestionError",
+    "aggregate",
     "audit",
     "compare_mechanisms",
     "cost",

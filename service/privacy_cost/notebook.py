@@ -5,52 +5,55 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from .asking.answering import ask
 from .asking.domain import audit_with_seen_domain
 from .asking.errors import QuestionError as QuestionError
-from .asking.options import MECHANISMS, QUESTIONS, Option
-from .asking.requests import request_from
+from .asking.options import AGGREGATE, MECHANISMS, QUESTIONS, Option
+from .asking.requests import Given, request_from
+from .collecting import counting
 from .schemas import routes
 from .schemas.routes import AnswerT, Route
 from .tables import TableError, TableWarning
 
+Result = TypeVar("Result")
 _URL = Option("url", "ask this service; default: compute here")
 _OPTIONS = {option.flag: option for question in QUESTIONS.values() for option in (*question.options.values(), _URL)}
 _FLAG = re.compile(r"""(?<![\w'"-])(--[a-z-]*[a-z])(?:=('[^']*'|"[^"]*")| ([\w.,]*\w|[.,](?= |$)))?""")
 
 
 def _question(route: Route[Any, AnswerT]) -> Callable[..., AnswerT]:
-    options = QUESTIONS[route.name].options | {"url": _URL}
+    def answer(data: Any, given: Given) -> AnswerT:
+        asking = audit_with_seen_domain if route is routes.AUDIT else ask
+        return cast(AnswerT, asking(route.name, request_from(route.name, data, given), given.get("url")))
 
-    def call(data: Any, /, **named: Any) -> AnswerT:
-        named = (
-            {_plain_name(name, options): value for name, value in named.items()}
-            if len({_plain_name(name, options) for name in named}) == len(named)
-            else named
-        )
-        given = {name: _value(route.name, options, name, value) for name, value in named.items() if value is not None}
-        given = {name: value for name, value in given.items() if value is not False}
+    return _function(route.name, route.summary, QUESTIONS[route.name].options | {"url": _URL}, answer, route.answer)
+
+
+def _function(
+    title: str, summary: str, options: dict[str, Option], answer: Callable[[Any, Given], Result], kind: type
+) -> Callable[..., Result]:
+    def call(data: Any, /, **named: Any) -> Result:
+        if len({_plain_name(name, options) for name in named}) == len(named):
+            named = {_plain_name(name, options): value for name, value in named.items()}
+        given = {name: _value(title, options, name, value) for name, value in named.items() if value is not None}
         try:
             with warnings.catch_warnings(record=True) as notes:
                 warnings.simplefilter("always", TableWarning)
-                request = request_from(route.name, data, given)
-            for note in notes:
-                warnings.warn(in_python_terms(str(note.message), options), note.category, stacklevel=2)
-            return cast(
-                AnswerT,
-                (audit_with_seen_domain if route is routes.AUDIT else ask)(route.name, request, given.get("url")),
-            )
+                result = answer(data, {name: value for name, value in given.items() if value is not False})
         except (QuestionError, TableError) as error:
             raise QuestionError(in_python_terms(str(error), options)) from None
+        for note in notes:
+            warnings.warn(in_python_terms(str(note.message), options), note.category, stacklevel=2)
+        return result
 
     keywords = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in options]
     data = inspect.Parameter("data", inspect.Parameter.POSITIONAL_ONLY)
-    vars(call)["__signature__"] = inspect.Signature([data, *keywords], return_annotation=route.answer)
-    call.__name__ = call.__qualname__ = route.name
+    vars(call)["__signature__"] = inspect.Signature([data, *keywords], return_annotation=kind)
+    call.__name__ = call.__qualname__ = title
     lines = "\n".join(f"{name}: {in_python_terms(option.help, options)}" for name, option in options.items())
-    call.__doc__ = f"{route.summary}.\n\ndata: a data frame, a file's path, a population or a request\n{lines}"
+    call.__doc__ = f"{summary}.\n\ndata: a data frame, a file's path, a population or a request\n{lines}"
     return call
 
 
@@ -95,6 +98,7 @@ def in_python_terms(message: str, options: Mapping[str, Option]) -> str:
     return _FLAG.sub(spelled, message)
 
 
+aggregate = _function("aggregate", "A table's population", AGGREGATE.options, counting.aggregate, dict)
 audit = _question(routes.AUDIT)
 report = _question(routes.REPORT)
 cost = _question(routes.COST)

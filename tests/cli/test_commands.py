@@ -6,29 +6,10 @@ import pytest
 
 from benchmarks.servers import free_port
 from privacy_cost.api.examples import EXAMPLES
-from privacy_cost.cli.main import main
 from tests.support import COMPAS, ask, events, public_data
 from tests.test_docs import blocks
 
 COLUMNS = ["--group", "g", "--prediction", "p", "--metric", "selection_rate"]
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        status = main([str(argument) for argument in arguments])
-        return status, *capsys.readouterr()
-
-    return run
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def saved(document, encoding="utf-8"):
-        (path := tmp_path / f"{len(list(tmp_path.iterdir()))}.json").write_text(json.dumps(document), encoding)
-        return path
-
-    return saved
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-MECHANISMS = ("none", "randomized_response", "unary_encoding", "subset_selection")
+MECHANISMS = ("none", "randomized_response", "unary_encoding", "subset_selection", "central")
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ MECHANISM = (
         f"{', '.join(MECHANISMS)}, or a JSON file; default randomized_response when a strength is given",
         metavar="TYPE",
     ),
-    Option("epsilon", "the local privacy guarantee", float),
+    Option("epsilon", "the privacy guarantee", float),
     Option("gamma", "the chance of each wrong group", float),
     Option("keep_probability", "the chance of the true group", float),
     Option("variant", "for unary encoding", choices=("optimized", "symmetric")),
@@ -174,6 +174,23 @@ PAGE = (
     ),
 )
 
+AGGREGATE = Question(
+    "aggregate",
+    "print a file's population as JSON",
+    (Option("central_epsilon", "add noise to every count, with this guarantee; needs --domain", float),),
+    [replace(MECHANISM[-1], help="with --central-epsilon: once for each group")],
+    table=TABLE,
+)
+PRIVATIZE = Question(
+    "privatize",
+    "copy a table, with each person's group replaced by a randomized report",
+    (),
+    table=(
+        _column("group", "the attribute to replace; repeat it for intersections", repeats=True),
+        _column("person", "who each row is about; a person is randomized once"),
+        *(option for option in (*COLUMNS, *READING) if option.name in ("missing", "no_header", "encoding")),
+    ),
+)
 QUESTIONS = {
     "cost": Question("cost", "what privacy costs", (*_PEOPLE, _COMPARE_TO, _SAMPLE_SIZE)),
     "curve": Question(
@@ -210,6 +227,8 @@ QUESTIONS = {
             Option("budget", "how many people to ask", int),
         ),
     ),
-    "compare_mechanisms": Question("compare", "rank the standard mechanisms", (*_PEOPLE, _EPSILON), (), None),
+    "compare_mechanisms": Question(
+        "compare", "rank the standard mechanisms", (*_PEOPLE, _EPSILON, _SAMPLE_SIZE), (), None
+    ),
     "design_mechanism": Question("design", "design the best mechanism", (*_PEOPLE, _EPSILON), (), None),
 }

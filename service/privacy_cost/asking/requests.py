@@ -14,6 +14,7 @@ from ..tables.engine import Progress
 from ..tables.errors import note
 from .errors import QuestionError
 from .json_files import read_json
+from .mechanism_files import mechanism_in, with_record
 from .options import COLUMNS, MECHANISMS, PAGE, QUESTIONS, READING, SEGMENTS, TABLE, Option, Question
 
 Json: TypeAlias = dict[str, Any]
@@ -24,8 +25,21 @@ Given: TypeAlias = Mapping[str, Any]
 def request_from(route: str, data: Any, given: Given, progress: Progress | None = None) -> Json:
     """`data` is a table, a population or a request, or a file of one. Options override what a request says."""
     question = QUESTIONS[route]
-    if question.page:
-        return _report_request(data, given, progress)
+    given, named = _with_record(question, data, given), given.get("group")
+    if named and "attributes" in given and len(named) > len(given["group"]):  # One column holds the whole report.
+        given = {**given, "attributes": [str(_position(one, {"group": named}, None)) for one in given["attributes"]]}
+    return _report_request(data, given, progress) if question.page else _request(route, data, given, progress)
+
+
+def _with_record(question: Question, data: Any, given: Given) -> Given:
+    if question.mechanism_field == "mechanism" or not question.table:
+        return with_record(data, given)
+    # These vary the mechanism, so their flags are not about the table's. They refuse reported data themselves.
+    return {**given, **_among(with_record(data, _among(given, TABLE)), TABLE)}
+
+
+def _request(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
+    question = QUESTIONS[route]
     request = _saved_or_aggregated(route, data, given, progress)
     for option in (*question.fields, *question.mechanism):
         saved = request.get(question.mechanism_field or "") if option in question.mechanism else request
@@ -34,7 +48,7 @@ def request_from(route: str, data: Any, given: Given, progress: Progress | None 
             note(f"{option.flag} replaces the request's own value, {old}.")
     request |= _among(given, question.fields)
     if question.mechanism_field is not None:
-        request[question.mechanism_field] = _mechanism(question, given, request)
+        request[question.mechanism_field] = mechanism_from(question, given, request)
     if route.startswith("plan") and ("max_gap" in given or "min_ratio" in given):
         request.setdefault("objective", "verdict")
     implied = "each" if "by" in given else "adjust" if "adjust_for" in given else None
@@ -78,7 +92,7 @@ def _report_request(data: Any, given: Given, progress: Progress | None) -> Json:
         page, data = data, data["audit"]
     with warnings.catch_warnings(record=True) as noted:
         warnings.simplefilter("always", TableWarning)
-        audit = request_from("audit", data, given, progress)
+        audit = _request("audit", data, given, progress)
     for one in noted:
         warnings.warn(one.message, stacklevel=2)
     page |= _among(given, PAGE)
@@ -149,7 +163,11 @@ def _document(data: Any, hint: str) -> Json:
     return read_json(os.fspath(data), hint)
 
 
-def _mechanism(question: Question, given: Given, request: Json) -> Any:
+def _needs_no_mechanism(population: Json) -> bool:
+    return population.get("keyed_by") == "true_group" or population.get("type") == "noisy_counts"
+
+
+def mechanism_from(question: Question, given: Given, request: Json) -> Any:
     options = {
         "groups" if name == "domain" else name: value for name, value in _among(given, question.mechanism).items()
     }
@@ -158,14 +176,14 @@ def _mechanism(question: Question, given: Given, request: Json) -> Any:
         return {"type": named, **options}
     if named is not None:
         document = _document(named, f" --mechanism takes a file or one of {', '.join(MECHANISMS)}.")
-        return {**document.get("mechanism", document), **options}
+        return {**mechanism_in(document, "--mechanism"), **options}
     if field in request:
         return {**request[field], **options} if isinstance(request[field], dict) else request[field]
     if options or field == "family":
         return {"type": "randomized_response", **options}
     population = request.get("population")
     unreported = "proxy" in given and "group" not in given
-    if question.audits and isinstance(population, dict) and (unreported or population.get("keyed_by") == "true_group"):
+    if question.audits and isinstance(population, dict) and (unreported or _needs_no_mechanism(population)):
         return {"type": "none"}
     # Assuming no noise would give the naive figures, with nothing to show that they are wrong.
     raise QuestionError("Say how the attribute is privatized: --epsilon for randomized response, or --mechanism none.")

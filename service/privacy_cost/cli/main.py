@@ -68,7 +68,7 @@ def _run(arguments: Namespace) -> int:
 
 def _answer(arguments: Namespace) -> int:
     from ..asking.answering import ask
-    from ..asking.requests import aggregation_from, population_from, request_from
+    from ..asking.requests import aggregation_from, request_from
     from ..tables import aggregation_sql
     from ..tables.errors import note
 
@@ -83,7 +83,14 @@ def _answer(arguments: Namespace) -> int:
         print(aggregation_sql(aggregation_from(given), arguments.table, arguments.dialect or "duckdb"))
         return 0
     if arguments.command == "aggregate":
-        print(json.dumps(population_from(arguments.file, given, _progress), indent=2))
+        from ..collecting.counting import aggregate
+
+        print(json.dumps(aggregate(arguments.file, given, _progress), indent=2))
+        return 0
+    if arguments.command == "privatize":
+        from ..collecting.privatizing import privatize_file
+
+        print(printable(privatize_file(arguments.file, arguments.out, given, _progress)))
         return 0
     answer = ask(arguments.route, request_from(arguments.route, arguments.file, given, _progress), arguments.url)
     if arguments.command == "ask":
@@ -92,7 +99,11 @@ def _answer(arguments: Namespace) -> int:
         print(draw(arguments.file, given, answer, arguments.out), file=sys.stderr)
     if isinstance(answer, str):
         return _save_page(answer, arguments)
-    print(json.dumps(answer.model_dump(), indent=2) if arguments.json else answer)
+    # What is redirected from these two is for --mechanism.
+    saved = arguments.command in ("compare", "design") and not (arguments.json or sys.stdout.isatty())
+    print(json.dumps(answer.model_dump(), indent=2) if arguments.json or saved else answer)
+    if saved:
+        _progress(printable("\n".join([answer.summary, *(f"Warning: {one.message}" for one in answer.warnings)])))
     results = [item.result for item in answer.results] if hasattr(answer, "results") else [answer]
     verdicts = [getattr(result, "verdict", "") for result in results]
     return (

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from .. import __version__
-from ..asking.options import COLUMNS, QUESTIONS, READING, SEGMENTS, Option, Question
+from ..asking.options import AGGREGATE, COLUMNS, PRIVATIZE, QUESTIONS, SEGMENTS, Option, Question
 
 _AUDIT_STATUS = (
     "Exit status: 0 pass, or no tolerance given; 1 fail; 2 bad input or no answer; 3 inconclusive. "
@@ -73,11 +73,16 @@ def build_parser() -> ArgumentParser:
     _add(sql, [Option("dialect", "duckdb (default), postgres, spark, bigquery or snowflake")])
     _add(sql.add_argument_group("columns"), (*COLUMNS, *SEGMENTS))
 
-    aggregate = _command(commands, "aggregate", "print a file's population as JSON")
+    aggregate = _command(commands, "aggregate", AGGREGATE.purpose)
     aggregate.add_argument(
         "file", metavar="FILE", help="CSV, TSV, Parquet, JSON Lines or .xlsx, compressed or not; or a Parquet folder"
     )
-    _add(aggregate.add_argument_group("the table"), (*COLUMNS, *SEGMENTS, *READING))
+    _add(aggregate, AGGREGATE.options.values())
+
+    privatize = _command(commands, "privatize", PRIVATIZE.purpose)
+    privatize.add_argument("file", metavar="FILE", help="delimited text, JSON Lines or Parquet, compressed or not")
+    privatize.add_argument("--out", action=_Once, required=True, metavar="FILE", help="the copy, in the same format")
+    _add(privatize, PRIVATIZE.options.values())
 
     plans = None
     for route, question in QUESTIONS.items():

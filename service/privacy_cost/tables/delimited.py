@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -18,12 +18,12 @@ _MOST_CLASSES = 1000
 _NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?")
 
 
-def text_header(path: Path, encoding: str, aggregation: Aggregation, no_header: bool) -> tuple[str, Header]:
+def text_header(path: Path, encoding: str, wanted: Sequence[str], no_header: bool) -> tuple[str, Header]:
     """The delimiter, and the header. Spaces delimit only where nothing else does."""
 
     def header_by(delimiter: str) -> Header:
         with closing(text_rows(path, encoding, delimiter, strict=False)) as rows:
-            return find_header(rows, aggregation.columns, no_header)
+            return find_header(rows, wanted, no_header)
 
     found = {delimiter: header_by(delimiter) for delimiter in _DELIMITERS}
     if all(len(header.titles) == 1 for header in found.values()):

@@ -1,4 +1,4 @@
-"""Which encoding a text file was saved in."""
+"""Which encoding a text file was saved in, and what it starts with."""
 
 import codecs
 from pathlib import Path
@@ -32,6 +32,17 @@ def detect_encoding(path: Path, given: str | None) -> str:
         return "utf-8"
     note(f"{path.name} is not UTF-8, and was read as Windows-1252. If the names look wrong, give --encoding.")
     return "cp1252"
+
+
+def opening_of(path: Path, encoding: str) -> str:
+    with path.open(encoding=encoding) as text:
+        if opening := text.read(65536).lstrip("\ufeff \t\r\n"):
+            return opening
+    raise TableError("The table is empty.")
+
+
+def holds_json_lines(path: Path, encoding: str) -> bool:
+    return opening_of(path, encoding).startswith("{") or path.suffix.lower() in (".jsonl", ".ndjson", ".json")
 
 
 def _is_utf8(path: Path) -> bool:

@@ -14,7 +14,7 @@ from .cells import Row, aliases
 from .columns import check_unused, find_columns, folded
 from .containers import PARQUET, ZIP, parquet_files, start_of, unpacked
 from .delimited import checked_rows, text_header
-from .encodings import detect_encoding
+from .encodings import detect_encoding, holds_json_lines, opening_of
 from .engine import DuckDB, Progress, connection
 from .errors import TableError, note, optional_module
 from .numbers import LIKE_THOUSANDS, with_plain_numbers
@@ -74,7 +74,7 @@ def load_whole(
         source = f"SELECT * FROM read_parquet({location(path)}, hive_partitioning = false)"
     elif path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt"):
         encoding = detect_encoding(path, encoding)
-        delimiter, header = text_header(path, encoding, aggregation, no_header)
+        delimiter, header = text_header(path, encoding, aggregation.columns, no_header)
         with closing(checked_rows(path, encoding, delimiter, header, aggregation)) as rows:
             titles = [title if title.strip() else f"column {at + 1}" for at, title in enumerate(header.titles)]
             write_clean(rows, header._replace(titles=titles), titles, scratch / "whole", None, ragged=False)
@@ -114,13 +114,9 @@ class _Reader:
                 note(f"--encoding is not used: {self.path.name} is not a text file.")
             return self._workbook() if start.startswith(ZIP) else self._parquet()
         encoding = detect_encoding(self.path, self.encoding)
-        with self.path.open(encoding=encoding) as text:
-            opening = text.read(65536).lstrip("\ufeff \t\r\n")
-        if not opening:
-            raise TableError("The table is empty.")
-        if opening.startswith("{") or self.path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
+        if holds_json_lines(self.path, encoding):
             return self._json_lines(encoding)
-        return self._delimited(encoding, padded_quotes=' "' in opening)
+        return self._delimited(encoding, padded_quotes=' "' in opening_of(self.path, encoding))
 
     def _parquet(self) -> Row:
         self._require_names()
@@ -150,7 +146,7 @@ class _Reader:
                 return self._row_by_row(rows, sheet.header, ragged=True)
 
     def _delimited(self, encoding: str, padded_quotes: bool) -> Row:
-        delimiter, header = text_header(self.path, encoding, self.aggregation, self.no_header)
+        delimiter, header = text_header(self.path, encoding, self.aggregation.columns, self.no_header)
         found = find_columns(self.aggregation.columns, header.titles, header.advice)
         large = self.path.stat().st_size > DIRECT_READ_BYTES
         if large and encoding.startswith("utf-8") and header.row <= 0 and delimiter != " " and not padded_quotes:

@@ -56,11 +56,15 @@ def merge_spellings(rows: list[Row], aggregation: Aggregation) -> list[Row]:
     return [merged[key] for key in sorted(merged)]
 
 
+def spelling_key(value: str) -> str:
+    return normalize("NFKC", folded(value)).rstrip(".") or folded(value)
+
+
 def _spellings(values: Iterable[tuple[str, int]], column: str, noun: str) -> dict[str, str]:
     """The name that each spelling stands for; empty for a blank one."""
     sizes: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     for value, size in values:
-        sizes[normalize("NFKC", folded(value)).rstrip(".") or folded(value)][value] += size
+        sizes[spelling_key(value)][value] += size
     names = {}
     for key, forms in sizes.items():
         name = visible(min(forms, key=lambda form: (-forms[form], form)))

@@ -1,0 +1,133 @@
+"""Delimited text. Only the replaced cells are written anew: every other character stays, quotes and line ends too."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from ..containers import start_of
+from ..delimited import text_header
+from ..errors import TableError
+from .job import Coded, Job
+
+_CHARACTERS_AT_ONCE = 2**20
+_LONGEST_ROW = 2**24
+_QUOTED = r' *+"(?:[^"]++|"")*+"[ ]*+'
+
+
+def copy_delimited(source: Path, target: Path, encoding: str, job: Job) -> None:
+    delimiter, header = text_header(source, encoding, job.wanted, job.no_header)
+    positions = job.positions(header.titles, header.advice)
+    if delimiter == " " and len(header.titles) > 1:
+        raise TableError("A table that is delimited by spaces can't be copied faithfully. Save it as CSV.")
+    layout, rows = _Layout(delimiter, positions, header.titles, job), 0
+    if encoding == "utf-16":
+        encoding = "utf-16-le" if start_of(source).startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
+    with source.open(encoding=encoding, newline="") as file, target.open("w", encoding=encoding, newline="") as copy:
+        above = header.row + 1
+        for block in _blocks(file, layout.whole_rows):
+            start = 0
+            while above and (row := layout.any_row.match(block, start)):
+                start, above = row.end(), above - 1
+            text, count = layout.replaced(block[start:])
+            copy.write(block[:start] + text)
+            job.report(rows, rows := rows + count)
+
+
+def _blocks(file: TextIO, whole_rows: re.Pattern[str]) -> Iterator[str]:
+    """Pieces of the text that end where a row does."""
+    rest = ""
+    while more := file.read(_CHARACTERS_AT_ONCE) + file.readline():
+        rest += more
+        found = whole_rows.match(rest) if '"' in rest else None
+        end = found.end() if found else len(rest)
+        yield rest[:end]
+        if len(rest := rest[end:]) > _LONGEST_ROW:
+            break
+    if rest:
+        raise TableError(f"A row that starts with {rest[:30]!r} cannot be read. Look for an unclosed quote.")
+
+
+class _Layout:
+    def __init__(self, delimiter: str, positions: Sequence[int], titles: Sequence[str], job: Job) -> None:
+        self._delimiter, self._positions, self._titles, self._job = delimiter, positions, titles, job
+        mark, self._ordered = re.escape(delimiter), sorted(positions)
+        plain = rf"[^{mark}\r\n]*+"
+        cell = rf'(?:\ufeff?{_QUOTED}|(?! *+"){plain})'
+        self.any_row = re.compile(rf"(?!\Z){cell}(?:{mark}{cell})*+(?:\r\n?|\n|\Z)")
+        self.whole_rows = re.compile(f"(?:{self.any_row.pattern})*+")
+        self._plain_row, self._quoted_row = self._row(plain, mark), self._row(cell, mark)
+
+    def _row(self, cell: str, mark: str) -> re.Pattern[str]:
+        """Its groups are the wanted cells, the text between them, and last any row that does not fit."""
+        parts, done = list[str](), 0
+        for at in self._ordered:
+            parts.append(f"({mark * bool(parts)}{(cell + mark) * (at - done)})({cell})")
+            done = at + 1
+        end = r"(?:\r\n?|\n|\Z)"
+        rest = f"((?:{mark}{cell}){{0,{len(self._titles) - done}}}+[{mark} ]*+{end})"
+        return re.compile(rf"(?![\r\n]|\Z){''.join(parts)}{rest}|(?!\Z)({cell}(?:{mark}{cell})*+{end})")
+
+    def replaced(self, block: str) -> tuple[str, int]:
+        quoted, job = '"' in block, self._job
+        pieces, step = (self._quoted_row if quoted else self._plain_row).split(block), 2 * len(self._ordered) + 3
+        if quoted:
+            self._refuse_swallowed_rows(block)
+        slots = [2 + 2 * self._ordered.index(at) for at in self._positions]
+        title = pieces[slots[0] :: step]
+        odd = self._rows_to_keep(pieces, step, slots[0]) if None in title or self._has_title(title) else {}
+        columns = [pieces[slot::step] for slot in slots]
+        persons = [*map(_unquoted, columns[-1])] if job.person else None
+        cells = job.replace(Coded.of(columns[: len(job.columns)], _unquoted), persons)
+        for index, slot in enumerate(slots[: len(job.columns)]):
+            pieces[slot::step] = cells.column(index, self._written)
+        for row, text in odd.items():
+            pieces[row * step] = text
+        return "".join(filter(None, pieces)), len(columns[0])
+
+    def _has_title(self, cells: list[str]) -> bool:
+        title = self._titles[self._positions[0]]
+        return not self._job.no_header and (title in cells or f'"{title}"' in cells)
+
+    def _rows_to_keep(self, pieces: list[str], step: int, slot: int) -> dict[int, str]:
+        """Takes out the blank rows, those that end before the columns, and repeated headers. Gives their text, by
+        the number of the row that they stand before."""
+        kept, fitting = dict[int, str](), list[str]()
+        for start in range(0, len(pieces) - 1, step):
+            row = pieces[start : start + step]
+            text = "".join(filter(None, row))
+            if row[slot] is not None and not (self._has_title([row[slot]]) and self._is_header(text)):
+                fitting += row
+                continue
+            cells = [*map(_unquoted, text.rstrip("\r\n\x1a").split(self._delimiter))]
+            if row[slot] is None and any(cells[min(self._positions[: len(self._job.columns)]) :]):
+                raise TableError(
+                    f"The row that starts with {text[:30]!r} does not fit the header's {len(self._titles)} cells. Put"
+                    " quotes around values that hold the delimiter."
+                )
+            kept[len(fitting) // step] = kept.get(len(fitting) // step, "") + text
+        pieces[:] = [*fitting, ""]
+        return kept
+
+    def _is_header(self, text: str) -> bool:
+        return [_unquoted(cell).strip() for cell in text.split(self._delimiter)] == [*map(str.strip, self._titles)]
+
+    def _refuse_swallowed_rows(self, block: str) -> None:
+        """Two stray quotes make one cell of the rows between them, whose values would then stay in the clear."""
+        rows, positions = self.any_row.findall(block), self._positions[: len(self._job.columns)]
+        for row in rows if len(rows) < len(block.splitlines()) else ():
+            lines = [line.split(self._delimiter) for line in row.splitlines()]
+            full = [[cells[at].strip(' "') for at in positions] for cells in lines if len(cells) >= len(self._titles)]
+            if len(full) > 1 and sum(map(self._job.is_value, full)) > 1:
+                raise TableError(f"A quote in the row that starts with {row[:30]!r} swallows the next rows. Remove it.")
+
+    def _written(self, value: str) -> str:
+        """Quoted only by what it is, since the old cell's quotes could tell what that was."""
+        needs_quotes = re.search(rf'["\r\n{re.escape(self._delimiter)}]|^0\d', value)
+        return '"' + value.replace('"', '""') + '"' if needs_quotes else value
+
+
+def _unquoted(cell: str) -> str:
+    text = cell.strip().lstrip("\ufeff")
+    return text[1:-1].replace('""', '"') if len(text) > 1 and text[0] == text[-1] == '"' else text

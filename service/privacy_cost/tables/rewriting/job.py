@@ -1,0 +1,56 @@
+"""What a copy of a table is asked to replace."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, NamedTuple
+
+from ..columns import find_columns, folded
+from ..engine import Progress
+from ..errors import TableError
+
+
+class Coded(NamedTuple):
+    """Each row's cells are `values[codes[row]]`."""
+
+    values: Sequence[tuple[str, ...]]
+    codes: Any
+
+    @classmethod
+    def of(cls, columns: Sequence[Sequence[str]], read: Callable[[str], str] = str) -> "Coded":
+        rows: Sequence[Any] = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
+        position = dict(zip(set(rows), count()))
+        values = [tuple(map(read, [row] if len(columns) == 1 else row)) for row in position]
+        return cls(values, list(map(position.__getitem__, rows)))
+
+    def column(self, at: int, written: Callable[[str], str] = str) -> Iterable[str]:
+        return map([written(values[at]) for values in self.values].__getitem__, self.codes.tolist())
+
+
+@dataclass(frozen=True)
+class Job:
+    columns: Sequence[str]
+    person: str | None
+    replace: Callable[[Coded, Sequence[str] | None], Coded]
+    """From a batch of the columns' cells, and of the person's, to the new cells."""
+    is_value: Callable[[Sequence[str]], bool]
+    """Whether these are cells that must not stay in the copy."""
+    encoding: str | None = None
+    no_header: bool = False
+    progress: Progress | None = None
+
+    @property
+    def wanted(self) -> list[str]:
+        return [*self.columns, *([] if self.person is None else [self.person])]
+
+    def positions(self, titles: Sequence[str], advice: str = "") -> list[int]:
+        """Of the columns, and then of any person."""
+        found = find_columns(self.wanted, titles, advice)
+        for name, (first, *_) in zip(self.columns, found, strict=False):
+            if sum(folded(title) == folded(titles[first]) for title in titles) > 1:
+                raise TableError(f"Two columns are called {name!r}, and the other would stay as it is. Remove one.")
+        return [first for first, *_ in found]
+
+    def report(self, before: int, after: int) -> None:
+        if self.progress and after // 5_000_000 > before // 5_000_000:
+            self.progress(f"Copying: {after:,} rows")

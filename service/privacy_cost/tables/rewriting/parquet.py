@@ -1,0 +1,58 @@
+"""Parquet, through Arrow, which keeps every other column's type and the file's own notes."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..errors import TableError, optional_module
+from .job import Coded, Job
+
+_ROWS_AT_ONCE = 250_000
+
+
+def copy_parquet(source: Path, target: Path, job: Job) -> None:
+    arrow, parquet = optional_module("pyarrow", "files"), optional_module("pyarrow.parquet", "files")
+    if job.no_header:
+        raise TableError("--no-header is for text, and a Parquet file's columns have names.")
+    try:
+        with parquet.ParquetFile(source, pre_buffer=False, buffer_size=2**20) as file:
+            positions, rows = job.positions(file.schema_arrow.names), 0
+            replaced = positions[: len(job.columns)]
+            schema = _with_text(file.schema_arrow, replaced)
+            with parquet.ParquetWriter(target, schema) as writer:
+                for batch in file.iter_batches(_ROWS_AT_ONCE):
+                    texts = [batch.column(at).cast(arrow.string()).fill_null("") for at in positions]
+                    cells = job.replace(_coded(texts[: len(replaced)]), texts[-1].to_pylist() if job.person else None)
+                    columns = batch.columns
+                    for index, at in enumerate(replaced):
+                        values = arrow.array([one[index] or None for one in cells.values], arrow.string())
+                        columns[at] = values.take(cells.codes)
+                    writer.write_batch(arrow.record_batch(columns, schema=schema))
+                    job.report(rows, rows := rows + len(batch))
+    except arrow.ArrowException as error:
+        raise TableError(f"{source.name} cannot be copied: {str(error).splitlines()[0]}") from None
+
+
+def _coded(columns: list[Any]) -> Coded:
+    if len(columns) > 1:
+        return Coded.of([column.to_pylist() for column in columns])
+    encoded = columns[0].dictionary_encode()
+    # A float column holds NaN where it has no value.
+    values = [("" if value == "nan" else value,) for value in encoded.dictionary.to_pylist()]
+    return Coded(values, encoded.indices.to_numpy())
+
+
+def _with_text(schema: Any, replaced: list[int]) -> Any:
+    """Reports are text. pandas keeps its own note of each column's type, which must not say otherwise."""
+    arrow, notes = optional_module("pyarrow", "files"), dict(schema.metadata or {})
+    names = [schema.names[at] for at in replaced]
+    for at, name in zip(replaced, names, strict=True):
+        schema = schema.set(at, arrow.field(name, arrow.string()))
+    notes.pop(b"org.apache.spark.sql.parquet.row.metadata", None)
+    with suppress(KeyError, ValueError):
+        pandas = json.loads(notes[b"pandas"])
+        for column in (column for column in pandas["columns"] if column["field_name"] in names):
+            column.update(pandas_type="unicode", numpy_type="object", metadata=None)
+        notes[b"pandas"] = json.dumps(pandas)
+    return schema.with_metadata(notes)

@@ -19,6 +19,7 @@ from privacy_cost.tables import Aggregation, aggregate_file, aggregate_frame
 
 from .report import show, side_by_side
 
+duckdb.execute("SET enable_progress_bar = false")
 COLUMNS = {"group": "race", "keyed_by": "true_group", "metric": "false_positive_rate", "label": "y", "prediction": "p"}
 BARE_QUERY = (
     "SELECT race, sum(y * p), sum((1 - y) * p), sum(y * (1 - p)), sum((1 - y) * (1 - p)) FROM read_parquet(?) GROUP "
@@ -39,7 +40,7 @@ def audit_command(path):
 
 
 def peak_memory_mib(command):
-    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss)
         time.sleep(0.005)

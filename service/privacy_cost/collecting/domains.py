@@ -1,6 +1,7 @@
 """Matching a table's values to groups that were fixed in advance."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ..asking.errors import QuestionError
 from ..tables.spellings import spelling_key
@@ -10,7 +11,12 @@ from ..terms.names import NAME_SEPARATOR, listing
 
 def key_of(values: Sequence[str]) -> tuple[str, ...]:
     """Equal for the spellings that the reader counts as one group."""
-    return tuple(canonical(spelling_key(value)) for value in values)
+    return tuple(map(_key, values))
+
+
+@lru_cache(maxsize=4096)
+def _key(value: str) -> str:
+    return canonical(spelling_key(value))
 
 
 class Domain:

@@ -33,14 +33,13 @@ class Randomizer:
         self._members, self._changes = np.zeros(len(source.groups)), 0
 
     def __call__(self, cells: Coded, persons: Sequence[str] | None) -> Coded:
-        known = np.array([_SILENT if self._is_silent(one) else self._domain.position(one) for one in cells.values], int)
-        truth = known[cells.codes]
+        known = np.array([*map(self._position, cells.values)], int)
+        codes = np.array(cells.codes, int)
+        truth = known[codes]
         answered = np.flatnonzero(truth != _SILENT)
         names, drawn = self._draw(truth[answered])
         if persons is not None:
             names, drawn = self._once_each([persons[row] for row in answered.tolist()], truth[answered], names, drawn)
-        codes = np.array(cells.codes, int)
-        codes[answered] = drawn + len(known)
         kept = [
             self._silent_cells(one) if group == _SILENT else ("",) * self._width
             for one, group in zip(cells.values, known, strict=True)
@@ -48,7 +47,8 @@ class Randomizer:
         halves = np.array([one != cell for one, cell in zip(kept, cells.values, strict=True)], bool) & (
             known == _SILENT
         )
-        self._count(truth[answered], len(truth), int(halves[cells.codes].sum()))
+        self._count(truth[answered], len(truth), int(halves[codes].sum()))
+        codes[answered] = drawn + len(known)
         return Coded([*kept, *map(self._cells_of, names)], codes)
 
     def is_group(self, values: Sequence[str]) -> bool:
@@ -82,6 +82,9 @@ class Randomizer:
                 raise QuestionError(f"The person {person[:60]!r} has two different groups. Mend their rows.")
             drawn[row] = position.setdefault(name, len(position))
         return list(position), drawn
+
+    def _position(self, values: Sequence[str]) -> int:
+        return _SILENT if self._is_silent(values) else self._domain.position(values)
 
     def _is_silent(self, values: Sequence[str]) -> bool:
         return not self._missing.isdisjoint(key_of(values))

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
@@ -11,7 +11,7 @@ from ..delimited import text_header
 from ..errors import TableError
 from .job import Coded, Job
 
-_CHARACTERS_AT_ONCE = 2**20
+_CHARACTERS_AT_ONCE = 2**16
 _LONGEST_ROW = 2**24
 _QUOTED = r' *+"(?:[^"]++|"")*+"[ ]*+'
 
@@ -66,7 +66,9 @@ class _Layout:
             parts.append(f"({mark * bool(parts)}{(cell + mark) * (at - done)})({cell})")
             done = at + 1
         end = r"(?:\r\n?|\n|\Z)"
-        rest = f"((?:{mark}{cell}){{0,{len(self._titles) - done}}}+[{mark} ]*+{end})"
+        later = len(self._titles) - done
+        # The first form is the usual row, and is matched faster than the second, which takes in short ones.
+        rest = f"({(mark + cell) * later}\\r?\\n|(?:{mark}{cell}){{0,{later}}}+[{mark} ]*+{end})"
         return re.compile(rf"(?![\r\n]|\Z){''.join(parts)}{rest}|(?!\Z)({cell}(?:{mark}{cell})*+{end})")
 
     def replaced(self, block: str) -> tuple[str, int]:
@@ -75,8 +77,8 @@ class _Layout:
         if quoted:
             self._refuse_swallowed_rows(block)
         slots = [2 + 2 * self._ordered.index(at) for at in self._positions]
-        title = pieces[slots[0] :: step]
-        odd = self._rows_to_keep(pieces, step, slots[0]) if None in title or self._has_title(title) else {}
+        seen = set(pieces[slots[0] :: step])
+        odd = self._rows_to_keep(pieces, step, slots[0]) if None in seen or self._has_title(seen) else {}
         columns = [pieces[slot::step] for slot in slots]
         persons = [*map(_unquoted, columns[-1])] if job.person else None
         cells = job.replace(Coded.of(columns[: len(job.columns)], _unquoted), persons)
@@ -86,7 +88,7 @@ class _Layout:
             pieces[row * step] = text
         return "".join(filter(None, pieces)), len(columns[0])
 
-    def _has_title(self, cells: list[str]) -> bool:
+    def _has_title(self, cells: Container[str]) -> bool:
         title = self._titles[self._positions[0]]
         return not self._job.no_header and (title in cells or f'"{title}"' in cells)
 

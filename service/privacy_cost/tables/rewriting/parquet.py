@@ -1,6 +1,7 @@
 """Parquet, through Arrow, which keeps every other column's type and the file's own notes."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,8 @@ def copy_parquet(source: Path, target: Path, job: Job) -> None:
             positions, rows = job.positions(file.schema_arrow.names), 0
             replaced = positions[: len(job.columns)]
             schema = _with_text(file.schema_arrow, replaced)
-            with parquet.ParquetWriter(target, schema) as writer:
+            with parquet.ParquetWriter(target, schema) as writer, ThreadPoolExecutor(1) as thread:
+                writing = thread.submit(int)
                 for batch in file.iter_batches(_ROWS_AT_ONCE):
                     texts = [batch.column(at).cast(arrow.string()).fill_null("") for at in positions]
                     cells = job.replace(_coded(texts[: len(replaced)]), texts[-1].to_pylist() if job.person else None)
@@ -28,8 +30,10 @@ def copy_parquet(source: Path, target: Path, job: Job) -> None:
                     for index, at in enumerate(replaced):
                         values = arrow.array([one[index] or None for one in cells.values], arrow.string())
                         columns[at] = values.take(cells.codes)
-                    writer.write_batch(arrow.record_batch(columns, schema=schema))
+                    writing.result()  # One batch is written while the next is drawn.
+                    writing = thread.submit(writer.write_batch, arrow.record_batch(columns, schema=schema))
                     job.report(rows, rows := rows + len(batch))
+                writing.result()
     except arrow.ArrowException as error:
         raise TableError(f"{source.name} cannot be copied: {str(error).splitlines()[0]}") from None
 

@@ -11,7 +11,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As `privacy-cost serve` se
 
 from privacy_cost.operations.dispatch import respond
 from privacy_cost.operations.limits import Limits
-from privacy_cost.schemas import BatchRequest, BatchResult, CostResult
+from privacy_cost.schemas import BatchRequest, BatchResult, CostResult, MonitorRequest
 
 from . import workloads
 from .load import encoded, throughput
@@ -112,6 +112,19 @@ def single_requests():
     )
 
 
+def monitors():
+    request, body = workloads.monitor(1000), encoded(workloads.monitor(1000))
+    task, same_rows = answering("monitor", request), workloads.audit(request["population"]["groups"])
+    ratio("A monitor of 1,000 periods / one audit of its rows", task, answering("audit", same_rows), at_most=30)
+    ratio(
+        "  / an audit of one period",
+        task,
+        answering("audit", workloads.audit(workloads.counted(workloads.CENSUS_SHARES))),
+    )
+    ratio("  / validating it", task, lambda: MonitorRequest.model_validate_json(body), at_most=5)
+    ratio("  4,000 periods / 1,000", answering("monitor", workloads.monitor(4000)), task)
+
+
 def heavy_routes():
     for groups, limit in ((6, 0.5), (12, 10), (16, None)):
         populations = [workloads.uneven_shares(groups), [1 / groups] * groups] + [workloads.CENSUS_SHARES] * (
@@ -139,5 +152,6 @@ def heavy_routes():
 if __name__ == "__main__":
     over_http()
     single_requests()
+    monitors()
     heavy_routes()
     batch()

@@ -27,3 +27,28 @@ def batch(count):
 def curve(points, shares=(0.8, 0.2), family="randomized_response"):
     epsilons = np.geomspace(0.05, 10, points).tolist()
     return {"family": {"type": family}, "population": population(shares), "epsilons": epsilons}
+
+
+def counted(shares=(0.8, 0.2), rows=10_000, **keys):
+    """A 0/1 metric's rows."""
+    counts = zip(
+        np.multiply(shares, rows).astype(int).tolist(), np.linspace(0.3, 0.32, len(shares)).tolist(), strict=True
+    )
+    return [
+        {"name": f"g{at}", "count": count, "sum_g": int(count * rate), "sum_gg": int(count * rate), **keys}
+        for at, (count, rate) in enumerate(counts)
+    ]
+
+
+def audit(rows, **fields):
+    groups = list(dict.fromkeys(row["name"] for row in rows))
+    return {
+        "mechanism": {"type": "randomized_response", "epsilon": 5.0, "groups": groups},
+        "population": {"type": "moments", "keyed_by": "reported_group", "groups": rows},
+        "max_gap": 0.05,
+        **fields,
+    }
+
+
+def monitor(periods, shares=CENSUS_SHARES):
+    return audit([row for period in range(periods) for row in counted(shares, period=period)], horizon=periods)

@@ -17,12 +17,14 @@ if TYPE_CHECKING:
         cost,
         curve,
         design_mechanism,
+        monitor,
         plan_detectable_gap,
         plan_epsilon,
         plan_power,
         plan_sample_size,
         plan_whom_to_ask,
         report,
+        scores,
     )
 
 __version__ = "1.0.0"
@@ -34,12 +36,14 @@ __all__ = [
     "cost",
     "curve",
     "design_mechanism",
+    "monitor",
     "plan_detectable_gap",
     "plan_epsilon",
     "plan_power",
     "plan_sample_size",
     "plan_whom_to_ask",
     "report",
+    "scores",
 ]
 
 

@@ -4,6 +4,7 @@ import inspect
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, TypeVar, cast
 
@@ -28,7 +29,8 @@ def _question(route: Route[Any, AnswerT]) -> Callable[..., AnswerT]:
         asking = audit_with_seen_domain if route is routes.AUDIT else ask
         return cast(AnswerT, asking(route.name, request_from(route.name, data, given), given.get("url")))
 
-    return _function(route.name, route.summary, QUESTIONS[route.name].options | {"url": _URL}, answer, route.answer)
+    question = QUESTIONS[route.name] if route is routes.REPORT else replace(QUESTIONS[route.name], page=())
+    return _function(route.name, route.summary, question.options | {"url": _URL}, answer, route.answer)
 
 
 def _function(
@@ -59,7 +61,13 @@ def _function(
 
 def _plain_name(name: str, options: Mapping[str, Option]) -> str:
     """A flag's own name will do, and so will the request's field."""
-    return {"metrics": "metric", **{one.singular: one.name for one in options.values() if one.singular}}.get(name, name)
+    return (
+        name
+        if name in options
+        else {"metrics": "metric", **{one.singular: one.name for one in options.values() if one.singular}}.get(
+            name, name
+        )
+    )
 
 
 def _value(function: str, options: Mapping[str, Option], name: str, value: Any) -> Any:
@@ -100,6 +108,8 @@ def in_python_terms(message: str, options: Mapping[str, Option]) -> str:
 
 aggregate = _function("aggregate", "A table's population", AGGREGATE.options, counting.aggregate, dict)
 audit = _question(routes.AUDIT)
+monitor = _question(routes.MONITOR)
+scores = _question(routes.SCORES)
 report = _question(routes.REPORT)
 cost = _question(routes.COST)
 curve = _question(routes.CURVE)

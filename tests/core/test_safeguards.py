@@ -5,7 +5,7 @@ import inspect
 import numpy as np
 import pytest
 
-from benchmarks import noisy_counts, proxy_studies, segment_studies, studies
+from benchmarks import noisy_counts, proxy_studies, segment_studies, studies, watching
 from privacy_cost.core import (
     Asking,
     Population,
@@ -92,6 +92,16 @@ def test_each_reports_own_variance_alone_would_not_do(rng, monkeypatch):
 @without(lambda excess, rates_differ: excess)
 def confirmed_excess(rng):
     return studies.false_alarms(rng, 200, np.ones(20) / 20, studies.coin([0.5] * 20), 0.5, 3000)[1] <= 0.06
+
+
+@without(lambda excess, expected_events: excess)
+def settled_stretch(rng):
+    return watching.errors(rng, 2000, 6, 5, "zero", 100, looks=200, rate=0.003)[0] <= 0.055
+
+
+@without(lambda one_row: 0 * one_row)
+def placement_variance(rng):
+    return watching.score_coverage(rng, watching.binormal(separations=(3, 2.5), values=30), 100, np.inf, 200) >= 0.92
 
 
 @without(lambda rows, one_row: rows)

@@ -9,6 +9,7 @@ import tempfile
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.servers import free_port
 from privacy_cost.tables import Aggregation, TableError, aggregate_frame, aggregate_spark, aggregation_sql
@@ -32,6 +33,7 @@ AGGREGATIONS = {
     "a squared error": {"group": "sex", "label": "y", "prediction": "score", "metric": "mean_squared_error"},
     "a float32 score": CLASSIFIER | {"prediction": "single", "threshold": 0.7},
     "proxies": CLASSIFIER | {"proxy": {"White": "score", "Māori": "rest"}},
+    "periods": CLASSIFIER | {"period": "grade_person"},
     "no label": {"group": "sex", "prediction": "p", "metric": "selection_rate"},
 }
 
@@ -128,8 +130,10 @@ def spark_frame(people, tmp_path_factory):
 
 def by_group(rows):
     return {
-        str((row.get("name") or row.get("values"), row.get("segment"), row.get("proxy"))): {
-            field: value for field, value in row.items() if field.startswith(("sum", "count", "t", "f"))
+        str((row.get("name") or row.get("values"), *map(row.get, ("segment", "proxy", "period", "score")))): {
+            field: value
+            for field, value in row.items()
+            if field.startswith(("sum", "count", "t", "f", "positives", "negatives"))
         }
         for row in rows
     }
@@ -152,6 +156,16 @@ def test_the_engines_agree(people, postgres, spark_frame, name):
             row.get("omitted_rows", 0) for row in rows
         )
         assert counted == (1000 if aggregation.person else people.sex.sum() if aggregation.count else ROWS)
+
+
+@pytest.mark.parametrize("score", ["score", "rest"])
+def test_scores_are_counted_by_every_engine(people, postgres, spark_frame, score):
+    aggregation = Aggregation(group="sex", label="y", prediction=score, metric="auc", keyed_by="true_group")
+    population = aggregate_spark(spark_frame, aggregation)
+    expected = [roc_auc_score(part.y, part[score]) for _, part in people.groupby("sex")]
+    for rows in (population["groups"], postgres.execute(aggregation_sql(aggregation, "people", "postgres")).fetchall()):
+        answer = ask("scores", mechanism=NONE, population=population | {"groups": rows})
+        assert [row["estimate"] for row in sorted(answer["auc"], key=str)] == pytest.approx(expected, abs=1e-4)
 
 
 def test_many_classes_are_compared_by_every_engine(people, postgres, spark_frame):

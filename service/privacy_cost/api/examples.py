@@ -60,3 +60,31 @@ EXAMPLES["report"] = {
     "date": "2026-06-30",
     "data_source": "Made-up counts",
 }
+EXAMPLES["monitor"] = {
+    "mechanism": {**_PRIVATE, "epsilon": 3.0, "groups": ["majority", "minority"]},
+    "population": {
+        "type": "moments",
+        "keyed_by": "reported_group",
+        "groups": [
+            {"name": name, "period": f"2026-06-0{day}", "count": count, "sum_g": events, "sum_gg": events}
+            for day, minority in enumerate((690, 670, 480), 1)
+            for name, count, events in (("majority", 7700, 2310), ("minority", 2300, minority))
+        ],
+    },
+    "max_gap": 0.02,
+}
+EXAMPLES["scores"] = {
+    "mechanism": EXAMPLES["monitor"]["mechanism"],
+    "population": {
+        "type": "score_counts",
+        "keyed_by": "reported_group",
+        "groups": [
+            {"name": name, "score": score, "positives": positives, "negatives": negatives}
+            for name, counts in (
+                ("majority", ((200, 1800), (900, 1100), (1600, 400))),
+                ("minority", ((150, 750), (300, 400), (280, 120))),
+            )
+            for score, (positives, negatives) in enumerate(counts, 1)
+        ],
+    },
+}

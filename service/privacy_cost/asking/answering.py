@@ -51,7 +51,9 @@ def _ask_service(route: str, request: dict[str, Any], url: str) -> Answer | str 
 
 def _explained(error: FieldError, route: str, request: Any) -> str:
     """The place is named by its option where it has one, and otherwise by its pointer."""
-    request, inside = (request["audit"], "/audit") if route == "report" else (request, "")
+    inside = ""
+    if route == "report" and (kind := next((one for one in ("monitor", "scores", "audit") if request.get(one)), None)):
+        request, inside, route = request[kind], f"/{kind}", route if kind == "audit" else kind
     first, second, *_ = [*error.pointer.removeprefix(inside).split("/")[1:], "", ""]
     options = QUESTIONS[route].options
     inner = {"groups": "domain"}.get(second, second) if first in ("mechanism", "family") else None
@@ -61,6 +63,6 @@ def _explained(error: FieldError, route: str, request: Any) -> str:
         None if second and first == "mechanism" else options.get(first)
     )
     if (first, second) == ("population", "keyed_by") or first == "metrics":
-        option = options["metric" if first == "metrics" else second]
+        option = options.get("metric" if first == "metrics" else second)
     place = error.pointer if option is None else option.flag
     return f"{place}: {error.message}" if place else error.message

@@ -65,6 +65,11 @@ SEGMENTS = (
     _column("by", "judge each value of this column on its own", repeats=True),
     _column("adjust_for", "compare the groups within each value of this column", repeats=True),
 )
+PERIOD = _column("period", "when each row is from: a date, or a whole number")
+DATES = (
+    Option("every", "add the dates up to longer periods; a week starts on Monday", choices=("day", "week", "month")),
+    Option("date_order", "where the dates leave it open", choices=("dmy", "mdy", "ymd")),
+)
 READING = (
     Option("sheet", "for a workbook with several that fit"),
     Option("no_header", "the columns are called 1, 2, 3 and so on", bool),
@@ -122,11 +127,12 @@ class Question:
     mechanism_field: str | None = "mechanism"
     table: Sequence[Option] = (*COLUMNS, *READING)
     page: Sequence[Option] = ()
-    """The options of a report around the question."""
+    """The options of a report around the question. A question that is not the report has one only if asked."""
 
     @property
     def audits(self) -> bool:
-        return any(option.name == "exclude" for option in self.fields)
+        """Whether it undoes a mechanism, where the others plan one."""
+        return any(option.name == "combine" for option in self.fields)
 
     @property
     def options(self) -> dict[str, Option]:
@@ -174,12 +180,40 @@ PAGE = (
     ),
 )
 
+
+def _without(options: Sequence[Option], *names: str) -> list[Option]:
+    return [option for option in options if option.name not in names]
+
+
+_MONITOR = (
+    *_without(_AUDIT, "segments", "answering", "exclude_below"),
+    Option("horizon", "the most periods that there will ever be; default 1000", int),
+)
+_SCORES = (
+    *_without(_MONITOR, "horizon", "max_gap", "min_ratio", "max_response_ratio", "exclude"),
+    Option(
+        "metrics",
+        "at each threshold; default the selection and the two positive rates",
+        repeats=True,
+        singular="metric",
+    ),
+    Option(
+        "thresholds",
+        "a score of at least this is a positive; default many",
+        float,
+        "NUMBER",
+        True,
+        singular="threshold",
+    ),
+    Option("score_bands", "for calibration, a score at which a band starts", float, "NUMBER", True, singular="band"),
+)
+_PLAIN_COLUMNS, _HEADING = _without(COLUMNS, "proxy", "ask_chance"), _without(PAGE, "rules", "attribute_names")
 AGGREGATE = Question(
     "aggregate",
     "print a file's population as JSON",
     (Option("central_epsilon", "add noise to every count, with this guarantee; needs --domain", float),),
     [replace(MECHANISM[-1], help="with --central-epsilon: once for each group")],
-    table=TABLE,
+    table=(*TABLE, PERIOD, *DATES),
 )
 PRIVATIZE = Question(
     "privatize",
@@ -202,6 +236,16 @@ QUESTIONS = {
     ),
     "audit": Question("audit", "how unfair the model really is", _AUDIT, table=TABLE),
     "audit_batch": Question("batch", "many audits, from one JSON request", (), (), None, ()),
+    "monitor": Question(
+        "monitor", "watch a model over time", _MONITOR, table=(*_PLAIN_COLUMNS, PERIOD, *DATES, *READING), page=_HEADING
+    ),
+    "scores": Question(
+        "scores",
+        "a score's AUC, calibration and thresholds, for each group",
+        _SCORES,
+        table=(*_without(_PLAIN_COLUMNS, "metric", "threshold", "below", "weight", "value", "person"), *READING),
+        page=_HEADING,
+    ),
     "report": Question("report", "an audit as an HTML report to sign", _AUDIT, table=TABLE, page=PAGE),
     "plan_sample_size": Question(
         "plan sample-size", "the people needed to detect --gap, or for a verdict", (*_GOAL, _POWER, _GAP)

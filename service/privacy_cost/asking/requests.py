@@ -2,51 +2,92 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from pydantic import BaseModel
 
-from ..tables import Aggregation, TableWarning, aggregate_file, aggregate_frame, aggregate_spark
+from ..tables import Aggregation, TableError, TableWarning, aggregate_file, aggregate_frame, aggregate_spark
 from ..tables.columns import folded
 from ..tables.engine import Progress
 from ..tables.errors import note
+from ..terms.metrics import AUC
 from .errors import QuestionError
 from .json_files import read_json
 from .mechanism_files import mechanism_in, with_record
-from .options import COLUMNS, MECHANISMS, PAGE, QUESTIONS, READING, SEGMENTS, TABLE, Option, Question
+from .options import COLUMNS, MECHANISMS, PAGE, PERIOD, QUESTIONS, READING, SEGMENTS, TABLE, Option, Question
+from .periods import dated_by_name, joined
 
 Json: TypeAlias = dict[str, Any]
 Given: TypeAlias = Mapping[str, Any]
 """The options that were given, by name."""
+_ANY_TABLE = (*TABLE, PERIOD)
+_FOR_A_TABLE = " For a table, give --group and the other columns."
 
 
 def request_from(route: str, data: Any, given: Given, progress: Progress | None = None) -> Json:
     """`data` is a table, a population or a request, or a file of one. Options override what a request says."""
-    question = QUESTIONS[route]
-    given, named = _with_record(question, data, given), given.get("group")
-    if named and "attributes" in given and len(named) > len(given["group"]):  # One column holds the whole report.
-        given = {**given, "attributes": [str(_position(one, {"group": named}, None)) for one in given["attributes"]]}
-    return _report_request(data, given, progress) if question.page else _request(route, data, given, progress)
+    return (
+        report_request("audit", data, given, progress) if route == "report" else _request(route, data, given, progress)
+    )
 
 
 def _with_record(question: Question, data: Any, given: Given) -> Given:
-    if question.mechanism_field == "mechanism" or not question.table:
-        return with_record(data, given)
-    # These vary the mechanism, so their flags are not about the table's. They refuse reported data themselves.
-    return {**given, **_among(with_record(data, _among(given, TABLE)), TABLE)}
+    if question.mechanism_field != "mechanism":
+        # These vary the mechanism, so their flags are not about the table's. They refuse reported data themselves.
+        return {**given, **_among(with_record(data, _among(given, TABLE)), TABLE)}
+    recorded, named = with_record(data, given), given.get("group")
+    if named and "attributes" in given and len(named) > len(recorded["group"]):  # One column holds the whole report.
+        return {**recorded, "attributes": [str(_position(one, given, None)) for one in given["attributes"]]}
+    return recorded
 
 
 def _request(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
+    if route != "monitor":
+        return _one_request(route, data, given, progress)
+    sources, requests = list(data) if isinstance(data, list | tuple) else [data], []
+    for source in sources:
+        with _naming(source if sources[1:] else None):
+            requests.append(_one_request(route, source, given, progress))
+            population = requests[-1].get("population")
+            if not (isinstance(population, dict) and _is_rows(population.get("groups"))):
+                raise QuestionError("This is neither a table nor a population.")
+            requests[-1]["population"] = dated_by_name(population, source)
+    if not requests:
+        raise QuestionError("Give at least one table or aggregate.")
+    for field in {field for request in requests for field in request} - {"population"}:
+        if any(request.get(field) != requests[0].get(field) for request in requests):
+            raise QuestionError(f"The files differ in their `{field}`, and a monitor needs one. Start a new monitor.")
+    populations = [request["population"] for request in requests]
+    return requests[0] | {"population": joined(populations, given.get("every"), given.get("date_order"))}
+
+
+def _is_rows(rows: Any) -> bool:
+    return isinstance(rows, list) and bool(rows) and all(isinstance(row, dict) for row in rows)
+
+
+@contextmanager
+def _naming(source: Any) -> Iterator[None]:
+    try:
+        yield
+    except (QuestionError, TableError) as error:
+        if not isinstance(source, str | os.PathLike):
+            raise
+        raise QuestionError(f"{source}: {error}") from None
+
+
+def _one_request(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
     question = QUESTIONS[route]
+    given = _with_record(question, data, given)
     request = _saved_or_aggregated(route, data, given, progress)
     for option in (*question.fields, *question.mechanism):
         saved = request.get(question.mechanism_field or "") if option in question.mechanism else request
         old = saved.get("type" if option.name == "mechanism" else option.name) if isinstance(saved, dict) else None
         if option.name in given and old not in (None, given[option.name]):
             note(f"{option.flag} replaces the request's own value, {old}.")
-    request |= _among(given, question.fields)
+    request |= {"bands" if name == "score_bands" else name: one for name, one in _among(given, question.fields).items()}
     if question.mechanism_field is not None:
         request[question.mechanism_field] = mechanism_from(question, given, request)
     if route.startswith("plan") and ("max_gap" in given or "min_ratio" in given):
@@ -61,7 +102,7 @@ def _request(route: str, data: Any, given: Given, progress: Progress | None) -> 
 
 def _saved_or_aggregated(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
     question = QUESTIONS[route]
-    metrics, columns = list(dict.fromkeys(given.get("metric", ()))), _among(given, TABLE)
+    metrics, columns = list(dict.fromkeys(given.get("metric", ()))), _among(given, _ANY_TABLE)
     if len(metrics) > 1 and not question.audits:
         raise QuestionError("Only an audit takes several of --metric. Run this once for each.")
     # Saved confusion counts hold every metric, so an audit can ask for others than theirs.
@@ -70,34 +111,41 @@ def _saved_or_aggregated(route: str, data: Any, given: Given, progress: Progress
     if not _is_document(data) and (columns or not isinstance(data, str | os.PathLike)):
         # Data that an audit undoes a mechanism for can only be as they were reported.
         keyed_by: Json = {"keyed_by": "reported_group"} if question.audits and _among(given, question.mechanism) else {}
+        keyed_by |= {"metric": [AUC]} if route == "scores" else {}
         keyed_by |= {"group": None, "keyed_by": "reported_group"} if route == "plan_whom_to_ask" else {}
         return {
             "population": population_from(data, {**keyed_by, **given}, progress),
             **({"metrics": metrics} if metrics[1:] else {}),
         }
-    if ignored := [option.flag for option in TABLE if option.name in columns]:
+    if ignored := [option.flag for option in _ANY_TABLE if option.name in columns]:
         raise QuestionError(f"{ignored[0]} is for a table, and this is a population or a request. Remove it.")
-    request = _document(data, " For a table, give --group and the other columns.")
+    request = _document(data, _FOR_A_TABLE)
     return ({"population": request} if "groups" in request else request) | ({"metrics": metrics} if metrics else {})
 
 
-def _report_request(data: Any, given: Given, progress: Progress | None) -> Json:
+def report_request(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
     """What the reader noted of the table goes into the report too."""
     page: Json = {}
-    if _names_people(given):
-        page = {"attribute_names": given["group"]} if "group" in given and "patterns" not in given else {}
-        page["outcome"] = aggregation_from(given).in_words()
+    if "prediction" in given or "value" in given or _names_people(given):
+        named = route == "audit" and "patterns" not in given and given.get("group")
+        page = {"attribute_names": named} if named else {}
+        usual = {"group": None, "metric": [AUC]} if route == "scores" else {"group": None}
+        page["outcome"] = aggregation_from({**usual, **given}).in_words()
         page |= {"data_source": f"The file {Path(data).name}."} if isinstance(data, str | os.PathLike) else {}
-    elif "audit" in (data := _document(data, " For a table, give --group and the other columns.")):
-        page, data = data, data["audit"]
+    elif not isinstance(data, list | tuple):
+        data = data if route == "monitor" and data != "-" else _document(data, _FOR_A_TABLE)
+        for kind in ("audit", "monitor", "scores") if isinstance(data, dict) else ():
+            if data.get(kind):
+                page, route, data = data, kind, data[kind]
+                break
     with warnings.catch_warnings(record=True) as noted:
         warnings.simplefilter("always", TableWarning)
-        audit = _request("audit", data, given, progress)
+        asked = _request(route, data, given, progress)
     for one in noted:
         warnings.warn(one.message, stacklevel=2)
     page |= _among(given, PAGE)
     notes = [*page.get("notes", ()), *(str(one.message)[:2000] for one in noted if one.category is TableWarning)]
-    return page | {"audit": audit, "notes": notes[:50] or None}
+    return page | {route: asked, "notes": list(dict.fromkeys(notes))[:50] or None}
 
 
 def _position(attribute: str, given: Given, mechanism: Any) -> int:
@@ -122,8 +170,9 @@ def aggregation_from(given: Given) -> Aggregation:
     if not _names_people(given):
         raise QuestionError("Give --group, the column that holds the attribute.")
     options: Json = ({} if given.get("group") else {"keyed_by": "reported_group"}) | _among(
-        given, (*COLUMNS, *SEGMENTS)
+        given, (*COLUMNS, *SEGMENTS, PERIOD)
     )
+    options["cuts"] = [*given.get("thresholds", ()), *given.get("score_bands", ())]
     # Without a label there is no other metric of a prediction.
     metrics = options.pop("metric", ["selection_rate"] if "prediction" in given and "label" not in given else [None])
     aggregations = [Aggregation(metric=metric, **options) for metric in dict.fromkeys(metrics)]

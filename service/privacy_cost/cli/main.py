@@ -8,8 +8,10 @@ import traceback
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import cache
 
 from ..asking.errors import QuestionError
+from ..asking.options import QUESTIONS
 from ..terms.names import printable
 from .parser import build_parser
 
@@ -59,7 +61,8 @@ def _run(arguments: Namespace) -> int:
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", TableWarning)
-        warnings.showwarning = lambda message, *_, **__: print(printable(f"Note: {message}"), file=sys.stderr)
+        say = cache(lambda text: _progress(printable(f"Note: {text}")))  # Many files can give the same note.
+        warnings.showwarning = lambda message, *_, **__: say(str(message))
         try:
             return _answer(arguments)
         except TableError as error:
@@ -68,7 +71,7 @@ def _run(arguments: Namespace) -> int:
 
 def _answer(arguments: Namespace) -> int:
     from ..asking.answering import ask
-    from ..asking.requests import aggregation_from, request_from
+    from ..asking.requests import aggregation_from, report_request, request_from
     from ..tables import aggregation_sql
     from ..tables.errors import note
 
@@ -92,18 +95,31 @@ def _answer(arguments: Namespace) -> int:
 
         print(printable(privatize_file(arguments.file, arguments.out, given, _progress)))
         return 0
-    answer = ask(arguments.route, request_from(arguments.route, arguments.file, given, _progress), arguments.url)
+    route, files = arguments.route, arguments.file
+    data = files[0] if isinstance(files, list) and len(files) == 1 else files
+    if route in ("monitor", "scores") and arguments.out:
+        report = report_request(route, data, given, _progress)
+        answer = ask(route, report[route], arguments.url)
+        _progress(_save_page(str(ask("report", report, arguments.url)), arguments))
+    else:
+        if route != "report" and (unused := [one.flag for one in QUESTIONS[route].page if one.name in given]):
+            raise QuestionError(f"{unused[0]} is for a report. Add --out report.html.")
+        answer = ask(route, request_from(route, data, given, _progress), arguments.url)
     if arguments.command == "ask":
         from ..asking.drawing import draw
 
         print(draw(arguments.file, given, answer, arguments.out), file=sys.stderr)
     if isinstance(answer, str):
-        return _save_page(answer, arguments)
+        verdict = answer.partition('<meta name="verdict" content="')[2].partition('"')[0]
+        print(_save_page(answer, arguments) + (f" The verdict is {verdict}." if verdict else ""))
+        return _VERDICT_STATUS.get(verdict, 0)
     # What is redirected from these two is for --mechanism.
     saved = arguments.command in ("compare", "design") and not (arguments.json or sys.stdout.isatty())
     print(json.dumps(answer.model_dump(), indent=2) if arguments.json or saved else answer)
     if saved:
         _progress(printable("\n".join([answer.summary, *(f"Warning: {one.message}" for one in answer.warnings)])))
+    if hasattr(answer, "alarm"):
+        return int(answer.alarm)
     results = [item.result for item in answer.results] if hasattr(answer, "results") else [answer]
     verdicts = [getattr(result, "verdict", "") for result in results]
     return (
@@ -111,14 +127,12 @@ def _answer(arguments: Namespace) -> int:
     )
 
 
-def _save_page(page: str, arguments: Namespace) -> int:
+def _save_page(page: str, arguments: Namespace) -> str:
     from ..asking.saving import replacing
 
-    with replacing(arguments.out, arguments.file) as path:
+    with replacing(arguments.out, *(arguments.file if isinstance(arguments.file, list) else [arguments.file])) as path:
         path.write_text(page, encoding="utf-8")
-    verdict = page.partition('<meta name="verdict" content="')[2].partition('"')[0]
-    print(printable(f"Wrote {arguments.out}." + (f" The verdict is {verdict}." if verdict else "")))
-    return _VERDICT_STATUS.get(verdict, 0)
+    return printable(f"Wrote {arguments.out}.")
 
 
 def _progress(line: str) -> None:

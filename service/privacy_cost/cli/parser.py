@@ -7,12 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from .. import __version__
-from ..asking.options import AGGREGATE, COLUMNS, PRIVATIZE, QUESTIONS, SEGMENTS, Option, Question
+from ..asking.options import AGGREGATE, COLUMNS, PERIOD, PRIVATIZE, QUESTIONS, SEGMENTS, Option, Question
 
 _AUDIT_STATUS = (
     "Exit status: 0 pass, or no tolerance given; 1 fail; 2 bad input or no answer; 3 inconclusive. "
     "A pipeline therefore goes on only when fairness is shown."
 )
+_STATUSES = dict.fromkeys(("audit", "audit_batch", "report"), _AUDIT_STATUS) | {
+    "monitor": "Exit status: 0 no alarm, which is not a pass; 1 alarm; 2 bad input or no answer."
+}
 _SERVE = (
     Option("host", "default 127.0.0.1"),
     Option("port", "default 8000", int),
@@ -71,7 +74,7 @@ def build_parser() -> ArgumentParser:
     sql = _command(commands, "sql", "print the query that aggregates a table")
     sql.add_argument("--table", action=_Once, required=True, help="the table, as NAME or SCHEMA.NAME")
     _add(sql, [Option("dialect", "duckdb (default), postgres, spark, bigquery or snowflake")])
-    _add(sql.add_argument_group("columns"), (*COLUMNS, *SEGMENTS))
+    _add(sql.add_argument_group("columns"), (*COLUMNS, *SEGMENTS, PERIOD))
 
     aggregate = _command(commands, "aggregate", AGGREGATE.purpose)
     aggregate.add_argument(
@@ -101,15 +104,16 @@ def _command(commands: Any, name: str, purpose: str, **options: Any) -> Argument
 
 
 def _question(commands: Any, name: str, route: str, question: Question, out: str | None = None) -> None:
-    parser = _command(
-        commands, name, question.purpose, epilog=_AUDIT_STATUS if question.audits or route == "audit_batch" else None
-    )
+    parser = _command(commands, name, question.purpose, epilog=_STATUSES.get(route))
     parser.set_defaults(route=route)
     file = "a table, with --group; otherwise a JSON request or population, or - for standard input"
-    parser.add_argument("file", metavar="FILE", help=file)
+    parser.add_argument("file", metavar="FILE", help=file, nargs="+" if route == "monitor" else None)
     if out or question.page:
-        parser.add_argument("--out", action=_Once, required=True, metavar="FILE", help=out or "the HTML file to write")
-    _add(parser, (*_ANSWERING[bool(question.page) :], *question.page, *question.fields))
+        needed = bool(out) or route == "report"
+        parser.add_argument(
+            "--out", action=_Once, required=needed, metavar="FILE", help=out or "the HTML file to write"
+        )
+    _add(parser, (*_ANSWERING[route == "report" :], *question.page, *question.fields))
     _add(parser.add_argument_group("mechanism"), question.mechanism)
     _add(parser.add_argument_group("the table"), question.table)
 

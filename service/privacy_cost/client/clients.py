@@ -42,6 +42,8 @@ class _Routes:
     curve = _Method(routes.CURVE)
     audit = _Method(routes.AUDIT)
     audit_batch = _Method(routes.AUDIT_BATCH)
+    monitor = _Method(routes.MONITOR)
+    scores = _Method(routes.SCORES)
     report = _Method(routes.REPORT)
     plan_sample_size = _Method(routes.PLAN_SAMPLE_SIZE)
     plan_epsilon = _Method(routes.PLAN_EPSILON)

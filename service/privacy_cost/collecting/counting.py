@@ -8,6 +8,7 @@ from typing import Any
 
 from ..asking.errors import QuestionError
 from ..asking.mechanism_files import path_beside, with_record
+from ..asking.periods import joined
 from ..asking.requests import Given, Json, aggregation_from, population_from
 from ..schemas.fields import MAX_REPORT_ROWS
 from ..tables import Aggregation, TableWarning
@@ -31,7 +32,16 @@ def aggregate(table: Any, given: Given, progress: Progress | None = None) -> Jso
         raise QuestionError("This table is privatized already, so its counts need no noise. Drop --central-epsilon.")
     if "mechanism" in recorded:
         note(f"These are counts of reports. Audit them with --mechanism={str(path_beside(table))!r}.")
-    return _noisy_counts(table, given, progress) if "domain" in given else population_from(table, recorded, progress)
+    return _noisy_counts(table, given, progress) if "domain" in given else _counts(table, recorded, progress)
+
+
+def _counts(table: Any, given: Given, progress: Progress | None) -> Json:
+    population = population_from(table, given, progress)
+    if "period" in given:
+        return joined([population], given.get("every"), given.get("date_order"))
+    if "every" in given or "date_order" in given:
+        raise QuestionError("--every and --date-order go with --period.")
+    return population
 
 
 def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
@@ -43,29 +53,30 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
     domain, metric = Domain(given["domain"], aggregation.groups), rate_names(aggregation.metric or "")[0]
     with warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always", TableWarning)
-        rows = population_from(table, given, progress)["groups"]
+        rows = _counts(table, given, progress)["groups"]
     for one in notes:  # A job's log is output too.
         warnings.warn(_COUNT.sub(lambda found: found[1] or "some", str(one.message)), one.category, stacklevel=2)
 
+    part = "period" if aggregation.period else "segment"
     counts = defaultdict[tuple[str | None, int | None], list[int]](lambda: [0, 0])
     for row in rows:
         events, eligible = (
             (row["sum_g"], row["count"]) if "count" in row else (sum(map(row.get, cells)) for cells in RATES[metric])
         )
-        cell = counts[row.get("segment"), domain.position(values_of(row)) if values_of(row) else None]
+        cell = counts[row.get(part), domain.position(values_of(row)) if values_of(row) else None]
         cell[0] += round(events)
         cell[1] += round(eligible - events)
     # Which rows there are, and their order, must not depend on anyone's group.
     positions = [*range(len(domain.groups)), *[None] * (aggregation.keyed_by == "reported_group")]
-    segments = sorted({row.get("segment") for row in rows})
+    segments = sorted({row.get(part) for row in rows})
     if len(segments) * len(positions) > MAX_REPORT_ROWS:
-        raise QuestionError(f"There are more than {MAX_REPORT_ROWS:,} combinations of group and segment.")
+        raise QuestionError(f"There are more than {MAX_REPORT_ROWS:,} combinations of group and {part}.")
     cells = [(segment, at) for segment in segments for at in positions]
     noisy = iter(with_noise([count for cell in cells for count in counts[cell]], epsilon))
     groups = [
         {
             **_named(domain, at),
-            **({"segment": segment} if segment else {}),
+            **({} if segment is None else {part: segment}),
             "events": next(noisy),
             "others": next(noisy),
         }
@@ -94,8 +105,8 @@ def _check(aggregation: Aggregation, epsilon: Any) -> None:
             "--central-epsilon protects a person who adds one to one count. So it can't be combined with a loss,"
             " --weight, --person, --proxy or --ask-chance."
         )
-    if aggregation.patterns or aggregation.adjust_for:
-        raise QuestionError("--central-epsilon can't be combined with --patterns or --adjust-for yet.")
+    if aggregation.patterns or aggregation.adjust_for or aggregation.is_score:
+        raise QuestionError("--central-epsilon can't be combined with scores, --patterns or --adjust-for yet.")
     if len(rates := rate_names(aggregation.metric or "")) > 1:
         raise QuestionError(f"Release {' and '.join(rates)} one at a time. They share no person, so ε covers both.")
 

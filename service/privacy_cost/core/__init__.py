@@ -14,8 +14,10 @@ from .questions.choice import compare, curve
 from .questions.cost import Cost, cost
 from .questions.design import Design, design
 from .questions.findings import Decision, Findings, audit_tally
+from .questions.monitor import Monitor
 from .questions.pilot import pilot
 from .questions.plans import Plan, smallest_epsilon
+from .questions.scores import Scores
 from .questions.study import Study
 from .questions.verdict_plan import VerdictPlan
 from .questions.whom_to_ask import Asking
@@ -41,11 +43,13 @@ __all__ = [
     "InputError",
     "Mechanism",
     "Moments",
+    "Monitor",
     "Plan",
     "Population",
     "Product",
     "RandomizedResponse",
     "Reporting",
+    "Scores",
     "Study",
     "SubsetSelection",
     "Tally",

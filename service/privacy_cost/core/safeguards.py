@@ -127,6 +127,18 @@ def confirmed_excess(excess: Array, rates_differ: Array) -> Array:
     return np.where(rates_differ[..., None], excess, 0.0)
 
 
+def settled_stretch(excess: Array, expected_events: Array) -> Array:
+    """A monitor tests thousands of stretches, each far out in its tail, where a few rows are nothing like normal. So
+    only a stretch in which both groups expect enough events can ring."""
+    return np.where(expected_events >= MIN_EVENTS, excess, 0.0)
+
+
+def placement_variance(one_row: Array) -> Array:
+    """A small group that happens to be ranked perfectly shows no variance. So, as in Wilson's interval, an AUC's grows
+    towards 1/2 with θ(1 − θ), at the rate that gives Mann and Whitney's (1/m + 1/n)/12 there."""
+    return one_row / 3
+
+
 def segment_freedom(rows: Array, one_row: Array) -> Array:
     """√(n(n − 1)) for n: residuals within a segment are too small, since its own rates were fitted to it."""
     fewer: Array = np.sqrt(rows * np.maximum(rows - one_row, 0))

@@ -15,7 +15,20 @@ from .limits import Limits, group_count
 from .problems import Json, problem, serialise
 from .read.validation import validation_problem
 from .refusing import REFUSED, as_refusal, strict_arithmetic
-from .routes import audit, batch, choice, cost, curve, long_tail, plans, report, risk_parity, whom_to_ask
+from .routes import (
+    audit,
+    batch,
+    choice,
+    cost,
+    curve,
+    long_tail,
+    monitor,
+    plans,
+    report,
+    risk_parity,
+    scores,
+    whom_to_ask,
+)
 from .routes.stacking import answer_each
 
 OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
@@ -24,6 +37,8 @@ OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
     "curve": curve.answer,
     "audit": audit.answer,
     "audit_batch": batch.audits,
+    "monitor": monitor.answer,
+    "scores": scores.answer,
     "report": report.answer,
     "plan_sample_size": plans.sample_size,
     "plan_epsilon": plans.epsilon,
@@ -36,7 +51,17 @@ OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
     "long_tail": long_tail.answer,
 }
 _ALWAYS_HEAVY = frozenset(
-    {"cost_batch", "audit_batch", "report", "plan_whom_to_ask", "design_mechanism", "risk_parity", "long_tail"}
+    {
+        "cost_batch",
+        "audit_batch",
+        "monitor",
+        "scores",
+        "report",
+        "plan_whom_to_ask",
+        "design_mechanism",
+        "risk_parity",
+        "long_tail",
+    }
 )
 _LIGHT_GROUPS = 12
 _LIGHT_CELLS = 5000

@@ -43,6 +43,10 @@ def group_count(request: Any) -> int:
         rows = request["population"].get("proxy_groups") or request["population"]["groups"]
         if isinstance(rows[0], str):
             return len(rows)
-        return len({str(row.get("name") or row.get("values")) for row in rows} if rows[0].get("segment") else rows)
+        return len({str(row.get("name") or row.get("values")) for row in rows} if _repeats_groups(rows[0]) else rows)
     except (AttributeError, LookupError, TypeError):
         return 0
+
+
+def _repeats_groups(row: Any) -> bool:
+    return any(row.get(key) is not None for key in ("segment", "period", "score"))

@@ -26,6 +26,7 @@ from .mechanisms import (
     TransitionMatrix,
     UnaryEncoding,
 )
+from .monitor import MonitorRequest, MonitorResult
 from .plans import (
     DetectableGapRequest,
     DetectableGapResult,
@@ -47,10 +48,13 @@ from .populations import (
     NoisyPopulation,
     RatesGroup,
     RatesPopulation,
+    ScoreGroup,
+    ScorePopulation,
     StatisticsGroup,
     StatisticsPopulation,
 )
 from .report import ReportRequest
+from .scores import ScoresRequest, ScoresResult
 
 __all__ = [
     "Attribute",
@@ -85,6 +89,8 @@ __all__ = [
     "MechanismRequest",
     "MomentsGroup",
     "MomentsPopulation",
+    "MonitorRequest",
+    "MonitorResult",
     "NoMechanism",
     "NoisyGroup",
     "NoisyPopulation",
@@ -103,6 +109,10 @@ __all__ = [
     "SampleSizeRequest",
     "SampleSizeResult",
     "Scenario",
+    "ScoreGroup",
+    "ScorePopulation",
+    "ScoresRequest",
+    "ScoresResult",
     "StatisticsGroup",
     "StatisticsPopulation",
     "SubsetSelection",

@@ -29,30 +29,34 @@ Position = Annotated[int, *integer(0, 7)]
 GroupList = Annotated[list[Annotated[str, Field(strict=True, max_length=2000)]], Field(max_length=MAX_GROUPS)]
 
 
-class AuditRequest(People):
-    """Aggregated data, and the mechanism that they came through."""
-
+class Comparing(People):
     mechanism: Mechanism
     """How the attribute was privatized."""
-    population: AggregatedPopulation  # type: ignore[assignment]
-    """Keyed by `reported_group`, or by `true_group` with mechanism `none`."""
     compare_to: Literal["reference", "overall", "highest"] | None = None
     """`reference` (the default); `overall`, for each group against everyone; or `highest`, for each against the highest
     rate, which makes `ratio` the impact ratio."""
     metrics: Annotated[list[Metric], Field(min_length=1, max_length=16)] | None = None
-    """For confusion counts, in place of their `metric`: several metrics under one verdict."""
+    """For confusion counts, in place of their `metric`: several metrics under one verdict. For scores, those of each
+    threshold; by default the selection rate and the two positive rates."""
     attributes: Annotated[list[Position], Field(min_length=1, max_length=8)] | None = None
     """Audit only these attributes of an intersection, by their positions from 0."""
     combine: Annotated[dict[Name, GroupList], Field(max_length=MAX_GROUPS)] | None = None
     """True groups to merge, under their new names. This is done after the correction, and after `attributes`."""
-    exclude: GroupList | None = None
-    """Groups that are still shown, but left out of the verdict and of `highest`."""
-    exclude_below: Annotated[float, number(ge=0, le=0.5)] | None = None
-    """Exclude the groups with a smaller share: 0.02 is 2%. Under noise, only if the share's interval is below."""
     confidence: Confidence | None = None
     """The intervals' level. Default 0.95."""
     simultaneous: Flag | None = None
     """Whether the gaps' intervals must all hold at once, and likewise the rates' (Bonferroni). Default false."""
+
+
+class AuditRequest(Comparing):
+    """Aggregated data, and the mechanism that they came through."""
+
+    population: AggregatedPopulation  # type: ignore[assignment]
+    """Keyed by `reported_group`, or by `true_group` with mechanism `none`."""
+    exclude: GroupList | None = None
+    """Groups that are still shown, but left out of the verdict and of `highest`."""
+    exclude_below: Annotated[float, number(ge=0, le=0.5)] | None = None
+    """Exclude the groups with a smaller share: 0.02 is 2%. Under noise, only if the share's interval is below."""
     max_gap: NonNegative | None = None
     """The tolerance, as the largest acceptable gap."""
     min_ratio: Ratio | None = None

@@ -7,19 +7,23 @@ from ..terms.names import printable
 
 _HIDDEN_FIGURES = {"summary", "confidence"}
 _HIDDEN_COLUMNS = {"naive_ratio", "correlation", "cauchy_scale", "inflation_probability", "share_low", "share_high"}
-_FIRST_COLUMNS = ("segment", "group", "metric", "mechanism", "epsilon", "share")
+_FIRST_COLUMNS = ("threshold", "segment", "group", "metric", "mechanism", "epsilon", "share")
 
 
 def as_text(answer: dict[str, Any]) -> str:
     # A plan has rounded its figures to the safe side, and a second rounding could undo that.
     in_full = ("epsilon", "gap", "ratio", "gap_without_privacy") if "limiting_group" in answer else ()
     figures = [
-        [name, str(value) if name in in_full else _cell(value)]
+        [name, str(value) if name in in_full or name.endswith("_period") else _cell(value)]
         for name, value in answer.items()
         if isinstance(value, str | int | float) and name not in _HIDDEN_FIGURES
     ]
     blocks = [answer["summary"], _aligned(figures, [False, False]) if figures else ""]
-    blocks += [f"{name.replace('_', ' ').capitalize()}\n{_table(rows)}" for name, rows in _tables(answer)]
+    blocks += [
+        f"{name.replace('_', ' ').capitalize().replace('Auc', 'AUC')}\n{_table(rows)}"
+        for name, rows in _tables(answer)
+        if rows
+    ]
     blocks.append("\n".join(f"Warning: {warning['message']}" for warning in answer["warnings"]))
     return printable("\n\n".join(filter(None, blocks)))
 
@@ -29,6 +33,10 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
         if name == "segments" and rows:
             yield name, [{"segment": one["segment"], "verdict": one["verdict"]} for one in rows]
             yield "gaps by segment", [{"segment": one["segment"], **gap} for one in rows for gap in one["gaps"]]
+        elif name == "periods":
+            yield "latest gaps", rows[-1]["gaps"]
+        elif name in ("calibration", "thresholds"):
+            yield name, [_across_groups(row) for row in rows[:: 1 + len(rows) // 21]]
         elif name == "ranking":
             yield name, [row | {"mechanism": _named(row["mechanism"])} for row in rows]
         elif name == "cells":
@@ -37,6 +45,19 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
             yield name, [{"scenario": at, **_outline(row)} for at, row in enumerate(rows)]
         elif name != "warnings" and isinstance(rows, list) and rows and isinstance(rows[0], dict):
             yield name, [_flat(row) for row in rows]
+
+
+def _across_groups(row: dict[str, Any]) -> dict[str, Any]:
+    """A band's or a threshold's first metric, with a column for each group."""
+    rates = [rate for rate in row["rates"] if rate["metric"] == row["rates"][0]["metric"]]
+    keys = {name: value for name, value in row.items() if not isinstance(value, list)}
+    figures = {
+        f"[{rate['group']}]": None
+        if rate["estimate"] is None
+        else f"{rate['estimate']:.3f} ({rate['low']:.3f} to {rate['high']:.3f})"
+        for rate in rates
+    }
+    return keys | {"metric": rates[0]["metric"]} | figures
 
 
 def _by_outcome(cells: list[dict[str, Any]]) -> list[dict[str, Any]]:

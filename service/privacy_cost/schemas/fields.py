@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, WithJsonSchema
+from typing_extensions import TypeAliasType
 
 MAX_GROUPS = 256
 MAX_REPORT_ROWS = 50_000
@@ -69,6 +70,13 @@ SubsetSize = Annotated[int, *integer(1, MAX_GROUPS - 1)]
 Flag = StrictBool
 Name = Annotated[str, Field(strict=True, min_length=1, max_length=MAX_NAME_LENGTH)]
 SegmentName = Annotated[str, Field(strict=True, min_length=1, max_length=MAX_SEGMENT_LENGTH)]
+Period = TypeAliasType(
+    "Period",
+    Annotated[
+        Annotated[int, *integer(-MAX_COUNT, MAX_COUNT)] | Annotated[str, Field(strict=True, max_length=100)],
+        Field(description="A whole number, or a date written as 2026-01-31."),
+    ],
+)
 Names = Annotated[list[Name], Field(min_length=2, max_length=MAX_GROUPS)]
 ResponseRates = Annotated[dict[str, ResponseRate], Field(max_length=MAX_GROUPS)]
 Epsilons = Annotated[list[Epsilon], Field(min_length=1, max_length=MAX_POINTS)]

@@ -15,6 +15,7 @@ from .fields import (
     MeanH,
     Name,
     NonNegative,
+    Period,
     Request,
     SegmentName,
     Share,
@@ -66,19 +67,24 @@ class RatesGroup(Row):
     """The part of the group that the metric counts; for equal opportunity, P(y = 1). Default 1."""
 
 
-class AggregateRow(Row):
+class ReportRow(Row):
     pattern: Annotated[str, Field(strict=True, pattern="^[01]+$", max_length=MAX_GROUPS)] | None = None
     """For a set-valued report, in place of `name`: a 0 or 1 for each of `mechanism.groups`."""
+    omitted_rows: Count | None = None
+    """The rows that were left out for having no outcome, and are not in the sums."""
+    invalid_rows: Count | None = None
+    """The rows that the aggregation could not read, as `privacy-cost sql` counts them. Must be 0."""
+
+
+class AggregateRow(ReportRow):
     segment: SegmentName | None = None
     """The region, model version or other slice that these rows are from; in all rows or none."""
     proxy: Annotated[list[Chance], Field(max_length=MAX_PROXY_GROUPS)] | None = None
     """These people's mean chance of being in each of `proxy_groups`. Null or empty if they have no proxy."""
     ask_chance: Chance | None = None
     """The known chance with which each of these people was asked for their group; in all rows or none."""
-    omitted_rows: Count | None = None
-    """The rows that were left out for having no outcome, and are not in the sums."""
-    invalid_rows: Count | None = None
-    """The rows that the aggregation could not read, as `privacy-cost sql` counts them. Must be 0."""
+    period: Period | None = None
+    """For a monitor, when these rows are from; in all rows or none."""
 
 
 class MomentsGroup(AggregateRow):
@@ -168,6 +174,8 @@ class NoisyGroup(Row):
 
     segment: SegmentName | None = None
     """The slice that these counts are from; in all rows or none."""
+    period: Period | None = None
+    """For a monitor, when they are from; in all rows or none."""
     events: Sum
     """The people whom the metric counts, with an event."""
     others: Sum
@@ -191,6 +199,29 @@ class NoisyPopulation(Request):
     """A row for each group, and perhaps one with a null name for the people who gave none."""
 
 
+class ScoreGroup(ReportRow):
+    """The people with one group or report, and one score."""
+
+    score: Sum
+    """The score, which is higher for a likelier positive. For a range of scores, its lowest."""
+    positives: Count
+    """The people with a positive label."""
+    negatives: Count
+    """Those with a negative one."""
+
+
+class ScorePopulation(Request):
+    """Counts by score and label."""
+
+    proxy_groups: ClassVar[None] = None
+
+    type: Literal["score_counts"]
+    """Always `score_counts`."""
+    keyed_by: KeyedBy
+    groups: Annotated[list[ScoreGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
+    """A row for each group or report at each score that it has."""
+
+
 Population = TypeAliasType(
     "Population",
     Annotated[StatisticsPopulation | RatesPopulation | MomentsPopulation | ConfusionPopulation, tagged("The people")],
@@ -199,3 +230,4 @@ ExactPopulation: TypeAlias = MomentsPopulation | ConfusionPopulation
 AggregatedPopulation = TypeAliasType(
     "AggregatedPopulation", Annotated[ExactPopulation | NoisyPopulation, tagged("Aggregated data")]
 )
+CountedPopulation: TypeAlias = ExactPopulation | NoisyPopulation | ScorePopulation

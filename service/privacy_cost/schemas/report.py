@@ -6,6 +6,8 @@ from pydantic import Field
 
 from .audit import AuditRequest
 from .fields import Name, Request
+from .monitor import MonitorRequest
+from .scores import ScoresRequest
 
 Text = Annotated[str, Field(strict=True, min_length=1, max_length=2000)]
 
@@ -26,8 +28,12 @@ class Heading(Request):
 class ReportRequest(Heading):
     """An audit as one self-contained HTML file. An intersection gets a table for each attribute, and one for all."""
 
-    audit: AuditRequest
-    """The audit to report."""
+    audit: AuditRequest | None = None
+    """The audit to report. Give this, `monitor` or `scores`."""
+    monitor: MonitorRequest | None = None
+    """The monitor to report, with its gaps over time."""
+    scores: ScoresRequest | None = None
+    """The audit of a score to report, with its curves."""
     rules: Literal["nyc_ll144"] | None = None
     """`nyc_ll144`: the selection rate against the highest, with `min_ratio` 0.8 and `exclude_below` 0.02."""
     attribute_names: Annotated[list[Name], Field(min_length=1, max_length=8)] | None = None

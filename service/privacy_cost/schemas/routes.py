@@ -9,6 +9,7 @@ from .common import Answer, Scenario
 from .cost import BatchRequest, BatchResult, CostResult, CurveRequest, CurveResult
 from .experiments import LongTailRequest, LongTailResult, RiskParityRequest, RiskParityResult
 from .fields import Request
+from .monitor import MonitorRequest, MonitorResult
 from .plans import (
     DetectableGapRequest,
     DetectableGapResult,
@@ -22,6 +23,7 @@ from .plans import (
     WhomToAskResult,
 )
 from .report import ReportRequest
+from .scores import ScoresRequest, ScoresResult
 
 RequestT = TypeVar("RequestT", bound=Request, covariant=True)
 AnswerT = TypeVar("AnswerT", bound=Answer | str, covariant=True)
@@ -51,6 +53,8 @@ COST_BATCH = Route("cost_batch", "/v1/cost/batch", BatchRequest, BatchResult, "c
 CURVE = Route("curve", "/v1/curve", CurveRequest, CurveResult, "cost", "The cost over a range of ε")
 AUDIT = Route("audit", "/v1/audit", AuditRequest, AuditResult, "audit", "How unfair a model really is")
 AUDIT_BATCH = Route("audit_batch", "/v1/audit/batch", AuditBatchRequest, AuditBatchResult, "audit", "Many audits")
+MONITOR = Route("monitor", "/v1/monitor", MonitorRequest, MonitorResult, "audit", "Watch a model over time")
+SCORES = Route("scores", "/v1/scores", ScoresRequest, ScoresResult, "audit", "AUC, calibration and thresholds")
 REPORT = Route("report", "/v1/report", ReportRequest, str, "audit", "An audit as a report to sign")
 PLAN_SAMPLE_SIZE = Route(
     "plan_sample_size", "/v1/plan/sample-size", SampleSizeRequest, SampleSizeResult, "plans", "The rows needed"
@@ -111,6 +115,8 @@ ROUTES: dict[str, Route[Request, Answer | str]] = {
         CURVE,
         AUDIT,
         AUDIT_BATCH,
+        MONITOR,
+        SCORES,
         REPORT,
         PLAN_SAMPLE_SIZE,
         PLAN_EPSILON,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from ..terms.metrics import ANY_CLASSES, LOSSES, Metric, rate_names
+from ..terms.metrics import ANY_CLASSES, AUC, LOSSES, Metric, rate_names
 from ..terms.proxies import MAX_PROXY_GROUPS
 from .errors import TableError
 
@@ -44,14 +44,19 @@ class Aggregation:
     proxy: Any = ()
     """For each group, the column of a person's chance to be in it: `{"white": "p_white", …}`."""
     ask_chance: str | None = None
+    period: str | None = None
+    """Its dates stay as they are written, without any time of day."""
+    cuts: Sequence[float] = ()
+    """For the metric `auc`: scores at which a bin must start, so that they are exact as thresholds."""
 
     def __post_init__(self) -> None:
         for field in _LISTS[self.group is None :]:
             object.__setattr__(self, field, as_texts(getattr(self, field)))
-        for field in ("label", "prediction", "weight", "value", "count", "person", "ask_chance"):
+        for field in ("label", "prediction", "weight", "value", "count", "person", "ask_chance", "period"):
             object.__setattr__(self, field, _one_column(field, getattr(self, field)))
         object.__setattr__(self, "bands", _bands(self.bands))
         object.__setattr__(self, "proxy", _proxy(self.proxy))
+        object.__setattr__(self, "cuts", tuple(sorted({*map(float, self.cuts)})))
         for broken, cause in self._rules():
             if broken:
                 raise TableError(cause)
@@ -91,6 +96,22 @@ class Aggregation:
             "--negative goes with --positive, and lists other values.",
         )
         scored = self.threshold is not None
+        yield (
+            self.period and (self.segments or self.proxy or self.ask_chance or self.is_score or self.period in keys),
+            "--period can't be combined with segments, proxies or scores yet, and is not a --group.",
+        )
+        yield (
+            self.period and self.threshold == "median",
+            "The median moves as periods are added, which would change the past. Give --threshold a number.",
+        )
+        yield (
+            self.is_score and (scored or self.weight or self.person or self.segments or self.proxy or self.ask_chance),
+            "Scores can't be combined with one --threshold, or with --weight, --person, segments or proxies yet.",
+        )
+        yield (
+            self.cuts and not (self.is_score and all(map(math.isfinite, self.cuts))),
+            "Cuts are finite, and for scores.",
+        )
         if self.value is not None:
             others = self.metric or self.label or self.prediction or scored or positive
             yield others, "--value is the metric itself; drop --metric, --label, --prediction and their options."
@@ -99,7 +120,7 @@ class Aggregation:
             self.prediction is None or self.metric is None,
             "Give --prediction and --metric for a classifier, or --value for a loss.",
         )
-        known = (*get_args(Metric), *LOSSES)
+        known = (*get_args(Metric), *LOSSES, AUC)
         yield self.metric not in known, f"Unknown metric '{self.metric}'. Choose one of {', '.join(known)}."
         rates = rate_names(self.metric or "")
         yield (
@@ -120,6 +141,8 @@ class Aggregation:
         if self.value is not None:
             return f"column {self.value}"
         truth = "" if self.label is None else f", against the truth in column {self.label}"
+        if self.is_score:
+            return f"column {self.prediction}{truth}"
         if self.threshold is None:
             positive = " or ".join(as_texts(self.positive)) or "yes"
             return f"column {self.prediction}{'' if self.is_loss or self.any_classes else f' is {positive}'}{truth}"
@@ -146,9 +169,14 @@ class Aggregation:
         return self.value is not None or self.metric in LOSSES
 
     @property
+    def is_score(self) -> bool:
+        return self.metric == AUC
+
+    @property
     def class_roles(self) -> tuple[str, ...]:
         """Which of the label and the prediction there are to classify."""
-        return () if self.is_loss else tuple(role for role in ("label", "prediction") if getattr(self, role))
+        roles = () if self.is_loss else ("label",) if self.is_score else ("label", "prediction")
+        return tuple(role for role in roles if getattr(self, role))
 
     @property
     def any_classes(self) -> bool:
@@ -160,7 +188,7 @@ class Aggregation:
         named = (
             (self.value, self.label, self.prediction)
             if self.is_loss
-            else (self.prediction,) * (self.threshold is not None)
+            else (self.prediction,) * (self.threshold is not None or self.is_score)
         )
         return tuple(name for name in named if name is not None)
 
@@ -187,13 +215,19 @@ class Aggregation:
             self.person,
             *self.proxy_columns,
             self.ask_chance,
+            self.period,
         )
         return tuple(dict.fromkeys(name for name in named if name is not None))
 
     @property
     def counts_cells(self) -> bool:
         """Whether the result is `confusion_counts`, and not `moments`."""
-        return self.label is not None and self.weight is None and self.person is None and not self.is_loss
+        return (
+            self.label is not None
+            and self.weight is None
+            and self.person is None
+            and not (self.is_loss or self.is_score)
+        )
 
 
 def as_texts(values: object) -> tuple[str, ...]:

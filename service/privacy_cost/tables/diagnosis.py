@@ -5,7 +5,7 @@ from ..terms.missing import looks_missing
 from ..terms.names import listing
 from .cells import Cells, Row
 from .sql.classes import text_roles
-from .sql.phrases import group_keys, sampling_keys
+from .sql.phrases import further_keys, group_keys
 from .sql.totals import torn
 
 _LEAVE_OUT = "If those people have no outcome, leave them out with --missing-outcome={!r}"
@@ -15,7 +15,7 @@ def why_unreadable(cells: Cells) -> str:
     for role in cells.aggregation.class_roles:
         if cause := _class_trouble(cells, role):
             return cause
-    return _sampling_trouble(cells) or _number_trouble(cells) or _person_trouble(cells)
+    return _key_trouble(cells) or _number_trouble(cells) or _person_trouble(cells)
 
 
 def _class_trouble(cells: Cells, role: str) -> str | None:
@@ -76,9 +76,11 @@ def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row
     )
 
 
-def _sampling_trouble(cells: Cells) -> str | None:
+def _key_trouble(cells: Cells) -> str | None:
     aggregation = cells.aggregation
     causes = {
+        "period": f"column {aggregation.period!r} is empty. Give each row its period",
+        "score": f"column {aggregation.prediction!r} is empty or not a number. {_LEAVE_OUT.format('')}",
         "ask_chance": (
             f"column {aggregation.ask_chance!r} is empty or not a chance from 0 to 1. Everyone needs one, asked or not"
         ),
@@ -87,7 +89,7 @@ def _sampling_trouble(cells: Cells) -> str | None:
             " neither 1 nor 100. Give --proxy for every group that the proxy has"
         ),
     }
-    for key in reversed(sampling_keys(aggregation)):
+    for key in reversed(further_keys(aggregation)):
         (found,) = cells.ask(f"SELECT SUM(line_count - readable) AS row_count FROM pc_classes WHERE {key} IS NULL")
         if found["row_count"]:
             return f"In {int(found['row_count']):,} rows, {causes[key]}."
@@ -116,6 +118,11 @@ def _person_trouble(cells: Cells) -> str:
         ): "holds {!r}, who has two different reports. Keep each person's first report on all their rows",
         torn(["segment"]): "holds {!r}, who is in two segments. Audit one segment at a time",
     }
+    causes = causes if aggregation.segments else dict([*causes.items()][:2])
+    if aggregation.period:
+        causes[torn(["period"])] = (
+            "holds {!r}, who is in two periods. A monitor needs new people: keep each one's first"
+        )
     for condition, cause in causes.items():
         if found := cells.ask(f"SELECT person FROM pc_classes GROUP BY person HAVING {condition} ORDER BY person"):
             return f"Column {aggregation.person!r} {cause.format(found[0]['person'])}."

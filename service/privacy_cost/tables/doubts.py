@@ -26,7 +26,11 @@ def refuse_totals(rows: list[Row], cells: Cells) -> None:
     if aggregation.count:
         _refuse_total_of_counts(rows, cells)
     sizes = [size_of(row) for row in rows if group_of(row)]
-    if not aggregation.segments and set(sizes) == {1} and sum(map(size_of, rows)) > 3 * len(sizes):
+    if (
+        not (aggregation.segments or aggregation.period or aggregation.is_score)
+        and set(sizes) == {1}
+        and sum(map(size_of, rows)) > 3 * len(sizes)
+    ):
         raise TableError(
             "Each group is named in one row, and most rows have none, as when merged cells are exported. Fill each name"
             " down."

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
+from .aggregation import Aggregation
 from .cells import Row
 from .errors import optional_module
 
@@ -20,6 +21,10 @@ _PROGRESS_SECONDS = 2.0
 @dataclass(frozen=True)
 class DuckDB:
     database: "DuckDBPyConnection"
+
+    def prepare_for(self, aggregation: Aggregation) -> None:
+        if aggregation.period:  # The day of an instant must not depend on the machine.
+            self.database.execute("SET TimeZone = 'UTC'")
 
     def keep(self, query: str) -> str:
         # The few cells are then added up in one order, so that a second run gives the same last digits.

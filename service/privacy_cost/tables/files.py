@@ -53,6 +53,7 @@ def aggregate_file(
             engine, content, aggregation, Path(scratch) / "clean", sheet, encoding, decimal, no_header, progress
         )
         try:
+            engine.prepare_for(aggregation)
             return reader.read()
         except UnicodeError as error:
             raise TableError(f"{path.name} cannot be decoded ({error}). Give its --encoding.") from None

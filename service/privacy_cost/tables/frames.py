@@ -33,6 +33,7 @@ def aggregate_frame(frame: Any, aggregation: Aggregation) -> Row:
             raise unlike_twins(name, 1 + len(twins))
     chosen = arrow.table([columns[first] for first, *_ in found], names=list(aliases(aggregation)))
     with connection("frames") as engine:
+        engine.prepare_for(aggregation)
         engine.database.register("frame_rows", chosen)
         kinds = zip(aggregation.columns, engine.database.table("frame_rows").types, strict=True)
         plain = with_plain_numbers(

@@ -23,6 +23,7 @@ def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row
     if len(rows) > MAX_REPORT_ROWS:
         what = "combinations of group and segment" if aggregation.segments else "groups"
         what = "combinations of group, proxy cell and chance to ask" if sampling_keys(aggregation) else what
+        what = "combinations of group and period" if aggregation.period else what
         raise TableError(
             f"There are more than {MAX_REPORT_ROWS:,} {what}. Check that no column holds an id, or use --bands."
         )
@@ -37,6 +38,8 @@ def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row
 
     proxy: Row = {"proxy_groups": [group for group, _ in aggregation.proxy]} if aggregation.proxy else {}
     many_classes = aggregation.any_classes and cells.ask("SELECT MAX(many_classes) AS many FROM pc_classes")[0]["many"]
+    if aggregation.is_score:
+        return {"type": "score_counts", "keyed_by": aggregation.keyed_by, "groups": rows}
     if aggregation.counts_cells and not many_classes:
         return {
             "type": "confusion_counts",

@@ -20,7 +20,7 @@ KEY_FIELDS = ("name", "values", "pattern", "segment")
 
 
 def size_of(row: Row) -> int:
-    return int(row["count"]) if "count" in row else sum(row[cell] for cell in CELLS)
+    return int(row["count"]) if "count" in row else sum(row.get(cell, 0) for cell in (*CELLS, "positives", "negatives"))
 
 
 def values_of(row: Row) -> tuple[str, ...]:
@@ -49,8 +49,8 @@ def merge_spellings(rows: list[Row], aggregation: Aggregation) -> list[Row]:
         names = names if all(names) else ()
         keys: Row = {field: None if not names else list(names) if field == "values" else names[0]}
         keys |= {"segment": segments[row["segment"]] or row["segment"]} if "segment" in row else {}
-        keys |= {name: row[name] for name in ("proxy", "ask_chance") if name in row}
-        cell = tuple(row.get("proxy") or ()), row.get("ask_chance")
+        keys |= {name: row[name] for name in ("proxy", "ask_chance", "period", "score") if name in row}
+        cell = tuple(row.get("proxy") or ()), row.get("ask_chance"), row.get("period") or "", row.get("score")
         into = merged.setdefault((keys.get("segment", ""), not names, names, cell), dict(keys))
         into.update({name: into.get(name, 0) + value for name, value in row.items() if name not in keys})
     return [merged[key] for key in sorted(merged)]

@@ -21,6 +21,8 @@ Metric = Literal[
 
 LOSSES = ("mean_squared_error", "mean_absolute_error")
 """Made from a table's label and prediction, as `moments`."""
+AUC = "auc"
+"""Made from a table's label and score, as `score_counts`."""
 ANY_CLASSES = ("accuracy", "error_rate")
 
 CELLS = ("tp", "fp", "fn", "tn")

@@ -20,7 +20,7 @@ MetricName: TypeAlias = str | None
 @dataclass(frozen=True, eq=False)
 class Tally:
     """For each metric, the sums of every row. `keys` says what each row is: always its `report`, which is None for
-    people who gave none, and perhaps its `segment`. Rows with the same keys add up."""
+    people who gave none, and perhaps its `segment`, `period` or `score`. Rows with the same keys add up."""
 
     keys: Mapping[str, Sequence[Any]]
     sums: Mapping[MetricName, Moments]
@@ -80,7 +80,11 @@ class Tally:
         shape = [len(labels) for labels in axes.values()]
         cells = np.ravel_multi_index([self._positions(key, labels) for key, labels in axes.items()], shape)
 
+        in_place = len(cells) == np.prod(shape) and (cells == np.arange(len(cells))).all()
+
         def laid_out(values: Array) -> Array:
+            if in_place:
+                return np.asarray(values, float).reshape(*values.shape[:-1], *shape)
             table = np.zeros((int(np.prod(shape)), *values.shape[:-1]))
             np.add.at(table, cells, np.moveaxis(values, -1, 0))
             return np.moveaxis(table, 0, -1).reshape(*values.shape[:-1], *shape)

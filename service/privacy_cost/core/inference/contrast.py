@@ -22,6 +22,8 @@ class Contrast:
 
     against: Against
     included: Array
+    present: Array | None = None
+    """The groups that there are so far, if that is not all."""
 
     def __post_init__(self) -> None:
         if self.against != "highest":
@@ -33,6 +35,11 @@ class Contrast:
     def compared(self) -> Array:
         """The group of each gap that is shown."""
         return compared_groups(len(self.included), "overall" if self.against == "highest" else self.against)
+
+    @property
+    def statements(self) -> int:
+        """How many gaps are shown."""
+        return len(self.compared) if self.present is None else max(int(self.present[self.compared].sum()), 1)
 
     @cached_property
     def listed(self) -> tuple[Array, Array]:

@@ -74,12 +74,16 @@ def outcomes(nearest: Array, farthest: Array) -> Array:
     return np.where(nearest > 0, "fail", np.where(farthest <= 0, "pass", "inconclusive"))
 
 
+def farthest_excesses(pairs: Pairs, tolerance: Tolerance, z: float | Array) -> Array:
+    return tolerance.excesses(replace(pairs, for_a_pass=True), z)[1]
+
+
 def judge(
     pairs: Pairs, tolerance: Tolerance, pass_z: float | Array, fail_z: float | Array, rates_differ: Array
 ) -> Verdict:
     """A pass needs every interval inside the tolerance, and a fail needs one wholly outside it."""
     nearest = safeguards.confirmed_excess(tolerance.excesses(pairs, fail_z)[0], rates_differ)
-    farthest = tolerance.excesses(replace(pairs, for_a_pass=True), pass_z)[1]
+    farthest = farthest_excesses(pairs, tolerance, pass_z)
     deciding = np.where(nearest.max(axis=-1, keepdims=True) > 0, nearest, farthest)
     worst = deciding.argmax(axis=-1)
     return Verdict(

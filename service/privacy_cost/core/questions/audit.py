@@ -9,8 +9,7 @@ from .. import safeguards
 from ..data.moments import Moments
 from ..data.possible import checked
 from ..errors import InputError
-from ..estimates.rates import GroupRates, Rates
-from ..inference.bounds import score_bounds
+from ..estimates.rates import GroupRates
 from ..inference.contrast import Against, Contrast
 from ..inference.exact import fisher_p_values
 from ..inference.fit import misfits
@@ -19,12 +18,12 @@ from ..inference.selective import SelectiveAnswering
 from ..numerics.arrays import Array, combine, divide, total
 from ..sources.mechanism import Mechanism
 from ..sources.weighted import Weighted, weigh
-from .gaps import Estimates, Gaps, masked
+from .gaps import GroupGaps
 from .shares import Shares, shares_of
 
 
 @dataclass(frozen=True, eq=False)
-class Audit(Gaps[GroupRates]):
+class Audit(GroupGaps[GroupRates]):
     """Each group's rate, and the gaps between them."""
 
     max_response_ratio: float = 1.0
@@ -38,24 +37,6 @@ class Audit(Gaps[GroupRates]):
         return self.weighted.sums.binary
 
     @cached_property
-    def rates(self) -> Estimates:
-        bounds = score_bounds(self._rates, self.level.z(len(self.weighted.groups)))
-        lowest, highest = self._rates.possible
-        low, high = np.where(bounds.known, bounds.low, lowest), np.where(bounds.known, bounds.high, highest)
-        return Estimates(masked(bounds.estimate, bounds.known), low, high)
-
-    @property
-    def rate_standard_errors(self) -> Array:
-        errors: Array = np.sqrt(self._rates.variance)
-        return errors
-
-    @property
-    def naive_rates(self) -> Array:
-        """Each group's rate among the reports that name it; masked where there are none."""
-        rates = self._naive.rates.take(np.arange(len(self.weighted.groups)))
-        return masked(rates.unclipped, rates.denominator > 0)
-
-    @cached_property
     def shares(self) -> Shares:
         return shares_of(self.weighted, self.level)
 
@@ -64,12 +45,6 @@ class Audit(Gaps[GroupRates]):
         """Among those who answered, each group's rows, its Σh and its Σg. Noise can make them negative."""
         sums, weights = self.weighted.sums, self.weighted.weights
         return combine(sums.count, weights), combine(sums.h, weights), combine(sums.g, weights)
-
-    @property
-    def clipped(self) -> Array:
-        """Which groups' rates fell outside [0, 1] and were moved to its edge."""
-        moved: Array = self.rates.known & (np.abs(self.rates.estimate.data - self._rates.unclipped) > 1e-12)
-        return moved
 
     @property
     def denominators(self) -> Array:
@@ -93,15 +68,20 @@ class Audit(Gaps[GroupRates]):
         return np.asarray(few)
 
     @property
+    def pair_events(self) -> Array:
+        """For each judged pair, the fewer of its groups' expected events or non-events; for a loss, of their rows."""
+        rates = self._corrected.rates
+        expected = divide(
+            np.minimum(rates.pooled, 1 - rates.pooled) if self.binary else np.ones(1), rates.event_size, 0.0
+        )
+        return np.asarray(np.minimum(*(expected[..., side] for side in self.contrast.judged)))
+
+    @property
     def carried_by_few(self) -> Array:
         """Which groups' means may rest on a few large values, if no value is negative."""
         sums, rows = self.answered, self.denominators * divide(self.answered.h, self.answered.hh, 0.0)
         carriers = rows * divide(sums.g**2 * sums.hh, sums.gg * sums.h**2, np.inf).clip(0, 1)
         return np.asarray(safeguards.few_rows(carriers) & (self.weighted.sums.g.min(axis=-1, keepdims=True) >= 0))
-
-    @cached_property
-    def _rates(self) -> Rates:
-        return self._corrected.rates.take(np.arange(len(self.weighted.groups)))
 
     def _pair_p_values(self) -> Array:
         p_values, columns = super()._pair_p_values(), self._columns

@@ -14,7 +14,6 @@ from ..data.tally import MetricName, Tally
 from ..errors import InputError
 from ..inference.contrast import Contrast
 from ..inference.equality import EqualityTest, joint_test
-from ..inference.fit import misfits
 from ..inference.level import Level
 from ..inference.verdict import Comparison, Tolerance, worst_of
 from ..numerics.arrays import Array
@@ -25,6 +24,7 @@ from ..sources.weighted import EVERYONE, Weighted
 from .audit import Audit
 from .gaps import AdjustedGaps, Gaps
 from .shares import surely_below
+from .stacks import any_misfits
 
 Found = TypeVar("Found", bound=Gaps[Any])
 
@@ -87,12 +87,10 @@ class Findings:
         """The decision's two groups, the lower first, and their figures at the level that decided it."""
         found, (one, other) = self.judged[decision.metric], decision.groups
         at = () if decision.segment is None else (self.segments.index(decision.segment),)
-        against_everyone, failed = found.contrast.against == "overall", decision.outcome == "fail"
-        first, second = self.groups.index(one), len(self.groups) if against_everyone else self.groups.index(other)
-        figures = found.comparison(first, second, failed, at)
-        if against_everyone or (figures.estimate or 0) < 0:
-            return (one, other), figures
-        return (other, one), found.comparison(second, first, failed, at)
+        names, overall = [*self.groups, EVERYONE], found.contrast.against == "overall"
+        pair = names.index(one), len(self.groups) if overall else names.index(other)
+        (first, second), figures = found.lower_first(*pair, decision.outcome == "fail", at)
+        return (names[first], names[second]), figures
 
     def with_everyone_included(self) -> "Findings":
         return self._with(contrast=replace(self.first.contrast, included=np.ones(len(self.groups), bool)))
@@ -177,11 +175,11 @@ def audit_tally(
         Level(confidence, simultaneous, len(raw)),
     )
     first = next(iter(weighted.values()))
-    included = _included(first, level, exclude, exclude_below)
+    included = included_groups(first, level, exclude, exclude_below)
     guessed = isinstance(source, TwoPhase) and source.guessed_alone(tally, first, names)
-    base = _reference(guessed or first, included, reference)
+    base = reference_group(guessed or first, included, reference)
     contrast = Contrast(base if compare_to == "reference" else compare_to, included)
-    misfit = np.any([misfits(one, level.joint) for one in raw.values()], axis=0)
+    misfit = any_misfits(raw)
     pooled = {metric: Audit(one, contrast, level, misfit, max_response_ratio) for metric, one in weighted.items()}
     if compare_to == "highest":
         base = int(np.where(included, next(iter(pooled.values())).rates.estimate.filled(-np.inf), -np.inf).argmax())
@@ -201,14 +199,12 @@ def audit_tally(
             adjusted={metric: AdjustedGaps(one, contrast, level, misfit) for metric, one in split.items()},
         )
     level = replace(level, joint=level.joint * len(labels))
-    misfit = misfit | np.any(
-        [misfits(one.with_sums(table[metric]), level.joint) for metric, one in raw.items()], axis=0
-    )
+    misfit = misfit | any_misfits({metric: one.with_sums(table[metric]) for metric, one in raw.items()}, len(labels))
     each = {metric: Audit(one, contrast, level, misfit, max_response_ratio) for metric, one in split.items()}
-    return replace(found, misfit=[*compress(source.groups, misfit.any(axis=0))], segments=labels, each=each)
+    return replace(found, misfit=[*compress(source.groups, np.asarray(misfit.any(axis=0)))], segments=labels, each=each)
 
 
-def _included(weighted: Weighted, level: Level, exclude: Collection[str], below: float) -> Array:
+def included_groups(weighted: Weighted, level: Level, exclude: Collection[str], below: float) -> Array:
     if strange := [name for name in exclude if name not in weighted.groups]:
         raise InputError(
             "unknown_excluded", f"'{strange[0]}' is not a group. The groups are {listing(weighted.groups, 10)}."
@@ -217,7 +213,7 @@ def _included(weighted: Weighted, level: Level, exclude: Collection[str], below:
     return included & ~surely_below(weighted, level, below) if below else included
 
 
-def _reference(weighted: Weighted, included: Array, name: str | None) -> int:
+def reference_group(weighted: Weighted, included: Array, name: str | None) -> int:
     if name is not None:
         return group_index(name, weighted.groups)
     sizes = weighted.populace

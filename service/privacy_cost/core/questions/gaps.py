@@ -8,19 +8,23 @@ from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 
-from ..estimates.rates import GroupRates
+from .. import safeguards
+from ..estimates.rates import GroupRates, Rates
+from ..estimates.scores import AucRates
 from ..estimates.segments import AdjustedRates
+from ..inference.bounds import score_bounds
 from ..inference.contrast import Contrast
 from ..inference.equality import EqualityTest, equality_test
 from ..inference.level import Level, confidence_at
 from ..inference.pairs import Interval, Pairs
 from ..inference.selective import SelectiveAnswering
-from ..inference.verdict import Comparison, Tolerance, Verdict, judge, outcomes
+from ..inference.verdict import Comparison, Tolerance, Verdict, farthest_excesses, judge, outcomes
 from ..numerics.arrays import Array, divide
 from ..sources.weighted import Weighted
 
 Masked: TypeAlias = np.ma.MaskedArray[tuple[int, ...], np.dtype[np.float64]]
-Estimator = TypeVar("Estimator", GroupRates, AdjustedRates)
+Estimator = TypeVar("Estimator", GroupRates, AdjustedRates, AucRates)
+Whole = TypeVar("Whole", GroupRates, AucRates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +78,7 @@ class Gaps(ABC, Generic[Estimator]):
     @property
     def p_values(self) -> Array:
         """For "this gap is 0"; corrected like the intervals."""
-        p_values = self._pair_p_values() * self.level.family(len(self.compared)) * self.contrast.rivals
+        p_values = self._pair_p_values() * self.level.family(self.contrast.statements) * self.contrast.rivals
         if self.contrast.against == "highest":
             p_values = np.where(self._differences.filled(0) < 0, p_values, 1.0)
         corrected: Array = np.minimum(self.contrast.least(p_values, 1), 1)
@@ -108,9 +112,26 @@ class Gaps(ABC, Generic[Estimator]):
 
     def verdict(self, tolerance: Tolerance) -> Verdict:
         """Over every pair of groups, or over the gaps against everyone, whose index follows the last group's."""
-        rates_differ = self.equality_test.p_value < self.level.alpha
-        verdict = judge(self._judged, tolerance, self._z, self._fail_z, rates_differ)
+        verdict = judge(self._judged, tolerance, self._z, self._fail_z, self._rates_differ)
         return replace(verdict, outcome=np.where(self._doubted, "inconclusive", verdict.outcome))
+
+    def passes(self, tolerance: Tolerance) -> Array:
+        """Half of the verdict, for those who need no more."""
+        return np.asarray((farthest_excesses(self._judged, tolerance, self._z).max(axis=-1) <= 0) & ~self._doubted)
+
+    def fail_excesses(self, tolerance: Tolerance) -> Array:
+        """The other half: for each judged pair, how far its whole interval is beyond the tolerance."""
+        excess = np.where(self._doubted[..., None], 0.0, tolerance.excesses(self._judged, self._fail_z)[0])
+        return safeguards.confirmed_excess(excess, self._rates_differ) if (excess > 0).any() else excess
+
+    def lower_first(
+        self, first: int, second: int, failed: bool, at: tuple[int, ...] = ()
+    ) -> tuple[tuple[int, int], Comparison]:
+        """A pair in the order in which it is told. Everyone stays second."""
+        figures = self.comparison(first, second, failed, at)
+        if self.contrast.against == "overall" or (figures.estimate or 0) < 0:
+            return (first, second), figures
+        return (second, first), self.comparison(second, first, failed, at)
 
     def comparison(self, first: int, second: int, failed: bool, at: tuple[int, ...] = ()) -> Comparison:
         """One pair's figures, as a fail or else a pass is judged by them. `at` picks from any batch axes."""
@@ -124,7 +145,14 @@ class Gaps(ABC, Generic[Estimator]):
         ratio = rate / base if known and base > 0 and rate >= 0 else None
         naive = naive_rate - naive_base if seen else None
         return Comparison(
-            rate - base if known else None, low, high, ratio, ratio_low, ratio_high, naive, confidence_at(z)
+            rate - base if known else None,
+            low,
+            high,
+            ratio,
+            ratio_low,
+            ratio_high,
+            naive,
+            confidence_at(np.broadcast_to(z, one.known.shape)[at].item()),
         )
 
     @abstractmethod
@@ -142,12 +170,16 @@ class Gaps(ABC, Generic[Estimator]):
         return None
 
     @property
+    def _rates_differ(self) -> Array:
+        return np.asarray(self.equality_test.p_value < self.level.alpha)
+
+    @property
     def _doubted(self) -> Array:
         return np.asarray(self.misfit.any(axis=-1))
 
     @cached_property
     def _z(self) -> float:
-        return self.level.z(len(self.compared))
+        return self.level.z(self.contrast.statements)
 
     @property
     def _fail_z(self) -> float:
@@ -162,7 +194,7 @@ class Gaps(ABC, Generic[Estimator]):
     def _folded(self, interval_at: Callable[[float], Interval], own: float) -> Interval:
         low, high = interval_at(self._z)
         if self.contrast.rivals > 1:
-            high = interval_at(self.level.z(len(self.compared), self.contrast.rivals)).high
+            high = interval_at(self.level.z(self.contrast.statements, self.contrast.rivals)).high
         return Interval(self.contrast.least(low, own), self.contrast.least(high, own))
 
     def _least(self, values: Masked, own: float) -> Masked:
@@ -215,6 +247,38 @@ class Gaps(ABC, Generic[Estimator]):
     @cached_property
     def _observed(self) -> Pairs:
         return replace(self._listed, selective=None)
+
+
+class GroupGaps(Gaps[Whole]):
+    """Where each group has one rate, whichever group it is compared with."""
+
+    @cached_property
+    def rates(self) -> Estimates:
+        bounds = score_bounds(self._rates, self.level.z(len(self.weighted.groups)))
+        lowest, highest = self._rates.possible
+        low, high = np.where(bounds.known, bounds.low, lowest), np.where(bounds.known, bounds.high, highest)
+        return Estimates(masked(bounds.estimate, bounds.known), low, high)
+
+    @property
+    def rate_standard_errors(self) -> Array:
+        errors: Array = np.sqrt(self._rates.variance)
+        return errors
+
+    @property
+    def naive_rates(self) -> Array:
+        """Each group's rate among the reports that name it; masked where there are none."""
+        rates = self._naive.rates.take(np.arange(len(self.weighted.groups)))
+        return masked(rates.unclipped, rates.denominator > 0)
+
+    @property
+    def clipped(self) -> Array:
+        """Which groups' rates fell outside [0, 1] and were moved to its edge."""
+        moved: Array = self.rates.known & (np.abs(self.rates.estimate.data - self._rates.unclipped) > 1e-12)
+        return moved
+
+    @cached_property
+    def _rates(self) -> Rates:
+        return self._corrected.rates.take(np.arange(len(self.weighted.groups)))
 
 
 class AdjustedGaps(Gaps[AdjustedRates]):

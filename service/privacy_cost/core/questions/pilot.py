@@ -11,10 +11,10 @@ from ..data.population import Population
 from ..data.tally import MetricName, Tally
 from ..errors import InputError
 from ..inference.equality import equality_test
-from ..inference.fit import misfits
 from ..numerics.arrays import Array
 from ..sources.reporting import Reporting
 from ..sources.weighted import Weighted
+from .stacks import any_misfits
 
 _CLEARLY = 1e-3
 _TOO_NOISY = " The reports are too noisy for this sample: collect more, or give `statistics`."
@@ -37,7 +37,7 @@ class Pilot:
 def pilot(tally: Tally, source: Reporting) -> Pilot:
     weighted = source.weigh(tally)
     sizes, exact = next(iter(weighted.values())).sizes, source.mechanism.noiseless
-    if misfit := [*compress(source.groups, np.any([misfits(one, len(weighted)) for one in weighted.values()], axis=0))]:
+    if misfit := [*compress(source.groups, any_misfits(weighted))]:
         message = f"These data can't have come from this mechanism: they imply impossible counts for {listing(misfit)}."
         raise InputError(
             "mechanism_mismatch", message + " Check its ε and its groups, and that no rows were filtered out."

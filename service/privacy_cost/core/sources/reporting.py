@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -38,14 +39,15 @@ class Reporting:
                 raise InputError("size_mismatch", f"Give a response rate for each of the {size} groups.")
             check_response_rates(np.array(self.response_rates))
 
-    def in_order(self, groups: Sequence[str]) -> "Reporting":
+    def in_order(self, groups: Sequence[str]) -> Self:
         """The same groups in another order. With one report for each group, the reports follow them."""
         position = {name: index for index, name in enumerate(self.groups)}
         rows = [position[name] for name in groups]
         columns = rows if self.mechanism.report_count == len(rows) else range(self.mechanism.report_count)
         reports = self.reports and [self.reports[column] for column in columns]
         rates = self.response_rates and [self.response_rates[row] for row in rows]
-        return Reporting(self.mechanism.reordered(rows, columns), groups, reports, rates)
+        mechanism = self.mechanism.reordered(rows, columns)
+        return replace(self, mechanism=mechanism, groups=groups, reports=reports, response_rates=rates)
 
     def rows(self, tally: Tally) -> list[str | None]:
         """The report that each row of `weigh`'s results stands for."""

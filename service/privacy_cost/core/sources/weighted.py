@@ -123,7 +123,8 @@ class Weighted:
 
     def with_sums(self, sums: Moments) -> "Weighted":
         """The same weights for a table of these rows, whose one new axis comes just before theirs."""
-        return replace(self, sums=sums, weights=self.weights[..., None, :, :], noise=self.noise[..., None, :, :])
+        weights, noise, named = (table[..., None, :, :] for table in (self.weights, self.noise, self.named))
+        return replace(self, sums=sums, weights=weights, noise=noise, named=named)
 
     @property
     def answering(self) -> Array:

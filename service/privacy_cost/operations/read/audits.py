@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ... import core
-from ...schemas import AuditRequest
+from ...schemas import AuditRequest, ScoresRequest
 from ...schemas.common import Notice
 from ...terms.metrics import rate_names
 from ..limits import Limits, check_limit
@@ -14,7 +14,7 @@ from .names import group_warnings, ordered_response_rates
 from .proxies import with_answering
 from .tallies import data_warnings, pointing_into, read_data
 
-_PLACES = {
+PLACES = {
     "conflicting_fields": "/max_response_ratio",
     "unknown_attribute": "/attributes",
     "unknown_member": "/combine",
@@ -22,6 +22,7 @@ _PLACES = {
     "unknown_excluded": "/exclude",
     "too_few_included": "/exclude",
     "unknown_group": "/reference",
+    "beyond_horizon": "/horizon",
     "not_with_proxies": "/population",
     "not_with_noisy_counts": "/population",
 }
@@ -41,11 +42,8 @@ def read_tolerance(max_gap: float | None, min_ratio: float | None) -> core.Toler
     return None if max_gap is None and min_ratio is None else core.Tolerance(max_gap, min_ratio)
 
 
-def read_audit(request: AuditRequest, limits: Limits) -> Read:
-    tolerance, complete = (
-        read_tolerance(request.max_gap, request.min_ratio),
-        request.population.keyed_by == "true_group",
-    )
+def read_counts(request: AuditRequest | ScoresRequest, limits: Limits) -> tuple[core.Tally, core.Reporting]:
+    complete = request.population.keyed_by == "true_group"
     if complete and request.mechanism.type != "none":
         raise Refusal(
             "/population/keyed_by",
@@ -56,6 +54,11 @@ def read_audit(request: AuditRequest, limits: Limits) -> Read:
     response_rates = None if complete else request.response_rates
     tally, source = read_data(request.population, request.mechanism, response_rates, limits, request.metrics)
     ordered_response_rates(request.response_rates, source.groups)
+    return tally, source
+
+
+def read_audit(request: AuditRequest, limits: Limits) -> Read:
+    tolerance, (tally, source) = read_tolerance(request.max_gap, request.min_ratio), read_counts(request, limits)
     binary = all(sums.binary for sums in tally.sums.values())
     if request.max_response_ratio is not None and not binary:
         message = "This bound is defined for 0/1 metrics, and these sums are of a real-valued one. Remove it."
@@ -73,7 +76,7 @@ def read_audit(request: AuditRequest, limits: Limits) -> Read:
 
 
 def findings(request: AuditRequest, read: Read) -> core.Findings:
-    with pointing_into(request.population, read.tally.keys["report"], **_PLACES):
+    with pointing_into(request.population, read.tally.keys["report"], **PLACES):
         return core.audit_tally(
             read.tally,
             read.source,
@@ -97,6 +100,8 @@ def input_warnings(request: AuditRequest, read: Read, found: core.Findings) -> l
     )
     if unused := request.response_rates is not None and read.source.response_rates is None:
         warnings.append(notice("unused_field.response_rates"))
+    if "period" in read.tally.keys and len(read.tally.labels("period")) > 1:
+        warnings.append(notice("repeated_looks"))
     if request.reference and request.compare_to in ("overall", "highest"):
         warnings.append(notice("unused_field.reference"))
     if population.type == "confusion_counts" and not {*rate_names(population.metric)} <= {*found.pooled}:

@@ -30,10 +30,9 @@ def noisy_tally(population: NoisyPopulation, keys: dict[str, list[Any]]) -> core
 
 def check_whole_grid(tally: core.Tally) -> None:
     """An absent row would count as exactly nobody, where a tool may have withheld it for being small."""
-    if "segment" not in tally.keys:
-        return
-    given = set(zip(tally.keys["segment"], tally.keys["report"], strict=True))
-    for segment, name in product(tally.labels("segment"), filter(None, tally.labels("report"))):
-        if (segment, name) not in given:
-            message = f"The segment '{segment}' has no row for '{name}'. Every group needs its noisy counts in each."
-            raise Refusal("/population/groups", "missing_group", message)
+    for key in {"segment", "period"} & {*tally.keys}:
+        given = set(zip(tally.keys[key], tally.keys["report"], strict=True))
+        for part, name in product(tally.labels(key), filter(None, tally.labels("report"))):
+            if (part, name) not in given:
+                message = f"The {key} '{part}' has no row for '{name}'. Every group needs its noisy counts in each."
+                raise Refusal("/population/groups", "missing_group", message)

@@ -4,14 +4,14 @@ from typing import Any
 
 from ... import core
 from ...schemas import AuditRequest
-from ...schemas.populations import AggregatedPopulation
+from ...schemas.populations import CountedPopulation
 from ..problems import Refusal
 from ..refusing import blaming
 from .names import check_distinct, row_pointer
 
 
-def proxy_keys(population: AggregatedPopulation) -> dict[str, list[Any]]:
-    if population.type == "noisy_counts":
+def proxy_keys(population: CountedPopulation) -> dict[str, list[Any]]:
+    if population.type == "noisy_counts" or population.type == "score_counts":
         return {}
     rows, keys = population.groups, dict[str, list[Any]]()
     proxies = [tuple(row.proxy) if row.proxy else None for row in rows]

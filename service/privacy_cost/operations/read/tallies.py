@@ -12,7 +12,15 @@ from ... import core
 from ...core.sources.weighted import Weighted
 from ...schemas import mechanisms as wire
 from ...schemas.common import Notice
-from ...schemas.populations import AggregatedPopulation, ConfusionPopulation, MomentsGroup, NoisyPopulation, Row
+from ...schemas.populations import (
+    ConfusionPopulation,
+    CountedPopulation,
+    MomentsGroup,
+    NoisyPopulation,
+    ReportRow,
+    Row,
+    ScorePopulation,
+)
 from ...terms.names import listing
 from ..limits import Limits, check_limit
 from ..problems import Refusal
@@ -21,12 +29,13 @@ from ..say.warnings import notice
 from .mechanisms import Place, domain_of, read_source
 from .names import check_distinct, check_group_count, ordered_response_rates, row_name, row_pointer
 from .noisy_counts import check_whole_grid, noisy_tally
+from .periods import period_keys
 from .proxies import proxy_keys
 from .totals import refuse_totals, total_warnings
 
 
 def read_data(
-    population: AggregatedPopulation,
+    population: CountedPopulation,
     mechanism: wire.Mechanism,
     response_rates: dict[str, float] | None,
     limits: Limits,
@@ -61,7 +70,7 @@ def read_data(
 
 
 def read_tally(
-    population: AggregatedPopulation, set_valued: bool, limits: Limits, metrics: Sequence[str] | None = None
+    population: CountedPopulation, set_valued: bool, limits: Limits, metrics: Sequence[str] | None = None
 ) -> core.Tally:
     rows, remedy = len(population.groups), "Use coarser segments or proxy cells."
     check_limit(rows, limits.max_report_rows, "/population/groups", "The number of rows", remedy)
@@ -73,7 +82,7 @@ def read_tally(
 
 
 @contextmanager
-def pointing_into(population: AggregatedPopulation, reports: Sequence[str | None], **by_code: str) -> Iterator[None]:
+def pointing_into(population: CountedPopulation, reports: Sequence[str | None], **by_code: str) -> Iterator[None]:
     """The core's errors point at the row that they name, or at the place given for their code."""
     try:
         yield
@@ -89,7 +98,7 @@ def pointing_into(population: AggregatedPopulation, reports: Sequence[str | None
 
 
 def data_warnings(
-    population: AggregatedPopulation, tally: core.Tally, source: core.Reporting, weighted: Weighted
+    population: CountedPopulation, tally: core.Tally, source: core.Reporting, weighted: Weighted
 ) -> list[Notice]:
     warnings, given = [], set(tally.keys["report"])
     absent = [report for report in source.rows(tally) if report is not None and report not in given]
@@ -97,9 +106,10 @@ def data_warnings(
         warnings.append(notice("absent_report", names=listing(absent)))
     omitted = Counter[str]()
     for report, row in zip(tally.keys["report"], population.groups, strict=True):
-        omitted[f"'{report}'" if report else "no report"] += getattr(row, "omitted_rows", None) or 0
+        if left_out := getattr(row, "omitted_rows", None):
+            omitted[f"'{report}'" if report else "no report"] += left_out
     if omitted.total():
-        parts = ", ".join(f"{count:,} of {name}" for name, count in (+omitted).most_common(10))
+        parts = ", ".join(f"{count:,} of {name}" for name, count in omitted.most_common(10))
         warnings.append(notice("rows_left_out", rows=omitted.total(), parts=parts))
     warnings += total_warnings(tally)
     if weighted.sums.imprecise:
@@ -117,7 +127,7 @@ def _pattern_of(row: Row) -> str | None:
     return getattr(row, "pattern", None)
 
 
-def _keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) -> dict[str, list[Any]]:
+def _keys(population: CountedPopulation, set_valued: bool, limits: Limits) -> dict[str, list[Any]]:
     rows = population.groups
     names, patterns = [row_name(row, index, limits) for index, row in enumerate(rows)], [*map(_pattern_of, rows)]
     reports, others = (patterns, names) if set_valued else (names, patterns)
@@ -135,8 +145,10 @@ def _keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) ->
             "Data keyed by `true_group` must be complete, and this row has no group. If these people declined "
             "to answer, key the data by `reported_group`, with mechanism `none` if there was no noise.",
         )
-    keys: dict[str, list[Any]] = {"report": reports, **proxy_keys(population)}
-    if any(segments := [row.segment for row in rows]):
+    keys: dict[str, list[Any]] = {"report": reports, **proxy_keys(population), **period_keys(population)}
+    if isinstance(population, ScorePopulation):
+        keys["score"] = [row.score for row in population.groups]
+    elif any(segments := [row.segment for row in population.groups]):
         if None in segments:
             message = "Other rows have a `segment`, so this one needs one too. Name it, such as '(blank)'."
             raise Refusal(f"{row_pointer(segments.index(None))}/segment", "missing_field", message)
@@ -145,13 +157,14 @@ def _keys(population: AggregatedPopulation, set_valued: bool, limits: Limits) ->
     return keys
 
 
-def _tally(population: AggregatedPopulation, keys: dict[str, list[Any]], metrics: Sequence[str] | None) -> core.Tally:
-    if metrics and not isinstance(population, ConfusionPopulation):
+def _tally(population: CountedPopulation, keys: dict[str, list[Any]], metrics: Sequence[str] | None) -> core.Tally:
+    if metrics and population.type in ("moments", "noisy_counts"):
         message = f"`{population.type}` hold one metric. Send `confusion_counts`, or audit each alone."
         raise Refusal("/metrics", "conflicting_fields", message)
     if isinstance(population, NoisyPopulation):
         return noisy_tally(population, keys)
-    for index, row in enumerate(population.groups):
+    rows: Sequence[ReportRow] = population.groups
+    for index, row in enumerate(rows):
         if row.invalid_rows:
             raise Refusal(
                 f"{row_pointer(index)}/invalid_rows",
@@ -160,6 +173,9 @@ def _tally(population: AggregatedPopulation, keys: dict[str, list[Any]], metrics
                 " of two classes, a number was missing, a weight was negative, a proxy did not add up, or a person had"
                 " two reports. Mend them, or make the query again with --positive, --threshold or --missing-outcome.",
             )
+    if isinstance(population, ScorePopulation):
+        positives, negatives = np.array([(row.positives, row.negatives) for row in population.groups], float).T
+        return core.Tally(keys, {None: core.Moments.from_counts(positives, positives + negatives)})
     if isinstance(population, ConfusionPopulation):
         counts = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]
         return core.Tally.from_confusion(counts, metrics or population.metric, **keys)
@@ -178,7 +194,7 @@ def _tally(population: AggregatedPopulation, keys: dict[str, list[Any]], metrics
         return core.Tally.from_moments(sums, population.binary is None, **keys)
 
 
-def is_nonnegative(population: AggregatedPopulation) -> bool | None:
+def is_nonnegative(population: CountedPopulation) -> bool | None:
     """None where the data do not say."""
     if population.type != "moments":
         return True

@@ -52,6 +52,8 @@ def _pointer(location: tuple[int | str, ...], node: Any) -> str:
         if tag_due and index < len(location) - 1 and isinstance(node, dict) and node.get("type") == part:
             tag_due = False
             continue
+        if pointer.endswith("/period"):  # What follows names a member of its union.
+            break
         pointer += pointer_token(part)
         tag_due = part in ("mechanism", "population")
         node = node.get(part) if isinstance(node, dict) else node[int(part)] if isinstance(node, list) else None

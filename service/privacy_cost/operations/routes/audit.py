@@ -10,7 +10,7 @@ from ..limits import Limits
 from ..read.audits import Read, findings, input_warnings, read_audit
 from ..read.tallies import is_nonnegative
 from ..say.audit_summary import audit_summary
-from ..say.audit_tables import gap_rows, rate_rows
+from ..say.audit_tables import deciding_figures, gap_rows, rate_rows
 from ..say.audit_warnings import audit_warnings
 from ..say.numbers import finite
 from ..say.proxies import ASSUMPTIONS, PROXY_ONLY, answering_of, proxy_fields
@@ -60,7 +60,7 @@ def worded(request: AuditRequest, read: Read, found: core.Findings) -> AuditResu
         adjusted_gaps=found.adjusted and gap_rows(found.adjusted, tolerance, widened)[0],
         unknown_count=max(float(unmerged.sums.count[unmerged.silent].sum()), 0.0),
         deciding=decision and _deciding(found, decision),
-        provenance=_provenance(request, source, found),
+        provenance=provenance(request, source, [*found.pooled], found.excluded),
         **{"rates": rate_rows(found.pooled)[0], **proxy},
     )
     assumption = f" {ASSUMPTIONS[source.answering]}" if isinstance(source, core.TwoPhase) else ""
@@ -82,19 +82,20 @@ def _segments(found: core.Findings, tolerance: core.Tolerance | None, widened: b
 
 def _deciding(found: core.Findings, decision: core.Decision) -> Deciding:
     groups, comparison = found.deciding(decision)
-    figures = {name: value and finite(value) for name, value in comparison._asdict().items()}
-    return Deciding(groups=groups, metric=decision.metric, segment=decision.segment, **figures)
+    return Deciding(groups=groups, metric=decision.metric, segment=decision.segment, **deciding_figures(comparison))
 
 
-def _provenance(request: AuditRequest, source: core.Reporting, found: core.Findings) -> Provenance:
+def provenance(
+    request: AuditRequest, source: core.Reporting, metrics: list[str | None], excluded: list[str]
+) -> Provenance:
     return Provenance(
         version=__version__,
         request_sha256=hashlib.sha256(canonical(request).encode()).hexdigest(),
         compare_to=request.compare_to or "reference",
-        metrics=[metric for metric in found.pooled if metric],
-        confidence=found.first.level.confidence,
-        simultaneous=found.first.level.simultaneous,
-        excluded=found.excluded,
+        metrics=[metric for metric in metrics if metric],
+        confidence=request.confidence or 0.95,
+        simultaneous=bool(request.simultaneous),
+        excluded=excluded,
         answering=answering_of(source),
         **{name: getattr(request, name) for name in _ECHOED},
     )

@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ...schemas import AuditRequest, ReportRequest
+from ...schemas import AuditRequest, MonitorRequest, ReportRequest, ScoresRequest
+from ...schemas.mechanisms import Mechanism
 from ...terms.metrics import rate_names
 from ...terms.names import NAME_SEPARATOR
 from ..limits import Limits
 from ..problems import Refusal
 from ..read.audits import Read, findings, read_audit
 from ..say.report.audit_page import Table, audit_page
-from . import audit
+from ..say.report.monitor_page import monitor_page
+from ..say.report.scores_page import scores_page
+from . import audit, monitor, scores
 
 _NYC_LL144 = {"compare_to": "highest", "min_ratio": 0.8, "exclude_below": 0.02}
 # These name groups, and so belong to the one table whose groups they name.
@@ -18,12 +21,33 @@ _BY_NAME = ("reference", "combine", "exclude")
 
 
 def answer(request: ReportRequest, limits: Limits) -> bytes:
+    match request.audit, request.monitor, request.scores:
+        case AuditRequest() as asked, None, None:
+            return _audit_report(request, asked, limits).encode()
+        case None, MonitorRequest() as watching, None if not request.rules:
+            with _inside("/monitor"):
+                watched = monitor.watched(watching, limits)
+                return monitor_page(request, watching, monitor.worded(watching, watched), watched).encode()
+        case None, None, ScoresRequest() as scoring if not request.rules:
+            return _scores_report(request, scoring, limits).encode()
+    message = "Give one of `audit`, `monitor` and `scores`, and `rules` only with an audit."
+    raise Refusal("/rules" if request.rules else "/audit", "conflicting_fields", message)
+
+
+def _scores_report(request: ReportRequest, asked: ScoresRequest, limits: Limits) -> str:
+    """Its curves need their own metrics at the usual thresholds, and the impact ratio is against the highest."""
+    drawn = asked.model_copy(update={"compare_to": "highest", "metrics": None, "thresholds": None})
+    with _inside("/scores"):
+        return scores_page(request, asked, scores.answer(asked, limits), scores.answer(drawn, limits))
+
+
+def _audit_report(request: ReportRequest, asked: AuditRequest, limits: Limits) -> str:
     with _inside("/audit"):
-        asked = _under_rules(request.audit) if request.rules else request.audit
+        asked = _under_rules(asked) if request.rules else asked
         read = read_audit(asked, limits)
         if request.rules:
             _check_selection_rate(asked, read)
-    names = _attribute_names(request, read.source.groups)
+    names = _attribute_names(request, asked.mechanism, read.source.groups)
     with _inside("/audit"):
         shown = asked.attributes or range(len(names))
         alone = [
@@ -33,7 +57,7 @@ def answer(request: ReportRequest, limits: Limits) -> bytes:
             Table([names[at] for at in one.attributes or shown], one, audit.worded(one, read, findings(one, read)))
             for one in (asked, *alone)
         )
-    return audit_page(request, [*parts, whole], read.tolerance, next(iter(read.tally.sums.values()))).encode()
+    return audit_page(request, [*parts, whole], read.tolerance, next(iter(read.tally.sums.values())))
 
 
 @contextmanager
@@ -70,8 +94,8 @@ def _check_selection_rate(request: AuditRequest, read: Read) -> None:
         raise Refusal("/metrics" if request.metrics else "/population", "conflicting_fields", message)
 
 
-def _attribute_names(request: ReportRequest, groups: Sequence[str]) -> list[str]:
-    widths, mechanism = {len(name.split(NAME_SEPARATOR)) for name in groups}, request.audit.mechanism
+def _attribute_names(request: ReportRequest, mechanism: Mechanism, groups: Sequence[str]) -> list[str]:
+    widths = {len(name.split(NAME_SEPARATOR)) for name in groups}
     width = min(widths) if len(widths) == 1 else 1
     if request.attribute_names is not None and len(request.attribute_names) != width:
         raise Refusal("/attribute_names", "size_mismatch", f"The groups have {width} attributes. Give a name for each.")

@@ -13,7 +13,7 @@ def audit_summary(
     request: AuditRequest, result: AuditResult, found: core.Findings, tolerance: core.Tolerance | None
 ) -> str:
     lead, binary = result.deciding or _clearest(request, result, found), found.first.binary
-    opening = "The data can't tell any gap." if lead is None else _figures(request, lead, binary)
+    opening = "The data can't tell any gap." if lead is None else comparison_in_words(request, lead, binary)
     if tolerance is None:
         return f"{opening} {_equality(request, result)}"
     return " ".join([opening, _verdict(result, tolerance, binary), *_reasons(request, result, found, tolerance)])
@@ -46,7 +46,7 @@ def _clearest(request: AuditRequest, result: AuditResult, found: core.Findings) 
     return Deciding(groups=[gap.group, result.reference], segment=segment, confidence=result.confidence, **figures)
 
 
-def _figures(request: AuditRequest, lead: Deciding, binary: bool) -> str:
+def comparison_in_words(request: AuditRequest, lead: Deciding, binary: bool) -> str:
     first, second = f"'{lead.groups[0]}'", "everyone" if request.compare_to == "overall" else f"'{lead.groups[1]}'"
     if request.compare_to == "highest" and request.max_gap is None and request.min_ratio is None:
         second = "the highest"

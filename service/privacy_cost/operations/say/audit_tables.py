@@ -7,9 +7,11 @@ import numpy as np
 
 from ... import core
 from ...core.data.tally import MetricName
+from ...core.inference.verdict import Comparison
 from ...core.numerics.arrays import Array
-from ...core.questions.gaps import Estimates, Gaps
+from ...core.questions.gaps import Estimates, Gaps, GroupGaps
 from ..problems import Json
+from .numbers import finite
 
 Tables: TypeAlias = list[list[Json]]
 _SENSITIVITY = ("sensitivity_low", "sensitivity_high", "sensitivity_ratio_low", "sensitivity_ratio_high")
@@ -19,15 +21,30 @@ def rate_rows(audits: Mapping[MetricName, core.Audit]) -> Tables:
     first, tables = next(iter(audits.values())), []
     shares = dict(zip(("share", "share_low", "share_high"), first.shares, strict=True))
     for metric, found in audits.items():
-        columns = {**_estimate_columns(found.rates, found.rate_standard_errors), "naive": found.naive_rates}
         people, count, events = (values.round(9) + 0.0 for values in found.counts)
         counts = {"people": people, "count": count, "events": events if found.binary else None}
         excluded = np.broadcast_to(~found.contrast.included, count.shape)
-        tables.append(_rows(found.weighted.groups, metric, {**shares, **counts, **columns, "excluded": excluded}))
+        tables.append(
+            _rows(found.weighted.groups, metric, {**shares, **counts, **_rate_columns(found), "excluded": excluded})
+        )
     return _side_by_side(tables)
 
 
-def gap_rows(audits: Mapping[MetricName, Gaps[Any]], tolerance: core.Tolerance | None, widened: bool) -> Tables:
+def estimate_rows(found: GroupGaps[Any]) -> list[Json]:
+    return _rows(found.weighted.groups, None, _rate_columns(found))[0]
+
+
+def deciding_figures(comparison: Comparison) -> Json:
+    return {name: value and finite(value) for name, value in comparison._asdict().items()}
+
+
+def _rate_columns(found: GroupGaps[Any]) -> dict[str, Array]:
+    return {**_estimate_columns(found.rates, found.rate_standard_errors), "naive": found.naive_rates}
+
+
+def gap_rows(
+    audits: Mapping[MetricName, Gaps[Any]], tolerance: core.Tolerance | None, widened: bool, tested: bool = True
+) -> Tables:
     tables = []
     for metric, found in audits.items():
         naive, naive_ratio = found.naive_gaps
@@ -35,7 +52,7 @@ def gap_rows(audits: Mapping[MetricName, Gaps[Any]], tolerance: core.Tolerance |
         columns = {
             **_estimate_columns(found.gaps, found.gap_standard_errors),
             "naive": naive,
-            "p_value": np.ma.MaskedArray(found.p_values, ~found.gaps.known),
+            "p_value": np.ma.MaskedArray(found.p_values, ~found.gaps.known) if tested else None,
             "ratio": found.ratios.estimate,
             "ratio_low": found.ratios.low,
             "ratio_high": found.ratios.high,

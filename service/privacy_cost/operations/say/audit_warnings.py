@@ -5,6 +5,7 @@ from itertools import compress
 
 from ... import core
 from ...core.numerics.arrays import Array
+from ...core.sources.weighted import Weighted
 from ...schemas import AuditRequest
 from ...schemas.common import Notice
 from ...terms.metrics import in_words
@@ -39,7 +40,11 @@ def audit_warnings(
             unknown = ~found.adjusted[metric].gaps.known & pooled.gaps.known
             flags = [("undetermined_rate.adjusted", unknown), ("gap_reversed", found.reversed_gaps()[metric])]
             warnings += [notice(key, names=_whom(at, names, ()), rate=rate) for key, at in flags if at.any()]
-    weighted = found.unmerged
+    return warnings + assumption_warnings(request, source, found.unmerged)
+
+
+def assumption_warnings(request: AuditRequest, source: core.Reporting, weighted: Weighted) -> list[Notice]:
+    warnings = []
     if request.max_response_ratio is None and answering_of(source) == "by_group" and weighted.has_silent:
         warnings.append(notice("missing_at_random"))
     if request.max_response_ratio is not None and request.compare_to == "overall" and not weighted.silent.any():

@@ -45,10 +45,15 @@ MESSAGES = {
         "Declining to answer is assumed to depend on the group alone. If it also depends on the "
         "outcome, gaps are biased; for a 0/1 metric, `max_response_ratio` bounds that."
     ),
+    "missing_at_random.scores": (
+        "Declining to answer is assumed to depend on the group alone. If it also depends on the score or the label,"
+        " the figures are biased."
+    ),
     "missing_equally": (
         "{share} of the rows have no report, and are taken to be missing equally from all groups. Give "
         "`response_rates` if the groups differ."
     ),
+    "near_horizon": "Only {left:,} more periods fit the horizon. After that, start a new monitor.",
     "no_long_tail": "The minority's subpopulations are no rarer than the majority's, so there is no long tail.",
     "not_four_fifths": (
         "These ratios are against everyone's rate, which lies between the groups'. That is laxer than "
@@ -77,6 +82,10 @@ MESSAGES = {
         "The groups' rates clearly differ in these data, and these figures are for a fair model. Use "
         "/v1/audit to measure the gap."
     ),
+    "repeated_looks": (
+        "The periods were added up, and these intervals hold for one look. An audit that is repeated as data come in"
+        " will pass or fail by chance on some day. Use /v1/monitor, or `privacy-cost monitor`."
+    ),
     "response_leak": (
         "The response rates differ, so declining to answer says something about a person's group. ε does "
         "not cover that."
@@ -86,6 +95,10 @@ MESSAGES = {
         "the rates, and the row with no report."
     ),
     "rows_left_out": "{rows:,} rows had no outcome and were left out: {parts}. The figures are about the others.",
+    "score_reversed": (
+        "The AUC is under 0.5, so a low score goes with a positive label, and each threshold selects the wrong side."
+        " Negate the score, or take the other label as the positive one."
+    ),
     "shares_assumed": (
         "With no proxy and no shares, the groups are taken to be equally large. The chances to ask do not depend much"
         " on that."
@@ -106,6 +119,7 @@ MESSAGES = {
         "For {names}, fewer than 5 events or non-events are expected for the {rate}, so the tests "
         "and intervals are only approximate."
     ),
+    "small_sample.labels": "For {names}, there are fewer than 30 positives or negatives, so the {rate} is rough.",
     "small_sample.rows": (
         "For {names}, there are fewer than 30 rows for the {rate}, so the tests and intervals are only approximate."
     ),
@@ -116,6 +130,9 @@ MESSAGES = {
     "small_sample.simulation": (
         "At some γ the experiment is clearly away from the theory, which is a limit for large "
         "samples. It is reached more slowly as γ nears 1/2."
+    ),
+    "threshold_outside": (
+        "The scores run from {low:g} to {high:g}, so the threshold {threshold:g} treats everyone alike."
     ),
     "unattainable": (
         "At some ε no private learner has an error as low as `max_error`, so the floor's discrepancy is "

@@ -3,7 +3,7 @@
 from ...terms.missing import NUMBER_CODES, SIGNS
 from ...terms.names import NAME_SEPARATOR
 from ..aggregation import Aggregation, as_texts
-from .phrases import among, anywhere, canonical, cleaned, group_keys, plain_key, row_sums, sampling_keys, segment_keys
+from .phrases import among, anywhere, canonical, cleaned, further_keys, group_keys, plain_key, row_sums, segment_keys
 
 YES = ("1", "+1", "true", "t", "yes", "y")
 NO = ("0", "-0", "false", "f", "no", "n")
@@ -41,7 +41,7 @@ def _carried(aggregation: Aggregation) -> list[str]:
     return [
         *group_keys(aggregation),
         *keys,
-        *sampling_keys(aggregation),
+        *further_keys(aggregation),
         *aggregation.class_roles,
         *omitted,
         "line_count",
@@ -59,8 +59,9 @@ def _text(aggregation: Aggregation, cells: str) -> str:
     if aggregation.person:
         fields["person"] = "NULLIF(TRIM(CAST(person AS TEXT)), '')"
     fields |= _unchanged(
-        *sampling_keys(aggregation), *aggregation.class_roles, *["omitted"] * bool(aggregation.missing_outcome)
+        *further_keys(aggregation), *aggregation.class_roles, *["omitted"] * bool(aggregation.missing_outcome)
     )
+    fields |= {"period": cleaned("period")} if aggregation.period else {}
     fields |= {role: f"NULLIF(LOWER({cleaned(role)}), '')" for role in text_roles(aggregation)}
     return _select(fields | _unchanged("line_count", "n", "readable", *row_sums(aggregation)), cells)
 

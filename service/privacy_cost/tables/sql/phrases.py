@@ -90,6 +90,11 @@ def sampling_keys(aggregation: Aggregation) -> list[str]:
     return ["proxy_cell"] * bool(aggregation.proxy) + ["ask_chance"] * bool(aggregation.ask_chance)
 
 
+def further_keys(aggregation: Aggregation) -> list[str]:
+    """The keys that pass from the scan to the result, beside groups and segments."""
+    return sampling_keys(aggregation) + ["period"] * bool(aggregation.period) + ["score"] * aggregation.is_score
+
+
 def row_sums(aggregation: Aggregation) -> dict[str, str]:
     """The sums that a cell keeps, with what one person adds to each."""
     sums = {"h": "weight", "hh": "weight * weight"} if aggregation.weight else {}

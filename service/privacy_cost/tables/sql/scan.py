@@ -5,18 +5,21 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ...terms.missing import HIGH_NUMBER_CODES, NUMBER_CODES
+from ...terms.periods import TIME_OF_DAY
 from ..aggregation import Aggregation, as_texts
 from .phrases import (
     among,
     at_least,
     canonical,
+    double,
     equals_any,
+    further_keys,
     group_keys,
     literal,
     numbers_among,
     row_sums,
-    sampling_keys,
     segment_keys,
+    single_precision,
 )
 from .proxies import proxy_steps
 
@@ -60,6 +63,11 @@ class Scan:
             fields["prediction"] = (
                 score if aggregation.threshold == "median" else at_least(score, aggregation.threshold)
             )
+        if aggregation.prediction and aggregation.is_score:
+            fields["score"] = self._score(aggregation.prediction)
+        if aggregation.period:
+            day = f"REGEXP_REPLACE(CAST({self.columns[aggregation.period]} AS TEXT), '{TIME_OF_DAY}', '')"
+            fields["period"] = f"NULLIF(TRIM({day}), '')"
         if aggregation.person:
             fields["person"] = self.columns[aggregation.person]
         if aggregation.weight:
@@ -82,6 +90,13 @@ class Scan:
         # In double precision before any product, which would overflow an integer column. NaN fails the test.
         number = f"{self.cast}({self.columns[column]} AS DOUBLE)"
         return f"CASE WHEN {number} BETWEEN {low:g} AND {high:g} THEN {number} END"
+
+    def _score(self, column: str) -> str:
+        """A float32 0.7 is put at a cut of 0.7."""
+        number = self._number(column, -1e80, 1e80)
+        twins = [(twin, cut) for cut in self.aggregation.cuts for twin in single_precision(cut)]
+        moved = "".join(f"WHEN {number} = {double(twin)} THEN {double(cut)} " for twin, cut in twins)
+        return f"CASE {moved}ELSE {number} END" if moved else number
 
     def _key(self, column: str) -> str:
         aggregation, bounds = self.aggregation, dict(self.aggregation.bands).get(column)
@@ -125,7 +140,7 @@ class Scan:
         keys = [
             *group_keys(aggregation),
             *segment_keys(aggregation),
-            *sampling_keys(aggregation),
+            *further_keys(aggregation),
             *aggregation.class_roles,
         ]
         keys += ["person"] * bool(aggregation.person) + ["omitted"] * bool(aggregation.missing_outcome)
@@ -138,6 +153,8 @@ class Scan:
                 ("loss", aggregation.is_loss),
                 ("proxied", aggregation.proxy),
                 ("ask_chance", aggregation.ask_chance),
+                ("score", aggregation.is_score),
+                ("0 * LENGTH(period)", aggregation.period),
             )
             if used
         ]

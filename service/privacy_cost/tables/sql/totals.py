@@ -4,15 +4,19 @@ from collections.abc import Iterable
 
 from ...terms.metrics import CELLS, RATES, rate_names
 from ..aggregation import Aggregation
-from .phrases import group_keys, row_sums, sampling_keys
+from .phrases import further_keys, group_keys, row_sums
 from .proxies import cell_means
+from .scores import score_steps
 
+_LABELS = {"positives": 1, "negatives": 0}
 _CELL_CLASSES = {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}
 
 
 def total_steps(aggregation: Aggregation) -> tuple[dict[str, str], str]:
     """Any further steps, and the query's last SELECT."""
     counts, sums = _measures(aggregation)
+    if aggregation.is_score:
+        return score_steps(aggregation), _result(aggregation, counts, sums, "pc_binned")
     if aggregation.person is None:
         return {}, _result(aggregation, counts, sums, "pc_classes")
     keys = _keys(aggregation)
@@ -33,7 +37,8 @@ def torn(keys: Iterable[str]) -> str:
 
 
 def _keys(aggregation: Aggregation) -> list[str]:
-    return ["segment"] * bool(aggregation.segments) + group_keys(aggregation) + sampling_keys(aggregation)
+    further = ["lowest" if key == "score" else key for key in further_keys(aggregation)]
+    return ["segment"] * bool(aggregation.segments) + group_keys(aggregation) + further
 
 
 def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]:
@@ -51,6 +56,8 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
     counts, sums = {"count": "SUM(n)"}, {}
     if aggregation.counts_cells:
         counts = {cell: over((cell,), "n") for cell in CELLS}
+    elif aggregation.is_score:
+        counts = {name: f"SUM(CASE WHEN label_class = {kind} THEN n ELSE 0 END)" for name, kind in _LABELS.items()}
     elif aggregation.is_loss:
         sums = {f"sum_{name}": f"SUM({name})" for name in row_sums(aggregation)}
         counts["negative_rows"] = sums.pop("sum_negatives")
@@ -76,6 +83,8 @@ def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, st
     fields |= {"segment": "segment"} if aggregation.segments else {}
     fields |= {"proxy": cell_means(len(aggregation.proxy))} if aggregation.proxy else {}
     fields |= {"ask_chance": "ask_chance"} if aggregation.ask_chance else {}
+    fields |= {"period": "period"} if aggregation.period else {}
+    fields |= {"score": "lowest"} if aggregation.is_score else {}
     whole = {name: f"CAST({term} AS BIGINT)" for name, term in counts.items()}
     last = {name: whole.pop(name) for name in list(whole) if name.endswith("_rows")}
     fields |= whole | {name: f"CAST(COALESCE({term}, 0) AS DOUBLE)" for name, term in sums.items()} | last

@@ -1,8 +1,6 @@
 """An audit's figures, as the report's templates show them."""
 
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .... import core
@@ -10,13 +8,13 @@ from ....schemas import AuditGap, AuditRate, AuditRequest, AuditResult, ReportRe
 from ....schemas.encoding import canonical
 from ....terms.metrics import in_words
 from ..audit_summary import rule_in_words
-from ..numbers import digits_to_tell, level
+from ..numbers import level
 from ..proxies import ASSUMPTIONS
 from .charts import Axis
 from .pages import plain_warnings, render
+from .style import Style
 
 _GRAVITY = (None, "pass", "inconclusive", "fail")
-_UNKNOWN = "can't tell"
 
 
 class Table(NamedTuple):
@@ -49,56 +47,12 @@ class Block(NamedTuple):
     judged: bool
 
 
-@dataclass(frozen=True)
-class Style:
-    """How numbers are written: rates as percentages and their gaps in points, and a loss in its own units."""
-
-    binary: bool
-    by_ratio: bool
-    band: tuple[float, float] | None
-
-    def rate(self, value: float | None, missing: str = _UNKNOWN) -> str:
-        if value is None:
-            return missing
-        return _percent(value) if self.binary else f"{value:,.4g}"
-
-    def figure(self, value: float | None, missing: str = _UNKNOWN) -> str:
-        if value is None:
-            return missing
-        digits = digits_to_tell([value], self.band or ())
-        if self.by_ratio:
-            return f"{value:.{digits}f}"
-        return f"{value * self.unit:+.{digits}g}".replace("-", "−") if value else "0"
-
-    def tick(self, value: float) -> str:
-        return f"{value * self.unit:g}".replace("-", "−")
-
-    @property
-    def unit(self) -> int:
-        return 100 if self.binary and not self.by_ratio else 1
-
-    @staticmethod
-    def count(value: float | None) -> str:
-        return "" if value is None else f"{value:,.0f}".replace("-", "−")
-
-    @staticmethod
-    def share(value: float) -> str:
-        return _percent(value)
-
-
 def audit_page(
     request: ReportRequest, tables: Sequence[Table], tolerance: core.Tolerance | None, sums: core.Moments
 ) -> str:
     """The last table is the audit as it was asked."""
     asked, result = tables[-1].request, tables[-1].result
-    by_ratio = asked.min_ratio is not None or (asked.max_gap is None and asked.compare_to == "highest")
-    band = None if asked.max_gap is None else (-asked.max_gap, asked.max_gap)
-    band = (
-        band
-        if asked.min_ratio is None
-        else (asked.min_ratio, 1 if asked.compare_to == "highest" else 1 / asked.min_ratio)
-    )
-    style = Style(sums.binary, by_ratio, band)
+    style = Style.of(asked, sums.binary)
     metrics = [in_words(name) for name in dict.fromkeys(rate.metric for rate in result.rates) if name]
     facts: dict[str, Any] = {
         "rules": request.rules,
@@ -146,16 +100,7 @@ def _blocks(table: Table, style: Style) -> Iterator[Block]:
 def _row(rate: AuditRate, gap: AuditGap | None, style: Style) -> Row:
     if gap is None:
         return Row(rate, None, None, None, None)
-    # The verdict goes by the sensitivity range, where there is one.
-    if gap.sensitivity_low is not None:
-        ends = (
-            (gap.sensitivity_ratio_low, gap.sensitivity_ratio_high)
-            if style.by_ratio
-            else (gap.sensitivity_low, gap.sensitivity_high)
-        )
-    else:
-        ends = (gap.ratio_low, gap.ratio_high) if style.by_ratio else (gap.low, gap.high)
-    return Row(rate, gap, gap.ratio if style.by_ratio else gap.estimate, *ends)
+    return Row(rate, gap, *style.drawn(gap))
 
 
 def _axis(rows: Sequence[Row], style: Style) -> Axis:
@@ -170,10 +115,3 @@ def _axis(rows: Sequence[Row], style: Style) -> Axis:
     return Axis.around(
         [*(min(value, 3) if style.by_ratio else value for value in values), *(style.band or ()), int(style.by_ratio)]
     )
-
-
-def _percent(fraction: float) -> str:
-    """With enough decimals to tell it from 0% and from 100%."""
-    room = 100 * min(fraction, 1 - fraction)
-    decimals = min(1 - math.floor(math.log10(room)), 8) if 0 < room < 1 else 1
-    return f"{100 * fraction:.{decimals}f}%"

@@ -1,0 +1,37 @@
+"""The rows' periods."""
+
+import re
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from ...schemas.populations import CountedPopulation
+from ..problems import Refusal
+from .names import row_pointer
+
+
+def period_keys(population: CountedPopulation) -> dict[str, list[Any]]:
+    periods: list[Any] = [getattr(row, "period", None) for row in population.groups]
+    # A query gives every period as text.
+    numbers = {one: int(one) for one in {*periods} if isinstance(one, str) and re.fullmatch(r"-?[0-9]{1,15}", one)}
+    periods = [numbers.get(one, one) for one in periods] if numbers else periods
+    distinct = dict.fromkeys(periods)
+    if [*distinct] == [None]:
+        return {}
+    for period in distinct:
+        if period is None:
+            code, message = "missing_field", "Other rows have a `period`, so this one needs one too."
+        elif isinstance(period, str) and not _is_date(period):
+            code, message = "bad_period", "Must be a date written as 2026-01-31, or a whole number."
+        elif type(period) is not type(periods[0]):
+            code, message = "bad_period", "The periods must all be dates, or all whole numbers."
+        else:
+            continue
+        raise Refusal(f"{row_pointer(periods.index(period))}/period", code, message)
+    return {"period": periods}
+
+
+def _is_date(text: str) -> bool:
+    with suppress(ValueError):
+        return date.fromisoformat(text).isoformat() == text
+    return False

@@ -1,0 +1,70 @@
+"""How a report writes its numbers."""
+
+import math
+from dataclasses import dataclass
+
+from ....schemas import AuditGap, AuditRequest
+from ..numbers import digits_to_tell
+
+_UNKNOWN = "can't tell"
+
+
+@dataclass(frozen=True)
+class Style:
+    """How numbers are written: rates as percentages and their gaps in points, and a loss in its own units."""
+
+    binary: bool
+    by_ratio: bool
+    band: tuple[float, float] | None
+
+    @classmethod
+    def of(cls, asked: AuditRequest, binary: bool) -> "Style":
+        if asked.min_ratio is not None:
+            return cls(binary, True, (asked.min_ratio, 1 if asked.compare_to == "highest" else 1 / asked.min_ratio))
+        if asked.max_gap is not None:
+            return cls(binary, False, (-asked.max_gap, asked.max_gap))
+        return cls(binary, asked.compare_to == "highest", None)
+
+    def drawn(self, gap: AuditGap) -> tuple[float | None, float | None, float | None]:
+        """The ratio or the gap, with its interval. The verdict goes by the sensitivity range, where there is one."""
+        widened = gap.sensitivity_low is not None
+        if self.by_ratio:
+            return gap.ratio, *(
+                (gap.sensitivity_ratio_low, gap.sensitivity_ratio_high) if widened else (gap.ratio_low, gap.ratio_high)
+            )
+        return gap.estimate, *((gap.sensitivity_low, gap.sensitivity_high) if widened else (gap.low, gap.high))
+
+    def rate(self, value: float | None, missing: str = _UNKNOWN) -> str:
+        if value is None:
+            return missing
+        return _percent(value) if self.binary else f"{value:,.4g}"
+
+    def figure(self, value: float | None, missing: str = _UNKNOWN) -> str:
+        if value is None:
+            return missing
+        digits = digits_to_tell([value], self.band or ())
+        if self.by_ratio:
+            return f"{value:.{digits}f}"
+        return f"{value * self.unit:+.{digits}g}".replace("-", "−") if value else "0"
+
+    def tick(self, value: float) -> str:
+        return f"{value * self.unit:g}".replace("-", "−")
+
+    @property
+    def unit(self) -> int:
+        return 100 if self.binary and not self.by_ratio else 1
+
+    @staticmethod
+    def count(value: float | None) -> str:
+        return "" if value is None else f"{value:,.0f}".replace("-", "−")
+
+    @staticmethod
+    def share(value: float) -> str:
+        return _percent(value)
+
+
+def _percent(fraction: float) -> str:
+    """With enough decimals to tell it from 0% and from 100%."""
+    room = 100 * min(fraction, 1 - fraction)
+    decimals = min(1 - math.floor(math.log10(room)), 8) if 0 < room < 1 else 1
+    return f"{100 * fraction:.{decimals}f}%"

@@ -1,0 +1,52 @@
+"""Watching a model over time."""
+
+from typing import Annotated
+
+from .audit import AuditGap, AuditRequest, Deciding, Provenance, Verdict
+from .common import Answer, GroupNames, ReferenceName
+from .fields import Count, Double, Period, Response, integer
+
+
+class MonitorRequest(AuditRequest):
+    """An audit with a tolerance, whose rows each have a `period`. Send every period so far, in any order."""
+
+    horizon: Annotated[int, *integer(1, 100_000)] | None = None
+    """The most periods that will ever be sent. Default 1,000. Keep it the same from one call to the next."""
+
+
+class MonitorPeriod(Response):
+    """What was known at the end of one period. No later period changes it."""
+
+    period: Period
+    """The period."""
+    verdict: Verdict
+    """The verdict at that look."""
+    gaps: list[AuditGap]
+    """Over this period and all earlier ones, with intervals that hold at every look. They have no p-value."""
+
+
+class MonitorResult(Answer):
+    """Whether the tolerance has been broken at any time."""
+
+    alarm: bool
+    """Whether it was broken over some stretch of periods. It stays on."""
+    alarm_period: Period | None
+    """The first period at which the alarm rang."""
+    since_period: Period | None
+    """The first period of the stretch that rang it. The change may have begun earlier or later."""
+    verdict: Verdict
+    """`fail` with an alarm; `pass` if all the periods together are within the tolerance."""
+    deciding: Deciding | None
+    """With an alarm: for whom, and their figures over that stretch."""
+    groups: GroupNames
+    reference: ReferenceName
+    epsilon: Double | None
+    """The mechanism's ε; null where there is no finite guarantee."""
+    sample_size: Double
+    """The rows of all the periods."""
+    horizon: Count
+    """As understood."""
+    periods: list[MonitorPeriod]
+    """From the earliest."""
+    provenance: Provenance
+    """What was asked, and of which version."""

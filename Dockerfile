@@ -16,6 +16,6 @@ COPY --from=build /opt/service /opt/service
 ENV PATH=/opt/service/bin:$PATH PRIVACY_COST_HOST=0.0.0.0 PYTHONDONTWRITEBYTECODE=1
 USER 10001:10001
 EXPOSE 8000
-HEALTHCHECK --interval=10s --timeout=5s --start-period=15s CMD ["python3", "-c", "import http.client, os, sys; c = http.client.HTTPConnection('127.0.0.1', int(os.environ.get('PRIVACY_COST_PORT') or 8000), timeout=4); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
+HEALTHCHECK --interval=10s --timeout=5s --start-period=15s CMD ["python3", "-c", "import http.client, os, sys; port = os.environ.get('PRIVACY_COST_PORT', ''); c = http.client.HTTPConnection('127.0.0.1', int(port) if port.isdigit() else 8000, timeout=4); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["privacy-cost"]
 CMD ["serve"]

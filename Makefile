@@ -2,15 +2,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEV := .venv-dev/bin
+LOWEST := .venv-lowest/bin
 COMPILE := $(DEV)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lint system-test openapi figures bench accuracy resilience fuzz image-test pins
+.PHONY: run test lowest-test lint system-test openapi figures bench accuracy resilience fuzz image-test pins
 
 run: .venv/runtime.installed
 	$(BIN)/privacy-cost serve $(ARGS)
 
 test: .venv/test.installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+# The same tests, with each dependency at the lower bound that pyproject.toml declares.
+lowest-test: .venv-lowest/installed
+	$(LOWEST)/pytest -n auto --maxprocesses 4 $(ARGS)
 
 lint: .venv-dev/installed
 	$(DEV)/ruff check .
@@ -18,7 +23,7 @@ lint: .venv-dev/installed
 	$(DEV)/mypy
 	$(DEV)/lint-imports
 
-# Needs the programs that .ci/run installs: PostgreSQL, Java, Node.js, Chromium and nginx.
+# Needs the programs that .ci/run installs: PostgreSQL, Go, Java, Node.js, Chromium and nginx.
 system-test: .venv-dev/installed
 	$(DEV)/pytest -m system $(ARGS)
 
@@ -39,14 +44,16 @@ image-test:
 	deploy/image-test.sh
 
 pins: .venv-dev/installed
-	$(COMPILE) pyproject.toml --all-extras --group dev -o requirements/dev.txt
+	$(COMPILE) pyproject.toml $(foreach extra,files spark central figures examples,--extra $(extra)) --group dev -o requirements/dev.txt
 	$(COMPILE) pyproject.toml -c requirements/dev.txt -o requirements/runtime.txt
 	$(COMPILE) pyproject.toml --extra files --extra frames --extra central --group test -c requirements/runtime.txt -o requirements/test.txt
+	$(COMPILE) pyproject.toml --extra files --extra central --resolution lowest-direct -o requirements/lowest.txt
+	$(COMPILE) --group test -c requirements/lowest.txt -o requirements/lowest-test.txt
 	$(COMPILE) --group build -o requirements/build.txt
 
 define install
 	test -x $(1)/python || $(PYTHON) -m venv $(dir $(1))
-	$(1)/python -m pip install --quiet -r $<
+	$(1)/python -m pip install --quiet $(addprefix -r ,$(filter %.txt,$^))
 	$(1)/python -m pip install --quiet --no-deps --editable .
 	touch $@
 endef
@@ -56,3 +63,6 @@ endef
 
 .venv-dev/installed: requirements/dev.txt pyproject.toml
 	$(call install,$(DEV))
+
+.venv-lowest/installed: requirements/lowest.txt requirements/lowest-test.txt pyproject.toml
+	$(call install,$(LOWEST))

@@ -21,7 +21,7 @@ def _unary_data(groups, rows):
     return {"mechanism": {"type": "unary_encoding", "epsilon": 2, "groups": NAMES[:groups]}, "population": population}
 
 
-def _odds(groups):
+def odds(groups):
     cells = np.random.default_rng(0).integers(1000, 9000, (groups, 4)).tolist()
     rows = [
         dict(zip(("name", "tp", "fp", "fn", "tn"), (name, *row), strict=True))
@@ -42,8 +42,25 @@ def _wide_matrix(reports=7812):
     }
 
 
+def _many(key, parts, groups):
+    return [row for at in range(parts) for row in workloads.counted([1 / groups] * groups, 10**6, **{key: str(at)})]
+
+
+def _scores(values, groups):
+    rows = [
+        {"name": name, "score": at, "positives": at + 9, "negatives": 900}
+        for at in range(values)
+        for name in NAMES[:groups]
+    ]
+    population = {"type": "score_counts", "keyed_by": "reported_group", "groups": rows}
+    return {
+        "mechanism": {"type": "randomized_response", "epsilon": 3, "groups": NAMES[:groups]},
+        "population": population,
+    }
+
+
 def largest():
-    wide = {"mechanism": _wide_matrix(), "population": _odds(256)}
+    wide = {"mechanism": _wide_matrix(), "population": odds(256)}
     vectors = {"mean_0": [1] * 8, "mean_1": [2, 1] * 4, "coefficients_0": [1, 2] * 4, "coefficients_1": [2, 1] * 4}
     tail = {"minority_mass": 0.2, "majority_subpopulations": 2, "minority_subpopulations": 2, "sample_size": 10**11}
     points, prior = np.geomspace(1e-12, 1, 1000).tolist(), (np.arange(1, 101) / 5050).tolist()
@@ -55,21 +72,40 @@ def largest():
     matrix = {"type": "transition_matrix", "groups": NAMES[:6], "matrix": (0.01 + 0.94 * np.eye(6)).round(2).tolist()}
     for mechanism, population, count in (
         (workloads.scenario()["mechanism"], tiny, 30),
-        (workloads.scenario()["mechanism"], _odds(256), 7),
-        (subsets, _odds(7), 10_000),
-        (matrix, _odds(6) | {"keyed_by": "reported_group"}, 10_000),
+        (workloads.scenario()["mechanism"], odds(256), 7),
+        (subsets, odds(7), 10_000),
+        (matrix, odds(6) | {"keyed_by": "reported_group"}, 10_000),
     ):
         yield "/v1/cost/batch", {"scenarios": [{"mechanism": mechanism, "population": population}] * count}
     yield "/v1/cost/batch", {"scenarios": [dict.fromkeys(NAMES[:90], 0)] * 10_000}
-    yield "/v1/curve", workloads.curve(1000, family="subset_selection") | {"population": _odds(44)}
+    yield "/v1/curve", workloads.curve(1000, family="subset_selection") | {"population": odds(44)}
     yield "/v1/audit", _unary_data(256, 27_500) | {"min_ratio": 0.8, "max_response_ratio": 2}
     yield "/v1/audit", _unary_data(120, 50_000)
+    yield (
+        "/v1/audit/batch",
+        {"scenarios": [workloads.audit(workloads.counted([0.1] * 10), compare_to="highest")] * 2000},
+    )
+    yield "/v1/audit", workloads.audit(_many("segment", 250, 200), segments="each")
+    yield "/v1/audit", workloads.audit(_many("segment", 3125, 8), segments="adjust")
+    yield "/v1/report", {"audit": workloads.audit(_many("segment", 5000, 10), segments="each")}
+    for periods, groups in ((25_000, 2), (1250, 40), (30, 256)):
+        watching = workloads.audit(_many("period", periods, groups), horizon=periods, compare_to="highest")
+        yield "/v1/monitor", watching
+        yield "/v1/report", {"monitor": watching}
+    for values, groups in ((25_000, 2), (1000, 50), (61, 256)):
+        yield "/v1/scores", _scores(values, groups)
+    yield "/v1/report", {"scores": _scores(2000, 25)}
+    rows = (f"{'g' * 100}{row},1000,100" for row in range(50_000))
+    yield "/v1/read", {"text": "\n".join(["name,count,events", *rows]), "keyed_by": "true_group"}
+    verdict = {"objective": "verdict", "min_ratio": 0.8, "population": odds(32), "sample_size": 10**7}
+    yield "/v1/plan/epsilon", verdict | {"family": {"type": "subset_selection"}}
+    yield "/v1/plan/sample-size", verdict | {"mechanism": {"type": "central", "epsilon": 0.01}}
     yield "/v1/plan/sample-size", wide | {"gap": 0.1}
     yield "/v1/plan/power", wide | {"gap": 0.1}
     yield "/v1/plan/detectable-gap", wide
-    yield "/v1/plan/epsilon", {"family": {"type": "subset_selection"}, "population": _odds(256), "gap": 0.05}
-    yield "/v1/mechanisms/compare", {"population": _odds(256), "epsilon": 1}
-    yield "/v1/mechanisms/design", {"population": _odds(16), "epsilon": 0.5}
+    yield "/v1/plan/epsilon", {"family": {"type": "subset_selection"}, "population": odds(256), "gap": 0.05}
+    yield "/v1/mechanisms/compare", {"population": odds(256), "epsilon": 1}
+    yield "/v1/mechanisms/design", {"population": odds(16), "epsilon": 0.5}
     yield "/v1/mechanisms/design", {"population": workloads.population([1 / 16] * 16), "epsilon": 0.5}
     for request in (
         {"sample_size": 10**6, "replicates": 33, "gammas": [0.1]},
@@ -87,6 +123,8 @@ def past_the_limits():
     yield "groups", "/v1/cost", workloads.scenario([1 / 257] * 257)
     yield "report rows", "/v1/audit", _unary_data(120, 50_001)
     yield "name", "/v1/cost", workloads.scenario() | {"mechanism": {"type": "none", "groups": ["x" * 201, "y"]}}
+    yield "periods", "/v1/monitor", workloads.audit(_many("period", 31, 256))
+    yield "scores", "/v1/scores", _scores(62, 256)
     yield "scenarios", "/v1/cost/batch", workloads.batch(10_001)
     yield "groups² in a batch", "/v1/cost/batch", {"scenarios": [workloads.scenario(MANY)] * 31}
     yield "points", "/v1/curve", workloads.curve(1001)

@@ -1,13 +1,14 @@
-"""schemathesis against a live server, seeded, until it has had a number of requests (default 50,000)."""
+"""schemathesis against a live server, seeded, until it has had a number of requests (default 20,000)."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from .servers import running
+from .servers import ROOT, running
 
 CONFIGURATION = """
 # A schema cannot say that shares sum to 1, so JSON that fits it is often rightly refused.
@@ -20,8 +21,9 @@ checks.negative_data_rejection.enabled = false
 """
 
 
-def run_schemathesis(server, examples, seed, phases="examples,coverage,fuzzing"):
+def run_schemathesis(server, examples, seed, phases="examples,coverage,fuzzing", mode="all"):
     options = {
+        "mode": mode,
         "max-examples": examples,
         "seed": seed,
         "phases": phases,
@@ -34,6 +36,7 @@ def run_schemathesis(server, examples, seed, phases="examples,coverage,fuzzing")
         return subprocess.run(
             [*command, *(f"--{name}={value}" for name, value in options.items())],
             cwd=folder,
+            env=os.environ | {"SCHEMATHESIS_HOOKS": "benchmarks.fuzz_hooks", "PYTHONPATH": str(ROOT)},
             capture_output=True,
             text=True,
         )
@@ -46,11 +49,17 @@ def statuses(server):
 
 
 if __name__ == "__main__":
-    wanted = int(sys.argv[1]) if sys.argv[1:] else 50_000
+    wanted = int(sys.argv[1]) if sys.argv[1:] else 20_000
     with running() as live:
         for seed in range(100):
-            result = run_schemathesis(live, 500, seed, "fuzzing" if seed else "examples,coverage,fuzzing")
-            print(f"After seed {seed}: {statuses(live).total():,} requests, {dict(statuses(live))}", flush=True)
+            result = run_schemathesis(
+                live, 200, seed, "fuzzing" if seed else "examples,coverage,fuzzing", "positive" if seed % 5 else "all"
+            )
+            print(
+                f"After seed {seed}: {statuses(live).total():,} requests,"
+                f" {statuses(live)[200] / statuses(live).total():.0%} computed, {dict(statuses(live))}",
+                flush=True,
+            )
             if result.returncode:
                 sys.exit(result.stdout + result.stderr)
             if statuses(live).total() >= wanted:

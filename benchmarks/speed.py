@@ -1,20 +1,24 @@
 """The service's speed, each figure beside its baseline in the same run. Needs wrk."""
 
 import gc
+import itertools
 import json
 import os
 import statistics
 import sys
 import tempfile
+from functools import partial
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As `privacy-cost serve` sets it.
 
-from privacy_cost.operations.dispatch import respond
+from privacy_cost.api.examples import EXAMPLES
+from privacy_cost.operations.dispatch import respond, respond_if_light
 from privacy_cost.operations.limits import Limits
 from privacy_cost.schemas import BatchRequest, BatchResult, CostResult, MonitorRequest
+from privacy_cost.schemas.routes import ROUTES
 
-from . import workloads
-from .load import encoded, throughput
+from . import extremes, workloads
+from .load import call, connect, encoded, throughput
 from .report import show, side_by_side
 from .servers import running
 
@@ -112,6 +116,50 @@ def single_requests():
     )
 
 
+def counts_against_statistics():
+    counts, statistics = encoded(workloads.counted_batch(3000)), encoded(workloads.batch(3000))
+    with running() as server, connect(server.port) as connection:
+
+        def post(body):
+            status, _, answer = call(connection, "/v1/cost/batch", body)
+            assert (status, b'"result":null' in answer) == (200, False)
+
+        ratio(
+            "A batch of counts / of statistics, over HTTP", partial(post, counts), partial(post, statistics), at_most=3
+        )
+    audit = answering("audit", workloads.audit(workloads.counted()), 100)
+    ratio(
+        "A two-group audit with a verdict / a cost (100 of each)",
+        audit,
+        answering("cost", workloads.scenario(), 100),
+        at_most=5,
+    )
+
+
+def event_loop():
+    """The slowest request of each route that is still answered on the event loop."""
+    for route in ROUTES:
+        light = []
+        for groups, metric in itertools.product((2, 4, 12), ("false_positive_rate", "equalized_odds")):
+            for family, against in itertools.product(
+                ("randomized_response", "subset_selection"), ("reference", "overall")
+            ):
+                request = EXAMPLES[route] | {"population": extremes.odds(groups) | {"metric": metric}}
+                request |= (
+                    {"mechanism": {"type": "none"}}
+                    if route == "audit"
+                    else {"family": {"type": family}}
+                    if "family" in request
+                    else {}
+                )
+                request |= {"response_rates": None, "compare_to": against} if route != "compare_mechanisms" else {}
+                task = partial(respond_if_light, route, encoded(request), LIMITS)
+                light += [task] if (reply := task()) and reply.status == 200 else []
+        if light:
+            *times, cost = side_by_side(*light, answering("cost", workloads.scenario()), rounds=3)
+            show(f"On the event loop: slowest {route} / a cost", max(times) / cost, f"{1000 * max(times):.1f} ms")
+
+
 def monitors():
     request, body = workloads.monitor(1000), encoded(workloads.monitor(1000))
     task, same_rows = answering("monitor", request), workloads.audit(request["population"]["groups"])
@@ -152,6 +200,8 @@ def heavy_routes():
 if __name__ == "__main__":
     over_http()
     single_requests()
+    counts_against_statistics()
+    event_loop()
     monitors()
     heavy_routes()
     batch()

@@ -12,6 +12,7 @@ import duckdb
 import psutil
 from fairlearn.metrics import MetricFrame, false_positive_rate
 
+import privacy_cost
 from privacy_cost.operations.dispatch import respond
 from privacy_cost.operations.limits import Limits
 from privacy_cost.schemas import AuditRequest
@@ -103,6 +104,29 @@ def in_memory():
     show("1 million rows in pandas: fairlearn / ours", slow / fast, f"{slow:.2f} s and {fast:.3f} s", at_least=50)
 
 
+def with_an_interval():
+    frame, options = duckdb.sql(people(10**5)).df(), {"n_boot": 200, "ci_quantiles": [0.025, 0.975]}
+    (fast,), started = side_by_side(partial(privacy_cost.audit, frame, **COLUMNS), rounds=21), time.perf_counter()
+    # Once, since it takes minutes.
+    MetricFrame(
+        metrics=false_positive_rate, y_true=frame.y, y_pred=frame.p, sensitive_features=frame.race, **options
+    ).difference_ci()
+    slow = time.perf_counter() - started
+    show(
+        "100,000 rows to an interval: fairlearn / ours", slow / fast, f"{slow:.0f} s and {fast:.3f} s", at_least=10_000
+    )
+
+
+def small_file(folder):
+    duckdb.sql(people(1000)).write_csv(str(folder / "small.csv"))
+    commands = (
+        audit_command(folder / "small.csv"),
+        [sys.executable, "-c", "import duckdb, numpy, pydantic, scipy.special"],
+    )
+    ours, bare = side_by_side(*(partial(subprocess.run, one, check=True, capture_output=True) for one in commands))
+    show("The command on a small file / its imports", ours / bare, f"{ours:.2f} s and {bare:.2f} s", at_most=1.6)
+
+
 def with_proxies(folder):
     """Six chances for each person, as lopsided as BISG's, and an answer from one in twenty."""
     names, paths = list("abcdef"), [folder / f"proxied-{rows}.parquet" for rows in (10**3, 10**7, 3 * 10**7)]
@@ -190,7 +214,9 @@ def privatizing(folder):
 
 if __name__ == "__main__":
     in_memory()
+    with_an_interval()
     with tempfile.TemporaryDirectory() as scratch:
+        small_file(Path(scratch))
         from_files(Path(scratch))
         with_proxies(Path(scratch))
         privatizing(Path(scratch))

@@ -52,3 +52,18 @@ def audit(rows, **fields):
 
 def monitor(periods, shares=CENSUS_SHARES):
     return audit([row for period in range(periods) for row in counted(shares, period=period)], horizon=periods)
+
+
+def counted_batch(count):
+    def rows(at):
+        return [
+            {"name": "a", "tp": 1369 + at, "fp": 805, "fn": 532, "tn": 990},
+            {"name": "b", "tp": 505, "fp": 349 + at, "fn": 461, "tn": 1139},
+        ]
+
+    people = {"type": "confusion_counts", "keyed_by": "true_group", "metric": "false_positive_rate"}
+    return {
+        "scenarios": [
+            one | {"population": people | {"groups": rows(at)}} for at, one in enumerate(batch(count)["scenarios"])
+        ]
+    }

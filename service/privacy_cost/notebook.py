@@ -9,10 +9,11 @@ from difflib import get_close_matches
 from typing import Any, TypeVar, cast
 
 from .asking.answering import ask
+from .asking.data import Given
 from .asking.domain import audit_with_seen_domain
 from .asking.errors import QuestionError as QuestionError
 from .asking.options import AGGREGATE, MECHANISMS, QUESTIONS, Option
-from .asking.requests import Given, request_from
+from .asking.requests import request_from
 from .collecting import counting
 from .schemas import routes
 from .schemas.routes import AnswerT, Route

@@ -35,3 +35,14 @@ def test_null_is_taken_wherever_a_field_may_be_left_out():
     for name, schema in DOCUMENT["components"]["schemas"].items():
         for field, definition in schema.get("properties", {}).items():
             assert field in schema.get("required", ()) or {"type": "null"} in definition["anyOf"], f"{name}.{field}"
+
+
+def test_no_schema_in_an_answer_is_closed():
+    schemas, reached = DOCUMENT["components"]["schemas"], []
+    nodes = [operation["responses"] for path in DOCUMENT["paths"].values() for operation in path.values()]
+    for node in nodes:
+        for name in {one["$ref"].rpartition("/")[2] for one in walk(node) if "$ref" in one} - {*reached}:
+            reached.append(name)
+            nodes.append(schemas[name])
+    assert "NoMechanism" in reached
+    assert [name for name in reached if schemas[name].get("additionalProperties") is False] == []

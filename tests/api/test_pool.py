@@ -1,10 +1,14 @@
-"""The pool, against live servers. Each test waits on a state that it can see, never on a clock."""
+"""The pool, against live servers. A worker is held still by a signal, so no test needs work to be fast or slow."""
 
+import json
+import os
 import re
-import time
+import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
+import anyio
 import httpx
 import psutil
 import pytest
@@ -12,93 +16,171 @@ import pytest
 from benchmarks import workloads
 from benchmarks.servers import running
 from privacy_cost.api.examples import EXAMPLES
+from privacy_cost.api.pool import Pool
+from privacy_cost.api.problems import HttpProblem
+from privacy_cost.api.sending import SlicedResponse
+from privacy_cost.api.telemetry import Telemetry
+from privacy_cost.operations import worker
+from privacy_cost.operations.dispatch import Reply, respond_if_light
+from privacy_cost.operations.limits import Limits
+from tests.api import stuck
 
-PATH = "/v1/simulations/risk-parity"
-SLOW = {"share_0": 0.3, "sample_size": 10_000, "replicates": 2500, "gammas": [0.1]}
+PATH, HEAVY = "/v1/simulations/risk-parity", EXAMPLES["risk_parity"]
+NO_DEADLINE = {"deadline_seconds": 3600}
 
 
-def post(server, request, path=PATH):
-    return httpx.post(server.url + path, json=request, timeout=90, trust_env=False)
+def post(server, request=HEAVY, path=PATH):
+    return httpx.post(server.url + path, json=request, timeout=600, trust_env=False)
 
 
 def wait_until(condition):
-    for _ in range(1500):
+    """The pause only spares the processor, and the bound only turns a hang into a failure."""
+    for _ in range(30_000):
         if condition():
             return
-        time.sleep(0.02)
+        threading.Event().wait(0.02)
     raise AssertionError("The condition never held.")
 
 
+def metric(server, name):
+    found = re.search(
+        rf"^privacy_cost_{name}\S* (\d+)", httpx.get(f"{server.url}/metrics", trust_env=False).text, re.MULTILINE
+    )
+    return int(found[1]) if found else 0
+
+
+def start_of_a_request(server, length, body=b""):
+    connection = socket.create_connection(("127.0.0.1", server.port), timeout=600)
+    head = f"POST {PATH} HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\nContent-Length: {length}\r\n\r\n"
+    connection.sendall(head.encode() + body)
+    return connection
+
+
+def held_worker(server):
+    assert post(server).status_code == 200
+    (process,) = server.children()
+    process.suspend()
+    wait_until(lambda: metric(server, "heavy_requests") == 0)
+    return process
+
+
 @contextmanager
-def slow_request(server):
-    """A heavy request that a worker has begun."""
+def held_request(server):
+    """A heavy request whose worker stands still."""
+    process = held_worker(server)
     with ThreadPoolExecutor(1) as thread:
-        pending = thread.submit(post, server, SLOW)
-        wait_until(lambda: any(child.nice() > psutil.Process().nice() for child in server.children()))
-        yield pending
+        pending = thread.submit(post, server)
+        wait_until(lambda: metric(server, "heavy_requests") == 1)
+        yield process, pending
 
 
 def test_a_full_pool_refuses_heavy_work_and_still_answers_light_work():
-    with running(pool_queue=0) as server, slow_request(server):
-        (worker,) = server.children()
-        worker.suspend()
-        refused = post(server, EXAMPLES["risk_parity"])
+    with running(pool_queue=0, **NO_DEADLINE) as server, held_request(server) as (process, pending):
+        refused = post(server)
         light = post(server, EXAMPLES["cost"], "/v1/cost"), post(server, EXAMPLES["audit"], "/v1/audit")
-        worker.kill()
+        process.resume()
         assert (refused.status_code, refused.json()["code"], refused.headers["retry-after"]) == (503, "busy", "1")
-        assert [response.status_code for response in light] == [200, 200]
+        assert [response.status_code for response in (*light, pending.result())] == [200] * 3
 
 
 def test_a_dead_worker_costs_one_request():
-    with running() as server, slow_request(server) as pending:
-        server.children()[0].kill()
+    with running(**NO_DEADLINE) as server, held_request(server) as (process, pending):
+        process.kill()
         assert (pending.result().status_code, pending.result().json()["code"]) == (503, "worker_lost")
-        assert post(server, EXAMPLES["risk_parity"]).status_code == 200
+        assert post(server).status_code == 200
         server.children()[0].kill()
         wait_until(lambda: not server.children())
-        assert post(server, EXAMPLES["risk_parity"]).status_code == 200
+        assert post(server).status_code == 200
 
 
-def test_the_deadline_ends_the_work_and_a_stalled_upload():
-    def stalling():
-        yield b" " * 100_000
-        time.sleep(1.5)
+def test_clients_that_hang_up_free_their_places():
+    body = json.dumps(HEAVY).encode()
+    with running(**NO_DEADLINE) as server:
+        process = held_worker(server)
+        with ExitStack() as clients:
+            for _ in range(9):
+                clients.enter_context(start_of_a_request(server, len(body), body))
+            wait_until(lambda: metric(server, "heavy_requests") == 9)
+        wait_until(lambda: metric(server, "heavy_requests") <= 1)
+        process.resume()
+        wait_until(lambda: server.log.read_text().count('"status":499') == 9)
+        assert (post(server).status_code, metric(server, "pool_failures_total")) == (200, 0)
 
-    with running(deadline_seconds=0.2) as server:
-        assert post(server, SLOW).json()["code"] == "deadline_exceeded"
-        wait_until(lambda: not server.children())
-        stalled = httpx.post(
-            server.url + PATH, content=stalling(), headers={"Content-Type": "application/json"}, trust_env=False
-        )
-        assert stalled.status_code == 408
+
+@pytest.mark.parametrize("sent", [0, 10, 100_000])
+def test_a_stalled_body_gets_its_408(sent):
+    with running(deadline_seconds=0.05) as server, start_of_a_request(server, 200_000, b" " * sent) as connection:
+        assert connection.makefile("rb").readline().startswith(b"HTTP/1.1 408")
 
 
-def test_a_client_that_stops_reading_holds_a_place_until_the_deadline():
-    def heavy_requests(server):
-        return re.search(
-            r"^privacy_cost_heavy_requests (\d+)",
-            httpx.get(f"{server.url}/metrics", trust_env=False).text,
-            re.MULTILINE,
-        )[1]
+def in_a_pool(seconds, *beside):
+    async def run():
+        async with anyio.create_task_group() as tasks:
+            for task in beside:
+                tasks.start_soon(task)
+            with pytest.raises(HttpProblem) as raised:
+                await Pool(1, 0, seconds, Telemetry()).run("cost", b"", Limits(), anyio.current_time() + seconds)
+        return json.loads(raised.value.response.body)["code"]
 
-    large = {"scenarios": [workloads.scenario(workloads.uneven_shares(256))] * 6}
-    with running(deadline_seconds=5) as server:
-        wait_until(lambda: post(server, EXAMPLES["risk_parity"]).status_code == 200)
-        with httpx.stream("POST", f"{server.url}/v1/cost/batch", json=large, timeout=90, trust_env=False) as stalled:
-            assert (stalled.status_code, heavy_requests(server)) == (200, "1")
-            wait_until(lambda: heavy_requests(server) == "0")
-            with pytest.raises(httpx.RemoteProtocolError):
-                stalled.read()
-        assert len(post(server, large, "/v1/cost/batch").json()["results"]) == 6
+    return anyio.run(run)
+
+
+def test_the_deadline_ends_the_work(monkeypatch):
+    monkeypatch.setattr(worker, "respond_in_worker", stuck.forever)
+    assert in_a_pool(0.05) == "deadline_exceeded"
+
+
+def test_the_deadline_spares_a_worker_that_is_only_starting(monkeypatch, tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    monkeypatch.setenv("START_GATE", str(gate))
+    monkeypatch.setattr(worker, "prepare", stuck.slow_start)
+    monkeypatch.setattr(worker, "respond_in_worker", stuck.forever)
+
+    async def let_it_start_after_the_deadline():
+        with await anyio.to_thread.run_sync(gate.open, "w") as opened:
+            with anyio.move_on_after(1):
+                await anyio.Event().wait()
+            opened.write("whole")
+
+    assert in_a_pool(1, let_it_start_after_the_deadline) == "deadline_exceeded"
+    assert (tmp_path / "started").read_text() == "whole"
+
+
+def test_a_client_that_stops_reading_is_left():
+    sent = []
+
+    async def send(message):
+        sent.append(message)
+        if len(sent) > 1:
+            await anyio.Event().wait()
+
+    anyio.run(SlicedResponse(Reply(200, b" " * 2**22), "application/json", patience=0.01), {}, None, send)
+    assert [message.get("more_body") for message in sent] == [None, True]
 
 
 def test_sigterm_lets_a_request_in_flight_finish_and_leaves_no_worker():
-    with running() as server, slow_request(server) as pending:
-        workers = server.children()
-        for process in (server.process, *workers):
-            process.terminate()
+    def has_stopped_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", server.port)) != 0
+
+    with running(**NO_DEADLINE) as server, held_request(server) as (process, pending):
+        server.process.terminate()
+        process.terminate()
+        wait_until(has_stopped_listening)
+        process.resume()
         assert pending.result().status_code == 200
-        server.process.wait(60)
-        wait_until(
-            lambda: not any(worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers)
-        )
+        server.process.wait(600)
+        wait_until(lambda: not process.is_running() or process.status() == psutil.STATUS_ZOMBIE)
+
+
+@pytest.mark.parametrize("route", [route for route in EXAMPLES if "population" in EXAMPLES[route]])
+def test_only_costs_of_twelve_groups_stay_on_the_event_loop(route):
+    counted = workloads.audit(workloads.counted([1 / 12] * 12))
+    changes = {"population": workloads.population([1 / 12] * 12), "response_rates": None}
+    changes = (
+        {field: counted[field] for field in ("mechanism", "population")} if route in ("audit", "monitor") else changes
+    )
+    request = EXAMPLES[route] if route == "scores" else EXAMPLES[route] | changes
+    request = {field: value for field, value in request.items() if value is not None}
+    reply = respond_if_light(route, json.dumps(request).encode(), Limits())
+    assert (reply and reply.status) == (200 if route in ("cost", "curve", "compare_mechanisms") else None)

@@ -3,10 +3,14 @@
 import asyncio
 import json
 import socket
+from http.client import HTTPResponse
 from unittest.mock import Mock, call
+
+import pytest
 
 from privacy_cost.api.examples import EXAMPLES
 from privacy_cost.api.protocol import PairedWrites
+from tests.support import output_of
 
 
 def test_writes_go_in_pairs_and_none_is_lost():
@@ -33,3 +37,45 @@ def test_a_client_that_waits_for_100_continue_gets_it_and_then_a_whole_answer(se
             assert connection.recv(65536) == b"HTTP/1.1 100 Continue\r\n\r\n"
             connection.sendall(body)
             assert "are" in json.loads(connection.recv(65536).partition(b"\r\n\r\n")[2])
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+@pytest.mark.parametrize("together", [False, True])
+def test_an_offer_to_upgrade_is_ignored(server, together, chunked):
+    body = json.dumps(EXAMPLES["cost"]).encode()
+    length = b"Transfer-Encoding: chunked" if chunked else b"Content-Length: %d" % len(body)
+    body = b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body) if chunked else body
+    head = (
+        b"POST /v1/cost HTTP/1.1\r\nHost: a\r\nConnection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings:"
+        b" AA\r\n"
+    )
+    head += (
+        b"Content-Type: application/json\r\n"
+        + length
+        + b"\r\n"
+        + b"Expect: 100-continue\r\n" * (not together)
+        + b"\r\n"
+    )
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
+        for _ in range(2):
+            connection.sendall(head + body * together)
+            if not together:
+                assert b"100 Continue" in connection.recv(65536)
+                connection.sendall(body)
+            response = HTTPResponse(connection)
+            response.begin()
+            assert "are" in json.loads(response.read())
+
+
+def test_curl_with_http2(server):
+    options = [
+        "-s",
+        "--noproxy",
+        "*",
+        "--http2",
+        "-H",
+        "Content-Type: application/json",
+        "-d",
+        json.dumps(EXAMPLES["cost"]),
+    ]
+    assert "are" in json.loads(output_of("curl", *options, f"{server.url}/v1/cost"))

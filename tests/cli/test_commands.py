@@ -1,12 +1,15 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 
 from benchmarks.servers import free_port
 from privacy_cost.api.examples import EXAMPLES
-from tests.support import COMPAS, ask, events, public_data
+from privacy_cost.api.settings import Settings
+from tests.support import COMPAS, ROOT, ask, events, public_data
 from tests.test_docs import blocks
 
 COLUMNS = ["--group", "g", "--prediction", "p", "--metric", "selection_rate"]
@@ -160,3 +163,20 @@ def test_a_groups_name_cannot_steer_the_terminal(run, saved):
 def test_imports_stay_light(module, absent):
     script = f"import sys, privacy_cost.{module}; sys.exit({absent!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_kubernetess_link_to_a_service_of_our_name_is_not_a_port(monkeypatch):
+    monkeypatch.setenv("PRIVACY_COST_PORT", "tcp://10.96.0.7:80")
+    monkeypatch.setenv("PRIVACY_COST_SERVICE_HOST", "10.96.0.7")
+    assert (Settings().host, Settings().port) == ("127.0.0.1", 8000)
+    check = json.loads((ROOT / "Dockerfile").read_text().partition("15s CMD ")[2].splitlines()[0])[2]
+    with patch("http.client.HTTPConnection") as connection, pytest.raises(SystemExit):
+        exec(check)
+    assert connection.call_args.args == ("127.0.0.1", 8000)
+
+
+def test_several_workers_are_refused_on_windows(run, monkeypatch):
+    monkeypatch.setenv("PRIVACY_COST_WORKERS", "2")
+    monkeypatch.setattr("privacy_cost.cli.main.sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
+    status, _, error = run("serve")
+    assert (status, "On Windows" in error) == (2, True)

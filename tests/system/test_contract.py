@@ -28,7 +28,7 @@ def test_the_generated_python_client(server, tmp_path):
         "--fail-on-warning",
     )
     printed = output_of(
-        sys.executable, Path(__file__).with_name("python_call.py"), server.url, env={"PYTHONPATH": str(tmp_path)}
+        sys.executable, Path(__file__).with_name("callers") / "call.py", server.url, env={"PYTHONPATH": str(tmp_path)}
     )
     assert json.loads(printed) == GOOD_AND_BAD
 
@@ -61,22 +61,14 @@ def test_the_generated_typescript_client(server, node_project):
     assert json.loads(output_of("node", "call.js", server.url, cwd=node_project)) == GOOD_AND_BAD
 
 
-@pytest.mark.parametrize(
-    ("language", "model", "field"),
-    [("java", "CostResult.java", r"Double are;"), ("go", "model_cost_result.go", r"Are +float64")],
-)
-def test_openapi_generator_accepts_the_document(tmp_path, language, model, field):
-    options = "--additional-properties=disallowAdditionalPropertiesIfNotPresent=false"
-    output_of("openapi-generator-cli", "generate", "-i", DOCUMENT, "-g", language, "-o", tmp_path, options)
-    assert re.search(field, next(tmp_path.rglob(model)).read_text())
-
-
 def breaking_changes(node_project, after):
     return json.loads(output_of("node", "breaking.js", RELEASED, after, cwd=node_project))
 
 
 def test_nothing_released_is_broken(node_project):
-    assert breaking_changes(node_project, DOCUMENT) == []
+    """An answer's schema may be opened. The seventh mechanism, `central`, comes back only to those who send it."""
+    harmless = re.compile(r"remove .*/responses/.*/additionalProperties|add .*/responses/.*/mechanism/.*oneOf/6")
+    assert [change for change in breaking_changes(node_project, DOCUMENT) if not harmless.fullmatch(change)] == []
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.resilience import failover_statuses
 from benchmarks.servers import free_port, proxy, running
+from privacy_cost import __version__
 from privacy_cost.schemas import Problem
 from tests.support import ROOT, output_of
 from tests.test_docs import check_readme_example
@@ -39,12 +40,17 @@ def test_the_proxys_own_errors_are_problem_documents():
     with (
         running() as replica,
         proxy(replica.port, free_port()) as front,
-        httpx.Client(base_url=front.url, trust_env=False) as http,
+        httpx.Client(base_url=front.url, trust_env=False, headers={"Origin": "https://app.example"}) as http,
     ):
         responses = [http.get("/metrics"), http.post("/v1/cost", content=b" " * (8 * 2**20 + 1))]
         replica.process.kill()
         replica.process.wait()
         responses.append(http.post("/v1/cost", json={}))
+        preflight = http.options("/v1/cost", headers={"Access-Control-Request-Method": "POST"})
+    assert (preflight.status_code, "Content-Type" in preflight.headers["access-control-allow-headers"]) == (204, True)
+    assert {one.headers["access-control-allow-origin"] for one in (*responses[1:], preflight)} == {
+        "https://app.example"
+    }
     assert (
         [Problem.model_validate_json(one.content).status for one in responses]
         == [one.status_code for one in responses]
@@ -63,3 +69,20 @@ def test_every_compose_service_is_confined():
     )
     for service in services.values():
         assert (service["read_only"], service["cap_drop"], "mem_limit" in service) == (True, ["ALL"], True)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_manifest_fits_kubernetess_schema_and_is_confined():
+    import kubernetes_validate
+    import yaml
+
+    deployment, service = yaml.safe_load_all((ROOT / "deploy/kubernetes.yaml").read_text())
+    for resource in (deployment, service):
+        kubernetes_validate.validate(resource, "1.32", strict=True)
+    pod = deployment["spec"]["template"]
+    (container,) = pod["spec"]["containers"]
+    assert service["spec"]["selector"] == pod["metadata"]["labels"]
+    assert (
+        pod["spec"]["securityContext"]["runAsNonRoot"] is container["securityContext"]["readOnlyRootFilesystem"] is True
+    )
+    assert container["image"].endswith(f":{__version__}")

@@ -64,3 +64,24 @@ def test_what_a_dialect_cannot_say_is_refused(dialect, column):
 def test_options_that_do_not_go_together(options, cause):
     with pytest.raises(TableError, match=cause):
         Aggregation(group="g", **options)
+
+
+def test_a_dbt_ref_goes_in_as_it_is_and_no_name_becomes_a_template():
+    source = "{{ ref('decisions') }}"
+    assert f"FROM {source} AS pc_table" in aggregation_sql(
+        Aggregation(group="g", value="v"), source, "snowflake", verbatim=True
+    )
+    with pytest.raises(TableError, match="template"):
+        aggregation_sql(Aggregation(group="{{ g }}", value="v"), source, verbatim=True)
+    with pytest.raises(TableError, match="--from"):
+        aggregation_sql(Aggregation(group="g", value="v"), source)
+
+
+def test_text_in_a_loss_is_counted():
+    source = "SELECT * FROM (VALUES ('a', '1.5'), ('a', 'NA')) t(g, v)"
+    (row,) = (
+        duckdb.sql(aggregation_sql(Aggregation(group="g", value="v"), source, verbatim=True))
+        .to_arrow_table()
+        .to_pylist()
+    )
+    assert (row["sum_g"], row["invalid_rows"]) == (1.5, 1)

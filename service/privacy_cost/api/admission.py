@@ -1,5 +1,8 @@
 """Whether a request is let in, and where it is computed. All of it is decided before the body is parsed."""
 
+import asyncio
+from collections.abc import Awaitable
+
 import anyio
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -10,7 +13,7 @@ from ..schemas.routes import ROUTES
 from .auth import Keys
 from .gathering import CostGatherer
 from .pool import Pool
-from .problems import HttpProblem
+from .problems import CLIENT_LEFT, HttpProblem
 from .sending import SlicedResponse, as_response
 from .settings import Settings
 from .telemetry import Telemetry
@@ -32,35 +35,46 @@ class Admission:
         self._costs = CostGatherer(self._limits)
 
     async def answer(self, route: str, request: Request) -> Response:
+        try:
+            return await self._answer(route, request)
+        except HttpProblem as error:
+            return error.response
+        except ClientDisconnect:
+            return Response(status_code=CLIENT_LEFT)
+
+    async def _answer(self, route: str, request: Request) -> Response:
         """Light work is done on the event loop, and the rest in the pool."""
         self._check_headers(dict(request.scope["headers"]))
-        body = bytearray()
-        more = await self._read(request.receive, body, until=LIGHT_BODY_BYTES)
+        body, deadline = bytearray(), asyncio.get_running_loop().time() + self._pool.deadline
+        more = await self._read(request.receive, body, LIGHT_BODY_BYTES, deadline)
         if len(body) <= LIGHT_BODY_BYTES and (reply := await self._respond_if_light(route, bytes(body))):
             return as_response(reply)
+
         # Holding a place from the upload to the download bounds the memory that slow clients can take.
-        deadline = request.scope[UNTIL_SENT].enter_context(self._pool.place())
+        request.scope[UNTIL_SENT].enter_context(self._pool.place())
         if more:
-            with anyio.CancelScope(deadline=deadline) as reading:
-                await self._read(request.receive, body, until=self._max_body_bytes)
-            if reading.cancelled_caught:
-                raise HttpProblem(408, "request_timeout", "The body did not arrive before the deadline.")
-        reply = await self._pool.run(route, bytes(body), self._limits, deadline)
+            await self._read(request.receive, body, self._max_body_bytes, deadline)
+        reply = await _while_connected(request.receive, self._pool.run(route, bytes(body), self._limits, deadline))
         return SlicedResponse(reply, ROUTES[route].media_type, self._pool.deadline)
 
     async def _respond_if_light(self, route: str, body: bytes) -> Reply | None:
         return await self._costs.respond(body) if route == "cost" else respond_if_light(route, body, self._limits)
 
-    async def _read(self, receive: Receive, body: bytearray, until: int) -> bool:
+    async def _read(self, receive: Receive, body: bytearray, until: int, deadline: float) -> bool:
         """Extend `body` to its end or past `until` bytes, and say whether there is more."""
         more = True
-        while more and len(body) <= until:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                raise ClientDisconnect
-            body += message.get("body", b"")
-            self._check_size(len(body))
-            more = message.get("more_body", False)
+        try:
+            async with asyncio.timeout_at(deadline):
+                while more and len(body) <= until:
+                    message = await receive()
+                    if message["type"] == "http.disconnect":
+                        raise ClientDisconnect
+                    body += message.get("body", b"")
+                    self._check_size(len(body))
+                    more = message.get("more_body", False)
+        except TimeoutError:
+            detail = "The body did not arrive before the deadline."
+            raise HttpProblem(408, "request_timeout", detail, {"Connection": "close"}) from None
         return more
 
     def _check_headers(self, headers: dict[bytes, bytes]) -> None:
@@ -73,6 +87,23 @@ class Admission:
         if size > self._max_body_bytes:
             detail = f"The limit is {self._max_body_bytes:,} bytes. Send aggregates, not rows, or split the batch."
             raise HttpProblem(413, "body_too_large", detail)
+
+
+async def _while_connected(receive: Receive, work: Awaitable[Reply]) -> Reply:
+    """The work is given up if its client leaves."""
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        scope.cancel()
+
+    with anyio.CancelScope() as scope:
+        watcher = asyncio.create_task(watch())
+        try:
+            return await work
+        finally:
+            watcher.cancel()
+    raise ClientDisconnect
 
 
 def _check_media_type(headers: dict[bytes, bytes]) -> None:

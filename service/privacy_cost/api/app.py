@@ -10,9 +10,10 @@ from .. import __version__
 from ..operations.limits import MAX_BODY_BYTES, Limits
 from ..schemas import Health
 from ..schemas.routes import ROUTES
+from .admission import Admission
 from .explorer import add_explorer
 from .problems import routing_problem
-from .routes import STANDS_ALONE, observed_router
+from .routes import Direct, router_for
 from .settings import Settings
 from .telemetry import Observed, Telemetry
 
@@ -39,8 +40,9 @@ Default limits:
 def create_app(settings: Settings | None = None) -> FastAPI:
     """The whole service, to run or to `mount`. Without `settings`, they are read from the environment."""
     settings, telemetry = settings or Settings(), Telemetry()
+    admission = Admission(settings, telemetry)
     app = FastAPIOffline(
-        routes=observed_router(settings, telemetry).routes,
+        routes=router_for(admission).routes,
         title="privacy-cost",
         version=__version__,
         description=_DESCRIPTION,
@@ -52,7 +54,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         # Swagger UI would otherwise send the document's address to a validator on the internet.
         swagger_ui_parameters={"validatorUrl": None},
     )
-    setattr(app.state, STANDS_ALONE, True)
+    app.add_middleware(Direct, admission)
     app.include_router(_operating_routes(telemetry))
     add_explorer(app)
     app.add_exception_handler(HTTPException, routing_problem)

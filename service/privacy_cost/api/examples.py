@@ -88,3 +88,8 @@ EXAMPLES["scores"] = {
         ],
     },
 }
+EXAMPLES["read"] = {
+    "text": "NAME,TP,FP,FN,TN\nmajority,18756,6252,7771,31085\nminority,9744,3248,4629,18515\n",
+    "keyed_by": "reported_group",
+    "metric": "equalized_odds",
+}

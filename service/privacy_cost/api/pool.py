@@ -5,16 +5,15 @@ that dies. This module adds the bound on waiting requests, and the deadline.
 """
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import anyio
 import anyio.to_process
 
+from ..operations import worker
 from ..operations.dispatch import Reply
 from ..operations.limits import Limits
-from ..operations.worker import respond_in_worker
 from .problems import HttpProblem
 from .telemetry import Telemetry
 
@@ -27,34 +26,43 @@ class Pool:
         self._places, self.deadline, self._telemetry = size + queue, deadline, telemetry
 
     @contextmanager
-    def place(self) -> Iterator[float]:
-        """Hold a place, or refuse at once. Gives the time by which the request must be done."""
+    def place(self) -> Iterator[None]:
+        """Hold a place, or refuse at once."""
         if not self._places:
             raise self._failure("busy", "The heavy routes are full. Try again shortly.")
         self._places -= 1
         self._telemetry.heavy_requests.inc()
         try:
-            yield anyio.current_time() + self.deadline
+            yield
         finally:
             self._places += 1
             self._telemetry.heavy_requests.dec()
 
     async def run(self, route: str, body: bytes, limits: Limits, deadline: float) -> Reply:
         try:
-            with anyio.fail_after(deadline - anyio.current_time()):
-                async with self._running:
-                    # anyio loses track of a worker that is cancelled while it starts, so that part is shielded.
-                    with anyio.CancelScope(shield=True):
-                        await anyio.to_process.run_sync(os.getpid, limiter=self._workers)
-                    return await anyio.to_process.run_sync(
-                        respond_in_worker, route, body, limits, cancellable=True, limiter=self._workers
-                    )
+            with anyio.move_on_after(deadline - anyio.current_time()) as waiting:
+                await self._running.acquire()
+            if waiting.cancelled_caught:
+                raise TimeoutError
+            try:
+                return await self._work(route, body, limits, deadline - anyio.current_time())
+            finally:
+                self._running.release()
         except TimeoutError:
             detail = f"The work did not finish within {self.deadline:g} s. Try again, or ask for less at once."
             raise self._failure("deadline_exceeded", detail) from None
         except anyio.BrokenWorkerProcess:
             _log.warning("A pool worker died.")
             raise self._failure("worker_lost", "The process that had this request ended. Try again.") from None
+
+    async def _work(self, route: str, body: bytes, limits: Limits, seconds: float) -> Reply:
+        # A worker's start is not the request's time. Were it cut short, a slow machine could never start one.
+        with anyio.CancelScope(shield=True):
+            await anyio.to_process.run_sync(worker.prepare, limiter=self._workers)
+        with anyio.fail_after(seconds):
+            return await anyio.to_process.run_sync(
+                worker.respond_in_worker, route, body, limits, cancellable=True, limiter=self._workers
+            )
 
     def _failure(self, code: str, detail: str) -> HttpProblem:
         self._telemetry.pool_failures.labels(code).inc()

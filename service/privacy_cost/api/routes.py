@@ -10,13 +10,11 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic.json_schema import SkipJsonSchema
-from starlette.requests import ClientDisconnect
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..schemas.routes import ROUTES, Route
 from .admission import UNTIL_SENT, Admission
 from .examples import EXAMPLES
-from .problems import CLIENT_LEFT, HttpProblem
 from .sending import PROBLEM_JSON
 from .settings import Settings
 from .telemetry import Telemetry
@@ -24,11 +22,10 @@ from .telemetry import Telemetry
 _DOCUMENTED_KEY = HTTPBearer(
     scheme_name="bearerKey", description="Needed only if the service was started with keys.", auto_error=False
 )
-STANDS_ALONE = "privacy_cost_stands_alone"
 _FAILURES = {
     400: "The body is not readable JSON, repeats a key or is nested too deeply.",
     401: "The service has keys, and the request has none of them.",
-    408: "A large body did not arrive before the deadline.",
+    408: "The body did not arrive before the deadline.",
     413: "The body is too large.",
     415: "The body is not `application/json`.",
     422: "Something else is wrong with the request; `errors` says where, and how to mend it.",
@@ -38,11 +35,11 @@ _FAILURES = {
 
 def create_router(settings: Settings | None = None) -> APIRouter:
     """The `/v1` routes with their own limits, keys and pool, for `include_router`."""
-    return observed_router(settings or Settings(), Telemetry())
+    return router_for(Admission(settings or Settings(), Telemetry()))
 
 
-def observed_router(settings: Settings, telemetry: Telemetry) -> APIRouter:
-    router, admission = APIRouter(route_class=_UnparsedRoute, responses=_failures()), Admission(settings, telemetry)
+def router_for(admission: Admission) -> APIRouter:
+    router = APIRouter(route_class=_UnparsedRoute, responses=_failures())
     for route in ROUTES.values():
         _add(router, route, admission)
     return router
@@ -62,6 +59,8 @@ def _add(router: APIRouter, route: Route[Any, Any], admission: Admission) -> Non
         response_model=None if is_page else route.answer,
         response_class=HTMLResponse if is_page else JSONResponse,
         response_description="One self-contained page." if is_page else inspect.getdoc(route.answer) or "",
+        # As a string, Java's client would read it as JSON.
+        responses={200: {"content": {"text/html": {"schema": {"format": "binary"}}}}} if is_page else None,
         dependencies=[Depends(_DOCUMENTED_KEY)],
         openapi_extra={
             # A tuple replaces FastAPI's list, in which the key would be required.
@@ -84,22 +83,28 @@ class _UnparsedRoute(APIRoute):
         handler = super().get_route_handler()
 
         async def handle(request: Request) -> Response:
-            try:
-                # The service's own app has no dependency to solve, and looking takes a fifth of a small cost's time.
-                if getattr(request.app.state, STANDS_ALONE, False):
-                    response: Response = await self.endpoint(request)
-                    return response
-                return await handler(_BodyWithheld(request.scope, request.receive))
-            except HttpProblem as error:
-                return error.response
-            except ClientDisconnect:
-                return Response(status_code=CLIENT_LEFT)
+            return await handler(_BodyWithheld(request.scope, request.receive))
 
         return handle
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         with ExitStack() as scope[UNTIL_SENT]:
             await super().handle(scope, receive, send)
+
+
+class Direct:
+    """The service's own app has no dependency to solve. Its router would take a quarter of a small cost's time."""
+
+    def __init__(self, app: ASGIApp, admission: Admission) -> None:
+        self._app, self._admission, self._names = app, admission, {route.path: name for name, route in ROUTES.items()}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "POST" or (name := self._names.get(scope["path"])) is None:
+            await self._app(scope, receive, send)
+            return
+        with ExitStack() as scope[UNTIL_SENT]:
+            response = await self._admission.answer(name, Request(scope, receive))
+            await response(scope, receive, send)
 
 
 class _BodyWithheld(Request):

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 import uvicorn
 
 from .logs import logging_config
-from .protocol import WholeAnswers
+from .protocol import Protocol
 from .settings import Settings
 
 # Longer than the proxy's own keep-alive, so that the proxy never reuses a connection that is being closed.
@@ -42,7 +42,7 @@ def serve(settings: Settings) -> None:
             access_log=False,
             server_header=False,
             proxy_headers=False,
-            http=WholeAnswers,
+            http=Protocol,
             ws="none",
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=math.ceil(settings.deadline_seconds) + 2,

@@ -34,6 +34,12 @@ class Settings(BaseSettings):
     max_matrix_cells: int = Field(Limits.max_matrix_cells, ge=4)
     max_simulation_work: int = Field(Limits.max_simulation_work, ge=0)
 
+    @field_validator("port", mode="before")
+    @classmethod
+    def _not_a_service_link(cls, value: object) -> object:
+        """Beside a Service called privacy-cost, Kubernetes sets this variable to that Service's address."""
+        return cls.model_fields["port"].default if isinstance(value, str) and value.startswith("tcp://") else value
+
     @field_validator("api_keys", "cors_origins", mode="before")
     @classmethod
     def _split(cls, value: object) -> object:

@@ -5,9 +5,9 @@ from typing import Any
 
 from ..tables.sampling import draw_sample
 from ..terms.names import printable
+from .data import Given, aggregation_from
 from .errors import QuestionError
 from .options import READING
-from .requests import Given, aggregation_from
 from .saving import replacing
 
 

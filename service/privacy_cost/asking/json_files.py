@@ -13,15 +13,29 @@ _MAX_BYTES = 64 * 2**20
 
 
 def read_json(name: str | Path, hint: str) -> dict[str, Any]:
+    return parsed(read_text(name, hint), name, hint)
+
+
+def read_text(name: str | Path, hint: str) -> str:
     try:
         raw = sys.stdin.buffer.read(_MAX_BYTES + 1) if name == "-" else _start_of(Path(name))
         if len(raw) > _MAX_BYTES:
             raise ValueError("it is larger than any request")
-        # Windows PowerShell redirects output as UTF-16.
-        text = raw.decode(json.detect_encoding(raw))
-        document = jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
+        return decoded(raw)
     except OSError as error:
         raise QuestionError(f"{name} cannot be opened: {error.strerror}.{hint}") from None
+    except ValueError as error:
+        raise QuestionError(f"{name} is not JSON in UTF-8: {error}.{hint}") from None
+
+
+def decoded(raw: bytes, errors: str = "strict") -> str:
+    """Windows PowerShell redirects output as UTF-16."""
+    return raw.decode(json.detect_encoding(raw), errors)
+
+
+def parsed(text: str, name: str | Path, hint: str) -> dict[str, Any]:
+    try:
+        document = jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError as error:
         raise QuestionError(f"{name} is not JSON in UTF-8: {error}.{hint}") from None
     if not isinstance(document, dict):

@@ -2,29 +2,31 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-from pydantic import BaseModel
-
-from ..tables import Aggregation, TableError, TableWarning, aggregate_file, aggregate_frame, aggregate_spark
+from ..tables import TableError, TableWarning
 from ..tables.columns import folded
 from ..tables.engine import Progress
 from ..tables.errors import note
 from ..terms.metrics import AUC
+from .data import (
+    Given,
+    Json,
+    aggregation_from,
+    among,
+    as_document,
+    names_columns,
+    opened,
+    started_request,
+    with_defaults,
+)
 from .errors import QuestionError
-from .json_files import read_json
 from .mechanism_files import mechanism_in, with_record
-from .options import COLUMNS, MECHANISMS, PAGE, PERIOD, QUESTIONS, READING, SEGMENTS, TABLE, Option, Question
+from .options import MECHANISMS, PAGE, QUESTIONS, TABLE, Question
 from .periods import dated_by_name, joined
-
-Json: TypeAlias = dict[str, Any]
-Given: TypeAlias = Mapping[str, Any]
-"""The options that were given, by name."""
-_ANY_TABLE = (*TABLE, PERIOD)
-_FOR_A_TABLE = " For a table, give --group and the other columns."
 
 
 def request_from(route: str, data: Any, given: Given, progress: Progress | None = None) -> Json:
@@ -37,7 +39,7 @@ def request_from(route: str, data: Any, given: Given, progress: Progress | None 
 def _with_record(question: Question, data: Any, given: Given) -> Given:
     if question.mechanism_field != "mechanism":
         # These vary the mechanism, so their flags are not about the table's. They refuse reported data themselves.
-        return {**given, **_among(with_record(data, _among(given, TABLE)), TABLE)}
+        return {**given, **among(with_record(data, among(given, TABLE)), TABLE)}
     recorded, named = with_record(data, given), given.get("group")
     if named and "attributes" in given and len(named) > len(recorded["group"]):  # One column holds the whole report.
         return {**recorded, "attributes": [str(_position(one, given, None)) for one in given["attributes"]]}
@@ -81,13 +83,13 @@ def _naming(source: Any) -> Iterator[None]:
 def _one_request(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
     question = QUESTIONS[route]
     given = _with_record(question, data, given)
-    request = _saved_or_aggregated(route, data, given, progress)
+    request = started_request(route, data, given, progress)
     for option in (*question.fields, *question.mechanism):
         saved = request.get(question.mechanism_field or "") if option in question.mechanism else request
         old = saved.get("type" if option.name == "mechanism" else option.name) if isinstance(saved, dict) else None
         if option.name in given and old not in (None, given[option.name]):
             note(f"{option.flag} replaces the request's own value, {old}.")
-    request |= {"bands" if name == "score_bands" else name: one for name, one in _among(given, question.fields).items()}
+    request |= {"bands" if name == "score_bands" else name: one for name, one in among(given, question.fields).items()}
     if question.mechanism_field is not None:
         request[question.mechanism_field] = mechanism_from(question, given, request)
     if route.startswith("plan") and ("max_gap" in given or "min_ratio" in given):
@@ -100,40 +102,17 @@ def _one_request(route: str, data: Any, given: Given, progress: Progress | None)
     return request
 
 
-def _saved_or_aggregated(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
-    question = QUESTIONS[route]
-    metrics, columns = list(dict.fromkeys(given.get("metric", ()))), _among(given, _ANY_TABLE)
-    if len(metrics) > 1 and not question.audits:
-        raise QuestionError("Only an audit takes several of --metric. Run this once for each.")
-    # Saved confusion counts hold every metric, so an audit can ask for others than theirs.
-    if question.audits and not _names_people(given):
-        columns.pop("metric", None)
-    if not _is_document(data) and (columns or not isinstance(data, str | os.PathLike)):
-        # Data that an audit undoes a mechanism for can only be as they were reported.
-        keyed_by: Json = {"keyed_by": "reported_group"} if question.audits and _among(given, question.mechanism) else {}
-        keyed_by |= {"metric": [AUC]} if route == "scores" else {}
-        keyed_by |= {"group": None, "keyed_by": "reported_group"} if route == "plan_whom_to_ask" else {}
-        return {
-            "population": population_from(data, {**keyed_by, **given}, progress),
-            **({"metrics": metrics} if metrics[1:] else {}),
-        }
-    if ignored := [option.flag for option in _ANY_TABLE if option.name in columns]:
-        raise QuestionError(f"{ignored[0]} is for a table, and this is a population or a request. Remove it.")
-    request = _document(data, _FOR_A_TABLE)
-    return ({"population": request} if "groups" in request else request) | ({"metrics": metrics} if metrics else {})
-
-
 def report_request(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
     """What the reader noted of the table goes into the report too."""
     page: Json = {}
-    if "prediction" in given or "value" in given or _names_people(given):
+    if names_columns(given):
         named = route == "audit" and "patterns" not in given and given.get("group")
         page = {"attribute_names": named} if named else {}
         usual = {"group": None, "metric": [AUC]} if route == "scores" else {"group": None}
         page["outcome"] = aggregation_from({**usual, **given}).in_words()
         page |= {"data_source": f"The file {Path(data).name}."} if isinstance(data, str | os.PathLike) else {}
     elif not isinstance(data, list | tuple):
-        data = data if route == "monitor" and data != "-" else _document(data, _FOR_A_TABLE)
+        data = data if route == "monitor" and data != "-" else opened(data, with_defaults(route, given))
         for kind in ("audit", "monitor", "scores") if isinstance(data, dict) else ():
             if data.get(kind):
                 page, route, data = data, kind, data[kind]
@@ -143,7 +122,7 @@ def report_request(route: str, data: Any, given: Given, progress: Progress | Non
         asked = _request(route, data, given, progress)
     for one in noted:
         warnings.warn(one.message, stacklevel=2)
-    page |= _among(given, PAGE)
+    page |= among(given, PAGE)
     notes = [*page.get("notes", ()), *(str(one.message)[:2000] for one in noted if one.category is TableWarning)]
     return page | {route: asked, "notes": list(dict.fromkeys(notes))[:50] or None}
 
@@ -162,69 +141,19 @@ def _position(attribute: str, given: Given, mechanism: Any) -> int:
     return int(attribute)
 
 
-def _names_people(given: Given) -> bool:
-    return "group" in given or "proxy" in given
-
-
-def aggregation_from(given: Given) -> Aggregation:
-    if not _names_people(given):
-        raise QuestionError("Give --group, the column that holds the attribute.")
-    options: Json = ({} if given.get("group") else {"keyed_by": "reported_group"}) | _among(
-        given, (*COLUMNS, *SEGMENTS, PERIOD)
-    )
-    options["cuts"] = [*given.get("thresholds", ()), *given.get("score_bands", ())]
-    # Without a label there is no other metric of a prediction.
-    metrics = options.pop("metric", ["selection_rate"] if "prediction" in given and "label" not in given else [None])
-    aggregations = [Aggregation(metric=metric, **options) for metric in dict.fromkeys(metrics)]
-    if len(aggregations) > 1 and not all(one.counts_cells for one in aggregations):
-        raise QuestionError(
-            "Several of --metric need confusion counts: a --label, and no --weight or --person. Run each alone."
-        )
-    # Only a metric that needs two classes makes sure that there are two.
-    return min(aggregations, key=lambda one: one.any_classes)
-
-
-def population_from(table: Any, given: Given, progress: Progress | None = None) -> Json:
-    aggregation = aggregation_from(given)
-    if isinstance(table, str | os.PathLike):
-        return aggregate_file(os.fspath(table), aggregation, progress=progress, **_among(given, READING))
-    if ignored := [option.flag for option in READING if option.name in given]:
-        raise QuestionError(f"{ignored[0]} is for a file, and this is a data frame. Remove it.")
-    is_spark = type(table).__module__.startswith("pyspark.sql")
-    return aggregate_spark(table, aggregation) if is_spark else aggregate_frame(table, aggregation)
-
-
-def _among(given: Given, options: Iterable[Option]) -> Json:
-    return {option.name: given[option.name] for option in options if option.name in given}
-
-
-def _is_document(data: Any) -> bool:
-    return isinstance(data, Mapping | BaseModel)
-
-
-def _document(data: Any, hint: str) -> Json:
-    if isinstance(data, BaseModel):
-        return data.model_dump(exclude_none=True)
-    if isinstance(data, Mapping):
-        return dict(data)
-    if not isinstance(data, str | os.PathLike):
-        raise QuestionError(f"A {type(data).__module__}.{type(data).__name__} can't be used here.{hint}")
-    return read_json(os.fspath(data), hint)
-
-
 def _needs_no_mechanism(population: Json) -> bool:
     return population.get("keyed_by") == "true_group" or population.get("type") == "noisy_counts"
 
 
 def mechanism_from(question: Question, given: Given, request: Json) -> Any:
     options = {
-        "groups" if name == "domain" else name: value for name, value in _among(given, question.mechanism).items()
+        "groups" if name == "domain" else name: value for name, value in among(given, question.mechanism).items()
     }
     named, field = options.pop("mechanism", None), question.mechanism_field or ""
     if isinstance(named, str) and named in MECHANISMS:
         return {"type": named, **options}
     if named is not None:
-        document = _document(named, f" --mechanism takes a file or one of {', '.join(MECHANISMS)}.")
+        document = as_document(named, f" --mechanism takes a file or one of {', '.join(MECHANISMS)}.")
         return {**mechanism_in(document, "--mechanism"), **options}
     if field in request:
         return {**request[field], **options} if isinstance(request[field], dict) else request[field]

@@ -12,6 +12,7 @@ from functools import cache
 
 from ..asking.errors import QuestionError
 from ..asking.options import QUESTIONS
+from ..startup import hurry
 from ..terms.names import printable
 from .parser import build_parser
 
@@ -26,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     # The matrices are small: threads would only cost memory and start-up time, and fight the other workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if argv is None and arguments.command != "serve":
+        hurry()
     try:
         return _serve(arguments) if arguments.command == "serve" else _run(arguments)
     except (QuestionError, ImportError, OSError) as error:
@@ -52,6 +55,11 @@ def _serve(arguments: Namespace) -> int:
         raise QuestionError(
             "\n".join(f"{PREFIX}{str(one['loc'][0]).upper()}: {one['msg']}." for one in error.errors())
         ) from None
+    if settings.workers > 1 and sys.platform == "win32":
+        raise QuestionError(
+            "On Windows, several workers get an event loop that can't start the pool for heavy work. Use one worker,"
+            f" and raise {PREFIX}POOL_SIZE or start more servers."
+        )
     serve(settings)
     return 0
 
@@ -71,7 +79,8 @@ def _run(arguments: Namespace) -> int:
 
 def _answer(arguments: Namespace) -> int:
     from ..asking.answering import ask
-    from ..asking.requests import aggregation_from, report_request, request_from
+    from ..asking.data import aggregation_from
+    from ..asking.requests import report_request, request_from
     from ..tables import aggregation_sql
     from ..tables.errors import note
 
@@ -82,8 +91,9 @@ def _answer(arguments: Namespace) -> int:
         )
     if arguments.command == "sql":
         if arguments.keyed_by:
-            note(f"--keyed-by does not change the query. Send its rows with `keyed_by`: {arguments.keyed_by}.")
-        print(aggregation_sql(aggregation_from(given), arguments.table, arguments.dialect or "duckdb"))
+            note("--keyed-by does not change the query. Give it again when you audit the result.")
+        source, verbatim = given.get("table", arguments.source), "source" in given
+        print(aggregation_sql(aggregation_from(given), source, arguments.dialect or "duckdb", verbatim=verbatim))
         return 0
     if arguments.command == "aggregate":
         from ..collecting.counting import aggregate

@@ -72,8 +72,19 @@ def build_parser() -> ArgumentParser:
     _add(_command(commands, "serve", "start the service"), _SERVE)
 
     sql = _command(commands, "sql", "print the query that aggregates a table")
-    sql.add_argument("--table", action=_Once, required=True, help="the table, as NAME or SCHEMA.NAME")
-    _add(sql, [Option("dialect", "duckdb (default), postgres, spark, bigquery or snowflake")])
+    source = sql.add_mutually_exclusive_group(required=True)
+    source.add_argument("--table", action=_Once, help="the table, as NAME or SCHEMA.NAME")
+    source.add_argument("--from", dest="source", action=_Once, metavar="SQL", help="or a subquery, or a dbt ref")
+    _add(
+        sql,
+        [
+            Option(
+                "dialect",
+                "duckdb (default), postgres, bigquery, snowflake, databricks, spark, redshift, trino, athena or"
+                " clickhouse",
+            )
+        ],
+    )
     _add(sql.add_argument_group("columns"), (*COLUMNS, *SEGMENTS, PERIOD))
 
     aggregate = _command(commands, "aggregate", AGGREGATE.purpose)
@@ -106,7 +117,7 @@ def _command(commands: Any, name: str, purpose: str, **options: Any) -> Argument
 def _question(commands: Any, name: str, route: str, question: Question, out: str | None = None) -> None:
     parser = _command(commands, name, question.purpose, epilog=_STATUSES.get(route))
     parser.set_defaults(route=route)
-    file = "a table, with --group; otherwise a JSON request or population, or - for standard input"
+    file = "a table, with --group; otherwise a query's result, a JSON request or population, or - for standard input"
     parser.add_argument("file", metavar="FILE", help=file, nargs="+" if route == "monitor" else None)
     if out or question.page:
         needed = bool(out) or route == "report"

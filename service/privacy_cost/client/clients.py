@@ -45,6 +45,7 @@ class _Routes:
     monitor = _Method(routes.MONITOR)
     scores = _Method(routes.SCORES)
     report = _Method(routes.REPORT)
+    read = _Method(routes.READ)
     plan_sample_size = _Method(routes.PLAN_SAMPLE_SIZE)
     plan_epsilon = _Method(routes.PLAN_EPSILON)
     plan_detectable_gap = _Method(routes.PLAN_DETECTABLE_GAP)

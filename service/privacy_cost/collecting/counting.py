@@ -6,10 +6,10 @@ import warnings
 from collections import defaultdict
 from typing import Any
 
+from ..asking.data import Given, Json, aggregation_from, opened, population_from
 from ..asking.errors import QuestionError
 from ..asking.mechanism_files import path_beside, with_record
-from ..asking.periods import joined
-from ..asking.requests import Given, Json, aggregation_from, population_from
+from ..asking.periods import has_periods, joined
 from ..schemas.fields import MAX_REPORT_ROWS
 from ..tables import Aggregation, TableWarning
 from ..tables.engine import Progress
@@ -36,8 +36,9 @@ def aggregate(table: Any, given: Given, progress: Progress | None = None) -> Jso
 
 
 def _counts(table: Any, given: Given, progress: Progress | None) -> Json:
-    population = population_from(table, given, progress)
-    if "period" in given:
+    data = opened(table, given)
+    population = dict(data) if isinstance(data, dict) else population_from(data, given, progress)
+    if has_periods(population):
         return joined([population], given.get("every"), given.get("date_order"))
     if "every" in given or "date_order" in given:
         raise QuestionError("--every and --date-order go with --period.")
@@ -53,11 +54,15 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
     domain, metric = Domain(given["domain"], aggregation.groups), rate_names(aggregation.metric or "")[0]
     with warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always", TableWarning)
-        rows = _counts(table, given, progress)["groups"]
+        rows = _counts(table, given, progress).get("groups")
+    if not (isinstance(rows, list) and all("count" in row or "tp" in row for row in rows)):
+        raise QuestionError("--central-epsilon needs a table, or a query's counts.")
     for one in notes:  # A job's log is output too.
         warnings.warn(_COUNT.sub(lambda found: found[1] or "some", str(one.message)), one.category, stacklevel=2)
 
     part = "period" if aggregation.period else "segment"
+    if any(row.get("invalid_rows") for row in rows):
+        raise QuestionError("The query could not read some rows. Mend them, and run it again.")
     counts = defaultdict[tuple[str | None, int | None], list[int]](lambda: [0, 0])
     for row in rows:
         events, eligible = (

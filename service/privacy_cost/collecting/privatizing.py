@@ -7,10 +7,11 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from .. import core
+from ..asking.data import Given, Json
 from ..asking.errors import QuestionError
 from ..asking.mechanism_files import MechanismFile, path_beside, record_beside
 from ..asking.options import PRIVATIZE
-from ..asking.requests import Given, Json, mechanism_from
+from ..asking.requests import mechanism_from
 from ..asking.saving import replacing
 from ..operations.limits import Limits
 from ..operations.problems import Refusal

@@ -11,7 +11,7 @@ from .numerics.arrays import Array, divide, total
 MIN_ROWS = 30
 MIN_EVENTS = 5
 _LARGEST_SECOND_ORDER = 0.25
-_HARDLY_AN_EVENT = 1.5
+HARDLY_AN_EVENT = 1.5
 
 
 def few_rows(rows: float | Array) -> bool | Array:
@@ -42,8 +42,9 @@ def member_variance(slope: Array, curvature: Array, rate: Array, events: Array, 
 
     `events` and `others` scale the two outcomes. Without noise this turns Fieller's interval into Wilson's (1927).
     """
-    tilt = (events - others) * rate.clip(0, 1)
-    return slope + events * (1 - 2 * rate) + tilt * rate.clip(0, 1), curvature - 2 * (events - tilt)
+    possible = np.minimum(np.maximum(rate, 0), 1)
+    tilt = (events - others) * possible
+    return slope + events * (1 - 2 * rate) + tilt * possible, curvature - 2 * (events - tilt)
 
 
 def poisson_limit(low: Array, rate: Array, pooled: Array, event_size: Array, z: float | Array) -> Array:
@@ -51,7 +52,7 @@ def poisson_limit(low: Array, rate: Array, pooled: Array, event_size: Array, z: 
     events take Poisson's (Brown, Cai and DasGupta, 2001). The other side of the interval can't miss, so this one
     takes all of α."""
     events = divide(rate, event_size, 0.0)
-    lucky = (events > 0) & (events < 3.5) & (pooled < _HARDLY_AN_EVENT * event_size)
+    lucky = (events > 0) & (events < 3.5) & (pooled < HARDLY_AN_EVENT * event_size)
     if not lucky.any():
         return low
     lucky, events, alpha, size = np.broadcast_arrays(lucky, events, 2 * ndtr(-z), event_size)
@@ -201,7 +202,7 @@ def deviation_at_limits(at_truth: Array, at_limits: Array) -> Array:
 def lucky_event_allowance(expected_events: Array) -> Array:
     """Where `poisson_limit` discounts a few events, a plan asks for up to one more. It fades out, so that power
     never falls as the rows grow."""
-    allowance: Array = (2 - expected_events / _HARDLY_AN_EVENT).clip(0, 1)
+    allowance: Array = (2 - expected_events / HARDLY_AN_EVENT).clip(0, 1)
     return allowance
 
 

@@ -25,6 +25,7 @@ from .routes import (
     monitor,
     plans,
     report,
+    results,
     risk_parity,
     scores,
     whom_to_ask,
@@ -40,6 +41,7 @@ OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
     "monitor": monitor.answer,
     "scores": scores.answer,
     "report": report.answer,
+    "read": results.answer,
     "plan_sample_size": plans.sample_size,
     "plan_epsilon": plans.epsilon,
     "plan_detectable_gap": plans.detectable_gap,
@@ -57,14 +59,19 @@ _ALWAYS_HEAVY = frozenset(
         "monitor",
         "scores",
         "report",
+        "plan_epsilon",
+        "plan_detectable_gap",
         "plan_whom_to_ask",
         "design_mechanism",
         "risk_parity",
         "long_tail",
     }
 )
-_LIGHT_GROUPS = 12
+# So many groups and rows take a few milliseconds. Audits and plans search, and so get far fewer than a cost.
+_LIGHT_GROUPS = {"cost": 12, "curve": 12, "compare_mechanisms": 12}
+_LIGHT_GROUPS_OTHERWISE, _LIGHT_ROWS, _LIGHT_TEXT = 4, 64, 4000
 _LIGHT_CELLS = 5000
+_SLOW_OPTIONS = ("segments", "metrics", "answering")
 
 
 class Reply(NamedTuple):
@@ -153,15 +160,24 @@ def _unreadable(cause: str) -> Json:
 
 
 def _is_heavy(route: str, data: Any) -> bool:
-    groups = group_count(data)
-    values = (data.get("epsilons") or data.get("gammas")) if groups else None
-    points = len(values) if isinstance(values, list) else 1
-    simulates = groups and data.get("objective") == "verdict"
-    proxied = groups and isinstance(data.get("population"), dict) and data["population"].get("proxy_groups")
-    return (
-        route in _ALWAYS_HEAVY
-        or simulates
-        or proxied
-        or groups > _LIGHT_GROUPS
+    if route == "read":
+        return isinstance(data, dict) and len(str(data.get("text"))) > _LIGHT_TEXT
+    if route in _ALWAYS_HEAVY or not (groups := group_count(data)):
+        return route in _ALWAYS_HEAVY
+    population = data["population"] if isinstance(data.get("population"), dict) else {}
+    values, rows = data.get("epsilons") or data.get("gammas"), population.get("groups")
+    points, rows = (len(one) if isinstance(one, list) else 1 for one in (values, rows))
+    return bool(
+        groups > _LIGHT_GROUPS.get(route, _LIGHT_GROUPS_OTHERWISE)
         or points * groups * groups > _LIGHT_CELLS
+        or rows > _LIGHT_ROWS
+        or any(map(data.get, _SLOW_OPTIONS))
+        or population.get("proxy_groups")
+        or data.get("objective") == "verdict"
+        or (route != "cost" and _is_slow_to_search(data, population))
     )
+
+
+def _is_slow_to_search(data: Json, population: Json) -> bool:
+    kinds = [part.get("type") for part in (data.get("mechanism"), data.get("family")) if isinstance(part, dict)]
+    return "central" in kinds or population.get("metric") == "equalized_odds" or data.get("compare_to") == "highest"

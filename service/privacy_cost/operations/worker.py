@@ -9,7 +9,7 @@ from .limits import Limits
 
 
 @cache
-def _prepare() -> None:
+def prepare() -> None:
     # A signal to the whole process group must let this request finish; the server ends its own workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -18,5 +18,5 @@ def _prepare() -> None:
 
 
 def respond_in_worker(route: str, body: bytes, limits: Limits) -> Reply:
-    _prepare()
+    prepare()
     return respond(route, body, limits)

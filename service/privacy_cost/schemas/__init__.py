@@ -54,6 +54,7 @@ from .populations import (
     StatisticsPopulation,
 )
 from .report import ReportRequest
+from .results import ReadRequest, ReadResult
 from .scores import ScoresRequest, ScoresResult
 
 __all__ = [
@@ -103,6 +104,8 @@ __all__ = [
     "RandomizedResponse",
     "RatesGroup",
     "RatesPopulation",
+    "ReadRequest",
+    "ReadResult",
     "ReportRequest",
     "RiskParityRequest",
     "RiskParityResult",

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, WithJsonSchema
 from typing_extensions import TypeAliasType
 
+from .. import startup
+
 MAX_GROUPS = 256
 MAX_REPORT_ROWS = 50_000
 MAX_NAME_LENGTH = 200
@@ -22,13 +24,27 @@ def _for_generators(schema: dict[str, Any]) -> None:
         field.pop("default", None)
 
 
-_SHARED = ConfigDict(use_attribute_docstrings=True, defer_build=True, json_schema_extra=_for_generators)
+_SHARED = ConfigDict(
+    use_attribute_docstrings=startup.describes_fields, defer_build=True, json_schema_extra=_for_generators
+)
 
 
 class Request(BaseModel):
     """Closed, so that a misspelt field never falls back to a default. Null is the same as omitted."""
 
     model_config = _SHARED | ConfigDict(extra="forbid")
+
+
+def _published_open(schema: dict[str, Any]) -> None:
+    _for_generators(schema)
+    del schema["additionalProperties"]
+
+
+class Echoed(Request):
+    """A part of a request that answers hold too. It is published as open, so that a client survives new fields in an
+    answer. In a request, an unknown field is refused all the same."""
+
+    model_config = ConfigDict(json_schema_extra=_published_open)
 
 
 class Response(BaseModel):

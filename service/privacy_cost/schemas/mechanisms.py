@@ -5,7 +5,19 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
-from .fields import MAX_GROUPS, MAX_REPORT_ROWS, Epsilon, Gamma, Name, Names, Probability, Request, SubsetSize, tagged
+from .fields import (
+    MAX_GROUPS,
+    MAX_REPORT_ROWS,
+    Echoed,
+    Epsilon,
+    Gamma,
+    Name,
+    Names,
+    Probability,
+    Request,
+    SubsetSize,
+    tagged,
+)
 
 Domain = Annotated[
     Names | None,
@@ -21,7 +33,7 @@ Variant = Annotated[
 MatrixRow = Annotated[list[Probability], Field(min_length=1, max_length=MAX_REPORT_ROWS, fail_fast=True)]
 
 
-class NoMechanism(Request):
+class NoMechanism(Echoed):
     """The attribute is recorded as it is. Use it for data that are only incomplete."""
 
     type: Literal["none"]
@@ -30,7 +42,7 @@ class NoMechanism(Request):
     """The groups. Needed only inside a `product`."""
 
 
-class RandomizedResponse(Request):
+class RandomizedResponse(Echoed):
     """Each person reports the true group, or any other with equal chance. Give exactly one strength."""
 
     type: Literal["randomized_response"]
@@ -44,7 +56,7 @@ class RandomizedResponse(Request):
     groups: Domain = None
 
 
-class TransitionMatrix(Request):
+class TransitionMatrix(Echoed):
     """Any mechanism, written out."""
 
     type: Literal["transition_matrix"]
@@ -57,7 +69,7 @@ class TransitionMatrix(Request):
     """A row for each true group, summing to 1, with the chance of each report."""
 
 
-class UnaryEncoding(Request):
+class UnaryEncoding(Echoed):
     """Each person reports one independently noised bit for each group."""
 
     type: Literal["unary_encoding"]
@@ -68,7 +80,7 @@ class UnaryEncoding(Request):
     groups: Domain = None
 
 
-class SubsetSelection(Request):
+class SubsetSelection(Echoed):
     """Each person reports a set of groups that is more likely to hold the true one."""
 
     type: Literal["subset_selection"]
@@ -80,7 +92,7 @@ class SubsetSelection(Request):
     groups: Domain = None
 
 
-class Central(Request):
+class Central(Echoed):
     """One party sees the true groups, and releases only counts with noise. For the plans and the cost of a 0/1
     metric. That hides the attribute from everyone but that party."""
 
@@ -99,7 +111,7 @@ SquareMechanism = TypeAliasType(
 )
 
 
-class Attribute(Request):
+class Attribute(Echoed):
     """One attribute of an intersection."""
 
     name: Name
@@ -108,7 +120,7 @@ class Attribute(Request):
     """Its mechanism, with its `groups` and one report for each."""
 
 
-class Product(Request):
+class Product(Echoed):
     """Intersections: each attribute is privatized on its own, and their ε add up."""
 
     type: Literal["product"]

@@ -11,6 +11,7 @@ from .fields import (
     MAX_GROUPS,
     MAX_REPORT_ROWS,
     Count,
+    Echoed,
     Flag,
     MeanH,
     Name,
@@ -47,7 +48,7 @@ class Row(Request):
     """For an intersection, in place of `name`: each attribute's value. Its name is these joined by ` × `."""
 
 
-class StatisticsGroup(Row):
+class StatisticsGroup(Row, Echoed):
     """One group's share and variance."""
 
     share: Share
@@ -119,7 +120,7 @@ class ConfusionGroup(AggregateRow):
     """Rows predicted negative with a negative label."""
 
 
-class StatisticsPopulation(Request):
+class StatisticsPopulation(Echoed):
     """Shares and variances, for any metric."""
 
     type: Literal["statistics"]

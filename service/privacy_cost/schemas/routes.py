@@ -23,6 +23,7 @@ from .plans import (
     WhomToAskResult,
 )
 from .report import ReportRequest
+from .results import ReadRequest, ReadResult
 from .scores import ScoresRequest, ScoresResult
 
 RequestT = TypeVar("RequestT", bound=Request, covariant=True)
@@ -56,6 +57,7 @@ AUDIT_BATCH = Route("audit_batch", "/v1/audit/batch", AuditBatchRequest, AuditBa
 MONITOR = Route("monitor", "/v1/monitor", MonitorRequest, MonitorResult, "audit", "Watch a model over time")
 SCORES = Route("scores", "/v1/scores", ScoresRequest, ScoresResult, "audit", "AUC, calibration and thresholds")
 REPORT = Route("report", "/v1/report", ReportRequest, str, "audit", "An audit as a report to sign")
+READ = Route("read", "/v1/read", ReadRequest, ReadResult, "audit", "A query's result as a population")
 PLAN_SAMPLE_SIZE = Route(
     "plan_sample_size", "/v1/plan/sample-size", SampleSizeRequest, SampleSizeResult, "plans", "The rows needed"
 )
@@ -118,6 +120,7 @@ ROUTES: dict[str, Route[Request, Answer | str]] = {
         MONITOR,
         SCORES,
         REPORT,
+        READ,
         PLAN_SAMPLE_SIZE,
         PLAN_EPSILON,
         PLAN_DETECTABLE_GAP,

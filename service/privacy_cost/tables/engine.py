@@ -1,10 +1,14 @@
 """Embedded DuckDB."""
 
+import os
+import shutil
 import tempfile
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
 from .aggregation import Aggregation
@@ -37,17 +41,34 @@ class DuckDB:
         return [dict(zip(names, row, strict=True)) for row in result.fetchmany(most)]
 
 
+def _opened(extra: str, spill: str) -> "DuckDBPyConnection":
+    settings = {"autoinstall_known_extensions": False, "temp_directory": spill}
+    database: DuckDBPyConnection = optional_module("duckdb", extra).connect(config=settings)
+    # Each block is read once, so caching the file would only make memory grow with it.
+    return database.execute("SET enable_external_file_cache = false")
+
+
+@lru_cache(maxsize=4)
+def _standing(process: int, thread: int) -> "DuckDBPyConnection":
+    """Opening a database takes as long as aggregating a large frame, so each thread keeps one."""
+    spill = tempfile.mkdtemp(prefix="privacy-cost-")
+    database = _opened("frames", spill)
+    weakref.finalize(database, shutil.rmtree, spill, ignore_errors=True)
+    return database
+
+
+@contextmanager
+def frame_connection() -> Iterator[DuckDB]:
+    """What is kept or registered in it goes when it closes."""
+    with _standing(os.getpid(), threading.get_ident()).cursor() as database:
+        yield DuckDB(database.execute("RESET threads; SET enable_progress_bar = false"))
+
+
 @contextmanager
 def connection(extra: str, progress: Progress | None = None) -> Iterator[DuckDB]:
-    duckdb = optional_module("duckdb", extra)
-    with (
-        tempfile.TemporaryDirectory(prefix="privacy-cost-") as spill,
-        duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": spill}) as database,
-    ):
+    with tempfile.TemporaryDirectory(prefix="privacy-cost-") as spill, _opened(extra, spill) as database:
         # DuckDB would draw its own bar on standard output, in the middle of the JSON.
         database.execute(f"SET enable_progress_bar = {progress is not None}; SET enable_progress_bar_print = false")
-        # Each block is read once, so caching the file would only make memory grow with it.
-        database.execute("SET enable_external_file_cache = false")
         done = threading.Event()
 
         def watch(report: Progress) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from .aggregation import Aggregation
 from .cells import Row, aliases
 from .columns import check_unused, find_columns, unlike_twins
-from .engine import connection
+from .engine import frame_connection
 from .errors import TableError, optional_module
 from .numbers import with_plain_numbers
 from .results import population_from
@@ -32,7 +32,7 @@ def aggregate_frame(frame: Any, aggregation: Aggregation) -> Row:
         if not all(columns[first].equals(columns[twin]) for twin in twins):
             raise unlike_twins(name, 1 + len(twins))
     chosen = arrow.table([columns[first] for first, *_ in found], names=list(aliases(aggregation)))
-    with connection("frames") as engine:
+    with frame_connection() as engine:
         engine.prepare_for(aggregation)
         engine.database.register("frame_rows", chosen)
         kinds = zip(aggregation.columns, engine.database.table("frame_rows").types, strict=True)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from ..terms.missing import looks_missing
+from ..terms.numbers import number_pattern, separators
 from .aggregation import Aggregation, as_texts
 from .cells import aliases
 from .errors import TableError
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 LIKE_THOUSANDS = r"\s*[+-]?[1-9][0-9]{0,2}[.][0-9]{3}\s*"
 _NO_PROXY = ("na", "n/a", "nan", "null", "#n/a")
-_SPACES = " '’\u00a0\u202f"
 
 
 def with_plain_numbers(
@@ -41,11 +41,6 @@ def ambiguous(name: str, value: str, remedy: str = "Give --decimal . or --decima
     return TableError(f"In column {name!r}, {value!r} could be a decimal or thousands. {remedy}")
 
 
-def _pattern(mark: str) -> str:
-    separators = ("," if mark == "." else ".") + _SPACES
-    return literal(f"[+-]?([0-9]*|[1-9][0-9]{{0,2}}([{separators}][0-9]{{3}})+)([{mark}][0-9]*)?([eE][+-]?[0-9]+)?")
-
-
 def _plain_number(
     database: "DuckDBPyConnection",
     source: str,
@@ -69,7 +64,7 @@ def _plain_number(
         if first(f"{column} <> '' AND ({unplain})") is None:
             return column
     text = f"replace(trim({column}), '−', '-')"
-    point, comma = (f"regexp_full_match({text}, {_pattern(mark)})" for mark in ".,")
+    point, comma = (f"regexp_full_match({text}, {literal(number_pattern(mark))})" for mark in ".,")
     ((only_point, only_comma, either, neither),) = database.execute(
         f"SELECT min({text}) FILTER ({point} AND NOT {comma}), min({text}) FILTER ({comma} AND NOT {point}), "
         f"min({text}) FILTER ({point} AND {comma} AND regexp_matches({text}, '[.,]')), "
@@ -86,5 +81,5 @@ def _plain_number(
         raise TableError(
             f"Column {name!r} holds {stray!r}, though its decimal mark is {mark!r}. Use one mark throughout."
         )
-    digits = f"regexp_replace({text}, {literal('[' + ',.'.replace(mark, '') + _SPACES + ']')}, '', 'g')"
+    digits = f"regexp_replace({text}, {literal('[' + separators(mark) + ']')}, '', 'g')"
     return f"CASE WHEN {coded} THEN {column} ELSE replace({digits}, ',', '.') END"

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -46,11 +47,11 @@ class Tally:
         if table.shape[-1:] != (len(CELLS),) or not (np.isfinite(table) & (table >= 0)).all():
             raise InputError("impossible_sums", "Give four counts of at least 0 for each row: tp, fp, fn and tn.")
 
-        def added(cells: tuple[str, ...]) -> Array:
-            sums: Array = table @ np.array([cell in cells for cell in CELLS], float)
-            return sums
+        def moments(name: str) -> Moments:
+            g, h, count = np.moveaxis(table @ _selectors(name), -1, 0)
+            return Moments(count, g, h, g, h, g, binary=True)
 
-        return cls(keys, {name: Moments.from_counts(*map(added, (*RATES[name], CELLS))) for name in names})
+        return cls(keys, {name: moments(name) for name in names})
 
     def __add__(self, other: "Tally") -> "Tally":
         if self.keys.keys() != other.keys.keys() or self._metrics != other._metrics:
@@ -77,14 +78,12 @@ class Tally:
 
     def table(self, **axes: Sequence[Hashable]) -> dict[MetricName, Moments]:
         """The sums with an axis for each of these keys, along these labels. Other keys are added up."""
+        if len(axes) == 1 and all(list(labels) == list(self.keys[key]) for key, labels in axes.items()):
+            return dict(self.sums)
         shape = [len(labels) for labels in axes.values()]
         cells = np.ravel_multi_index([self._positions(key, labels) for key, labels in axes.items()], shape)
 
-        in_place = len(cells) == np.prod(shape) and (cells == np.arange(len(cells))).all()
-
         def laid_out(values: Array) -> Array:
-            if in_place:
-                return np.asarray(values, float).reshape(*values.shape[:-1], *shape)
             table = np.zeros((int(np.prod(shape)), *values.shape[:-1]))
             np.add.at(table, cells, np.moveaxis(values, -1, 0))
             return np.moveaxis(table, 0, -1).reshape(*values.shape[:-1], *shape)
@@ -98,3 +97,9 @@ class Tally:
     def _positions(self, key: str, labels: Sequence[Hashable]) -> Array:
         position = {label: index for index, label in enumerate(labels)}
         return np.array([position[label] for label in self.keys[key]], int)
+
+
+@cache
+def _selectors(rate: str) -> Array:
+    """Which cells are the rate's events, which it counts, and all."""
+    return np.array([[cell in cells for cells in (*RATES[rate], CELLS)] for cell in CELLS], float)

@@ -1,7 +1,7 @@
 """Each group's corrected rate under any model, fair or not."""
 
-from dataclasses import dataclass, fields, replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,8 +47,10 @@ class Rates:
         return (0.0, 1.0) if self.binary else (0.0 if self.nonnegative else -np.inf, np.inf)
 
     def take(self, entries: Array) -> "Rates":
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: one[..., entries] for name, one in values.items() if np.ndim(one)})
+        arrays: dict[str, Any] = {
+            name: one.take(entries, -1) for name, one in vars(self).items() if isinstance(one, np.ndarray)
+        }
+        return Rates(**vars(self) | arrays)
 
 
 class RatePairs(NamedTuple):
@@ -68,7 +70,10 @@ def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_siz
     rate = np.where(usable, g / mass, 0.0)
     event_size = row_size / mass
     variance, pooled = np.maximum(covariance(squares, mass, mass, rate, rate), 0), sums.pooled_rate()
-    spread = divide(total(sums.squares_around(pooled)), pooled * total(sums.hh), 0.0).clip(0)
+    if sums.binary:
+        spread = sums.dispersion()
+    else:
+        spread = divide(total(sums.squares_around(pooled)), pooled * total(sums.hh), 0.0).clip(0)
     return Rates(
         unclipped=rate,
         denominator=np.where(usable, h, 0.0),
@@ -79,8 +84,8 @@ def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_siz
         member=own_square * event_size,
         other_member=own_square * event_size,
         own_variance=variance,
-        pooled=np.broadcast_to(pooled, rate.shape),
-        dispersion=np.broadcast_to(sums.dispersion() if sums.binary else spread, rate.shape),
+        pooled=pooled + 0 * rate,
+        dispersion=spread + 0 * rate,
         binary=sums.binary,
         nonnegative=sums.nonnegative,
     )

@@ -18,7 +18,7 @@ class Bounds(NamedTuple):
     known: Array
 
     def take(self, entries: Array) -> "Bounds":
-        return Bounds(*(values[..., entries] for values in self))
+        return Bounds(*[values.take(entries, -1) for values in self])
 
 
 def score_bounds(rates: Rates, z: float | Array) -> Bounds:
@@ -40,8 +40,8 @@ def score_bounds(rates: Rates, z: float | Array) -> Bounds:
     elif rates.nonnegative:
         more, growth = safeguards.growing_variance(rate, rates.own_variance, rates.member * rates.dispersion)
         high = np.maximum(high, _roots(rate, rates.variance + more, slope + growth, curvature, z, known)[1])
-    limits = (np.broadcast_to(rate, low.shape), low, high)
-    estimate, low, high = (values.clip(*rates.possible) for values in limits)
+    lowest, highest = rates.possible
+    estimate, low, high = [np.minimum(np.maximum(values, lowest), highest) for values in (rate + 0 * low, low, high)]
     return Bounds(estimate, low, high, known)
 
 
@@ -74,6 +74,8 @@ def _roots(
 
 def _with_few_events(rates: Rates, low: Array, high: Array, z: float | Array) -> tuple[Array, Array]:
     size, rate, pooled = rates.event_size, rates.unclipped, rates.pooled
+    if not (np.minimum(pooled, 1 - pooled) < safeguards.HARDLY_AN_EVENT * size).any():
+        return low, high
     least = safeguards.poisson_limit(low, rate, pooled, size, z)
     most = safeguards.poisson_limit(1 - high, 1 - rate, 1 - pooled, size, z)
     return least, np.where(most < 1 - high, 1 - most, high)

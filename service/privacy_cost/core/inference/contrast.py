@@ -56,7 +56,7 @@ class Contrast:
         groups = np.flatnonzero(self.included)
         if self.against == "overall":
             return groups, np.full_like(groups, len(self.included))
-        first, second = np.triu_indices(len(groups), 1)
+        first, second = np.nonzero(groups[:, None] < groups)
         return groups[first], groups[second]
 
     @property

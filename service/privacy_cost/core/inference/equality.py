@@ -39,16 +39,14 @@ def equality_test(weighted: Weighted, included: Array | None = None, within_segm
         return _wald_test(weighted, included & weighted.by_outcome.told)
     if weighted.sums.count_noise is not None:
         return _noisy_test(weighted, included)
-    test = _score_test(weighted, included, within_segments)
     if within_segments or not weighted.countable:
-        return test
+        return _score_test(weighted, included, within_segments)
     events, rows = (
         combine(values, weighted.weights)[..., included].round() for values in (weighted.sums.g, weighted.sums.h)
     )
     scarce = safeguards.needs_exact_test(rows, divide(total(events), total(rows), 0.0))
-    if not scarce.any():
-        return test
-    return replace(test, statistic=np.where(scarce.any(axis=-1), _partitioned(events, rows, scarce), test.statistic))
+    statistic = _partitioned(events, rows, scarce) if scarce.any() else _pearson_parts(events, rows).sum(axis=-1)
+    return EqualityTest(statistic, np.maximum((rows > 0).sum(axis=-1) - 1, 0))
 
 
 def joint_test(tests: Sequence[EqualityTest], independent: bool) -> EqualityTest:
@@ -59,13 +57,17 @@ def joint_test(tests: Sequence[EqualityTest], independent: bool) -> EqualityTest
     return EqualityTest(statistic, np.sum([test.degrees_of_freedom for test in tests], axis=0))
 
 
+def _pearson_parts(events: Array, rows: Array) -> Array:
+    rate = divide(total(events), total(rows), 0.0)
+    return divide((events - rate * rows) ** 2, rate * (1 - rate) * rows, 0.0)
+
+
 def _partitioned(events: Array, rows: Array, scarce: Array) -> Array:
     """Pearson's χ² among the larger groups, plus each scarce group against all that are larger, as the χ² with the
     p-value of Fisher's test. The parts are independent (Lancaster, 1949), and two groups give Fisher's test itself."""
     order = np.argsort(-rows, axis=-1, kind="stable")
     events, rows, scarce = (np.take_along_axis(values, order, -1) for values in (events, rows, scarce))
-    rate = divide(total(events * ~scarce), total(rows * ~scarce), 0.0)
-    parts = np.where(scarce, 0.0, divide((events - rate * rows) ** 2, rate * (1 - rate) * rows, 0.0))
+    parts = _pearson_parts(events * ~scarce, rows * ~scarce)
     all_events, all_rows = events.cumsum(axis=-1), rows.cumsum(axis=-1)
     # Even a group that is scarce at the pooled rate can expect many events at the rate of those before it.
     exact = scarce & safeguards.needs_exact_test(rows, divide(all_events, all_rows, 0.0)) & (rows < all_rows)

@@ -17,6 +17,8 @@ def misfits(weighted: Weighted, tables: int = 1) -> Array:
     It is all of them where the groups' recovered people do not add up. `tables` counts the checks made together.
     """
     sums, weights, noise = weighted.sums, weighted.weights, weighted.noise
+    if weighted.certain:  # Sums that no data could give were refused.
+        return np.zeros(weighted.sizes.shape, bool)
     z = -ndtri(_FALSE_DOUBT / (tables * (3 * len(weighted.groups) + 2)))
 
     def variances(squares: Array) -> Array:

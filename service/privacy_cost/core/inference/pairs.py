@@ -1,8 +1,9 @@
 """Intervals for the gap and the ratio of two rates, from each rate's own interval (MOVER: Zou and Donner, 2008)."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -36,6 +37,7 @@ class Pairs:
     """Whether a pair's two rates are made from the same people."""
     selective: SelectiveAnswering | None = None
     for_a_pass: bool = False
+    _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def binary(self) -> bool:
@@ -48,19 +50,24 @@ class Pairs:
         errors: Array = np.sqrt(np.maximum(variance, 0))
         return errors
 
+    @cached_property
+    def passing(self) -> "Pairs":
+        """With the wider intervals that a pass needs."""
+        return replace(self, for_a_pass=True)
+
     def sides(self, z: float) -> tuple[Bounds, Bounds]:
         """Each pair's two rates."""
-        bounds = score_bounds(self.estimates.rates, z)
+        bounds = self._bounds(z)
         return bounds.take(self.estimates.first), bounds.take(self.estimates.second)
 
     def gap(self, z: float | Array) -> Interval:
-        down, up = ([self._lowest_gap(*sides) for sides in way] for way in self._extremes(z))
-        return Interval(np.minimum.reduce(down), 0.0 - np.minimum.reduce(up))
+        down, up = self._lowest(self._lowest_gap, z)
+        return Interval(down, 0.0 - up)
 
     def ratio(self, z: float | Array) -> Interval:
         """The t for which the interval of R_first − t·R_second holds 0; unbounded if a rate may be negative."""
-        down, up = ([self._lowest_ratio(*sides) for sides in way] for way in self._extremes(z))
-        return Interval(np.minimum.reduce(down), divide(np.ones(1), np.minimum.reduce(up), np.inf))
+        down, up = self._lowest(self._lowest_ratio, z)
+        return Interval(down, divide(np.ones(1), up, np.inf))
 
     def p_values(self) -> Array:
         """The level at which each gap's interval first holds 0."""
@@ -76,7 +83,8 @@ class Pairs:
             return both
 
         zero = np.zeros(self._correlation.shape)
-        p_values: Array = 2 * ndtr(-threshold(holds_zero, zero, zero + _LARGEST_Z, precision=1e-11))
+        points = 256 if zero.size < 4 else 16  # For a few pairs, a round costs about the same however fine it is.
+        p_values: Array = 2 * ndtr(-threshold(holds_zero, zero, zero + _LARGEST_Z, points=points, precision=1e-11))
         return np.where(p_values > 1 - 1e-9, 1.0, p_values)
 
     @cached_property
@@ -87,10 +95,34 @@ class Pairs:
             deviation = safeguards.half_event_floor(deviation, rates.event_size)
         return divide(covariance, deviation[..., first] * deviation[..., second], 0.0).clip(-1, 1)
 
-    def _extremes(self, z: float | Array) -> tuple[list[tuple[Bounds, Bounds]], list[tuple[Bounds, Bounds]]]:
-        """Every way to take the first rate low and the second high, and the reverse. An interval spans them all."""
+    def _once(self, what: str, z: float | Array, compute: Callable[[], Any]) -> Any:
+        """An audit asks for the same interval many times."""
+        if not isinstance(z, float):
+            return compute()
+        if (what, z) not in self._known:
+            self._known[what, z] = compute()
+        return self._known[what, z]
+
+    def _bounds(self, z: float | Array) -> Bounds:
+        bounds: Bounds = self._once("bounds", z, lambda: score_bounds(self.estimates.rates, z))
+        return bounds
+
+    def _lowest(self, limit: Callable[[Bounds, Bounds], Array], z: float | Array) -> Array:
+        """For each pair and then for its reverse, along a first axis."""
+
+        def computed() -> Array:
+            ways = self._once("extremes", z, lambda: self._extremes(z))
+            lowest = reduce(np.minimum, [limit(*sides) for sides in ways])
+            return np.moveaxis(lowest, -2, 0)
+
+        lowest: Array = self._once(limit.__name__, z, computed)
+        return lowest
+
+    def _extremes(self, z: float | Array) -> list[tuple[Bounds, Bounds]]:
+        """Every way to take one rate low and the other high. An interval spans them all. The last axis but one has
+        the pairs as they are, and reversed."""
         rates, first, second, _ = self.estimates
-        score = score_bounds(rates, z)
+        score = self._bounds(z)
         if self.for_a_pass:
             score = passing_bounds(rates, score, z)
         margins = safeguards.plain_margins(z, rates.variance) if self.overlapping else []
@@ -98,15 +130,13 @@ class Pairs:
         ranges = [(bounds, bounds) for bounds in candidates]
         if self.selective is not None:
             ranges += [self.selective.extremes(rates, bounds, z) for bounds in candidates]
-        return (
-            [(lowest.take(first), highest.take(second)) for lowest, highest in ranges],
-            [(lowest.take(second), highest.take(first)) for lowest, highest in ranges],
-        )
+        both = np.array([first, second])
+        return [(lowest.take(both), highest.take(both[::-1])) for lowest, highest in ranges]
 
     def _lowest_gap(self, first: Bounds, second: Bounds) -> Array:
         widest = 1.0 if self.binary else np.inf
         down, up = first.estimate - first.low, second.high - second.estimate
-        margin = np.sqrt(np.maximum(down * down + up * up - 2 * self._correlation * down * up, 0))
+        margin = np.sqrt(np.maximum(down * down + up * up - 2 * self._correlation[..., None, :] * down * up, 0))
         low = np.maximum(first.estimate - second.estimate - margin, -widest)
         return np.where(first.known & second.known, low, -widest)
 
@@ -114,7 +144,7 @@ class Pairs:
         down, up = first.estimate - first.low, second.high - second.estimate
         # The smaller root of a·t² − 2b·t + c, in the form that survives a ≤ 0.
         a, c = second.estimate**2 - up**2, first.estimate**2 - down**2
-        b = first.estimate * second.estimate - self._correlation * down * up
+        b = first.estimate * second.estimate - self._correlation[..., None, :] * down * up
         low = divide(c, b + np.sqrt(np.maximum(b * b - a * c, 0)), 0.0)
         usable = first.known & second.known & (first.low >= 0) & (second.low >= 0)
         return np.where(usable, low, 0.0 if self.binary else -np.inf)

@@ -1,6 +1,6 @@
 """Whether the differences between groups are within a tolerance."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -75,7 +75,7 @@ def outcomes(nearest: Array, farthest: Array) -> Array:
 
 
 def farthest_excesses(pairs: Pairs, tolerance: Tolerance, z: float | Array) -> Array:
-    return tolerance.excesses(replace(pairs, for_a_pass=True), z)[1]
+    return tolerance.excesses(pairs.passing, z)[1]
 
 
 def judge(

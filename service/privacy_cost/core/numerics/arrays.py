@@ -68,6 +68,8 @@ def combine(values: Array, columns: Array) -> Array:
 def divide(numerator: Array, denominator: Array, otherwise: float) -> Array:
     """The quotient where the denominator is positive."""
     positive = denominator > 0
+    if np.count_nonzero(positive) == np.size(positive):
+        return np.asarray(numerator / denominator)
     return np.where(positive, numerator / np.where(positive, denominator, 1), otherwise)
 
 

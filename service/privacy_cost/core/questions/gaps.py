@@ -107,7 +107,7 @@ class Gaps(ABC, Generic[Estimator]):
         """Each gap's own interval against the tolerance."""
         interval = self._gap_interval if tolerance.min_ratio is None else self._ratio_interval
         nearest = tolerance.excesses_of(interval(self._listed))[0]
-        farthest = tolerance.excesses_of(interval(replace(self._listed, for_a_pass=True)))[1]
+        farthest = tolerance.excesses_of(interval(self._listed.passing))[1]
         return np.where(self._doubted[..., None], "inconclusive", outcomes(nearest, farthest))
 
     def verdict(self, tolerance: Tolerance) -> Verdict:
@@ -128,17 +128,17 @@ class Gaps(ABC, Generic[Estimator]):
         self, first: int, second: int, failed: bool, at: tuple[int, ...] = ()
     ) -> tuple[tuple[int, int], Comparison]:
         """A pair in the order in which it is told. Everyone stays second."""
-        figures = self.comparison(first, second, failed, at)
-        if self.contrast.against == "overall" or (figures.estimate or 0) < 0:
-            return (first, second), figures
-        return (second, first), self.comparison(second, first, failed, at)
+        one, other = self._pairs(np.array([first]), np.array([second])).sides(self._fail_z if failed else self._z)
+        is_lower = (one.known & other.known & (one.estimate < other.estimate))[at].item()
+        pair = (first, second) if is_lower or self.contrast.against == "overall" else (second, first)
+        return pair, self.comparison(*pair, failed, at)
 
     def comparison(self, first: int, second: int, failed: bool, at: tuple[int, ...] = ()) -> Comparison:
         """One pair's figures, as a fail or else a pass is judged by them. `at` picks from any batch axes."""
         z = self._fail_z if failed else self._z
         pair: Pairs = self._pairs(np.array([first]), np.array([second]))
         one, other = pair.sides(z)
-        judged = replace(pair, for_a_pass=not failed)
+        judged = pair if failed else pair.passing
         figures = [one.estimate, other.estimate, one.known & other.known, *self._naive_sides(pair.first, pair.second)]
         rate, base, known, naive_rate, naive_base, seen = [part[at].item() for part in figures]
         low, high, ratio_low, ratio_high = [end[at].item() for end in judged.gap(z) + judged.ratio(z)]
@@ -234,7 +234,14 @@ class Gaps(ABC, Generic[Estimator]):
         return self._estimator(self._columns.at_face_value())
 
     def _pairs(self, first: Array, second: Array) -> Pairs:
-        return Pairs(first, second, self._corrected.pairs(first, second), self._overlapping, self._selective)
+        if (key := first.tobytes() + second.tobytes()) not in self._known_pairs:
+            estimates = self._corrected.pairs(first, second)
+            self._known_pairs[key] = Pairs(first, second, estimates, self._overlapping, self._selective)
+        return self._known_pairs[key]
+
+    @cached_property
+    def _known_pairs(self) -> dict[bytes, Pairs]:
+        return {}
 
     @cached_property
     def _listed(self) -> Pairs:
@@ -246,7 +253,7 @@ class Gaps(ABC, Generic[Estimator]):
 
     @cached_property
     def _observed(self) -> Pairs:
-        return replace(self._listed, selective=None)
+        return self._listed if self._selective is None else replace(self._listed, selective=None)
 
 
 class GroupGaps(Gaps[Whole]):

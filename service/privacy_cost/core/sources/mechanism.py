@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import fields
+from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -51,7 +51,7 @@ class Mechanism(ABC):
     def set_valued(self) -> bool:
         return False
 
-    @property
+    @cached_property
     def noiseless(self) -> bool:
         """Whether every report is the true group."""
         matrix = self.square_matrix()
@@ -107,7 +107,7 @@ class Mechanism(ABC):
         return hash(self._value())
 
     def _value(self) -> Hashable:
-        values = (getattr(self, field.name) for field in fields(self) if field.compare)
+        values = (getattr(self, name) for name, field in self.__dataclass_fields__.items() if field.compare)
         return type(self), *(_hashable(value) for value in values)
 
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from .. import safeguards
 from ..data.moments import Moments
 from ..errors import InputError
-from ..numerics.arrays import Array, combine, diagonal, identity, joined
+from ..numerics.arrays import Array, combine, diagonal, identity, joined, read_only
 from .mechanism import Mechanism
 
 EVERYONE = "overall"
+Tables: TypeAlias = tuple[Array, Array, Array, Array, Callable[[Array, Array], Array]]
 
 
 class ByOutcome(NamedTuple):
@@ -75,9 +76,9 @@ class Weighted:
     def certain(self) -> bool:
         """Whether every row with a report is known to be in one group."""
         noiseless = self.by_outcome is None and self.sums.count_noise is None and not self.noise.any()
-        return noiseless and bool(np.isin(self.weights.round(12), (0, 1)).all())
+        return noiseless and bool((np.abs(self.weights * (1 - self.weights)) < 5e-13).all())
 
-    @property
+    @cached_property
     def countable(self) -> bool:
         """Whether each group's events and rows are plain counts, as an exact test needs."""
         sums = self.sums
@@ -138,15 +139,28 @@ def weigh(mechanism: Mechanism, groups: Sequence[str], sums: Moments, patterns: 
     the groups' masses.
     """
     size, rows = mechanism.group_count, sums.count.shape[-1]
-    reports = rows - silent
-    weights = mechanism.weights(np.ones(size), patterns)
-    if weights.shape[-2:] != (reports, size):
+    reports, mass = rows - silent, np.ones(size)
+    if reports != (mechanism.report_count if patterns is None else len(patterns)):
         raise InputError("size_mismatch", "The sums need one entry for each of the mechanism's reports.")
-    mass = np.ones(size)
     if mechanism.report_count > size:
+        weights = mechanism.weights(mass, patterns)
         error = np.sqrt(combine(sums.hh[..., :reports], weights**2))
         mass = safeguards.mass_floor(combine(sums.h[..., :reports], weights), error)
-        weights = mechanism.weights(mass, patterns)
+    elif patterns is None and size <= 16 and not np.ndim(mechanism.epsilon):
+        return Weighted(groups, sums, *_usual_tables(mechanism, silent))
+    return Weighted(groups, sums, *_tables(mechanism, mass, patterns, silent))
+
+
+@lru_cache(maxsize=256)
+def _usual_tables(mechanism: Mechanism, silent: int) -> Tables:
+    """Those of a small square mechanism, which do not depend on the data."""
+    weights, noise, named, is_silent, pair_noise = _tables(mechanism, np.ones(mechanism.group_count), None, silent)
+    return read_only(weights), read_only(noise), read_only(named), read_only(is_silent), pair_noise
+
+
+def _tables(mechanism: Mechanism, mass: Array, patterns: Array | None, silent: int) -> Tables:
+    weights = mechanism.weights(mass, patterns)
+    reports, size = weights.shape[-2:]
     every = np.arange(size)
     noise = mechanism.pair_noise(every, every, mass).clip(0)
     named = patterns if patterns is not None else identity(size) if reports == size else np.zeros((reports, size))
@@ -154,12 +168,5 @@ def weigh(mechanism: Mechanism, groups: Sequence[str], sums: Moments, patterns: 
     def padded(table: Array) -> Array:
         return np.concatenate([table, np.zeros((*table.shape[:-2], silent, size))], -2)
 
-    return Weighted(
-        groups,
-        sums,
-        padded(weights),
-        noise,
-        padded(named),
-        np.arange(rows) >= reports,
-        partial(mechanism.pair_noise, mass=mass),
-    )
+    is_silent = np.arange(reports + silent) >= reports
+    return padded(weights), noise, padded(named), is_silent, partial(mechanism.pair_noise, mass=mass)

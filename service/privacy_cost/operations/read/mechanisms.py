@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,6 +75,11 @@ def _report_names(mechanism: wire.Mechanism, groups: Sequence[str]) -> Sequence[
         return _combinations([_report_names(one.mechanism, one.mechanism.groups or []) for one in mechanism.attributes])
     reports: list[str] | None = getattr(mechanism, "reports", None)
     return groups if reports is None or sorted(reports) == sorted(groups) else reports
+
+
+@cache
+def _no_noise(groups: int) -> core.Mechanism:
+    return core.RandomizedResponse(math.inf, groups)
 
 
 def _randomized_response(mechanism: wire.RandomizedResponse, place: Place) -> core.Mechanism:
@@ -154,7 +160,7 @@ def _product(mechanism: wire.Product, place: Place) -> core.Mechanism:
 
 
 KINDS = {
-    "none": Kind(lambda _, place: core.RandomizedResponse(math.inf, len(place.groups)), "no mechanism"),
+    "none": Kind(lambda _, place: _no_noise(len(place.groups)), "no mechanism"),
     "randomized_response": Kind(_randomized_response, "randomized response at {}"),
     "unary_encoding": Kind(_unary_encoding, "unary encoding at {}"),
     "subset_selection": Kind(_subset_selection, "subset selection at {}"),

@@ -64,9 +64,15 @@ def read_data(
         given = list(dict.fromkeys([*given, *(population.proxy_groups or ())]))
         check_group_count(len(given), limits, "/population/groups")
         source = read_source(mechanism, Place(given, limits))
-    elif source.reports == source.groups and not source.mechanism.set_valued and {*given} <= {*source.groups}:
+    elif (
+        source.reports == source.groups
+        and not source.mechanism.set_valued
+        and {*given} <= {*source.groups}
+        and given != source.groups
+    ):
         source = source.in_order(list(dict.fromkeys([*given, *source.groups])))
-    return tally, replace(source, response_rates=ordered_response_rates(response_rates, source.groups))
+    rates = ordered_response_rates(response_rates, source.groups)
+    return tally, source if rates is None else replace(source, response_rates=rates)
 
 
 def read_tally(

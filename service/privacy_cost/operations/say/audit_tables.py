@@ -91,8 +91,8 @@ def _rows(groups: Sequence[str], metric: MetricName, columns: Mapping[str, Array
 
 def _cells(column: Array, width: int) -> list[list[Any]]:
     values = np.ma.getdata(column)
-    if values.dtype.kind == "f":
-        values = np.where(np.ma.getmaskarray(column) | np.isinf(values), np.array(None), values)
+    if values.dtype.kind == "f" and (absent := np.ma.getmask(column) | np.isinf(values)).any():
+        values = np.where(absent, np.array(None), values)
     cells: list[list[Any]] = values.reshape(-1, width).tolist()
     return cells
 

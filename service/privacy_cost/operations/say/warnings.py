@@ -134,6 +134,7 @@ MESSAGES = {
     "threshold_outside": (
         "The scores run from {low:g} to {high:g}, so the threshold {threshold:g} treats everyone alike."
     ),
+    "total_left_out": "{names} is the sum of other rows, and was left out.",
     "unattainable": (
         "At some ε no private learner has an error as low as `max_error`, so the floor's discrepancy is "
         "about no learner."
@@ -160,6 +161,7 @@ MESSAGES = {
         "There is no row for the people with no report, so everyone's rate is uncertain too. Add "
         "that row, with a null name; its count may be zero."
     ),
+    "unused_column": "The column {names} was not used.",
     "unused_field.central": "Noise on counts is priced only for counts or `rates`, so `sample_size` is not used.",
     "unused_field.goal": "{fields} has no effect on this plan.",
     "unused_field.metric": "`metrics` takes the place of the population's own `metric`, so {metric} is not judged.",

@@ -124,8 +124,8 @@ def _side_of_threshold(aggregation: Aggregation) -> str:
             f" {int(aggregation.below)} END"
         )
     # A score is beyond the median when at least half of the rows are strictly on its other side.
-    order = "prediction DESC" if aggregation.below else "prediction"
-    passed = f"SUM(n) OVER (ORDER BY {order} NULLS LAST) - SUM(n) OVER (PARTITION BY prediction)"
+    order = "prediction" if aggregation.below else "prediction DESC"
+    passed = f"SUM(n) OVER () - SUM(n) OVER (ORDER BY {order} NULLS LAST)"
     return f"CASE WHEN prediction IS NULL THEN NULL WHEN 2 * ({passed}) >= SUM(n) OVER () THEN 1 ELSE 0 END"
 
 

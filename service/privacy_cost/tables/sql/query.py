@@ -10,26 +10,57 @@ from .phrases import identifier
 from .scan import Scan
 from .totals import total_steps
 
-DIALECTS = ("duckdb", "postgres", "spark", "bigquery", "snowflake")
-# PostgreSQL has no TRY_CAST, and Snowflake's takes only text. There, text that is not a number stops the query.
-_STRICT_CASTS = ("postgres", "snowflake")
+# How each turns a cell of any type into a number, or into NULL if it can do that.
+_TRY, _STRICT = "TRY_CAST({0} AS DOUBLE)", "CAST({0} AS DOUBLE)"
+_TEXT = "REPLACE(REPLACE(LOWER(CAST({0} AS TEXT)), 'true', '1'), 'false', '0')"  # These can't cast a boolean.
+_NUMBERS = {
+    "duckdb": _TRY,
+    "postgres": _STRICT.format(_TEXT),
+    "spark": _TRY,
+    "databricks": _TRY,
+    "bigquery": _TRY.format(_TEXT),
+    "snowflake": _STRICT,
+    "redshift": _STRICT,
+    "trino": _TRY,
+    "athena": _TRY,
+    "clickhouse": f"toFloat64OrNull({_TEXT})",
+}
+DIALECTS = tuple(_NUMBERS)
+# ClickHouse would read a column as the alias that has its name, and fill an outer join with zeros.
+_ENDINGS = {"clickhouse": "\nSETTINGS prefer_column_name_to_alias = 1, join_use_nulls = 1"}
+_PLACE = "pc_your_source"
 
 
-def aggregation_sql(aggregation: Aggregation, table: str, dialect: str = "duckdb") -> str:
-    """A query whose result rows are a population's `groups`. Dots in `table` separate its parts."""
+def aggregation_sql(aggregation: Aggregation, table: str, dialect: str = "duckdb", *, verbatim: bool = False) -> str:
+    """A query whose result rows are a population's `groups`. Dots in `table` separate its parts.
+
+    With `verbatim`, `table` is SQL of your own and goes in as it is: a subquery, or a dbt `ref`.
+    """
     dialect = {"postgresql": "postgres"}.get(dialect.lower(), dialect.lower())
     if dialect not in DIALECTS:
         raise TableError(f"Unknown dialect '{dialect}'. Choose one of {', '.join(DIALECTS)}.")
-    names = (*aggregation.columns, *table.split("."))
-    if not all(names):
+    parts = [_PLACE] if verbatim else table.split(".")
+    if not all((table.strip(), *aggregation.columns, *parts)):
         raise TableError("A table's or a column's name is empty.")
-    if dialect == "bigquery" and re.search(r"[`.\\\n]", "".join(names)):
+    if not verbatim and re.match(r"\s*(\{\{|\(?\s*(select|with)\s)", table, re.IGNORECASE):
+        raise TableError("--table is a name. Give a subquery or a dbt ref as --from.")
+    if dialect == "bigquery" and re.search(r"[`.\\\n]", "".join([*aggregation.columns, *parts])):
         raise TableError("BigQuery allows no backtick, dot, backslash or line break in a name.")
-    columns = {name: identifier(name) for name in aggregation.columns}
-    cast = "CAST" if dialect in _STRICT_CASTS else "TRY_CAST"
-    scan = Scan(aggregation, ".".join(map(identifier, table.split("."))), columns, cast)
+    # Under a name of its own, the table can't be mistaken for a column, nor a column for one of the query's.
+    columns = {name: f"pc_table.{identifier(name)}" for name in aggregation.columns}
+    source = _PLACE if verbatim else ".".join(map(identifier, parts))
+    scan = Scan(aggregation, f"{source} AS pc_table", columns, _NUMBERS[dialect])
     more, result = total_steps(aggregation)
-    return translated(with_steps(scan.steps() | class_steps(aggregation) | more, result), dialect)
+    query = translated(with_steps(scan.steps() | class_steps(aggregation) | more, result), dialect)
+    return (_with_source(query, table) if verbatim else query) + _ENDINGS.get(dialect, "")
+
+
+def _with_source(query: str, source: str) -> str:
+    if query.count(_PLACE) > 1 or ("{{" in source and re.search(r"\{[{%#]", query)):
+        raise TableError("A column's name or a value would be read as part of the template. Rename it.")
+    source = source.strip().rstrip(";")
+    is_query = re.match(r"(select|with|from)\s", source, re.IGNORECASE)
+    return query.replace(_PLACE, f"(\n{source}\n  )" if is_query else source)
 
 
 def with_steps(steps: Mapping[str, str], select: str) -> str:
@@ -38,6 +69,6 @@ def with_steps(steps: Mapping[str, str], select: str) -> str:
 
 def translated(query: str, dialect: str) -> str:
     text: str = optional_module("sqlglot", "sql").transpile(query, read="duckdb", write=dialect, pretty=True)[0]
-    if dialect == "spark" and "${" in text:
+    if dialect in ("spark", "databricks") and "${" in text:
         raise TableError("Spark reads ${…} as a variable, even in quotes. Rename the column or value that holds it.")
     return text

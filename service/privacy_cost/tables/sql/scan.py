@@ -31,12 +31,12 @@ def band_names(bounds: Sequence[float]) -> list[str]:
 
 @dataclass(frozen=True)
 class Scan:
-    """`columns` has the table's identifier for each of the aggregation's. `cast` gives NULL for text, if it can."""
+    """`columns` has the table's identifier for each of the aggregation's. `cast` makes a number of a cell."""
 
     aggregation: Aggregation
     table: str
     columns: Mapping[str, str]
-    cast: str = "TRY_CAST"
+    cast: str = "TRY_CAST({0} AS DOUBLE)"
     observing: bool = False
     """Whether the cells also keep what the reader's own checks need."""
 
@@ -88,7 +88,7 @@ class Scan:
 
     def _number(self, column: str, low: float, high: float) -> str:
         # In double precision before any product, which would overflow an integer column. NaN fails the test.
-        number = f"{self.cast}({self.columns[column]} AS DOUBLE)"
+        number = self.cast.format(self.columns[column])
         return f"CASE WHEN {number} BETWEEN {low:g} AND {high:g} THEN {number} END"
 
     def _score(self, column: str) -> str:
@@ -159,9 +159,9 @@ class Scan:
             if used
         ]
         fields = {
-            "line_count": "COUNT(*)",
-            "n": "COALESCE(SUM(people), 0)" if aggregation.count else "COUNT(*)",
-            "readable": f"COUNT({' + '.join(numbers) or '*'})",
+            "line_count": _count("*"),
+            "n": "COALESCE(SUM(people), 0)" if aggregation.count else _count("*"),
+            "readable": _count(" + ".join(numbers) or "*"),
             **{name: f"SUM({times}{term})" for name, term in row_sums(aggregation).items()},
             **(self._observations() if self.observing else {}),
         }
@@ -183,3 +183,8 @@ class Scan:
         fields |= {"most_people": "MAX(people)"} if aggregation.count else {}
         fields |= {"fraction": "MAX(weight - FLOOR(weight))"} if aggregation.weight else {}
         return fields
+
+
+def _count(term: str) -> str:
+    """ClickHouse's own counts have no sign, and so no type in common with their differences."""
+    return f"CAST(COUNT({term}) AS BIGINT)"

@@ -17,7 +17,7 @@ def score_steps(aggregation: Aggregation) -> dict[str, str]:
     classes, room = "SUM(part) OVER ()", f"GREATEST({_MOST_ROWS} / reports, {_FEWEST_BINS})"
     before = "(SUM(part) OVER (ORDER BY known_score ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) - part)"
     bins = (
-        f"CASE WHEN COUNT(*) OVER () <= {room} THEN ROW_NUMBER() OVER (ORDER BY known_score) ELSE"
+        f"CASE WHEN COUNT(*) OVER () <= {room} THEN CAST(ROW_NUMBER() OVER (ORDER BY known_score) AS BIGINT) ELSE"
         f" CAST(FLOOR(LEAST({_BINS_PER_CLASS}, {room} / {classes}) * {before}) AS BIGINT) END"
     )
     side = " + ".join(f"CASE WHEN known_score >= {double(cut)} THEN 1 ELSE 0 END" for cut in cuts) or "0"

@@ -1,0 +1,59 @@
+"""A file that holds a query's result, in place of a table of people."""
+
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..results import ResultError, is_query_result, read_result
+from ..tables.errors import note
+from .errors import QuestionError
+from .json_files import decoded
+
+
+def holds_query_result(data: Any) -> bool:
+    if not (isinstance(data, str | os.PathLike) and Path(data).is_file()):
+        return False
+    with Path(data).open("rb") as file:
+        start = decoded(file.read(2**14), errors="ignore")
+    return is_query_result(start) and not is_document(start)
+
+
+def is_document(text: str) -> bool:
+    """A request or a population, and not a result's rows."""
+    if not text.lstrip("\ufeff \t\r\n").startswith("{"):
+        return False
+    with suppress(ValueError, RecursionError):
+        first, _ = json.JSONDecoder().raw_decode(text.lstrip("\ufeff \t\r\n"))
+        return not {"count", "tp", "score", "data", "rows"} & {*map(str.lower, first)}
+    return '"data"' not in text and '"meta"' not in text
+
+
+def population_in(text: str, name: object, given: Mapping[str, Any], hint: str) -> dict[str, Any]:
+    """The flags that made the query may be given again. They say what its rows are."""
+    from ..operations.routes.results import reading_warnings
+
+    metrics = given.get("metric") or (["selection_rate"] if "prediction" in given and "label" not in given else [None])
+    facts = {
+        "metric": metrics[0],
+        "proxy_groups": list(given.get("proxy", ())) or None,
+        "decimal": given.get("decimal"),
+    }
+    try:
+        reading = read_result(text, given.get("keyed_by"), **facts)
+    except ResultError as error:
+        if error.code == "no_header":
+            raise QuestionError(f"{name} is not JSON, nor a query's result.{hint}") from None
+        flags = {
+            "keyed_by": "--keyed-by",
+            "metric": "--metric",
+            "proxy_groups": "--proxy GROUP=COLUMN, as the query had",
+        }
+        advice = f"Give {flags[error.field]}." if error.field in flags else error
+        raise QuestionError(f"{name} is a table of counts. {advice}") from None
+    for warning in reading_warnings(reading):
+        note(warning.message)
+    per_person = {"clustered": True, "binary": "value" not in given and "mean_" not in (metrics[0] or "")}
+    return reading.population | (per_person if "person" in given else {})

@@ -1,0 +1,106 @@
+"""BigQuery's dialect on ZetaSQL, its own front end, and ClickHouse's on the embedded engine, against DuckDB."""
+
+import json
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+from privacy_cost.results import read_result
+from privacy_cost.tables import Aggregation, aggregation_sql
+
+pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore")]
+CLASSIFIER = {"group": "people", "label": "y", "prediction": "p", "metric": "false_positive_rate"}
+AGGREGATIONS = {
+    "a column named like its table": CLASSIFIER,
+    "a boolean loss": {"group": "people", "value": "p", "weight": "n"},
+    "a text loss with NA": {"group": "people", "value": "loss"},
+    "segments of intersections": CLASSIFIER | {"group": ["people", "n"], "by": "y"},
+    "proxies": CLASSIFIER | {"proxy": {"a": "score", "b": "rest"}},
+    "periods": CLASSIFIER | {"period": "day"},
+    "scores": CLASSIFIER | {"prediction": "score", "metric": "auc", "cuts": [0.5]},
+    "the median, counts and bands": CLASSIFIER
+    | {"group": "rest", "bands": {"rest": [0.4]}, "prediction": "score", "threshold": "median", "count": "n"},
+    "persons and missing outcomes": {"group": "y", "value": "loss", "person": "id", "missing_outcome": "NA"},
+    "many classes": {"group": "people", "label": "n", "prediction": "id", "metric": "accuracy"},
+}
+
+
+@pytest.fixture(scope="module")
+def people():
+    rng, rows = np.random.default_rng(0), 40
+    score, label = rng.integers(1, 10, rows) / 10, rng.integers(2, size=rows)
+    columns = {
+        "people": rng.choice(np.array(["a", " a", "Māori", "it's", "", None], object), rows),
+        "y": label,
+        "p": rng.random(rows) < 0.4,
+        "n": rng.integers(1, 4, rows),
+        "id": 2 * rng.integers(3, size=rows) + label,
+        "score": score,
+        "rest": (1 - score).round(1),
+        "loss": rng.choice(["0.25", "3", "1e-3", "NA"], rows),
+        "day": rng.choice(["2026-01-01 23:30:00", "2026-01-02 00:00:00"], rows),
+    }
+    return pd.DataFrame(columns)
+
+
+def literal(value, quote):
+    return "NULL" if pd.isna(value) else quote(value) if isinstance(value, str) else json.dumps(value)
+
+
+def on_bigquery(people, query):
+    """As `bq --format=json` prints it: every number in quotes, and an empty array for a NULL one."""
+    from zetasql.api import CatalogBuilder, PreparedQuery
+    from zetasql.types import AnalyzerOptions, LanguageOptions, ProductMode, ZetaSQLBuiltinFunctionOptions
+
+    def row(values):
+        cells = (f"{literal(one, json.dumps)} AS `{name}`" for name, one in values.items())
+        return f"STRUCT({', '.join(cells)})".replace("NULL AS", "CAST(NULL AS STRING) AS")
+
+    table = f"WITH people AS (SELECT * FROM UNNEST([{', '.join(map(row, people.to_dict('records')))}])), "
+    options = LanguageOptions.maximum_features()
+    options.product_mode = ProductMode.PRODUCT_EXTERNAL
+    catalog = (
+        CatalogBuilder("c").with_builtin_functions(ZetaSQLBuiltinFunctionOptions(language_options=options)).build()
+    )
+    builder = PreparedQuery.builder().set_sql(table + query.removeprefix("WITH ")).set_catalog(catalog)
+    with builder.set_analyzer_options(AnalyzerOptions(language_options=options)).prepare() as prepared:
+        names, result = [column.name for column in prepared.columns], prepared.execute()
+
+    def plain(value):
+        if value.array_value is not None:
+            return [plain(one) for one in value.array_value.element]
+        found = (value.string_value, value.int64_value, value.double_value)
+        return next((str(one) for one in found if one is not None), None)
+
+    return json.dumps([dict(zip(names, map(plain, one.cell), strict=True)) for one in result.content.table_data.row])
+
+
+def on_clickhouse(people, query):
+    from chdb.session import Session
+
+    kinds = {"i": "Int32", "b": "Bool", "f": "Float64"}
+    columns = ", ".join(f"`{name}` Nullable({kinds.get(kind.kind, 'String')})" for name, kind in people.dtypes.items())
+    with Session() as session:
+        session.query(f"CREATE TABLE people ({columns}) ENGINE = Memory")
+        session.query("INSERT INTO people FORMAT JSONEachRow " + people.to_json(orient="records", lines=True))
+        return session.query(query, "CSVWithNames").bytes().decode()
+
+
+def rows_in(text):
+    population = read_result(text, "reported_group", metric="accuracy", proxy_groups=["a", "b"]).population
+    keys = ("name", "values", "segment", "period", "proxy", "score")
+    return {str([row.pop(key, None) for key in keys]): pytest.approx(row) for row in population["groups"]}
+
+
+@pytest.mark.parametrize("name", AGGREGATIONS)
+@pytest.mark.parametrize(("dialect", "engine"), [("bigquery", on_bigquery), ("clickhouse", on_clickhouse)])
+def test_the_dialect_gives_duckdbs_rows(people, dialect, engine, name):
+    aggregation = Aggregation(**AGGREGATIONS[name])
+    expected = duckdb.sql(aggregation_sql(aggregation, "people")).to_arrow_table().to_pylist()
+    assert (
+        sum(row["invalid_rows"] for row in expected) == (people.loss == "NA").sum() * ("NA" in name) or "many" in name
+    )
+    found = rows_in(engine(people, aggregation_sql(aggregation, "people", dialect)))
+    assert {key: row.expected for key, row in found.items()} == rows_in(json.dumps(expected))

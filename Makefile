@@ -25,7 +25,7 @@ lint: .venv-dev/installed
 
 # Needs the programs that .ci/run installs: PostgreSQL, Go, Java, Node.js, Chromium and nginx.
 system-test: .venv-dev/installed
-	$(DEV)/pytest -m system $(ARGS)
+	$(DEV)/pytest -m system -n 2 --dist loadfile $(ARGS)
 
 openapi: .venv/runtime.installed
 	$(BIN)/python -m privacy_cost.api.openapi > openapi/openapi.json

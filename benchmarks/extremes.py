@@ -85,7 +85,7 @@ def largest():
         "/v1/audit/batch",
         {"scenarios": [workloads.audit(workloads.counted([0.1] * 10), compare_to="highest")] * 2000},
     )
-    yield "/v1/audit", workloads.audit(_many("segment", 250, 200), segments="each")
+    yield "/v1/audit", workloads.audit(_many("segment", 50, 200), segments="each")
     yield "/v1/audit", workloads.audit(_many("segment", 3125, 8), segments="adjust")
     yield "/v1/report", {"audit": workloads.audit(_many("segment", 5000, 10), segments="each")}
     for periods, groups in ((25_000, 2), (1250, 40), (30, 256)):

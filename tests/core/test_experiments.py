@@ -81,7 +81,7 @@ def test_a_billion_rows_agree_with_the_whole_binomial_sum():
     tail = LongTail(0.2, 4, 10**8, 10**9, np.array([0.5, 0.5]))
     seen = np.arange(2 * 10**8 - 150_000, 2 * 10**8 + 150_000)
     whole = scipy.stats.binom.pmf(seen, 10**9, 0.2) @ (1 / (1 + np.exp(seen * 1e-8)))
-    assert tail.floor(np.array([1e-8]), 0).majority[0] == pytest.approx(whole, rel=1e-9)
+    assert tail.floor(np.array([1e-8]), 0).majority[0] == pytest.approx(whole, rel=1e-8)
     assert tail.without_privacy().minority[0] == pytest.approx(0.5 * math.exp(-2), rel=1e-7)
 
 

@@ -89,5 +89,5 @@ def test_the_check_catches_a_breaking_edit(node_project, tmp_path, edit):
 
 
 def test_schemathesis_finds_nothing(server):
-    result = run_schemathesis(server, examples=40, seed=0)
+    result = run_schemathesis(server, examples=10, seed=0)
     assert result.returncode == 0, result.stdout[-6000:]

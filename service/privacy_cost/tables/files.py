@@ -138,7 +138,10 @@ class _Reader:
         typed = {
             name for name, at in zip(self.aggregation.columns, positions, strict=True) if schema[at][1] != "VARCHAR"
         }
-        return self._aggregate(source, [f"#{position + 1}" for position in positions], titles, typed)
+        # DuckDB 1.4.0 reads Hive's name for an empty partition as a value.
+        text = "NULLIF(#{}, '__HIVE_DEFAULT_PARTITION__')" if partitioned else "#{}"
+        cells = [(text if schema[at][1] == "VARCHAR" else "#{}").format(at + 1) for at in positions]
+        return self._aggregate(source, cells, titles, typed)
 
     def _workbook(self) -> Row:
         with self.path.open("rb") as file:

@@ -4,26 +4,15 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
+from examples.private_learning.drawing import COLOURS, panels
 from privacy_cost.client import Client
 
 from .servers import running
 
-COLOURS = ["#1f5fbf", "#d06a00", "#17774a", "#8a4bbf", "#555555"]
 FINE_GAMMAS = np.linspace(0, 0.499, 101)
 TAIL = {"minority_mass": 0.2, "majority_subpopulations": 51, "sample_size": 10_000}
-
-
-def panels(rows, columns, **sharing):
-    figure = Figure(figsize=(4 * columns, 3.3 * rows), layout="constrained")
-    axes = figure.subplots(rows, columns, squeeze=False, **sharing)
-    for one in axes.flat:
-        one.set_prop_cycle(color=COLOURS)
-        one.grid(alpha=0.25)
-        one.spines[["top", "right"]].set_visible(False)
-    return figure, axes
 
 
 def efficiencies(client, population):

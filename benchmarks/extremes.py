@@ -92,8 +92,9 @@ def largest():
         watching = workloads.audit(_many("period", periods, groups), horizon=periods, compare_to="highest")
         yield "/v1/monitor", watching
         yield "/v1/report", {"monitor": watching}
-    for values, groups in ((25_000, 2), (1000, 50), (61, 256)):
+    for values, groups in ((25_000, 2), (1000, 50)):
         yield "/v1/scores", _scores(values, groups)
+    yield "/v1/scores", _scores(61, 256) | {"thresholds": list(range(1, 18))}
     yield "/v1/report", {"scores": _scores(2000, 25)}
     rows = (f"{'g' * 100}{row},1000,100" for row in range(50_000))
     yield "/v1/read", {"text": "\n".join(["name,count,events", *rows]), "keyed_by": "true_group"}

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
         scores,
     )
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = [
     "QuestionError",
     "aggregate",

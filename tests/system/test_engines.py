@@ -1,19 +1,16 @@
 """DuckDB, a real PostgreSQL server and Spark with two executors give the same aggregates."""
 
-import glob
 import os
-import shutil
 import sys
-import tempfile
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.servers import free_port
 from privacy_cost.tables import Aggregation, TableError, aggregate_frame, aggregate_spark, aggregation_sql
-from tests.support import NONE, ask, output_of
+from tests.postgres import postgres_server
+from tests.support import NONE, ask
 
 pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore")]
 ROWS, RACE = 200_000, 'ra"ce; `x` --.y'
@@ -60,45 +57,17 @@ def people():
 def postgres(people):
     import psycopg
 
-    programs = os.path.dirname(
-        max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None) or shutil.which("initdb")
-    )
-    port = free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        # PostgreSQL will not run as root.
-        owner = {"user": "postgres", "cwd": folder} if os.geteuid() == 0 else {}
-        if owner:
-            shutil.chown(folder, "postgres")
-        output_of(
-            f"{programs}/initdb",
-            "-D",
-            f"{folder}/data",
-            "-U",
-            "tests",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "--no-locale",
-            **owner,
+    options = {"host": "127.0.0.1", "user": "tests", "dbname": "postgres", "row_factory": psycopg.rows.dict_row}
+    with postgres_server() as port, psycopg.connect(port=port, **options) as database:
+        race = psycopg.sql.Identifier(RACE).as_string()
+        database.execute(
+            f"CREATE TABLE people ({race} text, sex numeric(3, 1), y int, p bool, score float8, grade "
+            "text, big int, single real, grade_person int, rest float8)"
         )
-        control = [f"{programs}/pg_ctl", "-D", f"{folder}/data", "-l", f"{folder}/log", "-w"]
-        output_of(*control, "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "start", **owner)
-        try:
-            with psycopg.connect(
-                host="127.0.0.1", port=port, user="tests", dbname="postgres", row_factory=psycopg.rows.dict_row
-            ) as database:
-                race = psycopg.sql.Identifier(RACE).as_string()
-                database.execute(
-                    f"CREATE TABLE people ({race} text, sex numeric(3, 1), y int, p bool, score float8, grade "
-                    "text, big int, single real, grade_person int, rest float8)"
-                )
-                with database.cursor().copy("COPY people FROM STDIN") as copy:
-                    for row in people.astype(object).where(people.notna(), None).itertuples(index=False):
-                        copy.write_row(row)
-                yield database
-        finally:
-            output_of(*control, "-m", "immediate", "stop", **owner)
+        with database.cursor().copy("COPY people FROM STDIN") as copy:
+            for row in people.astype(object).where(people.notna(), None).itertuples(index=False):
+                copy.write_row(row)
+        yield database
 
 
 @pytest.fixture(scope="module")

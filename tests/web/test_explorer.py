@@ -1,15 +1,16 @@
-"""The explorer in real headless Chromium, with its numbers checked against the API."""
+"""The explorer in real headless Chromium: links, history, keys, failures and small screens."""
 
 import json
 
 import pytest
 
-from benchmarks.servers import running
-from tests.support import NONE, ask, confusion, output_of, randomized, rates
+from benchmarks.servers import proxy, running
+from tests.support import ask, output_of, randomized, rates
+from tests.web.steps import field, fill, fill_groups, fits, open_link, series, settled
 
 pytestmark = pytest.mark.system
 TAG = "<img src=x onerror=alert(1)>'$(echo hi)"
-# Links as format 1 writes them. They must open in every later release.
+# Links as formats 1 and 2 write them. They must open in every later release.
 PLAN_LINK = (
     "#v=1&tab=plan&epsilon=2&name=g0&share=70&answer=90&counted=40&name=g1&share=30&answer=60&counted=20"
     "&metric=true_positive_rate&rate=75&gap=4"
@@ -18,132 +19,15 @@ AUDIT_LINK = (
     "#v=1&tab=audit&counts=name%2Ccount%2Cevents%0Aa%2C1000%2C500%0Ab%2C1000%2C400&metric=selection_rate"
     "&mechanism=none&epsilon=1&domain=&reference=&rule=min_ratio&tolerance=70"
 )
+FORMAT_2_LINK = (
+    "#v=2&tab=audit&counts=name%2Ccount%2Cevents%0Aa%2C1000%2C500%0Ab%2C1000%2C480%0Ac%2C100%2C5&noise_deviation="
+    "&proxy_groups=&answering=volunteers&segments=each&metric=selection_rate&mechanism=none&epsilon=1&domain="
+    "&mechanism_file=&rule=min_ratio&tolerance=80&compare_to=highest&reference=&exclude=c&exclude_below=&end=1"
+)
 TAIL_LINK = (
     "#v=1&tab=tail&minority_mass=30&majority_subpopulations=20"
     "&minority_subpopulations=500&sample_size=4000&max_error=20"
 )
-
-
-@pytest.fixture
-def page(browser, server):
-    with browser.new_context(base_url=server.url, permissions=["clipboard-read", "clipboard-write"]) as context:
-        page, faults = context.new_page(), []
-        page.on("pageerror", faults.append)
-        page.on("dialog", lambda dialog: (faults.append("a dialog"), dialog.dismiss()))
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on(
-            "request",
-            lambda request: request.url.startswith(("http://127.0.0.1", "data:")) or faults.append(request.url),
-        )
-        page.goto("/")
-        yield page
-    assert not faults
-
-
-def settled(page, selector):
-    """The text at `selector` in the open tab, once its answer is in."""
-    return page.locator("[role=tabpanel]:visible[aria-busy=false]").locator(selector).inner_text()
-
-
-def open_link(page, fragment):
-    page.evaluate(
-        "hash => new Promise(done => { addEventListener('hashchange', () => done()); location.hash = hash; })", fragment
-    )
-
-
-def field(page, name):
-    return page.locator(f"[role=tabpanel]:visible [name={name}]")
-
-
-def series(page, canvas):
-    return page.evaluate(
-        "id => Object.fromEntries(Chart.getChart(id).data.datasets.map(one => [one.label, one.data]))", canvas
-    )
-
-
-def test_plan(page):
-    page.select_option("#preset", "Six census-like groups")
-    field(page, "epsilon").fill("0.5")
-    population = rates((0.58, 0.19, 0.12, 0.06, 0.04, 0.01))
-
-    def people(mechanism):
-        return f"{ask('plan_sample_size', mechanism=mechanism, population=population, gap=0.02)['sample_size']:,}"
-
-    assert settled(page, "#people-private") == people(randomized(0.5))
-    assert settled(page, "#people-plain") == people(NONE)
-    designed = page.locator("#mechanisms tr", has_text="Designed").locator("span").last.inner_text()
-    assert designed == people(ask("design_mechanism", population=population, epsilon=0.5)["mechanism"])
-    for point in series(page, "efficiency-chart")["Randomized response"][::20]:
-        assert point["y"] == pytest.approx(
-            100 * ask("cost", mechanism=randomized(point["x"]), population=population)["are"]
-        )
-
-
-PASTES = {
-    "spreadsheet": (
-        "Export\r\nRace\tTP\tFP\tFN\tTN\r\nAfrican-American\t1,369\t805\t532\t990\r\n\t\t\t\t\r\nCaucasian\t505\t349\t461\t1,139\r\n"
-    ),
-    "psql": (
-        " name | tp | fp | fn | tn | invalid_rows\n------+----\n"
-        " African-American | 1369 | 805 | 532 | 990 | 0\n "
-        "Caucasian | 505 | 349 | 461 | 1139 | 0\n(2 rows)\n"
-    ),
-    "duckdb": (
-        "┌──┐\n│ name │ tp │ fp │ fn │ tn │\n│ varchar │ int64 │\n├──┤\n│ African-American │ 1369 │ 805 │ 532 │ 990 "
-        "│\n│ Caucasian │ 505 │ 349 │ 461 │ 1139 │\n└──┘"
-    ),
-    "semicolons": 'tn;tp;fp;fn;race\n990;1.369;805;532;"African-American"\n1.139;505;349;461;Caucasian',
-}
-
-
-@pytest.mark.parametrize("source", PASTES)
-def test_audit(page, source):
-    page.click("#audit-tab")
-    field(page, "counts").fill(PASTES[source])
-    assert "Line " in settled(page, ".field:has([name=domain]) .error")
-    page.click("#use-names")
-    field(page, "metric").select_option("false_positive_rate")
-    field(page, "epsilon").fill("2")
-    answer = ask(
-        "audit",
-        mechanism=randomized(2, ["African-American", "Caucasian"]),
-        population=confusion(keyed_by="reported_group"),
-        max_gap=0.05,
-    )
-    assert (settled(page, "#verdict"), settled(page, ".sentence")) == ("Fail", answer["summary"])
-    gap, drawn = answer["gaps"][0], series(page, "gaps-chart")
-    points = [*drawn["Corrected"], *drawn["95% interval"][:2], *drawn["Naive"]]
-    assert [point["x"] / 100 for point in points] == pytest.approx(
-        [gap[name] for name in ("estimate", "low", "high", "naive")]
-    )
-    assert f"{100 * gap['low']:.3g} to {100 * gap['high']:.3g}" in settled(page, "#gaps")
-
-
-def paste_without_noise(page, text):
-    page.click("#audit-tab")
-    field(page, "mechanism").select_option("none")
-    field(page, "counts").fill(text)
-
-
-def test_a_loss_is_shown_and_judged_in_its_own_units(page):
-    paste_without_noise(page, "name,count,sum_g,sum_gg\nmen,10000,25000,72500\nwomen,10000,28000,88400")
-    field(page, "tolerance").fill("0.5")
-    assert settled(page, "#verdict") == "Pass"
-    assert page.locator("#rates tbody td:nth-child(3) span").all_inner_texts() == ["2.5", "2.8"]
-    assert series(page, "gaps-chart")["Corrected"][0]["x"] == pytest.approx(0.3)
-
-
-@pytest.mark.parametrize(
-    ("rows", "selector", "words"),
-    [
-        ("a,100,60,60\nb,100,40,40\nBoth,200,100,100", ".error", "Line 4: The sums of 'Both'"),
-        ("a,100,60,60\nb,100,40,40\n(Blank),50,20,20", ".warnings", "code for a missing attribute"),
-        ("a,100,10.500,25.300\nb,100,950,9900", ".error", "decimal or thousands"),
-    ],
-)
-def test_slips_in_a_paste_are_named(page, rows, selector, words):
-    paste_without_noise(page, "name,count,sum_g,sum_gg\n" + rows)
-    assert words in settled(page, selector)
 
 
 def test_long_tail(page):
@@ -172,17 +56,83 @@ def test_links_of_format_1_open(page):
         gap=0.04,
     )
     assert settled(page, ".sentence") == answer["summary"]
-    assert page.url.endswith(PLAN_LINK)
     open_link(page, AUDIT_LINK)
     assert settled(page, "#verdict") == "Pass"
-    open_link(page, "#v=99&tab=plan")
-    assert "newer version" in page.locator("#link-error").inner_text()
+
+
+def test_a_link_of_format_2_opens(page):
+    open_link(page, FORMAT_2_LINK)
+    assert (settled(page, "#verdict"), settled(page, "#gaps-caption")) == ("Pass", "Ratio to the highest rate")
+    assert page.url.endswith(FORMAT_2_LINK)
+    assert field(page, "exclude").is_visible()
+    open_link(page, AUDIT_LINK)
+    assert field(page, "exclude").input_value() == ""
+
+
+@pytest.mark.parametrize(("link", "cause"), [("#v=99&tab=plan", "newer version"), (FORMAT_2_LINK[:-9], "cut short")])
+def test_a_damaged_link_changes_nothing_and_its_notice_goes(page, link, cause):
+    fill(page, gap=7)
+    settled(page, ".sentence")
+    open_link(page, link)
+    assert cause in page.locator("#link-error").inner_text()
+    assert "7 points" in settled(page, ".sentence")
+    fill(page, gap=8)
+    assert not page.locator("#link-error").is_visible()
+
+
+def test_a_plan_outlives_another_tab_a_reload_and_back(page):
+    fill_groups(page, "name", "mine")
+    page.click("#audit-tab")
+    settled(page, ".sentence")
+    assert "mine" not in page.url
+    page.reload()
+    page.click("#plan-tab")
+    assert field(page, "name").first.input_value() == "mine"
+    page.go_back()
+    assert settled(page, "#verdict") == "Fail"
+    page.go_back()
+    assert field(page, "name").first.input_value() == "mine"
+
+
+def test_while_the_service_is_slow_the_command_is_current_and_a_message_follows(page):
+    page.clock.install()
+    page.reload()
+    settled(page, ".sentence")
+    page.route("**/v1/**", lambda route: None)
+    with page.expect_request("**/sample-size"):
+        fill(page, epsilon=3)
+    page.locator("#plan").get_by_text("Copy as curl").click()
+    assert '"epsilon":3' in page.locator("#plan pre").inner_text()
+    page.clock.fast_forward(36_000)
+    assert "within 35 seconds" in settled(page, ".error")
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "words"),
+    [(403, '{"message": "Forbidden"}', "403: “Forbidden”"), (502, "<html>", "502."), (200, "{}", "200.")],
+)
+def test_a_gateways_answer_is_named_and_can_be_tried_again(page, status, body, words):
+    page.route("**/v1/**", lambda route: route.fulfill(status=status, body=body))
+    fill(page, epsilon=3)
+    assert f"status {words}" in settled(page, ".error")
+    page.unroute("**/v1/**")
+    page.get_by_text("Try again").click()
+    assert "ε = 3" in settled(page, ".sentence")
+    assert page.locator("#plan .error").count() == 0
+
+
+def test_a_vanishing_discrepancy_is_short(page):
+    page.click("#tail-tab")
+    fill(page, sample_size=1_000_000)
+    assert settled(page, "#plain-discrepancy") == "under 0.01%"
+    assert "is under 0.01%" in settled(page, ".sentence")
+    assert fits(page)
 
 
 def test_a_name_like_a_tag_stays_text_in_the_page_the_link_and_the_command(page):
     page.click("#audit-tab")
     field(page, "counts").fill(f"name\tcount\tevents\nplain\t900\t300\n{TAG}\t700\t100")
-    page.click("#use-names")
+    page.get_by_text("Use these names").click()
     summary = settled(page, ".sentence")
     assert TAG in summary
     page.reload()
@@ -198,6 +148,7 @@ def test_errors_appear_beside_their_field_and_hide_the_old_numbers(page):
     assert "twice" in settled(page, ".group:last-child .error")
     assert field(page, "name").last.get_attribute("aria-invalid") == "true"
     assert not page.locator("#people-private").is_visible()
+    field(page, "name").last.fill("minority")
     field(page, "share").last.fill("50")
     assert "130%" in settled(page, "#groups > .error")
     page.click("#audit-tab")
@@ -212,9 +163,9 @@ def test_a_slow_answer_never_overwrites_a_newer_one(page):
         window.fetch = async (path, options) => {
             const response = await real(path, { ...options, signal: null });
             if (path.endsWith("sample-size") && options.body.includes('"epsilon":3')) {
-                const answer = await response.json();
+                const answer = await response.text();
                 await new Promise((resolve) => (window.release = resolve));
-                return { ok: true, json: async () => answer };
+                return { status: 200, text: async () => answer };
             }
             return response;
         };
@@ -228,24 +179,32 @@ def test_a_slow_answer_never_overwrites_a_newer_one(page):
     assert "ε = 0.5" in newer == settled(page, ".sentence")
 
 
-def test_it_asks_for_a_key_and_keeps_it_out_of_links_and_commands(page):
-    with running(api_keys="sesame") as locked:
-        page.goto(locked.url)
-        for key, sign in (
-            ("wrong", page.get_by_text("That key was refused.")),
-            ("sesame", page.locator("#people-private")),
-        ):
+def test_behind_nginx_it_asks_for_a_key_and_keeps_it_out_of_links_and_commands(page):
+    with running(api_keys="sesame") as locked, proxy(locked.port, locked.port) as front:
+        page.goto(front.url)
+        page.locator("#key").wait_for()
+        with page.expect_response("**/sample-size"):
+            fill(page, gap=3)
+        page.locator("#plan[aria-busy=false]").wait_for()
+        assert page.evaluate("document.activeElement.name") == "gap"
+        for key, sign in (("“sesame”", "can't hold the character “"), ("wrong", "That key was refused.")):
             page.fill("#key", key)
             page.keyboard.press("Enter")
-            sign.wait_for()
-        command = page.locator("#plan pre").text_content()
+            page.get_by_text(sign).wait_for()
+        page.fill("#key", "sesame")
+        assert "refused" not in page.locator("#key-note").inner_text()
+        page.keyboard.press("Enter")
+        assert "3 points" in settled(page, ".sentence")
+        assert not page.locator("#key-form").is_visible()
+        page.locator("#plan").get_by_text("Copy as curl").click()
+        command = page.locator("#plan pre").inner_text()
         assert "$PRIVACY_COST_API_KEY" in command
         assert "sesame" not in command + page.url
 
 
 def test_it_works_by_keyboard(page):
     settled(page, ".sentence")
-    for key in ["Tab"] * 4 + ["End"]:
+    for key in ["Tab"] * 6 + ["End"]:
         page.keyboard.press(key)
     assert "ε = 10 " in settled(page, ".sentence")
     page.focus("#plan-tab")
@@ -254,7 +213,11 @@ def test_it_works_by_keyboard(page):
 
 
 def test_it_fits_a_phone_and_follows_the_colour_scheme(page):
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.select_option("#preset", "Six census-like groups")
+    fill(page, metric="precision")
+    field(page, "name").last.fill("W" * 200)
+    assert field(page, "name").first.bounding_box()["width"] > 200
     backgrounds = set()
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
@@ -262,7 +225,5 @@ def test_it_fits_a_phone_and_follows_the_colour_scheme(page):
         for tab in ("plan", "audit", "tail"):
             page.click(f"#{tab}-tab")
             settled(page, ".sentence")
-            assert page.evaluate(
-                "[...document.querySelectorAll('html, .scroll')].every(one => one.scrollWidth <= one.clientWidth)"
-            )
+            assert fits(page)
     assert len(backgrounds) == 2

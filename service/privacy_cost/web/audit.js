@@ -1,145 +1,130 @@
-// Audit: corrected and naive gaps, the tolerance and the verdict.
+// Audit: from pasted counts and the form to a request.
 
-import { dots, draw, line } from "./charts.js";
-import { byId, fillTable, fraction, percent, rounded } from "./dom.js";
-import { FieldError } from "./errors.js";
-import { parseCounts } from "./paste.js";
+import { post } from "./api.js";
+import { announceChange, button, byId, linesOf, showIf } from "./dom.js";
+import { FieldError, checkFields } from "./errors.js";
+import { showFindings } from "./findings.js";
+import { fraction } from "./numbers.js";
+import { offerReport } from "./report.js";
+import { toleranceOf } from "./tolerance.js";
 
 const form = document.querySelector("#audit form");
-const { counts, metric, mechanism, epsilon, domain, reference, rule, tolerance } = form.elements;
-const UNKNOWN = "can't tell";
+const fields = form.elements;
+const { counts, metric, mechanism, epsilon, domain, reference } = fields;
+const tolerance = toleranceOf(form);
+const PLACES = {
+  ...tolerance.places,
+  "/text": counts,
+  "/population": counts,
+  "/metric": metric,
+  "/reference": reference,
+  "/noise_deviation": fields.noise_deviation,
+  "/proxy_groups": fields.proxy_groups,
+  "/exclude": fields.exclude,
+  "/exclude_below": fields.exclude_below,
+  "/segments": fields.segments,
+  "/answering": fields.answering,
+};
 
-function pasted() {
-  try {
-    return parseCounts(counts.value);
-  } catch (error) {
-    throw new FieldError(counts, error.message);
-  }
-}
+let reading = { asked: "", lines: [], warnings: [] };
 
-// A loss is in its own units, and a rate in points. The request says which, so the service can't see it otherwise.
-const isRate = ({ binary }) => binary !== false;
-
-function pastedRate() {
-  try {
-    return isRate(parseCounts(counts.value));
-  } catch {
-    return true;
-  }
-}
-
-rule.addEventListener("input", () => (tolerance.value = rule.value === "min_ratio" ? 80 : 5));
-byId("use-names").addEventListener("click", () => {
-  try {
-    domain.value = pasted().groups.flatMap(({ name }) => name ?? []).join("\n");
-  } catch {
-    // The update below shows what is wrong with the counts.
-  }
-  domain.dispatchEvent(new Event("input", { bubbles: true }));
-});
-
-function labelOf(row, request) {
-  return request.population.metric === "equalized_odds" ? `${row.group} (${row.metric.replaceAll("_", " ")})` : row.group;
-}
-
-function showChart(request, answer) {
-  const ratios = request.min_ratio !== undefined;
-  const [estimate, low, high, naive] = ratios ? ["ratio", "ratio_low", "ratio_high", "naive_ratio"] : ["estimate", "low", "high", "naive"];
-  const inPoints = !ratios && isRate(request.population);
-  const unit = inPoints ? 100 : 1;
-  const band = ratios ? [request.min_ratio, 1 / request.min_ratio] : [-unit * request.max_gap, unit * request.max_gap];
-  const points = (field, offset = 0) => answer.gaps.flatMap((gap, y) => (gap[field] === null ? [] : { x: unit * gap[field], y: y + offset }));
-  const known = [...band, ...[low, high, naive].flatMap((field) => points(field).filter(({ y }) => answer.gaps[Math.round(y)].estimate !== null).map(({ x }) => x))];
-  const margin = 0.08 * (Math.max(...known) - Math.min(...known) || 1);
-  const [min, max] = [Math.min(...known) - margin, Math.max(...known) + margin];
-  // An end that is unbounded, or beyond the axis, runs to the edge.
-  const intervals = answer.gaps.flatMap((gap, y) => [
-    { x: gap[low] === null ? min : Math.max(unit * gap[low], min), y },
-    { x: gap[high] === null ? max : Math.min(unit * gap[high], max), y },
-    { x: NaN, y: NaN },
-  ]);
-  const labels = answer.gaps.map((gap) => labelOf(gap, request));
-  const canvas = byId("gaps-chart");
-  canvas.parentNode.style.height = `${190 + 46 * labels.length}px`;
-  byId("gaps-caption").textContent = `${ratios ? "Ratio to" : "Gap from"} ${answer.reference}`;
-  const datasets = [
-    dots("Corrected", points(estimate), "blue"),
-    line("95% interval", intervals, "blue", { borderWidth: 3 }),
-    dots("Naive", points(naive, 0.22), "orange", { pointStyle: "triangle" }),
-    dots("Tolerance", [], "band", { pointStyle: "rect", order: 1 }),
-  ];
-  const shorten = (label) => (label.length > 42 ? `${label.slice(0, 41)}…` : label).split(/ (?=\()/);
-  const scales = {
-    x: { min, max, title: { display: true, text: ratios ? "Ratio" : inPoints ? "Gap, points" : "Gap" }, ticks: { includeBounds: false, maxRotation: 0, maxTicksLimit: 9, stepSize: ratios && max - min < 2 ? 0.1 : undefined } },
-    y: {
-      min: -0.6,
-      max: labels.length - 0.4,
-      reverse: true,
-      afterBuildTicks: (axis) => (axis.ticks = labels.map((_, value) => ({ value }))),
-      ticks: { autoSkip: false, callback: (value) => shorten(labels[value] ?? "") },
-    },
+async function read(signal) {
+  const request = {
+    text: counts.value,
+    keyed_by: "reported_group",
+    metric: metric.value || undefined,
+    noise_deviation: fields.noise_deviation.value ? fields.noise_deviation.valueAsNumber : undefined,
+    proxy_groups: fields.proxy_groups.value.trim() ? linesOf(fields.proxy_groups) : undefined,
   };
-  draw(canvas, datasets, scales, band);
+  const asked = JSON.stringify(request);
+  if (asked !== reading.asked) reading = { asked, ...(await post("v1/read", request, signal)) };
+  const { population } = reading;
+  if (population.type !== "moments") return population;
+  // The tolerance is in points for a rate alone. The request says which this is, so the service can't see it otherwise.
+  return { ...population, binary: population.groups.every((row) => row.sum_gg === (row.sum_gh ?? row.sum_g)) };
 }
 
-function showTables(request, answer) {
-  const either = (format, missing = UNKNOWN) => (value) => (value === null ? missing : format(value));
-  const [unit, level, title] = isRate(request.population) ? [100, percent, "Corrected, points"] : [1, rounded, "Corrected"];
-  const points = (value) => `${value > 0 ? "+" : ""}${rounded(unit * value)}`;
-  const range = (format, low, high) => `${either(format, "−∞")(low)} to ${either(format, "∞")(high)}`;
-  fillTable(
-    byId("gaps"),
-    ["Group", title, "95% interval", "Naive", "Ratio", "Its interval", "Verdict"],
-    answer.gaps.map((gap) => [
-      labelOf(gap, request), either(points)(gap.estimate), range(points, gap.low, gap.high), either(points, "–")(gap.naive),
-      either(rounded, "–")(gap.ratio), range(rounded, gap.ratio_low, gap.ratio_high), gap.verdict,
-    ]),
-  );
-  fillTable(
-    byId("rates"),
-    ["Group", "Share", "Corrected", "95% interval", "Naive"],
-    answer.rates.map((rate) => [
-      labelOf(rate, request), percent(rate.share), either(level)(rate.estimate), range(level, rate.low, rate.high), either(level, "–")(rate.naive),
-    ]),
-  );
+/** Shows the fields that these counts call for, and gives what they say. */
+function optionsFor({ type, groups, binary, proxy_groups: proxy }) {
+  const has = (key) => groups.some((row) => (row[key] ?? null) !== null);
+  const wanted = { segments: has("segment"), answering: Boolean(proxy) || has("ask_chance") };
+  const shown = { ...wanted, metric: type === "confusion_counts", noise_deviation: type === "noisy_counts", proxy_groups: proxy && fields.proxy_groups.value };
+  for (const [name, isShown] of Object.entries(shown)) fields[name].closest(".field").hidden = !isShown;
+  fields.rule.options[0].textContent = binary === false ? "Largest gap, in the loss's units" : "Largest gap, points";
+  checkFields(form);
+  const isDrawn = wanted.answering && fields.answering.value === "at_random";
+  return { segments: wanted.segments ? fields.segments.value : undefined, answering: isDrawn ? "at_random" : undefined };
 }
+
+function mechanismInFile() {
+  const field = fields.mechanism_file;
+  let saved;
+  try {
+    saved = JSON.parse(field.value.replace(/^\ufeff/, ""));
+  } catch {
+    throw new FieldError(field, "This is not a mechanism's file, which is JSON.");
+  }
+  if ((saved?.format_version ?? 1) !== 1) throw new FieldError(field, "This file comes from a newer version.");
+  return (saved?.ranking?.[0] ?? saved)?.mechanism ?? saved ?? {};
+}
+
+function mechanismFor({ groups }) {
+  if (mechanism.value !== "randomized_response") return mechanism.value === "file" ? mechanismInFile() : { type: "none" };
+  const possible = linesOf(domain);
+  const pasted = [...new Set(groups.flatMap((row) => row.name ?? row.values?.join(" × ") ?? []))];
+  const isUntouched = !possible.length || domain.value === domain.defaultValue;
+  if (isUntouched && pasted.some((name) => !possible.includes(name))) {
+    const use = () => announceChange(Object.assign(domain, { value: pasted.join("\n") }));
+    const question = `Are the ${pasted.length} pasted groups all that a person could report? Add any that nobody did.`;
+    throw new FieldError(domain, question, button("Use these names", use));
+  }
+  return { type: mechanism.value, epsilon: epsilon.valueAsNumber, groups: possible };
+}
+
+byId("mechanism-picker").addEventListener("change", async ({ target: { files } }) => {
+  if (files.length) announceChange(Object.assign(fields.mechanism_file, { value: await files[0].slice(0, 2 ** 23).text() }));
+});
 
 export default {
   path: "v1/audit",
 
   arrange() {
-    form.querySelectorAll(".noisy").forEach((node) => (node.hidden = mechanism.value === "none"));
-    byId("audit-metric").hidden = !/\btp\b/i.test(counts.value);
-    rule.options[0].textContent = pastedRate() ? "Largest gap, points" : "Largest gap, in the loss's units";
-    Object.assign(tolerance, rule.value === "min_ratio" ? { min: 1, max: 100 } : { min: 0, max: "" });
+    showIf(form, ".randomized", mechanism.value === "randomized_response");
+    showIf(form, ".from-file", mechanism.value === "file");
+    reference.closest(".field").hidden = fields.compare_to.value !== "reference";
+    byId("made-up").hidden = counts.value !== counts.defaultValue;
+    tolerance.arrange();
   },
 
-  request() {
-    const { type, binary, groups } = pasted();
-    const possible = domain.value.split("\n").map((name) => name.trim()).filter(Boolean);
+  async request(signal) {
+    const population = await read(signal);
+    const options = optionsFor(population);
     return {
-      mechanism: mechanism.value === "none" ? { type: "none" } : { type: mechanism.value, epsilon: epsilon.valueAsNumber, groups: possible },
-      population: { type, keyed_by: "reported_group", binary, ...(type === "confusion_counts" && { metric: metric.value }), groups },
-      reference: reference.value.trim() || undefined,
-      [rule.value]: rule.value === "max_gap" && !isRate({ binary }) ? tolerance.valueAsNumber : fraction(tolerance),
+      mechanism: mechanismFor(population),
+      population,
+      compare_to: fields.compare_to.value,
+      reference: (fields.compare_to.value === "reference" && reference.value.trim()) || undefined,
+      exclude: fields.exclude.value.trim() ? linesOf(fields.exclude) : undefined,
+      exclude_below: fraction(fields.exclude_below) || undefined,
+      ...options,
+      ...tolerance.read(population.binary !== false),
     };
   },
 
   fieldAt(pointer, code) {
-    if (pointer.startsWith("/population")) return code === "unknown_group" ? domain : counts;
-    if (pointer.startsWith("/mechanism/groups")) return domain;
-    return { "/mechanism/epsilon": epsilon, "/reference": reference, "/max_gap": tolerance, "/min_ratio": tolerance }[pointer];
+    const whole = { none: mechanism, file: fields.mechanism_file }[mechanism.value];
+    if (pointer.startsWith("/mechanism") || code === "unknown_group") return whole ?? (pointer.endsWith("epsilon") ? epsilon : domain);
+    return PLACES[pointer.match(/^\/\w+/)?.[0]];
   },
 
   placeOf(pointer) {
-    const [, row, field] = pointer.match(/^\/population\/groups\/(\d+)\/?(.*)/) ?? [];
-    return row === undefined ? "" : `Line ${pasted().sourceLines[row]}${field && `, ${field}`}: `;
+    const [, row] = pointer.match(/^\/population\/groups\/(\d+)/) ?? [];
+    return row === undefined ? "" : `Line ${reading.lines[row]}: `;
   },
 
   show(request, answer, signal, reveal) {
-    reveal();
-    Object.assign(byId("verdict"), { textContent: answer.verdict, className: `verdict ${answer.verdict}` });
-    showChart(request, answer);
-    showTables(request, answer);
+    reveal(reading.warnings);
+    showFindings(request, answer);
+    offerReport(request, signal);
   },
 };

@@ -1,6 +1,7 @@
 // Charts in the page's colours.
 
-import { element, rounded } from "./dom.js";
+import { button, element } from "./dom.js";
+import { rounded } from "./numbers.js";
 
 const { Chart } = window;
 Chart.defaults.font.family = "system-ui, sans-serif";
@@ -28,7 +29,7 @@ export function epsilonAxis(epsilons) {
     afterBuildTicks: (axis) => {
       axis.ticks = values.filter((value) => value > 0.999 * min && value < 1.001 * max).map((value) => ({ value }));
     },
-    ticks: { callback: rounded, maxRotation: 0 },
+    ticks: { callback: (value) => rounded(value), maxRotation: 0 },
   };
 }
 
@@ -40,6 +41,19 @@ export const percentAxis = (text, options = {}) => ({
 
 export function logGrid(low, high, count) {
   return Array.from({ length: count }, (_, step) => Number((low * (high / low) ** (step / (count - 1))).toPrecision(4)));
+}
+
+/** A label in lines of at most `width` pixels. None is cut, since long names often differ only at the end. */
+export function wrapped(label, canvas, width) {
+  const context = canvas.getContext("2d");
+  context.font = `${Chart.defaults.font.size}px ${Chart.defaults.font.family}`;
+  const fits = (text) => context.measureText(text.trimEnd()).width <= width;
+  const lines = [""];
+  for (const piece of label.split(/(?<= )/).flatMap((word) => (fits(word) ? word : [...word]))) {
+    if (!fits(lines.at(-1) + piece)) lines.push("");
+    lines[lines.length - 1] += piece;
+  }
+  return lines.map((text) => text.trimEnd());
 }
 
 // A saved picture needs a background of its own; `band` shades a range of x.
@@ -84,5 +98,5 @@ export function draw(canvas, datasets, scales, band) {
 export function addSaveButton(figure) {
   const canvas = figure.querySelector("canvas");
   const onclick = () => element("a", { href: canvas.toDataURL("image/png"), download: `${canvas.id}.png` }).click();
-  figure.querySelector("figcaption").append(element("button", { type: "button", onclick }, "Save chart"));
+  figure.querySelector("figcaption").append(button("Save chart", onclick));
 }

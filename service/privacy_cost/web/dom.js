@@ -19,9 +19,12 @@ export function fillTable(table, titles, rows) {
   );
 }
 
-export const whole = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 0 });
-export const rounded = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
-export const percent = (value) => `${rounded(100 * value)}%`;
+export const linesOf = (field) => field.value.split("\n").map((line) => line.trim()).filter(Boolean);
 
-// 33.3 / 100 is 0.33299999999999996, which would show in a copied request.
-export const fraction = (input) => Number((input.valueAsNumber / 100).toPrecision(15));
+export function showIf(root, selector, shown) {
+  root.querySelectorAll(selector).forEach((node) => (node.hidden = !shown));
+}
+
+export const announceChange = (node) => node.dispatchEvent(new Event("input", { bubbles: true }));
+
+export const button = (text, onclick) => element("button", { type: "button", onclick }, text);

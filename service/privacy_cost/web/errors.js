@@ -1,35 +1,53 @@
 // Errors, each beside the field that it is about.
 
 import { element } from "./dom.js";
+import { rounded } from "./numbers.js";
 
 export class FieldError extends Error {
-  constructor(field, message) {
+  /** With a `remedy`, a button, it is an offer and not a complaint. */
+  constructor(field, message, remedy) {
     super(message);
-    this.field = field;
+    Object.assign(this, { field, remedy });
   }
 }
 
 export function checkFields(form) {
   for (const field of form.elements) {
-    if (!field.name || !field.checkVisibility()) continue;
-    if (!field.validity.valid) throw new FieldError(field, field.validationMessage);
-    if (field.tagName === "SELECT" && !field.value) throw new FieldError(field, "Choose one.");
+    if (!field.name || field.closest("[hidden]")) continue;
+    if (!field.validity.valid || (field.tagName === "SELECT" && !field.value)) {
+      throw new FieldError(field, `${nameOf(field)}: ${cureFor(field)}.`);
+    }
   }
 }
 
+function nameOf(field) {
+  const group = field.closest(".group")?.querySelector("[name=name]").value;
+  return (field.ariaLabel ?? field.labels[0].firstChild.textContent.trim()) + (group ? ` of '${group}'` : "");
+}
+
+function cureFor(field) {
+  if (field.tagName === "SELECT") return "choose one";
+  if (field.type !== "number") return "fill this in";
+  const [low, high] = [field.min, field.max].map((end) => rounded(Number(end), 9));
+  return `give a ${field.step === "any" ? "" : "whole "}number ${field.max ? `from ${low} to ${high}` : `of at least ${low}`}`;
+}
+
 export function clearErrors(panel) {
-  panel.querySelectorAll(".error").forEach((node) => node.remove());
+  panel.querySelectorAll(".error, .offer").forEach((node) => node.remove());
   for (const field of panel.querySelectorAll("[aria-invalid]")) {
     field.removeAttribute("aria-invalid");
     field.removeAttribute("aria-describedby");
   }
 }
 
-export function showError(panel, field, message) {
+export function showError(panel, field, message, remedy) {
   const id = `error-${panel.id}-${panel.querySelectorAll(".error").length}`;
-  const note = element("p", { className: "error", role: "alert", id }, message);
+  const note = element("p", { className: field && remedy ? "offer" : "error", role: "alert", id }, message, remedy ?? "");
   if (!field) return panel.querySelector(".output").prepend(note);
-  field.setAttribute("aria-invalid", "true");
+  field.closest("details")?.setAttribute("open", "");
+  field.closest(".field").hidden = false;
+  field.setAttribute("aria-invalid", String(!remedy));
   field.setAttribute("aria-describedby", id);
-  field.closest(".group, .field").append(note);
+  if (field.closest("label")) field.closest("label").after(note);
+  else field.closest(".group, .field").append(note);
 }

@@ -1,7 +1,7 @@
 // The plan's editable list of groups.
 
-import { byId, element, fraction } from "./dom.js";
-import { FieldError } from "./errors.js";
+import { announceChange, byId, element } from "./dom.js";
+import { fraction } from "./numbers.js";
 
 const PRESETS = {
   "Two groups, 80 and 20": { majority: 80, minority: 20 },
@@ -10,7 +10,7 @@ const PRESETS = {
   "Six census-like groups": { White: 58, Hispanic: 19, Black: 12, Asian: 6, Multiracial: 4, Other: 1 },
 };
 const list = byId("group-rows");
-const changed = () => list.dispatchEvent(new Event("input", { bubbles: true }));
+let typedRows = [];
 
 function row(name = "", share = "") {
   const percentage = (field, ariaLabel, value) =>
@@ -19,22 +19,30 @@ function row(name = "", share = "") {
     "div",
     { className: "group" },
     element("input", { name: "name", ariaLabel: "Group's name", value: name, required: true, maxLength: 200 }),
-    percentage("share", "Share of the people, %", share),
-    percentage("answer", "How many answer, %", 100),
-    percentage("counted", "How many the metric counts, %", 50),
+    percentage("share", "Share, %", share),
+    percentage("answer", "Answer, %", 100),
+    percentage("counted", "Counted, %", 50),
     element("button", { type: "button", ariaLabel: "Remove this group", onclick: remove }, "×"),
   );
-  function remove() {
+  function remove({ detail: clicks }) {
+    // The second click of a double one lands on the row that moved up.
+    if (clicks > 1) return;
     node.remove();
     byId("add-group").focus();
-    changed();
+    announceChange(list);
   }
   return node;
 }
 
 export function setRowCount(count) {
   list.replaceChildren(...Array.from({ length: Math.min(count, 256) }, () => row()));
+  markAsTyped();
+}
+
+function markAsTyped() {
   byId("preset").value = "";
+  byId("undo-preset").hidden = true;
+  typedRows = [...list.children];
 }
 
 export const groupField = (index, name) => list.children[index]?.querySelector(`[name=${name}]`);
@@ -45,11 +53,6 @@ export function readGroups(partlyCounted) {
     share: fraction(groupField(index, "share")),
     ...(partlyCounted && { mean_h: fraction(groupField(index, "counted")) }),
   }));
-  const total = groups.reduce((sum, group) => sum + group.share, 0);
-  if (groups.length < 2) throw new FieldError(byId("groups"), "A gap needs at least two groups.");
-  if (Math.abs(total - 1) > 0.0200001) {
-    throw new FieldError(byId("groups"), `The shares add up to ${+(100 * total).toFixed(2)}%. Make them 100%.`);
-  }
   const answers = groups.map(({ name }, index) => [name, fraction(groupField(index, "answer"))]);
   return { groups, responseRates: answers.some(([, rate]) => rate < 1) ? Object.fromEntries(answers) : undefined };
 }
@@ -57,15 +60,21 @@ export function readGroups(partlyCounted) {
 function usePreset() {
   const shares = PRESETS[byId("preset").value];
   if (shares) list.replaceChildren(...Object.entries(shares).map(([name, share]) => row(name, share)));
+  else if (typedRows.length) list.replaceChildren(...typedRows);
+  byId("undo-preset").hidden = !(shares && typedRows.length);
 }
 
 byId("preset").append(...Object.keys(PRESETS).map((name) => element("option", {}, name)));
 byId("preset").selectedIndex = 1;
 byId("preset").addEventListener("input", usePreset);
-list.addEventListener("input", () => (byId("preset").value = ""));
+byId("undo-preset").addEventListener("click", () => {
+  byId("preset").value = "";
+  announceChange(byId("preset"));
+});
+list.addEventListener("input", markAsTyped);
 byId("add-group").addEventListener("click", () => {
   list.append(row());
   list.lastChild.firstChild.focus();
-  changed();
+  announceChange(list);
 });
 usePreset();

@@ -1,13 +1,16 @@
 // Tabs, and the cycle that all three share: read the form, ask the service, show the answer or the errors.
 
-import { Problem, asCurl, hasKey, post, useKey } from "./api.js";
+import { Problem, post } from "./api.js";
 import audit from "./audit.js";
 import { addSaveButton } from "./charts.js";
-import { byId, element } from "./dom.js";
+import { button, byId, element } from "./dom.js";
 import { FieldError, checkFields, clearErrors, showError } from "./errors.js";
-import { readLink, restore, saveLink } from "./link.js";
+import { askForKey, stopAskingForKey, whenKeyIsGiven } from "./key.js";
+import { readLink, restore, saveLink, savedLinks } from "./link.js";
 import plan from "./plan.js";
+import { sharingRow } from "./sharing.js";
 import tail from "./tail.js";
+import { errorText, warningText } from "./wording.js";
 
 const TASKS = { plan, audit, tail };
 const TABS = Object.keys(TASKS);
@@ -22,27 +25,30 @@ function schedule(delay = 0) {
   clearTimeout(timer);
   inFlight = new AbortController();
   byId(current).ariaBusy = "true";
+  byId("link-error").hidden = true;
   TASKS[current].arrange?.();
   timer = setTimeout(update, delay, current, inFlight.signal);
 }
 
+async function question(tab, signal) {
+  checkFields(byId(tab).querySelector("form"));
+  return [TASKS[tab].path, await TASKS[tab].request(signal)];
+}
+
 async function update(tab, signal) {
   const [task, panel] = [TASKS[tab], byId(tab)];
-  const [form, results] = [panel.querySelector("form"), panel.querySelector(".results")];
-  saveLink(tab, form);
+  const results = panel.querySelector(".results");
+  saveLink(tab, TABS);
   try {
-    checkFields(form);
-    const request = task.request();
-    const answer = await post(task.path, request, signal);
-    await task.show(request, answer, signal, () => {
+    const [path, request] = await question(tab, signal);
+    const answer = await post(path, request, signal);
+    await task.show(request, answer, signal, (moreWarnings = []) => {
       clearErrors(panel);
-      byId("key-form").hidden = true;
+      stopAskingForKey();
       results.hidden = false;
       results.querySelector(".sentence").textContent = answer.summary;
-      const warnings = answer.warnings.filter(({ code }) => !task.explainedWarnings?.includes(code));
-      results.querySelector(".warnings").replaceChildren(...warnings.map(({ message }) => element("li", {}, message)));
-      results.querySelector("pre").textContent = asCurl(task.path, request);
-      results.querySelector(".sharing small").textContent = "";
+      const warnings = [...moreWarnings, ...answer.warnings].filter(({ code }) => !task.explainedWarnings?.includes(code));
+      results.querySelector(".warnings").replaceChildren(...warnings.map((one) => element("li", {}, warningText(one))));
       panel.ariaBusy = "false";
     });
   } catch (error) {
@@ -56,21 +62,16 @@ async function update(tab, signal) {
 }
 
 function explain(error, task, panel) {
-  if (error instanceof FieldError) return showError(panel, error.field, error.message);
+  if (error instanceof FieldError) return showError(panel, error.field, error.message, error.remedy);
   if (error instanceof Problem && error.status === 401) return askForKey();
-  if (!error.errors?.length) return showError(panel, null, error.message);
-  for (const { pointer, code, message } of error.errors) {
-    showError(panel, task.fieldAt(pointer, code), (task.placeOf?.(pointer) ?? "") + message);
+  if (!error.errors?.length) return showError(panel, null, error.message, button("Try again", () => schedule()));
+  stopAskingForKey();
+  for (const one of error.errors) {
+    showError(panel, task.fieldAt(one.pointer, one.code), (task.placeOf?.(one.pointer) ?? "") + errorText(one));
   }
 }
 
-function askForKey() {
-  byId("key-form").hidden = false;
-  byId("key-note").textContent = hasKey() ? "That key was refused." : "It stays in this tab's memory, and never goes into a link.";
-  byId("key").focus();
-}
-
-function select(tab) {
+function show(tab) {
   current = tab;
   for (const name of TABS) {
     byId(name).hidden = name !== tab;
@@ -79,59 +80,50 @@ function select(tab) {
   schedule();
 }
 
-function openLink(address) {
-  let state = null;
-  byId("link-error").hidden = true;
-  try {
-    state = readLink(address, TABS);
-  } catch (error) {
-    Object.assign(byId("link-error"), { hidden: false, textContent: error.message });
-  }
-  const tab = state?.get("tab") ?? current;
-  if (state) {
-    TASKS[tab].beforeRestoring?.(state);
-    restore(byId(tab).querySelector("form"), state);
-  }
-  select(tab);
+function goTo(tab) {
+  if (tab === current) return;
+  saveLink(current, TABS);
+  saveLink(tab, TABS, true);
+  show(tab);
 }
 
-function sharingRow() {
-  const [status, command] = [element("small", { role: "status" }), element("pre", { className: "card", hidden: true })];
-  async function copy(text, otherwise) {
-    try {
-      await navigator.clipboard.writeText(text);
-      status.textContent = "Copied.";
-    } catch {
-      status.textContent = otherwise; // Browsers offer no clipboard to a page on plain HTTP.
-    }
+function fillIn(hash) {
+  const state = readLink(hash, TABS);
+  if (!state) return current;
+  TASKS[state.get("tab")].beforeRestoring?.(state);
+  restore(state);
+  return state.get("tab");
+}
+
+function openLink(...hashes) {
+  try {
+    show(hashes.map(fillIn).at(-1));
+  } catch (error) {
+    show(current);
+    Object.assign(byId("link-error"), { hidden: false, textContent: error.message });
   }
-  function copyCommand() {
-    command.hidden = false;
-    copy(command.textContent, "Copy it from below.");
-  }
-  const link = element("button", { onclick: () => copy(location.href, "Copy it from the address bar.") }, "Copy link");
-  return element("div", { className: "sharing" }, link, element("button", { onclick: copyCommand }, "Copy as curl"), status, command);
+}
+
+function currentLink() {
+  saveLink(current, TABS);
+  return location.href;
 }
 
 for (const [index, tab] of TABS.entries()) {
   const form = byId(tab).querySelector("form");
   form.addEventListener("input", () => schedule(TYPING_PAUSE_MS));
   form.addEventListener("submit", (event) => event.preventDefault());
-  byId(tab).querySelector(".results").append(sharingRow());
-  byId(`${tab}-tab`).addEventListener("click", () => select(tab));
+  byId(tab).querySelector(".results").append(sharingRow({ link: currentLink, question: () => question(tab, inFlight.signal) }));
+  byId(`${tab}-tab`).addEventListener("click", () => goTo(tab));
   byId(`${tab}-tab`).addEventListener("keydown", ({ key }) => {
     const next = { ArrowRight: index + 1, ArrowLeft: index - 1, Home: 0, End: -1 }[key];
     if (next === undefined) return;
-    select(TABS.at(next % TABS.length));
+    goTo(TABS.at(next % TABS.length));
     byId(`${current}-tab`).focus();
   });
 }
 document.querySelectorAll("figure").forEach(addSaveButton);
-byId("key-form").addEventListener("submit", (event) => {
-  event.preventDefault();
-  useKey(byId("key").value.trim());
-  schedule();
-});
-addEventListener("hashchange", (event) => openLink(event.newURL));
+whenKeyIsGiven(schedule);
+addEventListener("hashchange", (event) => openLink(new URL(event.newURL).hash));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => schedule());
-openLink(location.href);
+openLink(...savedLinks(), location.hash);

@@ -1,37 +1,48 @@
-// Plan: the efficiency curve, the people needed and the mechanisms side by side.
+// Plan: the people needed, what ε reveals, and the ways to collect side by side.
 
 import { post } from "./api.js";
-import { dots, draw, epsilonAxis, line, logGrid, percentAxis } from "./charts.js";
-import { byId, fillTable, fraction, percent, whole } from "./dom.js";
+import { byId, fillTable, showIf } from "./dom.js";
 import { groupField, readGroups, setRowCount } from "./groups.js";
+import { compareMechanisms } from "./mechanisms.js";
+import { atMost, fraction, percent, whole } from "./numbers.js";
+import { toleranceOf } from "./tolerance.js";
+import { problemText } from "./wording.js";
 
-const FAMILIES = [
-  ["randomized_response", "Randomized response", "blue", []],
-  ["subset_selection", "Subset selection", "orange", [7, 5]],
-  ["unary_encoding", "Unary encoding, optimized", "purple", [2, 4]],
-];
 const COUNTED = {
   true_positive_rate: "whose true outcome is positive",
   false_positive_rate: "whose true outcome is negative",
   precision: "whom the model selects",
 };
-// Beyond this a design takes too long to follow a slider.
-const MOST_GROUPS_DESIGNED = 8;
 const SAMPLE_SIZE = "v1/plan/sample-size";
 
 const form = document.querySelector("#plan form");
-const { epsilon, metric, rate, gap } = form.elements;
+const { question, epsilon, metric, rate, gap, records } = form.elements;
+const tolerance = toleranceOf(form);
 byId("slider").addEventListener("input", (event) => (epsilon.value = +(10 ** event.target.valueAsNumber).toPrecision(2)));
 
-function mechanismName({ type, variant, subset_size: size }) {
-  if (type === "unary_encoding") return `Unary encoding, ${variant}`;
-  if (type === "subset_selection") return `Subset selection, ${size} a report`;
-  return type === "transition_matrix" ? "Designed for these groups" : "Randomized response";
+function showDisclosure({ disclosure }, chosen) {
+  const { group, share, greatest_chance: chance } = disclosure.reduce((least, one) => (one.share < least.share ? one : least));
+  byId("disclosure").textContent =
+    `At ε = ${chosen}, seeing one person's randomized answer moves the chance that they are in '${group}' ` +
+    `from ${percent(share)} to at most ${atMost(chance)}.`;
 }
 
-function showMechanisms(rows) {
-  const cells = (row) => [mechanismName(row.mechanism), percent(row.are),  whole(row.people)];
-  fillTable(byId("mechanisms"), ["Mechanism", "Efficiency", "People"], rows.map(cells));
+/** A way that can't be had gives its reason, and leaves the others standing. */
+function otherWays(request, signal) {
+  const central = { type: "central", epsilon: request.mechanism.epsilon };
+  const asked = [
+    post(SAMPLE_SIZE, { ...request, mechanism: central }, signal).then((plan) => whole(plan.sample_size)),
+    post("v1/plan/whom-to-ask", { ...request, sample_size: records.valueAsNumber }, signal).then((plan) => whole(plan.budget)),
+  ];
+  return Promise.all(asked.map((one) => one.catch(problemText)));
+}
+
+function showWays(randomized, [counter, asking]) {
+  fillTable(byId("ways"), ["Way", "Who sees a true answer", "People to ask"], [
+    ["Randomized answers", "Nobody", whole(randomized)],
+    ["A trusted counter, who adds noise to the totals", "The counter", counter],
+    [`Planned asking: randomized answers from some of ${whole(records.valueAsNumber)}, drawn by outcome`, "Nobody", asking],
+  ]);
 }
 
 export default {
@@ -40,7 +51,10 @@ export default {
 
   arrange() {
     const counted = COUNTED[metric.value];
-    form.classList.toggle("all-counted", !counted);
+    showIf(form, ".counted", counted);
+    showIf(form, ".for-gap", question.value !== "pass");
+    showIf(form, ".for-pass", question.value === "pass");
+    tolerance.arrange();
     byId("counted-note").textContent = counted ? `Under “Counted”, give the part of each group ${counted}.` : "";
     if (document.activeElement !== byId("slider") && epsilon.valueAsNumber > 0) byId("slider").value = Math.log10(epsilon.valueAsNumber);
     byId("slider").ariaValueText = epsilon.value;
@@ -52,59 +66,38 @@ export default {
       mechanism: { type: "randomized_response", epsilon: epsilon.valueAsNumber },
       population: { type: "rates", rate: fraction(rate), groups },
       response_rates: responseRates,
-      gap: fraction(gap),
+      ...(question.value === "pass" ? { objective: "verdict", ...tolerance.read() } : { gap: fraction(gap) }),
     };
   },
 
   fieldAt(pointer) {
     const [, index, name] = pointer.match(/^\/population\/groups\/(\d+)\/(name|share)$/) ?? [];
     if (name) return groupField(index, name);
-    return { "/gap": gap, "/population/rate": rate, "/mechanism/epsilon": epsilon }[pointer] ?? byId("groups");
+    if (pointer === "/population/rate") return rate;
+    if (pointer.startsWith("/population")) return byId("groups");
+    if (pointer === "/mechanism/epsilon") return epsilon;
+    return question.value === "pass" ? form.elements.tolerance : gap;
   },
 
   async show(request, answer, signal, reveal) {
-    const { population, response_rates } = request;
-    const [people, chosen, size] = [{ population, response_rates }, request.mechanism.epsilon, population.groups.length];
-    const epsilons = logGrid(Math.min(0.1, chosen), Math.max(10, chosen), size > 150 ? 25 : 61);
-    const withPeople = async (row) => ({
-      ...row,
-      people: (await post(SAMPLE_SIZE, { ...request, mechanism: row.mechanism }, signal)).sample_size,
-    });
-    // With two groups the subsets are randomized response, and would hide its line.
-    const families = FAMILIES.filter(([type]) => size > 2 || type !== "subset_selection");
-    const [{ ranking }, ...curves] = await Promise.all([
-      post("v1/mechanisms/compare", { ...people, epsilon: chosen }, signal),
-      ...families.map(([type]) => post("v1/curve", { ...people, family: { type }, epsilons }, signal)),
+    const { mechanism, population, response_rates } = request;
+    const peopleWith = async (other) => (await post(SAMPLE_SIZE, { ...request, mechanism: other }, signal)).sample_size;
+    const [cost, withoutNoise, ways, showMechanisms] = await Promise.all([
+      post("v1/cost", { mechanism, population, response_rates }, signal),
+      response_rates ? peopleWith({ type: "none" }) : answer.sample_size_without_privacy,
+      otherWays(request, signal),
+      compareMechanisms(request, peopleWith, signal),
     ]);
-    const rows = await Promise.all(ranking.filter((row) => row.mechanism.subset_size !== 1).map(withPeople));
-    const { are } = ranking.find((row) => row.mechanism.type === "randomized_response");
+    signal.throwIfAborted();
 
     reveal();
     byId("people-private").textContent = whole(answer.sample_size);
-    byId("people-plain").textContent = whole(answer.sample_size_without_privacy);
-    byId("efficiency").textContent = percent(are);
-    const lines = families.map(([, label, paint, borderDash], index) =>
-      line(label, curves[index].points.map((point) => ({ x: point.epsilon, y: 100 * point.are })), paint, { borderDash, order: FAMILIES.length - index }),
-    );
-    draw(byId("efficiency-chart"), [...lines, dots("Your ε", [{ x: chosen, y: 100 * are }], "blue", { clip: false })], {
-      x: epsilonAxis(epsilons),
-      y: percentAxis("Efficiency", { min: 0, max: 100 }),
-    });
-    showMechanisms(rows);
-
-    const note = byId("design-note");
-    note.textContent = size === 2
-      ? "For two groups, no mechanism beats randomized response."
-      : `Efficiency is over all the gaps together. People are for the hardest gap, now that of ${answer.limiting_group}.`;
-    if (size === 2 || size > MOST_GROUPS_DESIGNED) return;
-    const explanation = note.textContent;
-    note.textContent = "Designing a mechanism for these groups…";
-    try {
-      showMechanisms([await withPeople(await post("v1/mechanisms/design", { ...people, epsilon: chosen }, signal)), ...rows]);
-      note.textContent = explanation;
-    } catch (error) {
-      signal.throwIfAborted();
-      note.textContent = `No designed mechanism is shown. ${error.message}`;
-    }
+    byId("people-plain").textContent = whole(withoutNoise);
+    byId("people-complete").textContent = whole(answer.sample_size_without_privacy);
+    byId("people-complete").parentNode.hidden = !response_rates;
+    byId("efficiency").textContent = percent(cost.are_privacy_only);
+    showDisclosure(cost, mechanism.epsilon);
+    showWays(answer.sample_size, ways);
+    await showMechanisms(cost.are_privacy_only, answer.limiting_group);
   },
 };

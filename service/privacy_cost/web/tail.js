@@ -2,7 +2,8 @@
 
 import { post } from "./api.js";
 import { dots, draw, epsilonAxis, line, logGrid, percentAxis } from "./charts.js";
-import { byId, fraction, percent, rounded } from "./dom.js";
+import { byId } from "./dom.js";
+import { fraction, percent, rounded } from "./numbers.js";
 
 const fields = document.querySelector("#tail form").elements;
 const PATH = "v1/long-tail";

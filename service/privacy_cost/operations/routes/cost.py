@@ -148,9 +148,7 @@ def _revealed(mechanism: core.Mechanism, disclosure: list[Json]) -> str:
         return ""
     group, share, chance = min(disclosure, key=itemgetter("share")).values()
     seen = "One report" if mechanism.count_noise is None else "To all but the party that counts, the release"
-    return (
-        f" {seen} raises the chance that a person is in '{group}' from {percent(share)} to at most {at_most(chance)}."
-    )
+    return f" {seen} moves the chance that a person is in '{group}' from {percent(share)} to at most {at_most(chance)}."
 
 
 def _summary(request: Scenario, people: People, mechanism: core.Mechanism, are: float, gaps: list[Json]) -> str:

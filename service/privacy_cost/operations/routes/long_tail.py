@@ -46,13 +46,13 @@ def answer(request: LongTailRequest, limits: Limits) -> LongTailResult:
         shape = "has no peak between the extremes of ε"
     else:
         shape = (
-            f"peaks at {percent(tail.learner(np.array([peak])).discrepancy[0])} near ε = {peak:.3g}; at smaller ε it "
-            "falls only because the majority's accuracy is lost too"
+            f"peaks at {_discrepancy(tail.learner(np.array([peak])).discrepancy[0])} near ε = {peak:.3g}; at smaller ε"
+            " it falls only because the majority's accuracy is lost too"
         )
     return LongTailResult(
         summary=(
-            f"Without privacy the accuracy discrepancy is {percent(plain['discrepancy'])}. With the private learner it "
-            f"{shape}."
+            f"Without privacy the accuracy discrepancy is {_discrepancy(plain['discrepancy'])}. With the private"
+            f" learner it {shape}."
         ),
         warnings=warnings,
         hardness=request.minority_subpopulations / request.sample_size,
@@ -63,6 +63,10 @@ def answer(request: LongTailRequest, limits: Limits) -> LongTailResult:
             for epsilon, floor, learner, trained in zip(request.epsilons, floors, learners, simulated, strict=True)
         ],
     )
+
+
+def _discrepancy(value: float) -> str:
+    return "under 0.01%" if 0 < value < 1e-4 else percent(value)
 
 
 def _check_work(request: LongTailRequest, labels: int, limits: Limits) -> None:

@@ -44,7 +44,7 @@ def sample_size(request: SampleSizeRequest, limits: Limits) -> SampleSizeResult:
     return SampleSizeResult(
         summary=(
             f"With {in_words(request.mechanism.type, float(mechanism.epsilon))} it takes {rows.value:,} people to "
-            f"{_aim(plan, people, gap)}; without privacy, {plain:,}."
+            f"{_aim(plan, people, gap)}; {_without(people)}, {plain:,}."
         ),
         sample_size=rows.value,
         sample_size_without_privacy=plain,
@@ -61,7 +61,7 @@ def power(request: PowerRequest, limits: Limits) -> PowerResult:
     return PowerResult(
         summary=(
             f"With {in_words(request.mechanism.type, float(mechanism.epsilon))} and {rows:,} people, the chance to "
-            f"{_event(plan, people, gap)} is {percent(rounded_down(chance.value, 3))}; without privacy, "
+            f"{_event(plan, people, gap)} is {percent(rounded_down(chance.value, 3))}; {_without(people)}, "
             f"{percent(rounded_down(plain, 3))}."
         ),
         power=chance.value,
@@ -84,7 +84,7 @@ def detectable_gap(request: DetectableGapRequest, limits: Limits) -> DetectableG
         if gap
         else "are too few to detect any possible gap in every group"
     )
-    comparison = f"; without privacy, {_size(plan, people, rounded_up(plain, 3))}" if plain else ""
+    comparison = f"; {_without(people)}, {_size(plan, people, rounded_up(plain, 3))}" if plain else ""
     unit = max(float(one.kappa or 0) for one in people.populations) if relative else 1
     return DetectableGapResult(
         summary=(
@@ -143,6 +143,11 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
             request, people, plan, gap, plan.hardest(-scores(plan.mechanism)), rows if found else None, warnings
         ),
     )
+
+
+def _without(people: People) -> str:
+    answering = people.populations[0].response_rates
+    return "without privacy" + (" and if everyone answered" if answering is not None and answering.min() < 1 else "")
 
 
 def _unused(goal: Goal, *fields: str) -> list[Notice]:

@@ -46,7 +46,7 @@ def worded(request: ScoresRequest, scores: core.Scores, limits: Limits) -> Score
     remedy = "Name fewer `thresholds`, or merge groups."
     check_limit(tables * pairs, limits.max_matrix_cells // _SEARCH_WORK, "/thresholds", "Audits × comparisons", remedy)
     cells = tables * len(pooled.silent) * len(scores.source.groups)
-    check_limit(cells, 10 * limits.max_matrix_cells, "/thresholds", "Audits × reports × groups", remedy)
+    check_limit(cells, 3 * limits.max_matrix_cells, "/thresholds", "Audits × reports × groups", remedy)
     bands, audits = scores.calibration(request.bands), scores.at_thresholds(thresholds, metrics)
     by_band = (
         *(values.tolist() for values in bands[:3]),

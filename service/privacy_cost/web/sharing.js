@@ -1,0 +1,34 @@
+// The buttons that copy the question: as a link, and as a command.
+
+import { asCurl } from "./api.js";
+import { button, element } from "./dom.js";
+
+/** `question` reads the form at the click, since the answer on show may be to an older one. */
+export function sharingRow({ link, question }) {
+  const [status, command] = [element("small", { role: "status" }), element("pre", { className: "card", hidden: true })];
+
+  async function copy(text, otherwise) {
+    try {
+      await navigator.clipboard.writeText(text);
+      status.textContent = "Copied.";
+    } catch {
+      status.textContent = otherwise; // Browsers offer no clipboard to a page on plain HTTP.
+    }
+  }
+
+  async function copyCommand() {
+    try {
+      Object.assign(command, { textContent: asCurl(...(await question())), hidden: false });
+    } catch {
+      return (status.textContent = "Nothing was copied, since the form can't be read as it stands.");
+    }
+    copy(command.textContent, "Copy it from below.");
+  }
+
+  document.addEventListener("input", () => {
+    status.textContent = "";
+    command.hidden = true;
+  });
+  const buttons = [button("Copy link", () => copy(link(), "Copy it from the address bar.")), button("Copy as curl", copyCommand)];
+  return element("div", { className: "sharing" }, ...buttons, status, command);
+}

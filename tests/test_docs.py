@@ -4,11 +4,15 @@ import doctest
 import json
 import re
 
+import pandas as pd
 import pytest
+import sqlglot
+from fastapi import Depends, FastAPI
+from fastapi.testclient import TestClient
 
 from privacy_cost.api.settings import PREFIX, Settings
 from privacy_cost.operations.say.warnings import MESSAGES
-from tests.support import ROOT, output_of
+from tests.support import ROOT, ask, output_of, randomized, rates
 
 PAGES = [ROOT / "README.md", ROOT / "openapi/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -30,9 +34,9 @@ def assert_shown(actual, shown):
 
 
 def check_readme_example(server):
-    command = next(block for block in blocks("README.md", "sh") if block.startswith("curl"))
-    answer = json.loads(output_of("sh", "-c", command.replace("127.0.0.1:8000", f"127.0.0.1:{server.port}")))
-    assert_shown(answer, json.loads(blocks("README.md", "json")[0]))
+    for command, shown in zip(blocks("README.md", "sh")[1:], blocks("README.md", "json"), strict=True):
+        answer = json.loads(output_of("sh", "-c", command.replace("127.0.0.1:8000", f"127.0.0.1:{server.port}")))
+        assert_shown(answer, json.loads(shown))
 
 
 def test_the_readmes_request_gets_its_answer(server):
@@ -54,10 +58,52 @@ def test_the_librarys_examples():
     assert attempted > 0 == failed
 
 
+def run_snippet(page, edit=lambda text: text, **names):
+    (snippet,) = blocks(page, "python")
+    exec(edit(snippet), names)
+    return names
+
+
+def test_the_clients_snippet(server):
+    names = run_snippet(
+        "docs/library.md", lambda text: text.replace("http://127.0.0.1:8000", server.url), population=rates((0.8, 0.2))
+    )
+    assert names["answer"].are == ask("cost", mechanism=randomized(1), population=rates((0.8, 0.2)))["are"]
+
+
+def test_the_data_frames_snippet():
+    frame = pd.DataFrame({"race": ["a", "a", "b"], "y": [1, 0, 1], "p": [1, 1, 0]})
+    rows = run_snippet("docs/tables.md", frame=frame)["population"]["groups"]
+    assert [(row["tp"], row["fp"], row["fn"]) for row in rows] == [(1, 1, 0), (0, 0, 1)]
+
+
+def test_the_hosts_snippet():
+    app = run_snippet("docs/deployment.md", app=FastAPI(), Depends=Depends, your_auth=lambda: None)["app"]
+    request = {"mechanism": {"type": "none"}, "population": rates((0.8, 0.2))}
+    assert TestClient(app).post("/fairness/v1/cost", json=request).json()["are"] == pytest.approx(1)
+
+
+def test_the_manuals_query_is_of_its_table():
+    query = sqlglot.parse_one(output_of("sh", "-c", blocks("docs/tables.md", "sh")[1]), "postgres")
+    assert ("lending", "decisions") in [(table.db, table.name) for table in query.find_all(sqlglot.exp.Table)]
+
+
+def test_the_crontabs_line_sends_mail_on_an_alarm(tmp_path):
+    (tmp_path / "watch.sh").write_text('echo "$1"; exit 1')
+    line = blocks("docs/guides/monitoring.md", "crontab")[0].split(maxsplit=5)[5]
+    command = line.replace("/srv/fairness", ".").replace(r"\%", "%")
+    printed = output_of("sh", "-c", f'mail() {{ echo "mail $2"; }}; {command}', cwd=tmp_path)
+    assert re.fullmatch(r"\d{4}-\d\d-\d\d\nmail Look at fairness.html\n", printed)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
 
 
 def test_every_setting_and_warning_is_documented():

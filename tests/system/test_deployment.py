@@ -32,6 +32,12 @@ def test_an_installed_copy_serves_the_readmes_example_from_an_empty_folder(tmp_p
             assert http.post("/v1/cost/batch", json={"scenarios": [{}]}).status_code == 200
 
 
+def test_make_run_serves_the_readmes_example():
+    output_of("make", ".venv/runtime.installed", cwd=ROOT)
+    with running(["make", "run"]) as server:
+        check_readme_example(server)
+
+
 def test_no_request_fails_when_one_replica_is_stopped_and_the_other_killed():
     assert set(failover_statuses(seconds=1)) == {200}
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.collecting.laws import DRAWS, MECHANISMS, fits, law
 from tests.support import ROOT, output_of
+from tests.test_docs import blocks
 
 pytestmark = pytest.mark.system
 MODULE = ROOT / "service/privacy_cost/web/randomize.js"
@@ -30,6 +31,11 @@ def test_a_million_draws_follow_the_mechanism(name):
         }
         console.log(JSON.stringify(counts));"""
     assert fits(in_node(code, MECHANISMS[name], [*law(MECHANISMS[name])], DRAWS), MECHANISMS[name])
+
+
+def test_the_manuals_snippet():
+    script = f"const answer = 'b'; {blocks('docs/mechanisms.md', 'js')[0]} console.log(report);"
+    assert output_of("node", "--input-type=module", "-e", script, cwd=MODULE.parent).strip() in ("a", "b", "c")
 
 
 def test_a_draw_that_would_favour_low_numbers_is_thrown_away():

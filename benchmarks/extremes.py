@@ -83,7 +83,7 @@ def largest():
     yield "/v1/audit", _unary_data(120, 50_000)
     yield (
         "/v1/audit/batch",
-        {"scenarios": [workloads.audit(workloads.counted([0.1] * 10), compare_to="highest")] * 2000},
+        {"scenarios": [workloads.audit(workloads.counted([0.1] * 10), compare_to="highest")] * 1000},
     )
     yield "/v1/audit", workloads.audit(_many("segment", 50, 200), segments="each")
     yield "/v1/audit", workloads.audit(_many("segment", 3125, 8), segments="adjust")

@@ -103,7 +103,7 @@ def largest_requests():
             detail = f"{seconds:.1f} s, {len(body) / 2**20:.1f} MiB in, {len(answer) / 2**20:.1f} MiB out"
             show(
                 f"Largest {path}: peak MiB",
-                peak_mib(server),
+                peak_mib(server) if status == 200 else float("inf"),
                 detail if status == 200 else f"FAILED {answer[:300]}",
                 at_most=1024,
             )

@@ -1,14 +1,15 @@
 """The manual's examples, run as written."""
 
+import asyncio
 import doctest
 import json
 import re
 
+import httpx
 import pandas as pd
 import pytest
 import sqlglot
 from fastapi import Depends, FastAPI
-from fastapi.testclient import TestClient
 
 from privacy_cost.api.settings import PREFIX, Settings
 from privacy_cost.operations.say.warnings import MESSAGES
@@ -80,7 +81,8 @@ def test_the_data_frames_snippet():
 def test_the_hosts_snippet():
     app = run_snippet("docs/deployment.md", app=FastAPI(), Depends=Depends, your_auth=lambda: None)["app"]
     request = {"mechanism": {"type": "none"}, "population": rates((0.8, 0.2))}
-    assert TestClient(app).post("/fairness/v1/cost", json=request).json()["are"] == pytest.approx(1)
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://host")
+    assert asyncio.run(client.post("/fairness/v1/cost", json=request)).json()["are"] == pytest.approx(1)
 
 
 def test_the_manuals_query_is_of_its_table():

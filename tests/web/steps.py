@@ -41,6 +41,7 @@ def paste(page, text, mechanism="none", **values):
 
 def cells(page, table):
     settled(page, ".sentence")
+    page.locator(f"#{table}", has_not_text="…").wait_for()
     return page.locator(f"#{table} tbody tr").evaluate_all(
         "rows => rows.map(row => [...row.querySelectorAll('th, span')].map(cell => cell.textContent))"
     )

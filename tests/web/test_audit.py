@@ -95,6 +95,11 @@ def test_an_untidy_paste_gives_the_clean_result_and_says_so(page, untidy, warnin
     assert warning in settled(page, ".warnings")
 
 
+def test_an_unknown_reference_is_blamed_on_its_own_field(page):
+    paste(page, "name,count,events\na,1000,600\nb,1000,400", reference="c")
+    assert "'c' is not a group" in settled(page, ".field:has([name=reference]) .error")
+
+
 def test_digits_are_enough_to_see_the_verdict(page):
     paste(page, "name,count,events\na,1000000,999600\nb,1000000,999900")
     assert [row[2] for row in cells(page, "rates")] == ["99.96%", "99.99%"]

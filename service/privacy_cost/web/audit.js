@@ -72,8 +72,9 @@ function mechanismFor({ groups }) {
   if (mechanism.value !== "randomized_response") return mechanism.value === "file" ? mechanismInFile() : { type: "none" };
   const possible = linesOf(domain);
   const pasted = [...new Set(groups.flatMap((row) => row.name ?? row.values?.join(" × ") ?? []))];
-  const isUntouched = !possible.length || domain.value === domain.defaultValue;
-  if (isUntouched && pasted.some((name) => !possible.includes(name))) {
+  const unlisted = pasted.filter((name) => !possible.includes(name));
+  // One stray name among the user's own is a slip, which the service points out.
+  if (unlisted.length && (unlisted.length === pasted.length || domain.value === domain.defaultValue)) {
     const use = () => announceChange(Object.assign(domain, { value: pasted.join("\n") }));
     const question = `Are the ${pasted.length} pasted groups all that a person could report? Add any that nobody did.`;
     throw new FieldError(domain, question, button("Use these names", use));
@@ -113,7 +114,8 @@ export default {
 
   fieldAt(pointer, code) {
     const whole = { none: mechanism, file: fields.mechanism_file }[mechanism.value];
-    if (pointer.startsWith("/mechanism") || code === "unknown_group") return whole ?? (pointer.endsWith("epsilon") ? epsilon : domain);
+    const isUnknownReport = code === "unknown_group" && pointer.startsWith("/population");
+    if (pointer.startsWith("/mechanism") || isUnknownReport) return whole ?? (pointer.endsWith("epsilon") ? epsilon : domain);
     return PLACES[pointer.match(/^\/\w+/)?.[0]];
   },
 

@@ -27,22 +27,23 @@ function showDisclosure({ disclosure }, chosen) {
     `from ${percent(share)} to at most ${atMost(chance)}.`;
 }
 
-/** A way that can't be had gives its reason, and leaves the others standing. */
-function otherWays(request, signal) {
+/** These may wait for the service's pool, so they come last. One that can't be had gives its reason. */
+async function showWays(request, randomized, signal) {
+  const held = records.valueAsNumber;
+  const fill = (counter, asking) =>
+    fillTable(byId("ways"), ["Way", "Who sees a true answer", "People to ask"], [
+      ["Randomized answers", "Nobody", whole(randomized)],
+      ["A trusted counter, who adds noise to the totals", "The counter", counter],
+      [`Planned asking: randomized answers from some of ${whole(held)}, drawn by outcome`, "Nobody", asking],
+    ]);
+  fill("…", "…");
   const central = { type: "central", epsilon: request.mechanism.epsilon };
-  const asked = [
-    post(SAMPLE_SIZE, { ...request, mechanism: central }, signal).then((plan) => whole(plan.sample_size)),
-    post("v1/plan/whom-to-ask", { ...request, sample_size: records.valueAsNumber }, signal).then((plan) => whole(plan.budget)),
-  ];
-  return Promise.all(asked.map((one) => one.catch(problemText)));
-}
-
-function showWays(randomized, [counter, asking]) {
-  fillTable(byId("ways"), ["Way", "Who sees a true answer", "People to ask"], [
-    ["Randomized answers", "Nobody", whole(randomized)],
-    ["A trusted counter, who adds noise to the totals", "The counter", counter],
-    [`Planned asking: randomized answers from some of ${whole(records.valueAsNumber)}, drawn by outcome`, "Nobody", asking],
+  const people = await Promise.all([
+    post(SAMPLE_SIZE, { ...request, mechanism: central }, signal).then((plan) => whole(plan.sample_size), problemText),
+    post("v1/plan/whom-to-ask", { ...request, sample_size: held }, signal).then((plan) => whole(plan.budget), problemText),
   ]);
+  signal.throwIfAborted();
+  fill(...people);
 }
 
 export default {
@@ -82,13 +83,11 @@ export default {
   async show(request, answer, signal, reveal) {
     const { mechanism, population, response_rates } = request;
     const peopleWith = async (other) => (await post(SAMPLE_SIZE, { ...request, mechanism: other }, signal)).sample_size;
-    const [cost, withoutNoise, ways, showMechanisms] = await Promise.all([
+    const [cost, withoutNoise, showMechanisms] = await Promise.all([
       post("v1/cost", { mechanism, population, response_rates }, signal),
       response_rates ? peopleWith({ type: "none" }) : answer.sample_size_without_privacy,
-      otherWays(request, signal),
       compareMechanisms(request, peopleWith, signal),
     ]);
-    signal.throwIfAborted();
 
     reveal();
     byId("people-private").textContent = whole(answer.sample_size);
@@ -97,7 +96,6 @@ export default {
     byId("people-complete").parentNode.hidden = !response_rates;
     byId("efficiency").textContent = percent(cost.are_privacy_only);
     showDisclosure(cost, mechanism.epsilon);
-    showWays(answer.sample_size, ways);
-    await showMechanisms(cost.are_privacy_only, answer.limiting_group);
+    await Promise.all([showWays(request, answer.sample_size, signal), showMechanisms(cost.are_privacy_only, answer.limiting_group)]);
   },
 };

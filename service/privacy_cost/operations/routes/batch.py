@@ -17,7 +17,7 @@ from .stacking import answer_each
 # Enough to spread numpy's overhead thin, and few enough that their objects stay in the processor's cache.
 _SCENARIOS_AT_ONCE = 250
 # An audit searches for each gap's p-value, which takes about this many times a cost's work.
-_AUDIT_WORK = 10
+_AUDIT_WORK = 20
 
 
 class Envelope(Request):

@@ -138,8 +138,8 @@ class _Reader:
         typed = {
             name for name, at in zip(self.aggregation.columns, positions, strict=True) if schema[at][1] != "VARCHAR"
         }
-        # DuckDB 1.4.0 reads Hive's name for an empty partition as a value.
-        text = "NULLIF(#{}, '__HIVE_DEFAULT_PARTITION__')" if partitioned else "#{}"
+        # DuckDB 1.4.0 reads Hive's name for an empty partition as a value, and can't bind a position in NULLIF.
+        text = "CASE WHEN #{0} <> '__HIVE_DEFAULT_PARTITION__' THEN #{0} END" if partitioned else "#{}"
         cells = [(text if schema[at][1] == "VARCHAR" else "#{}").format(at + 1) for at in positions]
         return self._aggregate(source, cells, titles, typed)
 

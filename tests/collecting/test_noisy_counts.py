@@ -126,6 +126,17 @@ def test_opendps_noise_has_the_stated_law():
     assert scipy.stats.chisquare(np.bincount(draws + 8), 20_000 * chances).pvalue > 1e-9
 
 
+@pytest.mark.parametrize(
+    ("sums", "status"), [("50,50,100,100,50", 0), ("340,980,100,100,340", 2), ("150,450,300,900,450", 2)]
+)
+def test_a_querys_result_gets_noise_only_if_it_counts_people(run, tmp_path, sums, status):
+    header = "name,count,sum_g,sum_gg,sum_h,sum_hh,sum_gh,invalid_rows"
+    (result := tmp_path / "q.csv").write_text(f"{header}\na,100,{sums},0\nb,100,{sums},0\n")
+    flags = ["--group=name", "--prediction=p", "--central-epsilon=1", "--domain=a", "--domain=b"]
+    found, _, notes = run("aggregate", result, *flags)
+    assert (found, "sums of a loss" in notes) == (status, status == 2)
+
+
 def test_a_release_has_the_domains_rows_and_no_exact_count(run, tmp_path):
     (table := tmp_path / "t.csv").write_text("g,y\n" + "A,1\n" * 7001 + "b,0\n" * 5003 + ",1\n" * 1234 + "b,\n" * 77)
     flags = ["--group=g", "--prediction=y", "--missing-outcome=", "--central-epsilon=0.001"]

@@ -57,6 +57,11 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
         rows = _counts(table, given, progress).get("groups")
     if not (isinstance(rows, list) and all("count" in row or "tp" in row for row in rows)):
         raise QuestionError("--central-epsilon needs a table, or a query's counts.")
+    if not all(map(_counts_people, rows)):
+        raise QuestionError(
+            "--central-epsilon protects a person who adds one to one count, and these are sums of a loss, of weights or"
+            " of a person's rows. Make the query again without them."
+        )
     for one in notes:  # A job's log is output too.
         warnings.warn(_COUNT.sub(lambda found: found[1] or "some", str(one.message)), one.category, stacklevel=2)
 
@@ -90,6 +95,15 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
     deviation = math.sqrt(CentralNoise(epsilon, len(domain.groups)).variance)
     note(f"Each run draws new noise, and spends ε = {epsilon:g} again. Keep this output, and release no other.")
     return {"type": "noisy_counts", "noise_deviation": deviation, "metric": metric, "groups": groups}
+
+
+def _counts_people(row: Json) -> bool:
+    """The flags need not say what a query's result holds, so its sums are checked too."""
+    if "count" not in row:
+        return True
+    count, events = row["count"], row["sum_g"]
+    unweighted = row.get("sum_h", count) == row.get("sum_hh", count) == count
+    return bool(unweighted and row["sum_gg"] == events == round(events))
 
 
 def with_noise(counts: list[int], epsilon: float) -> list[int]:

@@ -105,6 +105,8 @@ def test_aggregates(route, extra, population, pointer, words):
 @pytest.mark.parametrize(
     ("route", "change", "pointer", "words"),
     [
+        ("audit", {"combine": {"": ["a", "b"]}}, "/combine/", "empty"),
+        ("scores", {"combine": {"": ["a", "b"]}}, "/combine/", "empty"),
         ("cost", {"reference": "Majority"}, "/reference", "'majority'"),
         ("cost", {"response_rates": {"majority": 0.9}}, "/response_rates", "'minority'"),
         ("cost", {"response_rates": {"majority": 1, "a/b~": 1}}, "/response_rates/a~1b~0", "not a group"),

@@ -90,4 +90,4 @@ def test_the_check_catches_a_breaking_edit(node_project, tmp_path, edit):
 
 def test_schemathesis_finds_nothing(server):
     result = run_schemathesis(server, examples=10, seed=0)
-    assert result.returncode == 0, result.stdout[-6000:]
+    assert result.returncode == 0, "\n".join(line[:500] for line in result.stdout.splitlines()[-100:])

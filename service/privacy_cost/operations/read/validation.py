@@ -52,7 +52,8 @@ def _pointer(location: tuple[int | str, ...], node: Any) -> str:
         if tag_due and index < len(location) - 1 and isinstance(node, dict) and node.get("type") == part:
             tag_due = False
             continue
-        if pointer.endswith("/period"):  # What follows names a member of its union.
+        # pydantic goes on past the data, to blame an object's key or to name a member of the period's union.
+        if part == "[key]" or pointer.endswith("/period"):
             break
         pointer += pointer_token(part)
         tag_due = part in ("mechanism", "population")

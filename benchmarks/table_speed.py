@@ -1,5 +1,6 @@
 """From a table to an audit, beside bare DuckDB and fairlearn."""
 
+import compileall
 import json
 import subprocess
 import sys
@@ -118,6 +119,8 @@ def with_an_interval():
 
 
 def small_file(folder):
+    # As pip does on installing it, and did for the baseline's libraries.
+    compileall.compile_dir(Path(privacy_cost.__file__).parent, quiet=1)
     duckdb.sql(people(1000)).write_csv(str(folder / "small.csv"))
     commands = (
         audit_command(folder / "small.csv"),

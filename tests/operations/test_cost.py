@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from privacy_cost.operations.dispatch import respond
+from privacy_cost.operations.limits import Limits
 from tests.support import NONE, ROOT, ask, confusion, events, names, randomized, rates, statistics, warning_codes
 
 CASES = json.loads((ROOT / "tests/data/cost_cases.json").read_text())
@@ -34,6 +36,27 @@ def test_a_batch_gives_each_scenario_its_own_answer_to_the_last_digit():
     requests = [case["request"] for case in CASES]
     results = ask("cost_batch", scenarios=requests * 8)["results"]
     assert [item["result"] for item in results] == [ask("cost", **request) for request in requests] * 8
+
+
+@pytest.mark.parametrize("least", [0, 1], ids=["some refused", "none refused"])
+@pytest.mark.parametrize("metric", ["false_positive_rate", "equalized_odds"])
+def test_a_batch_of_counts_gives_each_what_it_gets_alone(metric, least):
+    rng, requests = np.random.default_rng(0), []
+    for at in range(120):
+        cells = rng.integers(least, rng.choice([3, 30, 3000], (3, 1)), (3, 4)).tolist()
+        rows = [
+            dict(zip(("name", "tp", "fp", "fn", "tn"), (name, *row), strict=True))
+            for name, row in zip("abc" if at % 4 else "bca", cells, strict=True)
+        ]
+        answering = {"a": 0.5, "b": 0.9, "c": 1} if at % 3 else None
+        requests.append(
+            {"mechanism": randomized(1 + at / 50), "population": confusion(rows, metric), "response_rates": answering}
+        )
+    alone = [json.loads(respond("cost", json.dumps(request).encode(), Limits()).body) for request in requests]
+    together = ask("cost_batch", scenarios=requests)["results"]
+    assert [one["result"] or one["error"]["code"] for one in together] == [one.get("code", one) for one in alone]
+    assert any("code" in one for one in alone) == (least == 0)
+    assert {"rates_differ" in warning_codes(one) for one in alone if "code" not in one} == {True, False}
 
 
 def test_a_bad_scenario_does_not_fail_the_others():

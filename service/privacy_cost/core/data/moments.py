@@ -86,8 +86,10 @@ class Moments:
     @property
     def imprecise(self) -> bool:
         """Whether the values are so large beside their spread that the sums keep few digits of the variance."""
+        if self.binary:
+            return False
         centred = self.gg - divide(self.g * self.g, self.count, 0.0)
-        return not self.binary and bool(0 < np.abs(centred).sum() < 1e-10 * self.gg.sum())
+        return bool(0 < np.abs(centred).sum() < 1e-10 * self.gg.sum())
 
     def pooled_rate(self) -> Array:
         """κ = Σg / Σh, with the last axis kept."""

@@ -48,7 +48,7 @@ class Tally:
             raise InputError("impossible_sums", "Give four counts of at least 0 for each row: tp, fp, fn and tn.")
 
         def moments(name: str) -> Moments:
-            g, h, count = np.moveaxis(table @ _selectors(name), -1, 0)
+            g, h, count = (table @ cells for cells in _selectors(name))
             return Moments(count, g, h, g, h, g, binary=True)
 
         return cls(keys, {name: moments(name) for name in names})
@@ -102,4 +102,4 @@ class Tally:
 @cache
 def _selectors(rate: str) -> Array:
     """Which cells are the rate's events, which it counts, and all."""
-    return np.array([[cell in cells for cells in (*RATES[rate], CELLS)] for cell in CELLS], float)
+    return np.array([[cell in cells for cell in CELLS] for cells in (*RATES[rate], CELLS)], float)

@@ -11,7 +11,7 @@ from ..data.population import Population
 from ..data.tally import MetricName, Tally
 from ..errors import InputError
 from ..inference.equality import equality_test
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, total
 from ..sources.reporting import Reporting
 from ..sources.weighted import Weighted
 from .stacks import any_misfits
@@ -27,24 +27,22 @@ class Pilot:
     populations: tuple[Population, ...]
     """One for each metric."""
     weighted: dict[MetricName, Weighted]
-
-    @property
-    def rates_differ(self) -> bool:
-        """Whether the data's own model is clearly not fair."""
-        return any(equality_test(weighted).p_value < _CLEARLY for weighted in self.weighted.values())
+    rates_differ: Array
+    """Whether the data's own model is clearly not fair."""
 
 
 def pilot(tally: Tally, source: Reporting) -> Pilot:
     weighted = source.weigh(tally)
     sizes, exact = next(iter(weighted.values())).sizes, source.mechanism.noiseless
-    if misfit := [*compress(source.groups, any_misfits(weighted))]:
+    if misfit := [*compress(source.groups, _anywhere(any_misfits(weighted)))]:
         message = f"These data can't have come from this mechanism: they imply impossible counts for {listing(misfit)}."
         raise InputError(
             "mechanism_mismatch", message + " Check its ε and its groups, and that no rows were filtered out."
         )
     absent = "has no rows. Remove it, or add data." if exact else "has a recovered share that is not positive."
-    _require(sizes > 1e-14 * np.abs(sizes).sum(), source, "empty_group", absent)
-    return Pilot(tuple(_population(metric, one, sizes, source) for metric, one in weighted.items()), weighted)
+    _require(sizes > 1e-14 * total(np.abs(sizes)), source, "empty_group", absent)
+    populations = tuple(_population(metric, one, sizes, source) for metric, one in weighted.items())
+    return Pilot(populations, weighted, np.any([equality_test(one).p_value < _CLEARLY for one in weighted.values()], 0))
 
 
 def _population(metric: MetricName, weighted: Weighted, sizes: Array, source: Reporting) -> Population:
@@ -59,9 +57,9 @@ def _population(metric: MetricName, weighted: Weighted, sizes: Array, source: Re
     # Impossible sums were refused, so without noise a negative variance is their rounding.
     variances = groups.variances().clip(0 if exact else None, np.inf)
     _require(variances >= 0, source, "negative_variance", "has a negative recovered variance.")
-    kappa = float(groups.pooled_rate()[0])
-    if not variances.any():
-        message = f"The metric never varies within a group (its pooled value is {kappa:.3g}), so there is no "
+    kappa = groups.pooled_rate()[..., 0]
+    if (flat := ~variances.any(axis=-1)).any():
+        message = f"The metric never varies within a group (its pooled value is {kappa[flat][0]:.3g}), so there is no "
         raise InputError("no_variance", message + "efficiency to lose. Use data in which outcomes differ.")
     # Each metric has weights of its own, and so a count of its own to go with them.
     mean_h = groups.h / sizes
@@ -72,7 +70,7 @@ def _population(metric: MetricName, weighted: Weighted, sizes: Array, source: Re
         weighted.response_rates,
         names=weighted.groups,
         metric=metric,
-        kappa=kappa,
+        kappa=kappa if kappa.ndim else float(kappa),
         binary=groups.binary,
         mean_hh=np.maximum(groups.hh / sizes, mean_h**2),
     )
@@ -80,5 +78,10 @@ def _population(metric: MetricName, weighted: Weighted, sizes: Array, source: Re
 
 def _require(holds: Array, source: Reporting, code: str, cause: str) -> None:
     if not holds.all():
-        name = source.groups[int(holds.argmin())]
+        name = source.groups[int(_anywhere(~holds).argmax())]
         raise InputError(code, f"'{name}' {cause}{'' if source.mechanism.noiseless else _TOO_NOISY}", name=name)
+
+
+def _anywhere(flags: Array) -> Array:
+    """For each group, over any batch."""
+    return np.asarray(flags.reshape(-1, flags.shape[-1]).any(axis=0))

@@ -10,9 +10,10 @@ from ... import core
 from ...core.data.population import Reference, largest_group
 from ...core.questions.choice import best_subset_selection
 from ...core.questions.cost import constant_groups
+from ...core.questions.pilot import Pilot
 from ...schemas import common
 from ...schemas.common import Notice
-from ...schemas.mechanisms import Mechanism, NoMechanism
+from ...schemas.mechanisms import NoMechanism
 from ...schemas.populations import (
     ExactPopulation,
     RatesGroup,
@@ -39,6 +40,7 @@ from .tallies import data_warnings, pointing_into, read_data
 
 _SHARE_TOLERANCE = 0.02
 _SMALLEST_VARIANCE = 1e-80
+_NO_MECHANISM = NoMechanism(type="none")
 
 
 class People(NamedTuple):
@@ -52,12 +54,23 @@ class People(NamedTuple):
     warnings: list[Notice]
 
 
-def read_scenario(request: common.Scenario, limits: Limits) -> tuple[People, core.Mechanism]:
+class Piloted(NamedTuple):
+    """Aggregated data, and what they say of their people."""
+
+    tally: core.Tally
+    source: core.Reporting
+    pilot: Pilot
+
+
+def read_scenario(
+    request: common.Scenario, limits: Limits, piloted: Piloted | None = None
+) -> tuple[People, core.Mechanism]:
+    """`piloted` is the request's complete data, if they have been read already."""
     population, mechanism = request.population, request.mechanism
     if population.type != "statistics" and population.type != "rates" and population.keyed_by == "reported_group":
-        people, source = _aggregated(request, population, mechanism, limits)
-        return people, source.mechanism
-    people = read_people(request, limits)
+        piloted = _piloted(population, *read_data(population, mechanism, request.response_rates, limits))
+        return _aggregated(request, population, piloted), piloted.source.mechanism
+    people = read_people(request, limits, piloted)
     best = partial(best_subset_selection, populations=people.populations, reference=people.against)
     if (domain := domain_of(mechanism, limits)) is None:
         return people, read_mechanism(mechanism, Place(people.names, limits, best_subsets=best)).for_rows(people.rows)
@@ -66,7 +79,7 @@ def read_scenario(request: common.Scenario, limits: Limits) -> tuple[People, cor
     return people, source.mechanism.for_rows(people.rows)
 
 
-def read_people(request: common.People, limits: Limits) -> People:
+def read_people(request: common.People, limits: Limits, piloted: Piloted | None = None) -> People:
     """Their true groups must be known, since no mechanism is undone."""
     population = request.population
     if population.type == "statistics" or population.type == "rates":
@@ -78,7 +91,12 @@ def read_people(request: common.People, limits: Limits) -> People:
             "This route varies the mechanism, so it cannot take data that one has already privatized. Send "
             "them to /v1/cost with their mechanism, and send its answer's `population` here.",
         )
-    return _aggregated(request, population, NoMechanism(type="none"), limits)[0]
+    return _aggregated(request, population, piloted or _piloted(population, *read_complete(population, limits)))
+
+
+def read_complete(population: ExactPopulation, limits: Limits) -> tuple[core.Tally, core.Reporting]:
+    """Nobody has declined yet: a request's response rates are those of the study being planned."""
+    return read_data(population, _NO_MECHANISM, None, limits)
 
 
 def _described(request: common.People, population: StatisticsPopulation | RatesPopulation, limits: Limits) -> People:
@@ -103,12 +121,7 @@ def _described(request: common.People, population: StatisticsPopulation | RatesP
     return _people(request, [one], names, 0, None, [notice("shares_rescaled", whole=whole)] if excess > 1e-6 else [])
 
 
-def _aggregated(
-    request: common.People, population: ExactPopulation, mechanism: Mechanism, limits: Limits
-) -> tuple[People, core.Reporting]:
-    # In complete data nobody has declined yet: the response rates are those of the study being planned.
-    complete = population.keyed_by == "true_group"
-    tally, source = read_data(population, mechanism, None if complete else request.response_rates, limits)
+def _piloted(population: ExactPopulation, tally: core.Tally, source: core.Reporting) -> Piloted:
     if "ask_chance" in tally.keys:
         message = (
             "This route is about asking everyone alike, and these people were not. Use /v1/audit or"
@@ -116,18 +129,22 @@ def _aggregated(
         )
         raise Refusal("/population/groups/0/ask_chance", "not_with_proxies", message)
     with pointing_into(population, tally.keys["report"]):
-        pilot = core.pilot(tally, source)
+        return Piloted(tally, source, core.pilot(tally, source))
+
+
+def _aggregated(request: common.People, population: ExactPopulation, piloted: Piloted) -> People:
+    tally, source, pilot = piloted
     if (rows := tally.counts.sum()) >= 2**53:
         raise Refusal("/population/groups", "out_of_range", "The counts must add up to less than 2⁵³.")
     populations, names = pilot.populations, source.groups
-    if complete and (answering := ordered_response_rates(request.response_rates, names)):
+    if population.keyed_by == "true_group" and (answering := ordered_response_rates(request.response_rates, names)):
         populations = tuple(one.with_fields(response_rates=np.array(answering)) for one in populations)
     weighted = next(iter(pilot.weighted.values()))
     warnings = data_warnings(population, tally, source, weighted)
     warnings += [notice("unused_field.proxy")] if population.proxy_groups else []
     warnings += [notice("rates_differ")] if pilot.rates_differ else []
     largest = largest_group(names, weighted.populace.tolist())
-    return _people(request, populations, names, largest, int(rows), warnings), source
+    return _people(request, populations, names, largest, int(rows), warnings)
 
 
 def _people(

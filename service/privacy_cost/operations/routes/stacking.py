@@ -18,6 +18,7 @@ from ..read.people import People, read_scenario
 from ..read.validation import validation_problem
 from ..refusing import REFUSED, as_refusal
 from .cost import Figures, figures, worded
+from .stacked_pilots import piloted_together
 
 _CELLS_AT_ONCE = 100_000
 _Read: TypeAlias = tuple[int, Scenario, People, core.Mechanism]
@@ -33,10 +34,11 @@ def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> Itera
             requests[index] = validate(data)
         except ValidationError as error:
             yield index, validation_problem(error, data, prefix.format(index))
+    piloted = piloted_together(requests, limits)
     alike: dict[Hashable, list[_Read]] = defaultdict(list)
     for index, request in requests.items():
         try:
-            people, mechanism = read_scenario(request, limits)
+            people, mechanism = read_scenario(request, limits, piloted.get(index))
             alike[_shape(people, mechanism)].append((index, request, people, mechanism))
         except REFUSED as error:
             yield index, as_refusal(error).problem(prefix.format(index))

@@ -109,6 +109,30 @@ def test_the_querys_own_flags_say_what_its_rows_are(run, tmp_path):
     )
     assert ours["gaps"] == plain["gaps"]
     assert "Give --keyed-by" in run("cost", tmp_path / "result.csv", "--epsilon=1")[2]
+    assert "Give --person" in run("audit", tmp_path / "result.csv", "--keyed-by=true_group", "--max-gap=5")[2]
+
+
+@pytest.mark.parametrize("sums_of", [None, "rate_by_person", "loss"])
+@pytest.mark.parametrize(
+    ("columns", "kind"),
+    [
+        ({"prediction": "p", "metric": "selection_rate", "weight": "w"}, "rate"),
+        ({"prediction": "p", "metric": "selection_rate", "person": "id"}, "open"),
+        ({"value": "score"}, "loss"),
+        ({"value": "score", "weight": "w"}, "loss"),
+        ({"value": "score", "person": "id"}, "loss"),
+    ],
+)
+def test_the_reader_says_what_sums_are_of_or_asks(columns, kind, sums_of, rng):
+    people = pd.DataFrame({"g": [*"ab"] * 40, "id": [*range(20)] * 4, "w": rng.random(80), "score": rng.random(80)})
+    people["p"] = people.score > 0.5
+    text = duckdb.sql(aggregation_sql(Aggregation(group="g", **columns), "people")).df().to_csv(index=False)
+    request = {"text": text, "keyed_by": "true_group", "sums_of": sums_of}
+    if kind == "open" and sums_of is None:
+        assert refusal("read", **request)["pointer"] == "/sums_of"
+        return
+    population, kind = ask("read", **request)["population"], sums_of if kind == "open" else kind
+    assert (population["binary"], "clustered" in population) == (kind != "loss", kind == "rate_by_person")
 
 
 CLEAN = [

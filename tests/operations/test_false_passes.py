@@ -168,3 +168,16 @@ def test_the_new_rates_are_the_complements_of_precision_and_npv():
 )
 def test_a_field_with_no_effect_is_pointed_out(route, fields):
     assert warning_codes(ask(route, population=rates(), **fields)) == {"unused_field"}
+
+
+@pytest.mark.parametrize("route", ["audit", "monitor"])
+@pytest.mark.parametrize(("max_gap", "warned"), [(5, True), (0.42, True), (0.4, False)])
+def test_a_tolerance_in_points_on_a_small_loss_gets_a_warning(route, max_gap, warned):
+    """The root mean square is √0.17 = 0.412."""
+    period = {"period": 1} if route == "monitor" else {}
+    rows = [
+        {"name": name, "count": 1000, "sum_g": g, "sum_gg": gg, **period}
+        for name, g, gg in (("a", 200, 60), ("b", 500, 280))
+    ]
+    answer = ask(route, mechanism=NONE, population=moments(rows), max_gap=max_gap)
+    assert ("wide_tolerance" in warning_codes(answer)) == warned

@@ -3,6 +3,7 @@
 import json
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -47,10 +48,29 @@ def test_audit(page, source):
 
 def test_a_loss_is_shown_and_judged_in_its_own_units(page):
     paste(page, "name,count,sum_g,sum_gg\nmen,10000,25000,72500\nwomen,10000,28000,88400")
+    assert settled(page, ".field .error") == "Limit: give a number of at least 0, in the loss's own units."
     field(page, "tolerance").fill("0.5")
     assert settled(page, "#verdict") == "Pass"
+    page.reload()
+    assert (settled(page, "#verdict"), field(page, "tolerance").input_value()) == ("Pass", "0.5")
     assert page.locator("#rates tbody td:nth-child(3) span").all_inner_texts() == ["2.5", "2.8"]
     assert series(page, "gaps-chart")["Estimate"][0]["x"] == pytest.approx(0.3)
+    for rule in ("min_ratio", "max_gap"):
+        fill(page, rule=rule)
+    assert "in the loss's own units" in settled(page, ".field .error")
+
+
+def test_a_rate_by_person_is_never_taken_for_a_loss(page):
+    people = pd.DataFrame({"id": [*range(2000)] * 3, "race": [*"ab"] * 3000})
+    people["p"] = np.random.default_rng(0).random(6000) < np.where(people.race == "a", 0.6, 0.3)
+    columns = {"group": "race", "prediction": "p", "metric": "selection_rate", "person": "id", "keyed_by": "true_group"}
+    with duckdb.connect() as database:
+        database.register("people", people)
+        paste(page, database.sql(aggregation_sql(Aggregation(**columns), "people")).df().to_csv(index=False))
+    assert "by person, or of a weighted loss" in settled(page, ".field:has([name=sums_of]) .error")
+    fill(page, sums_of="rate_by_person")
+    answer = privacy_cost.audit(people, **columns, max_gap=0.05)
+    assert (settled(page, "#verdict"), settled(page, ".sentence")) == ("Fail", answer.summary)
 
 
 PEOPLE = (

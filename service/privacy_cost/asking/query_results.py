@@ -33,6 +33,8 @@ def is_document(text: str) -> bool:
 
 def population_in(text: str, name: object, given: Mapping[str, Any], hint: str) -> dict[str, Any]:
     """The flags that made the query may be given again. They say what its rows are."""
+    from ..operations.limits import Limits
+    from ..operations.read.query_sums import with_its_kind
     from ..operations.routes.results import reading_warnings
 
     metrics = given.get("metric") or (["selection_rate"] if "prediction" in given and "label" not in given else [None])
@@ -41,8 +43,13 @@ def population_in(text: str, name: object, given: Mapping[str, Any], hint: str) 
         "proxy_groups": list(given.get("proxy", ())) or None,
         "decimal": given.get("decimal"),
     }
+    is_loss = "value" in given or "mean_" in (metrics[0] or "")
     try:
         reading = read_result(text, given.get("keyed_by"), **facts)
+        if "person" in given:
+            population = reading.population | {"clustered": True, "binary": not is_loss}
+        else:
+            population = with_its_kind(reading.population, "loss" if is_loss else None, Limits())
     except ResultError as error:
         if error.code == "no_header":
             raise QuestionError(f"{name} is not JSON, nor a query's result.{hint}") from None
@@ -50,10 +57,10 @@ def population_in(text: str, name: object, given: Mapping[str, Any], hint: str) 
             "keyed_by": "--keyed-by",
             "metric": "--metric",
             "proxy_groups": "--proxy GROUP=COLUMN, as the query had",
+            "sums_of": "--person COLUMN if its query had that, or --value COLUMN if these are weighted sums of a loss",
         }
         advice = f"Give {flags[error.field]}." if error.field in flags else error
         raise QuestionError(f"{name} is a table of counts. {advice}") from None
     for warning in reading_warnings(reading):
         note(warning.message)
-    per_person = {"clustered": True, "binary": "value" not in given and "mean_" not in (metrics[0] or "")}
-    return reading.population | (per_person if "person" in given else {})
+    return population

@@ -1,6 +1,6 @@
 """Reading a query's result."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field
 
@@ -8,6 +8,8 @@ from ..terms.metrics import Metric
 from .common import Answer
 from .fields import Count, NonNegative, Request
 from .populations import KeyedBy, ProxyGroups
+
+SumsOf: TypeAlias = Literal["rate_by_person", "loss"]
 
 
 class ReadRequest(Request):
@@ -21,6 +23,8 @@ class ReadRequest(Request):
     proxy_groups: ProxyGroups = None
     noise_deviation: NonNegative | None = None
     """Needed for `events` and `others`, which are noisy counts."""
+    sums_of: SumsOf | None = None
+    """Needed where the sums could be those of a query with `--person`, or of a weighted loss between 0 and 1."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark, where the numbers leave it open."""
 
@@ -29,6 +33,6 @@ class ReadResult(Answer):
     """The population that the text holds."""
 
     population: dict[str, Any]
-    """Ready to send to the route that takes its `type`, which checks its sums."""
+    """Ready to send to the route that takes its `type`, which checks its sums. `moments` come with `binary`."""
     lines: list[Count]
     """For each of its rows, the line of the text; for JSON, its position from 1."""

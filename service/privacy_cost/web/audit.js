@@ -19,6 +19,7 @@ const PLACES = {
   "/metric": metric,
   "/reference": reference,
   "/noise_deviation": fields.noise_deviation,
+  "/sums_of": fields.sums_of,
   "/proxy_groups": fields.proxy_groups,
   "/exclude": fields.exclude,
   "/exclude_below": fields.exclude_below,
@@ -34,23 +35,22 @@ async function read(signal) {
     keyed_by: "reported_group",
     metric: metric.value || undefined,
     noise_deviation: fields.noise_deviation.value ? fields.noise_deviation.valueAsNumber : undefined,
+    sums_of: fields.sums_of.selectedIndex > 0 ? fields.sums_of.value : undefined,
     proxy_groups: fields.proxy_groups.value.trim() ? linesOf(fields.proxy_groups) : undefined,
   };
   const asked = JSON.stringify(request);
   if (asked !== reading.asked) reading = { asked, ...(await post("v1/read", request, signal)) };
-  const { population } = reading;
-  if (population.type !== "moments") return population;
-  // The tolerance is in points for a rate alone. The request says which this is, so the service can't see it otherwise.
-  return { ...population, binary: population.groups.every((row) => row.sum_gg === (row.sum_gh ?? row.sum_g)) };
+  return reading.population;
 }
 
 /** Shows the fields that these counts call for, and gives what they say. */
-function optionsFor({ type, groups, binary, proxy_groups: proxy }) {
+function optionsFor({ type, groups, binary, clustered, proxy_groups: proxy }) {
   const has = (key) => groups.some((row) => (row[key] ?? null) !== null);
   const wanted = { segments: has("segment"), answering: Boolean(proxy) || has("ask_chance") };
   const shown = { ...wanted, metric: type === "confusion_counts", noise_deviation: type === "noisy_counts", proxy_groups: proxy && fields.proxy_groups.value };
+  shown.sums_of = fields.sums_of.selectedIndex > 0 && has("sum_h") && (clustered || !binary);
   for (const [name, isShown] of Object.entries(shown)) fields[name].closest(".field").hidden = !isShown;
-  fields.rule.options[0].textContent = binary === false ? "Largest gap, in the loss's units" : "Largest gap, points";
+  tolerance.measure(binary === false ? "loss" : "rate");
   checkFields(form);
   const isDrawn = wanted.answering && fields.answering.value === "at_random";
   return { segments: wanted.segments ? fields.segments.value : undefined, answering: isDrawn ? "at_random" : undefined };
@@ -89,6 +89,8 @@ byId("mechanism-picker").addEventListener("change", async ({ target: { files } }
 export default {
   path: "v1/audit",
 
+  beforeRestoring: tolerance.forgetMeasure,
+
   arrange() {
     showIf(form, ".randomized", mechanism.value === "randomized_response");
     showIf(form, ".from-file", mechanism.value === "file");
@@ -108,7 +110,7 @@ export default {
       exclude: fields.exclude.value.trim() ? linesOf(fields.exclude) : undefined,
       exclude_below: fraction(fields.exclude_below) || undefined,
       ...options,
-      ...tolerance.read(population.binary !== false),
+      ...tolerance.read(),
     };
   },
 

@@ -29,7 +29,8 @@ function cureFor(field) {
   if (field.tagName === "SELECT") return "choose one";
   if (field.type !== "number") return "fill this in";
   const [low, high] = [field.min, field.max].map((end) => rounded(Number(end), 9));
-  return `give a ${field.step === "any" ? "" : "whole "}number ${field.max ? `from ${low} to ${high}` : `of at least ${low}`}`;
+  const range = field.max ? `from ${low} to ${high}` : `of at least ${low}`;
+  return `give a ${field.step === "any" ? "" : "whole "}number ${range}${field.dataset.units ? `, ${field.dataset.units}` : ""}`;
 }
 
 export function clearErrors(panel) {

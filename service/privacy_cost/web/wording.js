@@ -48,6 +48,7 @@ const ERRORS = {
   invalid_rows: swapping([/, or make the query again with.*/, ", and run the query again."]),
   missing_field: swapping(
     [/^These rows need `noise_deviation`.*/, "These counts have noise. Give its standard deviation."],
+    [/Give `sums_of`\.$/, "Say which."],
     [/^These rows need `proxy_groups`.*/, "These rows have a proxy. Name its groups, in the order of its chances."],
     [/^For reported data, add the `subset_size`.*/, "The file does not say how many groups a report holds."],
     [/^Other rows have an? `(\w+?)(_chance)?`.*/, (_, what) => `Other rows have a ${what === "ask" ? "chance to be asked" : what}, so this one needs one too.`],

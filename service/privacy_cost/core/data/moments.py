@@ -91,6 +91,11 @@ class Moments:
         centred = self.gg - divide(self.g * self.g, self.count, 0.0)
         return bool(0 < np.abs(centred).sum() < 1e-10 * self.gg.sum())
 
+    @property
+    def root_mean_square(self) -> float:
+        """A typical size of g / h, whatever its sign."""
+        return float(np.sqrt(divide(self.gg.sum(), self.hh.sum(), 0.0)))
+
     def pooled_rate(self) -> Array:
         """κ = Σg / Σh, with the last axis kept."""
         return divide(total(self.g), total(self.h), 0.0)

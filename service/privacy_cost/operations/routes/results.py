@@ -6,6 +6,7 @@ from ...schemas.common import Notice
 from ...terms.names import listing
 from ..limits import Limits, check_limit
 from ..problems import Refusal
+from ..read.query_sums import with_its_kind
 from ..say.warnings import notice
 
 
@@ -17,13 +18,12 @@ def answer(request: ReadRequest, limits: Limits) -> ReadResult:
         reading = read_result(
             request.text, request.keyed_by, decimal={"point": ".", "comma": ","}.get(request.decimal or ""), **facts
         )
+        check_limit(len(reading.lines), limits.max_report_rows, "/text", "The number of rows", "Use coarser segments.")
+        population = with_its_kind(reading.population, request.sums_of, limits)
     except ResultError as error:
         raise Refusal(f"/{error.field}", error.code, str(error)) from None
-    check_limit(len(reading.lines), limits.max_report_rows, "/text", "The number of rows", "Use coarser segments.")
     summary = f"The text holds {len(reading.lines):,} rows of `{reading.population['type']}`."
-    return ReadResult(
-        summary=summary, warnings=reading_warnings(reading), population=reading.population, lines=reading.lines
-    )
+    return ReadResult(summary=summary, warnings=reading_warnings(reading), population=population, lines=reading.lines)
 
 
 def reading_warnings(reading: Reading) -> list[Notice]:

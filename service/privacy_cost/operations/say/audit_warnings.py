@@ -51,6 +51,8 @@ def assumption_warnings(request: AuditRequest, source: core.Reporting, weighted:
         warnings.append(notice("unreported_row_absent"))
     if request.min_ratio is not None and request.compare_to == "overall":
         warnings.append(notice("not_four_fifths"))
+    if request.max_gap and not weighted.sums.binary and request.max_gap > (typical := weighted.sums.root_mean_square):
+        warnings.append(notice("wide_tolerance", tolerance=request.max_gap, typical=typical))
     return warnings
 
 

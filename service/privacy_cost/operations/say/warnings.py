@@ -171,6 +171,10 @@ MESSAGES = {
     "unused_field.response_rates": "Data keyed by `true_group` are complete, so `response_rates` is not used.",
     "unused_field.power": "`bound_gap` uses `confidence`; `power` is not used.",
     "unused_field.sample_size": "This route finds the sample size; `sample_size` is not used.",
+    "wide_tolerance": (
+        "The tolerance, {tolerance:g}, is larger than a typical value of this metric, {typical:.3g}. It is in the "
+        "metric's own units, and not in points or percent."
+    ),
     "zero_variance.audit": "For {names}, every row has the same value, so the interval has no width.",
     "zero_variance.plan": (
         "The metric does not vary within {names}. If that is an accident of few rows, the figures "

@@ -180,6 +180,10 @@ def test_long_names_are_never_cut(page):
     assert drawn == shown
     assert len(set(drawn)) == 4
     assert fits(page)
+    lines = "Chart.getChart('gaps-chart').scales.y.ticks[0].label.length"
+    on_a_phone = page.evaluate(lines)
+    page.set_viewport_size({"width": 700, "height": 320})
+    page.wait_for_function(f"() => {lines} < {on_a_phone}")
 
 
 def test_the_report_is_downloaded_and_is_what_prints(page):

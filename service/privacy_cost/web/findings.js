@@ -108,6 +108,10 @@ function showTables(request, gaps, { rates, provenance }) {
   );
 }
 
+// Labels are wrapped for one width, which a turned phone no longer has.
+let drawChart;
+addEventListener("resize", () => byId("gaps-chart").offsetParent && drawChart?.());
+
 export function showFindings(request, answer) {
   const gaps = judgedGaps(answer);
   const against = { highest: "the highest rate", overall: "everyone" }[request.compare_to] ?? answer.reference;
@@ -116,6 +120,7 @@ export function showFindings(request, answer) {
   byId("gaps-caption").textContent = [`${request.min_ratio === undefined ? "Gap from" : "Ratio to"} ${against}`, ...notes].join(", ");
   byId("every-pair").hidden = request.compare_to === "overall";
   showDeciding(request, answer);
-  showChart(request, gaps.slice(0, MOST_DRAWN));
+  drawChart = () => showChart(request, gaps.slice(0, MOST_DRAWN));
+  drawChart();
   showTables(request, gaps, answer);
 }

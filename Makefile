@@ -23,7 +23,7 @@ lint: .venv-dev/installed
 	$(DEV)/mypy
 	$(DEV)/lint-imports
 
-# Needs the programs that .ci/run installs: PostgreSQL, Go, Java, Node.js, Chromium and nginx.
+# Needs the programs that .ci/run installs: PostgreSQL, Go, Java, Node.js, Chromium, nginx and kubectl.
 system-test: .venv-dev/installed
 	$(DEV)/pytest -m system -n 2 --dist loadfile $(ARGS)
 

@@ -1,4 +1,4 @@
-"""schemathesis against a live server, seeded, until it has had a number of requests (default 20,000)."""
+"""schemathesis against a live server, seeded, until it has had a number of requests (default 40,000)."""
 
 import json
 import os
@@ -49,7 +49,7 @@ def statuses(server):
 
 
 if __name__ == "__main__":
-    wanted = int(sys.argv[1]) if sys.argv[1:] else 20_000
+    wanted = int(sys.argv[1]) if sys.argv[1:] else 40_000
     with running() as live:
         for seed in range(100):
             result = run_schemathesis(

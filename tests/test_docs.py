@@ -2,7 +2,6 @@
 
 import asyncio
 import doctest
-import json
 import re
 
 import httpx
@@ -13,31 +12,8 @@ from fastapi import Depends, FastAPI
 
 from privacy_cost.api.settings import PREFIX, Settings
 from privacy_cost.operations.say.warnings import MESSAGES
+from tests.manual import GUIDES, PAGES, blocks, check_page, check_readme_example, commands
 from tests.support import ROOT, ask, output_of, randomized, rates
-
-PAGES = [ROOT / "README.md", ROOT / "openapi/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
-
-
-def assert_shown(actual, shown):
-    """The manual shows some of an answer's fields, to four digits."""
-    if isinstance(shown, dict):
-        for field, value in shown.items():
-            assert_shown(actual[field], value)
-    elif isinstance(shown, list):
-        for pair in zip(actual, shown, strict=True):
-            assert_shown(*pair)
-    else:
-        assert actual == (pytest.approx(shown, rel=5e-4) if isinstance(shown, float) else shown)
-
-
-def check_readme_example(server):
-    for command, shown in zip(blocks("README.md", "sh")[1:], blocks("README.md", "json"), strict=True):
-        answer = json.loads(output_of("sh", "-c", command.replace("127.0.0.1:8000", f"127.0.0.1:{server.port}")))
-        assert_shown(answer, json.loads(shown))
 
 
 def test_the_readmes_request_gets_its_answer(server):
@@ -45,10 +21,7 @@ def test_the_readmes_request_gets_its_answer(server):
 
 
 def test_the_tutorial_prints_what_it_shows(tmp_path):
-    script = "\n".join(blocks("docs/tutorial.md", "sh")[1:])
-    printed = output_of("bash", "-e", "-c", script, cwd=tmp_path)
-    for shown in blocks("docs/tutorial.md", "text"):
-        assert shown in printed
+    check_page("docs/tutorial.md", first_block=1, cwd=tmp_path)
 
 
 def test_the_librarys_examples():
@@ -115,9 +88,16 @@ def test_every_setting_and_warning_is_documented():
     assert [key for key in MESSAGES if f"`{key.partition('.')[0]}`" not in api] == []
 
 
-@pytest.mark.parametrize(
-    "guide", [*sorted((ROOT / "docs/guides").glob("*.md")), ROOT / "docs/mechanisms.md"], ids=lambda page: page.stem
-)
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda page: page.stem)
 def test_a_guide_prints_what_it_shows(tmp_path, guide):
-    printed = output_of("bash", "-e", "-c", "\n".join(blocks(guide, "sh")), cwd=tmp_path)
-    assert [shown for shown in blocks(guide, "text") if shown.strip() not in printed] == []
+    check_page(guide, cwd=tmp_path)
+
+
+def test_the_developers_commands_exist():
+    """Most are the tests themselves, or measurements that take up to an hour."""
+    named = [one.split() for page in PAGES for one in commands(page)]
+    targets = {words[1] for words in named if words[:1] == ["make"]}
+    assert {"test", "bench"} <= targets <= set(re.search(r"\.PHONY:(.*)", (ROOT / "Makefile").read_text())[1].split())
+    modules = {words[2].replace(".", "/") for words in named if words[:2] == ["python", "-m"]}
+    assert modules
+    assert [name for name in modules if "__main__" not in (ROOT / f"{name}.py").read_text()] == []

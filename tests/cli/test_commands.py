@@ -9,8 +9,8 @@ import pytest
 from benchmarks.servers import free_port
 from privacy_cost.api.examples import EXAMPLES
 from privacy_cost.api.settings import Settings
+from tests.manual import blocks
 from tests.support import COMPAS, ROOT, ask, events, public_data
-from tests.test_docs import blocks
 
 COLUMNS = ["--group", "g", "--prediction", "p", "--metric", "selection_rate"]
 

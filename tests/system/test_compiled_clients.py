@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.manual import command_with
 from tests.support import NONE, ROOT, events, output_of, rates, reply
-from tests.test_docs import blocks
 
 pytestmark = pytest.mark.system
 CALLERS = Path(__file__).with_name("callers")
@@ -22,12 +22,7 @@ FURTHER = [
 
 
 def generate(language, folder):
-    (command,) = (
-        line
-        for line in blocks("openapi/README.md", "sh")[0].replace("\\\n", "").splitlines()
-        if f"-g {language}" in line
-    )
-    output_of("sh", "-c", command, cwd=folder)
+    output_of("sh", "-c", command_with(f"-g {language}", "openapi/README.md"), cwd=folder)
     return folder / language
 
 

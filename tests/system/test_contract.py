@@ -2,12 +2,14 @@
 
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
 from benchmarks.fuzz import run_schemathesis
+from tests.manual import command_with
 from tests.support import ROOT, output_of
 
 pytestmark = pytest.mark.system
@@ -15,18 +17,13 @@ DOCUMENT, RELEASED = ROOT / "openapi/openapi.json", ROOT / "openapi/released.jso
 GOOD_AND_BAD = [pytest.approx((1 - 2 * 0.2) ** 2), "/reference"]
 
 
+def generate(words, folder):
+    shutil.copy(DOCUMENT, folder)
+    output_of("sh", "-c", command_with(words, "openapi/README.md"), cwd=folder)
+
+
 def test_the_generated_python_client(server, tmp_path):
-    output_of(
-        "openapi-python-client",
-        "generate",
-        "--path",
-        DOCUMENT,
-        "--meta",
-        "none",
-        "--output-path",
-        tmp_path / "generated",
-        "--fail-on-warning",
-    )
+    generate("openapi-python-client generate", tmp_path)
     printed = output_of(
         sys.executable, Path(__file__).with_name("callers") / "call.py", server.url, env={"PYTHONPATH": str(tmp_path)}
     )
@@ -34,30 +31,8 @@ def test_the_generated_python_client(server, tmp_path):
 
 
 def test_the_generated_typescript_client(server, node_project):
-    output_of(
-        "npx",
-        "--no",
-        "--",
-        "openapi-typescript",
-        DOCUMENT,
-        "--default-non-nullable=false",
-        "-o",
-        "schema.d.ts",
-        cwd=node_project,
-    )
-    output_of(
-        "npx",
-        "--no",
-        "--",
-        "tsc",
-        "--strict",
-        "--target",
-        "es2022",
-        "--module",
-        "nodenext",
-        "call.ts",
-        cwd=node_project,
-    )
+    generate("npx openapi-typescript", node_project)
+    output_of("sh", "-c", "npx --no -- tsc --strict --target es2022 --module nodenext call.ts", cwd=node_project)
     assert json.loads(output_of("node", "call.js", server.url, cwd=node_project)) == GOOD_AND_BAD
 
 

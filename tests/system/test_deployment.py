@@ -1,5 +1,10 @@
 """The package as users install it, and the replicas as operators run them."""
 
+import base64
+import json
+import os
+import shutil
+import subprocess
 import sys
 
 import httpx
@@ -9,8 +14,8 @@ from benchmarks.resilience import failover_statuses
 from benchmarks.servers import free_port, proxy, running
 from privacy_cost import __version__
 from privacy_cost.schemas import Problem
+from tests.manual import check_readme_example, command_with
 from tests.support import ROOT, output_of
-from tests.test_docs import check_readme_example
 
 pytestmark = pytest.mark.system
 
@@ -75,6 +80,31 @@ def test_every_compose_service_is_confined():
     )
     for service in services.values():
         assert (service["read_only"], service["cap_drop"], "mem_limit" in service) == (True, ["ALL"], True)
+
+
+def test_the_manuals_compose_command_gives_each_replica_the_keys():
+    """As far as Compose goes without an engine: `config` stands in for `up`."""
+    compose = "docker-compose" if shutil.which("docker-compose") else "docker compose"
+    if subprocess.run(f"{compose} version", shell=True, capture_output=True).returncode:
+        pytest.skip("Docker Compose is not installed")
+    command = command_with("docker compose up --build", "docs/deployment.md")
+    command = command.replace("docker compose up --build", f"{compose} config --format json")
+    *replicas, front = sorted(
+        json.loads(output_of("sh", "-c", command, cwd=ROOT))["services"].values(), key=lambda one: "ports" in one
+    )
+    assert [one["environment"]["PRIVACY_COST_API_KEYS"] for one in replicas] == ["first-key,second-key"] * 2
+    assert [(one["host_ip"], one["published"]) for one in front["ports"]] == [("127.0.0.1", "8000")]
+
+
+def test_the_manuals_secret_is_the_one_that_the_manifest_reads(server):
+    import yaml
+
+    # kubectl may ask a cluster for its version even in a dry run, so it is given an address of ours.
+    command = command_with("kubectl create", "docs/deployment.md") + f" --dry-run=client -o json --server {server.url}"
+    secret = json.loads(output_of("sh", "-c", command, env={"KUBECONFIG": os.devnull}))
+    deployment, _ = yaml.safe_load_all((ROOT / "deploy/kubernetes.yaml").read_text())
+    wanted = deployment["spec"]["template"]["spec"]["containers"][0]["env"][0]["valueFrom"]["secretKeyRef"]
+    assert (secret["metadata"]["name"], base64.b64decode(secret["data"][wanted["key"]])) == (wanted["name"], b"KEY")
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from tests.collecting.laws import DRAWS, MECHANISMS, fits, law
+from tests.manual import blocks
 from tests.support import ROOT, output_of
-from tests.test_docs import blocks
 
 pytestmark = pytest.mark.system
 MODULE = ROOT / "service/privacy_cost/web/randomize.js"

@@ -1,5 +1,6 @@
 """Running the application under uvicorn."""
 
+import gc
 import ipaddress
 import logging
 import logging.config
@@ -9,6 +10,7 @@ import tempfile
 from contextlib import ExitStack
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from .logs import logging_config
 from .protocol import Protocol
@@ -16,6 +18,8 @@ from .settings import Settings
 
 # Longer than the proxy's own keep-alive, so that the proxy never reuses a connection that is being closed.
 _KEEP_ALIVE_SECONDS = 75
+# More than the requests in flight hold, so that only real garbage starts a collection.
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 def serve(settings: Settings) -> None:
@@ -33,7 +37,7 @@ def serve(settings: Settings) -> None:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="privacy-cost-metrics-"))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         uvicorn.run(
-            "privacy_cost.api.app:create_app",
+            f"{__name__}:own_process_app",
             factory=True,
             host=settings.host,
             port=settings.port,
@@ -47,6 +51,17 @@ def serve(settings: Settings) -> None:
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=math.ceil(settings.deadline_seconds) + 2,
         )
+
+
+def own_process_app() -> ASGIApp:
+    """The application, where the garbage collector is ours to tune."""
+    from .app import create_app
+
+    app = create_app()
+    # Under load it would scan all that was imported about once a second, and hold the event loop for 60 ms each time.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    return app
 
 
 def _is_loopback(host: str) -> bool:

@@ -112,6 +112,13 @@ def test_the_querys_own_flags_say_what_its_rows_are(run, tmp_path):
     assert "Give --person" in run("audit", tmp_path / "result.csv", "--keyed-by=true_group", "--max-gap=5")[2]
 
 
+def test_a_day_without_losses_joins_the_other_days_of_a_loss(run, tmp_path):
+    for day, sums in (("01", "0,0"), ("02", "250,725")):
+        (tmp_path / f"2026-01-{day}.csv").write_text(f"name,count,sum_g,sum_gg\na,100,{sums}\nb,100,{sums}")
+    printed = run("monitor", *sorted(tmp_path.iterdir()), "--keyed-by=true_group", "--max-gap=1", "--json")[1]
+    assert json.loads(printed)["sample_size"] == 400
+
+
 @pytest.mark.parametrize("sums_of", [None, "rate_by_person", "loss"])
 @pytest.mark.parametrize(
     ("columns", "kind"),

@@ -34,7 +34,7 @@ def is_document(text: str) -> bool:
 def population_in(text: str, name: object, given: Mapping[str, Any], hint: str) -> dict[str, Any]:
     """The flags that made the query may be given again. They say what its rows are."""
     from ..operations.limits import Limits
-    from ..operations.read.query_sums import with_its_kind
+    from ..operations.read.query_sums import kind_of
     from ..operations.routes.results import reading_warnings
 
     metrics = given.get("metric") or (["selection_rate"] if "prediction" in given and "label" not in given else [None])
@@ -46,10 +46,9 @@ def population_in(text: str, name: object, given: Mapping[str, Any], hint: str) 
     is_loss = "value" in given or "mean_" in (metrics[0] or "")
     try:
         reading = read_result(text, given.get("keyed_by"), **facts)
-        if "person" in given:
-            population = reading.population | {"clustered": True, "binary": not is_loss}
-        else:
-            population = with_its_kind(reading.population, "loss" if is_loss else None, Limits())
+        if not (is_loss or "person" in given):
+            # Only to refuse what is open. One day of a monitor's loss can look like a rate, so no file is marked alone.
+            kind_of(reading.population, None, Limits())
     except ResultError as error:
         if error.code == "no_header":
             raise QuestionError(f"{name} is not JSON, nor a query's result.{hint}") from None
@@ -63,4 +62,4 @@ def population_in(text: str, name: object, given: Mapping[str, Any], hint: str) 
         raise QuestionError(f"{name} is a table of counts. {advice}") from None
     for warning in reading_warnings(reading):
         note(warning.message)
-    return population
+    return reading.population | ({"clustered": True, "binary": not is_loss} if "person" in given else {})

@@ -11,32 +11,28 @@ from .tallies import read_tally
 _KINDS = {"rate": {"binary": True}, "rate_by_person": {"binary": True, "clustered": True}, "loss": {"binary": False}}
 
 
-def with_its_kind(population: Json, sums_of: SumsOf | None, limits: Limits) -> Json:
-    """`sums_of` decides only where the sums leave it open. Those of no kind are left for their route to refuse."""
+def kind_of(population: Json, sums_of: SumsOf | None, limits: Limits) -> Json:
+    """The population's fields that say it. `sums_of` decides only where the sums leave it open."""
     if population["type"] != "moments":
-        return population
-    if _is_possible(rate := population | _KINDS["rate"], limits):
-        return rate
-    if not _is_possible(loss := population | _KINDS["loss"], limits):
-        return population
+        return {}
+    if _can_be(population, "rate", limits):
+        return _KINDS["rate"]
+    if not _can_be(population, "loss", limits):
+        return {}  # Their route will say what is wrong with them.
     # A query by person always has `sum_h`, and only that of a loss has `negative_rows`.
     first = population["groups"][0]
-    if (
-        "sum_h" not in first
-        or "negative_rows" in first
-        or not _is_possible(population | _KINDS["rate_by_person"], limits)
-    ):
-        return loss
+    if "sum_h" not in first or "negative_rows" in first or not _can_be(population, "rate_by_person", limits):
+        return _KINDS["loss"]
     if sums_of is None:
         message = "These sums could be of a rate that was added up by person, or of a weighted loss. Give `sums_of`."
         raise ResultError("missing_field", message, field="sums_of")
-    return population | _KINDS[sums_of]
+    return _KINDS[sums_of]
 
 
-def _is_possible(population: Json, limits: Limits) -> bool:
+def _can_be(population: Json, kind: str, limits: Limits) -> bool:
     set_valued = any(row.get("pattern") for row in population["groups"])
     try:
-        read_tally(MomentsPopulation.model_validate(population), set_valued, limits)
+        read_tally(MomentsPopulation.model_validate(population | _KINDS[kind]), set_valued, limits)
     except REFUSED:
         return False
     return True

@@ -6,7 +6,7 @@ from ...schemas.common import Notice
 from ...terms.names import listing
 from ..limits import Limits, check_limit
 from ..problems import Refusal
-from ..read.query_sums import with_its_kind
+from ..read.query_sums import kind_of
 from ..say.warnings import notice
 
 
@@ -19,7 +19,7 @@ def answer(request: ReadRequest, limits: Limits) -> ReadResult:
             request.text, request.keyed_by, decimal={"point": ".", "comma": ","}.get(request.decimal or ""), **facts
         )
         check_limit(len(reading.lines), limits.max_report_rows, "/text", "The number of rows", "Use coarser segments.")
-        population = with_its_kind(reading.population, request.sums_of, limits)
+        population = reading.population | kind_of(reading.population, request.sums_of, limits)
     except ResultError as error:
         raise Refusal(f"/{error.field}", error.code, str(error)) from None
     summary = f"The text holds {len(reading.lines):,} rows of `{reading.population['type']}`."

@@ -1,6 +1,7 @@
 """The explorer's Audit tab, with its numbers checked against the API and the command."""
 
 import json
+from urllib.parse import urlencode
 
 import duckdb
 import numpy as np
@@ -11,7 +12,7 @@ import privacy_cost
 from privacy_cost.tables import Aggregation, aggregation_sql
 from tests.postgres import postgres_server
 from tests.support import NONE, ask, confusion, output_of, randomized
-from tests.web.steps import cells, field, fill, fits, paste, series, settled
+from tests.web.steps import cells, field, fill, fits, open_link, paste, series, settled
 
 pytestmark = pytest.mark.system
 PASTES = {
@@ -58,6 +59,22 @@ def test_a_loss_is_shown_and_judged_in_its_own_units(page):
     for rule in ("min_ratio", "max_gap"):
         fill(page, rule=rule)
     assert "in the loss's own units" in settled(page, ".field .error")
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [
+        "name,count,sum_g,sum_gg\na,10000,25000,72500\nb,10000,28000,88400",
+        "name,count,sum_g,sum_gg,sum_h,sum_hh,sum_gh\na,900,600,800,1800,3600,1200\nb,900,1200,2000,1800,3600,2400",
+    ],
+    ids=["plain", "weighted"],
+)
+def test_a_format_1_links_limit_for_a_loss_was_in_hundredths(page, counts):
+    fields = {"counts": counts, "metric": "selection_rate", "mechanism": "none", "epsilon": 1, "domain": ""}
+    open_link(page, f"#v=1&tab=audit&{urlencode(fields)}&rule=max_gap&tolerance=5&reference=")
+    for _ in range(2):
+        assert (settled(page, "#verdict"), field(page, "tolerance").input_value()) == ("Fail", "0.05")
+        page.reload()
 
 
 def test_a_rate_by_person_is_never_taken_for_a_loss(page):
@@ -184,6 +201,9 @@ def test_long_names_are_never_cut(page):
     on_a_phone = page.evaluate(lines)
     page.set_viewport_size({"width": 700, "height": 320})
     page.wait_for_function(f"() => {lines} < {on_a_phone}")
+    page.set_viewport_size({"width": 900, "height": 700})
+    page.wait_for_function("() => document.querySelector('#gaps-chart').offsetWidth < 500")
+    assert fits(page)
 
 
 def test_the_report_is_downloaded_and_is_what_prints(page):

@@ -63,7 +63,7 @@ def test_links_of_format_1_open(page):
 def test_a_link_of_format_2_opens(page):
     open_link(page, FORMAT_2_LINK)
     assert (settled(page, "#verdict"), settled(page, "#gaps-caption")) == ("Pass", "Ratio to the highest rate")
-    assert page.url.endswith(FORMAT_2_LINK)
+    assert {*FORMAT_2_LINK[1:].split("&")} <= {*page.url.partition("#")[2].split("&")}
     assert field(page, "exclude").is_visible()
     open_link(page, AUDIT_LINK)
     assert field(page, "exclude").input_value() == ""

@@ -50,7 +50,7 @@ function optionsFor({ type, groups, binary, clustered, proxy_groups: proxy }) {
   const shown = { ...wanted, metric: type === "confusion_counts", noise_deviation: type === "noisy_counts", proxy_groups: proxy && fields.proxy_groups.value };
   shown.sums_of = fields.sums_of.selectedIndex > 0 && has("sum_h") && (clustered || !binary);
   for (const [name, isShown] of Object.entries(shown)) fields[name].closest(".field").hidden = !isShown;
-  tolerance.measure(binary === false ? "loss" : "rate");
+  tolerance.applyTo(binary === false ? "loss" : "rate");
   checkFields(form);
   const isDrawn = wanted.answering && fields.answering.value === "at_random";
   return { segments: wanted.segments ? fields.segments.value : undefined, answering: isDrawn ? "at_random" : undefined };
@@ -88,8 +88,6 @@ byId("mechanism-picker").addEventListener("change", async ({ target: { files } }
 
 export default {
   path: "v1/audit",
-
-  beforeRestoring: tolerance.forgetMeasure,
 
   arrange() {
     showIf(form, ".randomized", mechanism.value === "randomized_response");

@@ -1,5 +1,6 @@
 // The page's state in the URL's fragment, which browsers never send to a server.
 // People keep links, so every format stays readable: v, tab, the form's fields by name, and from format 2 on, `end`.
+// A field that came later has `data-since`, and `data-before` if older links meant something other than its default.
 
 const VERSION = 2;
 
@@ -37,7 +38,7 @@ export function restore(state) {
     const index = (seen[field.name] = (seen[field.name] ?? -1) + 1);
     const isNewer = Number(field.dataset.since) > Number(state.get("v"));
     // A field that a cut-off link lacks is left empty, and is asked for, not filled from the example.
-    field.value = isNewer ? defaultOf(field) : (state.getAll(field.name)[index] ?? "");
+    field.value = isNewer ? (field.dataset.before ?? defaultOf(field)) : (state.getAll(field.name)[index] ?? "");
     if (field.value !== defaultOf(field)) field.closest("details")?.setAttribute("open", "");
   }
 }

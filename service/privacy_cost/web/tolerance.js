@@ -3,30 +3,33 @@
 import { announceChange } from "./dom.js";
 import { fraction } from "./numbers.js";
 
-const UNITS = { rate: "in points", loss: "in the loss's own units" };
-
 export function toleranceOf(form) {
-  const { rule, tolerance } = form.elements;
-  let measured = "rate";
+  // `limit_of` is what the limit was given for. It is a field, so that a link keeps it. A plan has only rates.
+  const { rule, tolerance, limit_of: limitOf } = form.elements;
   const isGap = () => rule.value === "max_gap";
-  const isOfLoss = () => isGap() && measured === "loss";
+  const isOfLoss = () => isGap() && limitOf?.value === "loss";
+  const change = (value) => announceChange(Object.assign(tolerance, { value }));
   rule.addEventListener("input", () => (tolerance.value = isOfLoss() ? "" : isGap() ? 5 : 80));
+
+  function arrange() {
+    Object.assign(tolerance, isGap() ? { min: 0, max: "" } : { min: 1, max: 100 });
+    tolerance.dataset.units = isOfLoss() ? "in the loss's own units" : "";
+    if (limitOf) rule.options[0].textContent = limitOf.value === "loss" ? "Largest gap, own units" : "Largest gap, points";
+  }
+
+  /** A limit of 5 points would pass almost any loss as 5 of its units, so it is converted or asked for again. */
+  function applyTo(kind) {
+    const before = limitOf.value;
+    limitOf.value = kind;
+    arrange();
+    if (!isGap() || !before || before === kind) return;
+    if (before !== "hundredths") change("");
+    else if (kind === "loss") change(fraction(tolerance));
+  }
+
   return {
-    arrange() {
-      Object.assign(tolerance, isGap() ? { min: 0, max: "" } : { min: 1, max: 100 });
-      tolerance.dataset.units = (isGap() && UNITS[measured]) || "";
-    },
-
-    /** A limit of 5 points would pass almost any loss as 5 of its units, so it is asked for again. */
-    measure(kind) {
-      const isStale = isGap() && measured !== null && measured !== kind;
-      measured = kind;
-      rule.querySelector("[value=max_gap]").textContent = kind === "loss" ? "Largest gap, in the loss's units" : "Largest gap, points";
-      if (isStale) announceChange(Object.assign(tolerance, { value: "" }));
-    },
-
-    /** A link's limit goes with the link's counts. */
-    forgetMeasure: () => (measured = null),
+    arrange,
+    applyTo,
     read: () => ({ [rule.value]: isOfLoss() ? tolerance.valueAsNumber : fraction(tolerance) }),
     places: { "/max_gap": tolerance, "/min_ratio": tolerance },
   };

@@ -8,6 +8,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from privacy_cost.schemas.routes import ROUTES
+
 from .servers import ROOT, running
 
 CONFIGURATION = """
@@ -42,10 +44,14 @@ def run_schemathesis(server, examples, seed, phases="examples,coverage,fuzzing",
         )
 
 
-def statuses(server):
-    return Counter(
-        entry["status"] for entry in map(json.loads, server.log.read_text().splitlines()) if "status" in entry
-    )
+def progress(server):
+    """The number of requests so far, and a line about them."""
+    requests = [entry for entry in map(json.loads, server.log.read_text().splitlines()) if "status" in entry]
+    statuses = Counter(entry["status"] for entry in requests)
+    computed = Counter(entry["route"] for entry in requests if entry["status"] == 200)
+    fewest, path = min((computed[route.path], route.path) for route in ROUTES.values())
+    share = statuses[200] / len(requests)
+    return len(requests), f"{share:.0%} computed, the fewest for {path} ({fewest}); {dict(statuses)}"
 
 
 if __name__ == "__main__":
@@ -55,12 +61,9 @@ if __name__ == "__main__":
             result = run_schemathesis(
                 live, 200, seed, "fuzzing" if seed else "examples,coverage,fuzzing", "positive" if seed % 5 else "all"
             )
-            print(
-                f"After seed {seed}: {statuses(live).total():,} requests,"
-                f" {statuses(live)[200] / statuses(live).total():.0%} computed, {dict(statuses(live))}",
-                flush=True,
-            )
+            sent, line = progress(live)
+            print(f"After seed {seed}: {sent:,} requests, {line}", flush=True)
             if result.returncode:
                 sys.exit(result.stdout + result.stderr)
-            if statuses(live).total() >= wanted:
+            if sent >= wanted:
                 break

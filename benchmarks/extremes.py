@@ -59,6 +59,19 @@ def _scores(values, groups):
     }
 
 
+def _proxied(cells, groups, reports):
+    """Each cell has its silent people, and so many of the reports."""
+    rng, rows = np.random.default_rng(0), []
+    for proxy in {tuple(one) for one in (rng.multinomial(100, [1 / groups] * groups, cells) / 100).tolist()}:
+        for name in [None, *rng.choice(NAMES[:groups], reports, replace=False).tolist()]:
+            count = int(rng.integers(20, 90)) * (1 if name else 10)
+            rows.append({"name": name, "proxy": proxy, "count": count, "sum_g": count // 3, "sum_gg": count // 3})
+    return {
+        "mechanism": {"type": "randomized_response", "epsilon": 3, "groups": NAMES[:groups]},
+        "population": {"type": "moments", "keyed_by": "reported_group", "proxy_groups": NAMES[:groups], "groups": rows},
+    }
+
+
 def largest():
     wide = {"mechanism": _wide_matrix(), "population": odds(256)}
     vectors = {"mean_0": [1] * 8, "mean_1": [2, 1] * 4, "coefficients_0": [1, 2] * 4, "coefficients_1": [2, 1] * 4}
@@ -87,6 +100,13 @@ def largest():
     )
     yield "/v1/audit", workloads.audit(_many("segment", 50, 200), segments="each")
     yield "/v1/audit", workloads.audit(_many("segment", 3125, 8), segments="adjust")
+    yield "/v1/audit", _proxied(24_000, 16, 1)
+    for cells, groups in ((7800, 16), (50_000, 6)):
+        people = _proxied(cells, groups, 0)
+        yield (
+            "/v1/plan/whom-to-ask",
+            {"mechanism": people["mechanism"], "population": people["population"], "gap": 0.05},
+        )
     yield "/v1/report", {"audit": workloads.audit(_many("segment", 5000, 10), segments="each")}
     for periods, groups in ((25_000, 2), (1250, 40), (30, 256)):
         watching = workloads.audit(_many("period", periods, groups), horizon=periods, compare_to="highest")

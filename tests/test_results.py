@@ -152,6 +152,7 @@ CLEAN = [
     ("text", "codes"),
     [
         ("Export\r\nRace\tCount\tEvents\r\na\t10,500\t60\r\n\t\t\r\nb\t900\t40\r\n", set()),
+        ("model,group,count,events\nold,a,10500,60\nold,b,900,40", {"unused_column"}),
         ('events;count;race\n60;10.500;"a"\n40;900;b', set()),
         ("\tcount\tevents\na\t10 500\t60\nb\t900\t40\nTotals\t11 400\t100", {"total_left_out"}),
         ("Row Labels,count,events,Total\na,10500,60,10560\nb,900,40,940", {"unused_column"}),

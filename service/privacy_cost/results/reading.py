@@ -78,6 +78,8 @@ def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, in
     columns = {title: at for at, title in enumerate(titles) if title in _KNOWN and title not in foreign}
     if columns.keys() & {*_LABELS}:
         return columns
+    if titles.count("group") == 1:
+        return columns | {"name": titles.index("group")}
     others = [at for at, title in enumerate(titles) if title not in _KNOWN and not title.startswith("p_")]
     worded = [at for at in others if any(re.search(r"[^\d\s.,%+-]", as_text(cells[at])) for _, cells in grid.rows)]
     coded = [at for at in others if titles[at] and not named_like_a_total(titles[at].replace("_", " "))]

@@ -23,7 +23,7 @@ print(json.dumps(privacy_cost.aggregate(frame, group="race", prediction="hired",
 
 def test_each_installation_has_a_test():
     """`examples` and `training` are in test_examples.py."""
-    named = {one for page in PAGES for one in commands(page) if one.startswith("pip install")}
+    named = {one for page in PAGES for one in commands(page) if one.startswith("pip install ")}
     extras = ("sql", "files", "frames", "spark", "files,central", "examples", "training")
     assert named == {"pip install .", *(f"pip install '.[{extra}]'" for extra in extras)}
 

@@ -112,6 +112,20 @@ def test_the_querys_own_flags_say_what_its_rows_are(run, tmp_path):
     assert "Give --person" in run("audit", tmp_path / "result.csv", "--keyed-by=true_group", "--max-gap=5")[2]
 
 
+def test_the_advice_on_open_sums_leads_to_an_answer(run, tmp_path):
+    lines = [
+        "name,count,sum_g,sum_gg,sum_h,sum_hh,sum_gh",
+        "a,900,600,800,1800,3600,1200",
+        "b,900,1200,2000,1800,3600,2400",
+    ]
+    (path := tmp_path / "sums.csv").write_text("\n".join(lines))
+    command = ("audit", path, "--keyed-by=true_group", "--max-gap=0.05")
+    assert all(word in run(*command)[2] for word in ("--person", "negative_rows"))
+    assert "is -33.3 points" in run(*command, "--person=id")[1]
+    path.write_text("\n".join(map(",".join, zip(lines, ("negative_rows", "0", "0"), strict=True))))
+    assert "is -0.333 (" in run(*command)[1]
+
+
 def test_a_day_without_losses_joins_the_other_days_of_a_loss(run, tmp_path):
     for day, sums in (("01", "0,0"), ("02", "250,725")):
         (tmp_path / f"2026-01-{day}.csv").write_text(f"name,count,sum_g,sum_gg\na,100,{sums}\nb,100,{sums}")

@@ -56,7 +56,9 @@ def population_in(text: str, name: object, given: Mapping[str, Any], hint: str) 
             "keyed_by": "--keyed-by",
             "metric": "--metric",
             "proxy_groups": "--proxy GROUP=COLUMN, as the query had",
-            "sums_of": "--person COLUMN if its query had that, or --value COLUMN if these are weighted sums of a loss",
+            "sums_of": (
+                "--person COLUMN if its query had that; for a loss, a column negative_rows with the rows below 0"
+            ),
         }
         advice = f"Give {flags[error.field]}." if error.field in flags else error
         raise QuestionError(f"{name} is a table of counts. {advice}") from None

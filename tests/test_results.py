@@ -152,7 +152,9 @@ def test_the_reader_says_what_sums_are_of_or_asks(columns, kind, sums_of, rng):
     if kind == "open" and sums_of is None:
         assert refusal("read", **request)["pointer"] == "/sums_of"
         return
-    population, kind = ask("read", **request)["population"], sums_of if kind == "open" else kind
+    answer = ask("read", **request)
+    assert ("unused_field" in warning_codes(answer)) == (sums_of is not None and kind != "open")
+    population, kind = answer["population"], sums_of if kind == "open" else kind
     assert (population["binary"], "clustered" in population) == (kind != "loss", kind == "rate_by_person")
 
 

@@ -88,6 +88,10 @@ def test_a_rate_by_person_is_never_taken_for_a_loss(page):
     fill(page, sums_of="rate_by_person")
     answer = privacy_cost.audit(people, **columns, max_gap=0.05)
     assert (settled(page, "#verdict"), settled(page, ".sentence")) == ("Fail", answer.summary)
+    assert field(page, "sums_of").is_visible()
+    fill(page, counts="name,count,events\na,1000,500\nb,1000,400")
+    assert "sums_of" not in settled(page, ".results")
+    assert field(page, "sums_of").is_hidden()
 
 
 PEOPLE = (

@@ -27,6 +27,9 @@ const PLACES = {
   "/answering": fields.answering,
 };
 
+// A choice of `sums_of` that other counts left behind is hidden, and needs no warning.
+const isOfUnusedChoice = ({ code }) => code === "unused_field";
+
 let reading = { asked: "", lines: [], warnings: [] };
 
 async function read(signal) {
@@ -44,11 +47,11 @@ async function read(signal) {
 }
 
 /** Shows the fields that these counts call for, and gives what they say. */
-function optionsFor({ type, groups, binary, clustered, proxy_groups: proxy }) {
+function optionsFor({ type, groups, binary, proxy_groups: proxy }) {
   const has = (key) => groups.some((row) => (row[key] ?? null) !== null);
   const wanted = { segments: has("segment"), answering: Boolean(proxy) || has("ask_chance") };
   const shown = { ...wanted, metric: type === "confusion_counts", noise_deviation: type === "noisy_counts", proxy_groups: proxy && fields.proxy_groups.value };
-  shown.sums_of = fields.sums_of.selectedIndex > 0 && has("sum_h") && (clustered || !binary);
+  shown.sums_of = fields.sums_of.selectedIndex > 0 && !reading.warnings.some(isOfUnusedChoice);
   for (const [name, isShown] of Object.entries(shown)) fields[name].closest(".field").hidden = !isShown;
   tolerance.applyTo(binary === false ? "loss" : "rate");
   checkFields(form);
@@ -125,7 +128,7 @@ export default {
   },
 
   show(request, answer, signal, reveal) {
-    reveal(reading.warnings);
+    reveal(reading.warnings.filter((one) => !isOfUnusedChoice(one)));
     showFindings(request, answer);
     offerReport(request, signal);
   },

@@ -19,11 +19,16 @@ def answer(request: ReadRequest, limits: Limits) -> ReadResult:
             request.text, request.keyed_by, decimal={"point": ".", "comma": ","}.get(request.decimal or ""), **facts
         )
         check_limit(len(reading.lines), limits.max_report_rows, "/text", "The number of rows", "Use coarser segments.")
-        population = reading.population | kind_of(reading.population, request.sums_of, limits)
+        kind, unused = kind_of(reading.population, request.sums_of, limits)
     except ResultError as error:
         raise Refusal(f"/{error.field}", error.code, str(error)) from None
     summary = f"The text holds {len(reading.lines):,} rows of `{reading.population['type']}`."
-    return ReadResult(summary=summary, warnings=reading_warnings(reading), population=population, lines=reading.lines)
+    return ReadResult(
+        summary=summary,
+        warnings=reading_warnings(reading) + unused,
+        population=reading.population | kind,
+        lines=reading.lines,
+    )
 
 
 def reading_warnings(reading: Reading) -> list[Notice]:

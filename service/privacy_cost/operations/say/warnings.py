@@ -171,6 +171,7 @@ MESSAGES = {
     "unused_field.response_rates": "Data keyed by `true_group` are complete, so `response_rates` is not used.",
     "unused_field.power": "`bound_gap` uses `confidence`; `power` is not used.",
     "unused_field.sample_size": "This route finds the sample size; `sample_size` is not used.",
+    "unused_field.sums_of": "These rows leave no doubt of what they are, so `sums_of` is not used.",
     "wide_tolerance": (
         "The tolerance, {tolerance:g}, is larger than a typical value of this metric, {typical:.3g}. It is in the "
         "metric's own units, and not in points or percent."

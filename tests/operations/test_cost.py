@@ -5,9 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from privacy_cost.operations.dispatch import respond
-from privacy_cost.operations.limits import Limits
-from tests.support import NONE, ROOT, ask, confusion, events, names, randomized, rates, statistics, warning_codes
+from tests.support import NONE, ROOT, ask, confusion, events, names, randomized, rates, reply, statistics, warning_codes
 
 CASES = json.loads((ROOT / "tests/data/cost_cases.json").read_text())
 
@@ -52,7 +50,7 @@ def test_a_batch_of_counts_gives_each_what_it_gets_alone(metric, least):
         requests.append(
             {"mechanism": randomized(1 + at / 50), "population": confusion(rows, metric), "response_rates": answering}
         )
-    alone = [json.loads(respond("cost", json.dumps(request).encode(), Limits()).body) for request in requests]
+    alone = [reply("cost", request)[1] for request in requests]
     together = ask("cost_batch", scenarios=requests)["results"]
     assert [one["result"] or one["error"]["code"] for one in together] == [one.get("code", one) for one in alone]
     assert any("code" in one for one in alone) == (least == 0)

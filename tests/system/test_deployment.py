@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import shutil
 import subprocess
 import sys
 
@@ -84,8 +83,10 @@ def test_every_compose_service_is_confined():
 
 def test_the_manuals_compose_command_gives_each_replica_the_keys():
     """As far as Compose goes without an engine: `config` stands in for `up`."""
-    compose = "docker-compose" if shutil.which("docker-compose") else "docker compose"
-    if subprocess.run(f"{compose} version", shell=True, capture_output=True).returncode:
+    for compose in ("docker compose", "docker-compose"):
+        if not subprocess.run(f"{compose} version", shell=True, capture_output=True).returncode:
+            break
+    else:
         pytest.skip("Docker Compose is not installed")
     command = command_with("docker compose up --build", "docs/deployment.md")
     command = command.replace("docker compose up --build", f"{compose} config --format json")

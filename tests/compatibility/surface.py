@@ -29,7 +29,7 @@ def members(value):
     if hasattr(kind, "model_fields"):
         return dict.fromkeys(kind.model_fields)
     foreign = {name for base in kind.__mro__ if not base.__module__.startswith("privacy_cost") for name in dir(base)}
-    names = {*dir(value), *getattr(kind, "__dataclass_fields__", ())} - foreign
+    names = {*dir(value), *getattr(kind, "__dataclass_fields__", ()), *getattr(kind, "_fields", ())} - foreign
     found = {name: getattr(kind, name, None) for name in sorted(names) if not name.startswith("_")}
     return {name: arguments(one) if inspect.isroutine(one) and callable(one) else None for name, one in found.items()}
 
@@ -46,6 +46,13 @@ def instances():
 
     mechanism, people = core.RandomizedResponse(1, 2), core.Population([0.8, 0.2], 1)
     found = core.audit(mechanism, core.Moments.from_counts([30, 20], [100, 80]))
+    source, tolerance = core.Reporting(core.RandomizedResponse(5, 2), ["a", "b"]), core.Tolerance(max_gap=0.1)
+    sums, reports = core.Moments.from_counts([300, 20, 310, 30], [1000, 800, 1000, 800]), ["a", "b", "a", "b"]
+    segmented, dated, scored = (
+        core.Tally.from_moments(sums, report=reports, **{key: [1, 1, 2, 2]}) for key in ("segment", "period", "score")
+    )
+    findings = core.audit_tally(segmented, source, segments="adjust")
+    monitor, scores = core.Monitor(dated, source, tolerance), core.Scores(scored, source)
     return {
         "Population()": people,
         "RandomizedResponse().chances()": mechanism.chances(),
@@ -54,11 +61,22 @@ def instances():
         "InputError()": core.InputError("code", "message"),
         "cost()": core.cost(mechanism, people),
         "design()": core.design(people, 1),
+        "compare()[0]": core.compare(people, 1)[0],
+        "curve()": core.curve(lambda epsilon: core.RandomizedResponse(epsilon, 2), np.ones(1), people),
+        "pilot()": core.pilot(segmented, source),
+        "Plan().sample_size()": core.Plan(mechanism, people).sample_size(0.1),
         "audit()": found,
         "audit().gaps": found.gaps,
+        "audit().shares": found.shares,
         "audit().gap_sensitivity": found.gap_sensitivity,
         "audit().equality_test": found.equality_test,
-        "audit().verdict()": found.verdict(core.Tolerance(max_gap=0.1)),
+        "audit().verdict()": found.verdict(tolerance),
+        "audit_tally().adjusted[]": findings.adjusted[None],
+        "audit_tally().deciding()[1]": findings.deciding(findings.verdict(tolerance))[1],
+        "Monitor().alarm": monitor.alarm,
+        "Monitor().eras[0]": monitor.eras[0],
+        "Scores().auc": scores.auc,
+        "Scores().calibration()": scores.calibration(),
     }
 
 

@@ -1,50 +1,48 @@
 """Programs and saved requests that worked with the last release work with this one."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
 
-from tests.compatibility.corrections import CORRECTIONS
+from privacy_cost.schemas.routes import ROUTES
+from tests.compatibility.answers import answered, recorded
 from tests.compatibility.surface import surface
-from tests.support import reply
 
 FOLDER = Path(__file__).parent
-RECORDED = [json.loads(line) for line in (FOLDER / "released_answers.jsonl").read_text(encoding="utf-8").splitlines()]
+RECORDED = recorded()
 RELEASED = json.loads((FOLDER / "released_surface.json").read_text(encoding="utf-8"))
+CORRECTED = json.loads((FOLDER / "corrected_answers.json").read_text(encoding="utf-8"))
+"""For a recorded case whose answer was wrong: why, and the right value at each place."""
 
 
-def differences(now, then, place=""):
-    """Where an answer departs from the recorded one. It may have gained fields."""
+def changes(now, then, closeness, place=""):
+    """The new value at each place where an answer departs from the recorded one. It may have gained fields."""
     if isinstance(then, dict) and isinstance(now, dict):
-        return [found for key in then for found in differences(now.get(key, "absent"), then[key], f"{place}/{key}")]
-    if isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
-        pairs = enumerate(zip(now, then, strict=True))
-        return [found for index, pair in pairs for found in differences(*pair, f"{place}/{index}")]
+        parts = [(key, now.get(key, "absent"), old) for key, old in then.items()]
+    elif isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
+        parts = [(index, *pair) for index, pair in enumerate(zip(now, then, strict=True))]
+    else:
+        return {} if now == (pytest.approx(then, **closeness) if isinstance(then, float) else then) else {place: now}
+    found = (changes(new, old, closeness, f"{place}/{key}") for key, new, old in parts)
+    return {at: value for part in found for at, value in part.items()}
+
+
+def departures(case):
     # A design's optimum is flat, so its entries depend on the machine's rounding.
-    closeness = {"rel": 1e-4, "abs": 1e-7} if place.startswith("design") else {"rel": 1e-9, "abs": 1e-13}
-    same = now == (pytest.approx(then, **closeness) if isinstance(then, float) else then)
-    return [] if same else [f"{place}: {then!r} is now {now!r}"]
+    closeness = {"rel": 1e-4, "abs": 1e-7} if case["route"] == "design_mechanism" else {"rel": 1e-9, "abs": 1e-13}
+    return changes(answered(case), {"status": case["status"], "answer": case["answer"]}, closeness)
 
 
-def comparable(answer):
-    """Wording may improve, and warnings may be added; the figures and the codes are the promise."""
-    if isinstance(answer, list):
-        return list(map(comparable, answer))
-    if not isinstance(answer, dict):
-        return answer
-    kept = {key: comparable(value) for key, value in answer.items() if key not in ("summary", "message", "detail")}
-    return kept | ({"warnings": {one["code"]: True for one in answer["warnings"]}} if "warnings" in answer else {})
+@pytest.mark.parametrize("case", RECORDED, ids=lambda case: case["id"])
+def test_a_recorded_answer_is_unchanged_or_has_its_corrected_value(case):
+    found, corrected = departures(case), CORRECTED.get(case["id"], {}).get("values", {})
+    assert found.keys() == corrected.keys(), found
+    assert changes(found, corrected, {"rel": 1e-9, "abs": 1e-13}) == {}
 
 
-@pytest.mark.parametrize("case", RECORDED, ids=lambda case: case["route"])
-def test_a_recorded_answer_is_unchanged_unless_it_was_wrong(case):
-    status, answer = reply(case["route"], case["request"])
-    changed = differences(comparable(answer), comparable(case["answer"]), case["route"])
-    allowed = [places for applies, places in CORRECTIONS if applies(case["request"], case["answer"])]
-    assert status == case["status"]
-    assert [change for change in changed if not any(re.match(places, change) for places in allowed)] == []
+def test_every_route_has_a_recorded_answer():
+    assert {case["route"] for case in RECORDED if case["status"] == 200} == set(ROUTES)
 
 
 def breaks(now, then):

@@ -1,7 +1,6 @@
 """The OpenAPI document, as generators, a breaking-change check and a fuzzer see it."""
 
 import json
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -41,9 +40,7 @@ def breaking_changes(node_project, after):
 
 
 def test_nothing_released_is_broken(node_project):
-    """An answer's schema may be opened. The seventh mechanism, `central`, comes back only to those who send it."""
-    harmless = re.compile(r"remove .*/responses/.*/additionalProperties|add .*/responses/.*/mechanism/.*oneOf/6")
-    assert [change for change in breaking_changes(node_project, DOCUMENT) if not harmless.fullmatch(change)] == []
+    assert breaking_changes(node_project, DOCUMENT) == []
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import random
 import schemathesis
 
 from privacy_cost.api.examples import EXAMPLES
+from privacy_cost.definitions.metrics import CELLS, RATES
 from privacy_cost.schemas.routes import ROUTES
-from privacy_cost.terms.metrics import CELLS, RATES
 
 _NAMES = {route.path: name for name, route in ROUTES.items()}
 _OPTIONS = (

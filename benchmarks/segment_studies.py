@@ -3,10 +3,10 @@
 import numpy as np
 
 from privacy_cost.core import Moments, RandomizedResponse, Tolerance
+from privacy_cost.core.auditing.audit import Audit
+from privacy_cost.core.auditing.gaps import AdjustedGaps
 from privacy_cost.core.inference.contrast import Contrast
 from privacy_cost.core.inference.level import Level
-from privacy_cost.core.questions.audit import Audit
-from privacy_cost.core.questions.gaps import AdjustedGaps
 from privacy_cost.core.sources.weighted import weigh
 
 from .studies import covers, randomized_response_matrix

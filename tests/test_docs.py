@@ -11,7 +11,7 @@ import sqlglot
 from fastapi import Depends, FastAPI
 
 from privacy_cost.api.settings import PREFIX, Settings
-from privacy_cost.operations.say.warnings import MESSAGES
+from privacy_cost.operations.render.warnings import MESSAGES
 from tests.manual import GUIDES, PAGES, blocks, check_page, check_readme_example, commands
 from tests.support import ROOT, ask, output_of, randomized, rates
 

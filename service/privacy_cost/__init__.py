@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .lazy import exported
 
 if TYPE_CHECKING:
-    from .notebook import (
+    from .one_call import (
         QuestionError,
         aggregate,
         audit,
@@ -48,7 +48,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    return exported(__name__, name, dict.fromkeys(__all__, "notebook"))
+    return exported(__name__, name, dict.fromkeys(__all__, "one_call"))
 
 
 def __dir__() -> list[str]:

@@ -7,7 +7,7 @@ describes_fields = True
 """Reading each field's description from the source is a tenth of a command's time, and only OpenAPI needs it."""
 
 
-def hurry() -> None:
+def tune_startup() -> None:
     global describes_fields
     describes_fields = False
     # Imports make many objects and no garbage, and at the end the system frees everything at once.

@@ -19,7 +19,7 @@ from privacy_cost.core import (
     UnaryEncoding,
     cost,
 )
-from privacy_cost.core.questions.cost import violation_law
+from privacy_cost.core.planning.cost import violation_law
 
 
 def phi(gamma, r1, r2):

@@ -95,7 +95,7 @@ def confirmed_excess(rng):
 
 
 @without(lambda excess, expected_events: excess)
-def settled_stretch(rng):
+def minimum_window_events(rng):
     return watching.errors(rng, 2000, 6, 5, "zero", 100, looks=200, rate=0.003)[0] <= 0.055
 
 
@@ -150,7 +150,7 @@ def laplace_tail(rng):
 
 
 @without(lambda by_odds, by_count: np.zeros_like(by_odds, bool))
-def counted_silent(rng):
+def nonrespondent_bound(rng):
     table = events({"a": (10_000, 20_000), "b": (3500, 10_000), None: (5, 10)})
     return ask("audit", mechanism=NONE, population=table, max_response_ratio=1.5, min_ratio=0.8)["verdict"] == "fail"
 

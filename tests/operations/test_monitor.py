@@ -8,8 +8,8 @@ import pytest
 import privacy_cost
 from benchmarks import watching
 from privacy_cost.core.inference.sequential import WindowLevel
-from privacy_cost.terms.periods import PeriodError, read_periods
-from tests.collecting.laws import MECHANISMS, law
+from privacy_cost.definitions.periods import PeriodError, read_periods
+from tests.collection.laws import MECHANISMS, law
 from tests.support import NONE, ask, moments, refusal, reply, warning_codes
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from privacy_cost.core.sources.exchangeable import Chances, Exchangeable
+from privacy_cost.operations.convert.mechanisms import KINDS, Kind
 from privacy_cost.operations.dispatch import OPERATIONS
 from privacy_cost.operations.limits import Limits
-from privacy_cost.operations.read.mechanisms import KINDS, Kind
 from privacy_cost.operations.routes import audit
 from privacy_cost.schemas.fields import Request
 from privacy_cost.schemas.mechanisms import Domain

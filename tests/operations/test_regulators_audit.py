@@ -11,9 +11,9 @@ from benchmarks import studies
 from privacy_cost import __version__
 from privacy_cost.api.examples import EXAMPLES
 from privacy_cost.core import Population, Product, RandomizedResponse, SubsetSelection, Tolerance, design
+from privacy_cost.core.auditing.audit import Audit
 from privacy_cost.core.inference.contrast import Contrast
 from privacy_cost.core.inference.level import Level
-from privacy_cost.core.questions.audit import Audit
 from privacy_cost.core.sources.merging import merged, new_names
 from privacy_cost.core.sources.weighted import weigh
 from tests.support import (

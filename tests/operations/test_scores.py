@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 import privacy_cost
 from benchmarks import watching
 from privacy_cost.tables import Aggregation, aggregation_sql
-from tests.collecting.laws import MECHANISMS, law
+from tests.collection.laws import MECHANISMS, law
 from tests.support import NONE, ask, confusion, public_data, refusal, reply, warning_codes
 
 COLUMNS = {"group": "g", "label": "y", "prediction": "s", "keyed_by": "true_group"}

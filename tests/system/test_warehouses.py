@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from privacy_cost.results import read_result
+from privacy_cost.count_tables import read_result
 from privacy_cost.tables import Aggregation, aggregation_sql
 
 pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore")]

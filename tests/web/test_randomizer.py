@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.collecting.laws import DRAWS, MECHANISMS, fits, law
+from tests.collection.laws import DRAWS, MECHANISMS, fits, law
 from tests.manual import blocks
 from tests.support import ROOT, output_of
 

@@ -6,7 +6,7 @@ import string
 
 import pytest
 
-from privacy_cost.operations.say.warnings import MESSAGES, notice
+from privacy_cost.operations.render.warnings import MESSAGES, notice
 from tests.web.steps import fill, fill_groups, open_link, settled
 
 pytestmark = pytest.mark.system

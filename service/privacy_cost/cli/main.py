@@ -10,10 +10,10 @@ from argparse import Namespace
 from collections.abc import Sequence
 from functools import cache
 
-from ..asking.errors import QuestionError
-from ..asking.options import QUESTIONS
-from ..startup import hurry
-from ..terms.names import printable
+from ..definitions.names import printable
+from ..frontend.errors import QuestionError
+from ..frontend.options import QUESTIONS
+from ..startup import tune_startup
 from .parser import build_parser
 
 _VERDICT_STATUS = {"fail": 1, "inconclusive": 3}
@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # The matrices are small: threads would only cost memory and start-up time, and fight the other workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if argv is None and arguments.command != "serve":
-        hurry()
+        tune_startup()
     try:
         return _serve(arguments) if arguments.command == "serve" else _run(arguments)
     except (QuestionError, ImportError, OSError) as error:
@@ -78,9 +78,9 @@ def _run(arguments: Namespace) -> int:
 
 
 def _answer(arguments: Namespace) -> int:
-    from ..asking.answering import ask
-    from ..asking.data import aggregation_from
-    from ..asking.requests import report_request, request_from
+    from ..frontend.data import aggregation_from
+    from ..frontend.requests import report_request, request_from
+    from ..frontend.transport import ask
     from ..tables import aggregation_sql
     from ..tables.errors import note
 
@@ -96,12 +96,12 @@ def _answer(arguments: Namespace) -> int:
         print(aggregation_sql(aggregation_from(given), source, arguments.dialect or "duckdb", verbatim=verbatim))
         return 0
     if arguments.command == "aggregate":
-        from ..collecting.counting import aggregate
+        from ..collection.counting import aggregate
 
         print(json.dumps(aggregate(arguments.file, given, _progress), indent=2))
         return 0
     if arguments.command == "privatize":
-        from ..collecting.privatizing import privatize_file
+        from ..collection.privatizing import privatize_file
 
         print(printable(privatize_file(arguments.file, arguments.out, given, _progress)))
         return 0
@@ -116,7 +116,7 @@ def _answer(arguments: Namespace) -> int:
             raise QuestionError(f"{unused[0]} is for a report. Add --out report.html.")
         answer = ask(route, request_from(route, data, given, _progress), arguments.url)
     if arguments.command == "ask":
-        from ..asking.drawing import draw
+        from ..frontend.sampling import draw
 
         print(draw(arguments.file, given, answer, arguments.out), file=sys.stderr)
     if isinstance(answer, str):
@@ -138,7 +138,7 @@ def _answer(arguments: Namespace) -> int:
 
 
 def _save_page(page: str, arguments: Namespace) -> str:
-    from ..asking.saving import replacing
+    from ..frontend.saving import replacing
 
     with replacing(arguments.out, *(arguments.file if isinstance(arguments.file, list) else [arguments.file])) as path:
         path.write_text(page, encoding="utf-8")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from .. import __version__
-from ..asking.options import AGGREGATE, COLUMNS, PERIOD, PRIVATIZE, QUESTIONS, SEGMENTS, Option, Question
+from ..frontend.options import AGGREGATE, COLUMNS, PERIOD, PRIVATIZE, QUESTIONS, SEGMENTS, Option, Question
 
 _AUDIT_STATUS = (
     "Exit status: 0 pass, or no tolerance given; 1 fail; 2 bad input or no answer; 3 inconclusive. "

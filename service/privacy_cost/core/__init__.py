@@ -4,23 +4,23 @@ Data go one way: a tally (`data`) gets weights (`sources`), from which come `est
 `questions` puts those together.
 """
 
+from .auditing.audit import Audit, audit
+from .auditing.findings import Decision, Findings, audit_tally
+from .auditing.monitor import Monitor
+from .auditing.scores import Scores
 from .data.moments import Moments
 from .data.population import Population
 from .data.tally import Tally
 from .errors import InputError
 from .inference.verdict import Tolerance, Verdict
-from .questions.audit import Audit, audit
-from .questions.choice import compare, curve
-from .questions.cost import Cost, cost
-from .questions.design import Design, design
-from .questions.findings import Decision, Findings, audit_tally
-from .questions.monitor import Monitor
-from .questions.pilot import pilot
-from .questions.plans import Plan, smallest_epsilon
-from .questions.scores import Scores
-from .questions.study import Study
-from .questions.verdict_plan import VerdictPlan
-from .questions.whom_to_ask import Asking
+from .planning.choice import compare, curve
+from .planning.cost import Cost, cost
+from .planning.design import Design, design
+from .planning.pilot import pilot
+from .planning.plans import Plan, smallest_epsilon
+from .planning.study import Study
+from .planning.verdict_plan import VerdictPlan
+from .planning.whom_to_ask import Asking
 from .sources.central import CentralNoise
 from .sources.matrix import TransitionMatrix
 from .sources.mechanism import Mechanism

@@ -92,7 +92,7 @@ def laplace_tail(z: float | Array) -> Array:
     return (quantile_over(np.maximum(z, 1.96)) / quantile_over(1.96)) ** 2
 
 
-def counted_silent(by_odds: Array, by_count: Array) -> Array:
+def nonrespondent_bound(by_odds: Array, by_count: Array) -> Array:
     """Where a rate's lower bound comes from counting the silent: a few of them can move it only a little."""
     tighter: Array = by_count > by_odds
     return tighter
@@ -128,7 +128,7 @@ def confirmed_excess(excess: Array, rates_differ: Array) -> Array:
     return np.where(rates_differ[..., None], excess, 0.0)
 
 
-def settled_stretch(excess: Array, expected_events: Array) -> Array:
+def minimum_window_events(excess: Array, expected_events: Array) -> Array:
     """A monitor tests thousands of stretches, each far out in its tail, where a few rows are nothing like normal. So
     only a stretch in which both groups expect enough events can ring."""
     return np.where(expected_events >= MIN_EVENTS, excess, 0.0)

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 from ..schemas.common import Answer
 from ..schemas.fields import Request
 from ..schemas.routes import ROUTES
+from .convert.validation import validation_problem
 from .limits import Limits, group_count
 from .problems import Json, problem, serialise
-from .read.validation import validation_problem
-from .refusing import REFUSED, as_refusal, strict_arithmetic
+from .refusals import REFUSED, as_refusal, strict_arithmetic
 from .routes import (
     audit,
     batch,
@@ -24,8 +24,8 @@ from .routes import (
     long_tail,
     monitor,
     plans,
+    read,
     report,
-    results,
     risk_parity,
     scores,
     whom_to_ask,
@@ -41,7 +41,7 @@ OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
     "monitor": monitor.answer,
     "scores": scores.answer,
     "report": report.answer,
-    "read": results.answer,
+    "read": read.answer,
     "plan_sample_size": plans.sample_size,
     "plan_epsilon": plans.epsilon,
     "plan_detectable_gap": plans.detectable_gap,

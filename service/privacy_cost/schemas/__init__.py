@@ -53,8 +53,8 @@ from .populations import (
     StatisticsGroup,
     StatisticsPopulation,
 )
+from .read import ReadRequest, ReadResult
 from .report import ReportRequest
-from .results import ReadRequest, ReadResult
 from .scores import ScoresRequest, ScoresResult
 
 __all__ = [

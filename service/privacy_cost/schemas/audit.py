@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..terms.metrics import Metric
+from ..definitions.metrics import Metric
 from .common import Answer, GroupNames, MetricName, People, Problem, ReferenceName
 from .fields import (
     MAX_AUDITS,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..terms.names import printable
+from ..definitions.names import printable
 
 _HIDDEN_FIGURES = {"summary", "confidence"}
 _HIDDEN_COLUMNS = {"naive_ratio", "correlation", "cauchy_scale", "inflation_probability", "share_low", "share_high"}

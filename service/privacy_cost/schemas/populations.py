@@ -5,8 +5,8 @@ from typing import Annotated, ClassVar, Literal, TypeAlias
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
-from ..terms.metrics import Metric
-from ..terms.proxies import MAX_PROXY_GROUPS
+from ..definitions.metrics import Metric
+from ..definitions.proxies import MAX_PROXY_GROUPS
 from .fields import (
     MAX_GROUPS,
     MAX_REPORT_ROWS,

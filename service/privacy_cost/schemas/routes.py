@@ -22,8 +22,8 @@ from .plans import (
     WhomToAskRequest,
     WhomToAskResult,
 )
+from .read import ReadRequest, ReadResult
 from .report import ReportRequest
-from .results import ReadRequest, ReadResult
 from .scores import ScoresRequest, ScoresResult
 
 RequestT = TypeVar("RequestT", bound=Request, covariant=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from ..terms.metrics import ANY_CLASSES, AUC, LOSSES, Metric, rate_names
-from ..terms.proxies import MAX_PROXY_GROUPS
+from ..definitions.metrics import ANY_CLASSES, AUC, LOSSES, Metric, rate_names
+from ..definitions.proxies import MAX_PROXY_GROUPS
 from .errors import TableError
 
 _LISTS = ("group", "by", "adjust_for", "positive", "negative", "missing", "keep_group", "missing_outcome")

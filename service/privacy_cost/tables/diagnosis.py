@@ -1,8 +1,8 @@
 """Why some rows could not be read, and what to do about it."""
 
-from ..terms.metrics import ANY_CLASSES
-from ..terms.missing import looks_missing
-from ..terms.names import listing
+from ..definitions.metrics import ANY_CLASSES
+from ..definitions.missing import looks_missing
+from ..definitions.names import listing
 from .cells import Cells, Row
 from .sql.classes import text_roles
 from .sql.phrases import further_keys, group_keys

@@ -18,8 +18,8 @@ from .encodings import detect_encoding, holds_json_lines, opening_of
 from .engine import DuckDB, Progress, connection
 from .errors import TableError, note, optional_module
 from .numbers import LIKE_THOUSANDS, with_plain_numbers
+from .populations import population_from
 from .records import Header, write_clean
-from .results import population_from
 from .sql.phrases import identifier, literal
 from .workbooks import Sheet
 

@@ -8,7 +8,7 @@ from .columns import check_unused, find_columns, unlike_twins
 from .engine import frame_connection
 from .errors import TableError, optional_module
 from .numbers import with_plain_numbers
-from .results import population_from
+from .populations import population_from
 
 
 def aggregate_frame(frame: Any, aggregation: Aggregation) -> Row:

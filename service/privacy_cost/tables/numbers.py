@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from ..terms.missing import looks_missing
-from ..terms.numbers import number_pattern, separators
+from ..definitions.missing import looks_missing
+from ..definitions.numbers import number_pattern, separators
 from .aggregation import Aggregation, as_texts
 from .cells import aliases
 from .errors import TableError

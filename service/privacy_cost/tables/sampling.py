@@ -9,8 +9,8 @@ from random import SystemRandom
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from ..definitions.metrics import RATES, rate_names
 from ..schemas.plans import AskCell
-from ..terms.metrics import RATES, rate_names
 from .aggregation import Aggregation
 from .cells import Cells, Row, aliases
 from .columns import find_columns, folded

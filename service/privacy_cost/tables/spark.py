@@ -9,7 +9,7 @@ from .aggregation import Aggregation
 from .cells import Row, aliases
 from .columns import check_unused, find_columns, unlike_twins
 from .numbers import LIKE_THOUSANDS, ambiguous
-from .results import population_from
+from .populations import population_from
 from .sql.query import translated
 
 

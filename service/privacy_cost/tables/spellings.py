@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 from unicodedata import normalize
 
+from ..definitions.metrics import CELLS
+from ..definitions.missing import GROUP_SIGNS
+from ..definitions.names import NAME_SEPARATOR
 from ..schemas.fields import MAX_NAME_LENGTH
-from ..terms.metrics import CELLS
-from ..terms.missing import GROUP_SIGNS
-from ..terms.names import NAME_SEPARATOR
 from .aggregation import Aggregation, as_texts
 from .cells import Row
 from .columns import folded, visible

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...terms.names import listing
+from ...definitions.names import listing
 from ..errors import InputError
 from ..numerics.arrays import Array, all_but, total
 

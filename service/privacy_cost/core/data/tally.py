@@ -8,11 +8,11 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...terms.metrics import CELLS, RATES, rate_names
+from ...definitions.metrics import CELLS, RATES, rate_names
 from ..errors import InputError
 from ..numerics.arrays import Array
 from .moments import Moments
-from .possible import checked, looks_binary
+from .validation import checked, looks_binary
 
 MetricName: TypeAlias = str | None
 """None where the sums do not say what they measure."""

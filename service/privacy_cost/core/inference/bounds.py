@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import safeguards
-from ..estimates.rates import Rates
+from ..estimators.rates import Rates
 from ..numerics.arrays import Array, divide
 
 

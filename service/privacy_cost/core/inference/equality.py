@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from .. import safeguards
-from ..estimates.formula import Products, with_count_noise
+from ..estimators.formula import Products, with_count_noise
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, total
 from ..sources.weighted import Weighted
 from .exact import fisher_p_values
@@ -36,7 +36,7 @@ def equality_test(weighted: Weighted, included: Array | None = None, within_segm
     of its own; without noise that is Cochran, Mantel and Haenszel's test."""
     included = np.ones(len(weighted.groups), bool) if included is None else included
     if weighted.by_outcome is not None:
-        return _wald_test(weighted, included & weighted.by_outcome.told)
+        return _wald_test(weighted, included & weighted.by_outcome.identified)
     if weighted.sums.count_noise is not None:
         return _noisy_test(weighted, included)
     if within_segments or not weighted.countable:
@@ -110,7 +110,7 @@ def _noisy_test(weighted: Weighted, included: Array) -> EqualityTest:
 
 def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> EqualityTest:
     sums, weights = weighted.sums, weighted.weights[..., included]
-    inside = ~weighted.silent - weighted.weights[..., ~included].sum(axis=-1)
+    inside = ~weighted.nonrespondent - weighted.weights[..., ~included].sum(axis=-1)
     counted = sums.map(lambda values: values * inside)
     # Only differences between groups matter, and κ is estimated: centre across groups, then across rows.
     features = weights - weights.mean(axis=-1, keepdims=True)

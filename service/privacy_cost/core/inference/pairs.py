@@ -9,11 +9,11 @@ import numpy as np
 from scipy.special import ndtr
 
 from .. import safeguards
-from ..estimates.rates import RatePairs
+from ..estimators.rates import RatePairs
 from ..numerics.arrays import Array, divide
 from ..numerics.search import threshold
 from .bounds import Bounds, passing_bounds, score_bounds
-from .selective import SelectiveAnswering
+from .nonresponse import NonresponseBounds
 
 # Twice the normal tail is 1e-299 here, near the smallest double.
 _LARGEST_Z = 37.0
@@ -35,7 +35,7 @@ class Pairs:
     estimates: RatePairs
     overlapping: bool = False
     """Whether a pair's two rates are made from the same people."""
-    selective: SelectiveAnswering | None = None
+    selective: NonresponseBounds | None = None
     for_a_pass: bool = False
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 

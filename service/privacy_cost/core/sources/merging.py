@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...terms.names import NAME_SEPARATOR, listing
+from ...definitions.names import NAME_SEPARATOR, listing
 from ..errors import InputError
 from ..numerics.arrays import combine, diagonal_matrix, divide, total
 from .weighted import Weighted

@@ -34,7 +34,7 @@ class Fit(NamedTuple):
     """The weights to use in a variance."""
     stretch: Array
     """u for each group."""
-    told: Array
+    identified: Array
     """The groups that these rows can tell from the others."""
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ...terms.names import listing
+from ...definitions.names import listing
 from ..data.population import check_response_rates
 from ..data.tally import MetricName, Tally
 from ..errors import InputError

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ...terms.names import listing
-from ...terms.proxies import proxy_rounding
+from ...definitions.names import listing
+from ...definitions.proxies import proxy_rounding
 from ..data.moments import Moments
 from ..data.tally import MetricName, Tally
 from ..errors import InputError
@@ -85,7 +85,7 @@ class TwoPhase(Reporting):
     def _corrected(
         self, reported: Weighted, reports: Array, counts: Array, features: Array, chances: Array, names: Sequence[str]
     ) -> Weighted:
-        answered, weights = ~reported.silent[reports], reported.weights[reports]
+        answered, weights = ~reported.nonrespondent[reports], reported.weights[reports]
         if (never := (chances == 0) & (counts[:2].any(axis=0) | (answered & counts.any(axis=0)))).any():
             message = "People whom the metric counts, or who answered, can't have had no chance of being asked."
             raise InputError("never_asked", message, row=int(never.argmax()))
@@ -121,7 +121,7 @@ class TwoPhase(Reporting):
             _member_size(fit, count, reach, weights, scale, plain.own_square)
             for fit, count in zip(fits[:2], counts, strict=False)
         ]
-        told = ~(~(fits[0].told & fits[1].told) @ member) & answered[counts.any(axis=0)].any()
+        told = ~(~(fits[0].identified & fits[1].identified) @ member) & answered[counts.any(axis=0)].any()
         sums = Moments.from_counts(
             (counts * [[1], [0], [0]]).ravel(), (counts * [[1], [1], [0]]).ravel(), counts.ravel()
         )
@@ -130,7 +130,7 @@ class TwoPhase(Reporting):
             sums=sums,
             weights=np.vstack([fit.weights for fit in fits]) @ scale,
             named=np.tile(plain.named[reports], (3, 1)),
-            silent=np.tile(~answered, 3),
+            nonrespondent=np.tile(~answered, 3),
             by_outcome=ByOutcome(np.vstack([fit.influence for fit in fits]) @ scale, sizes[0], sizes[1], told),
         )
 

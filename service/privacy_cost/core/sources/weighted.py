@@ -25,7 +25,7 @@ class ByOutcome(NamedTuple):
     event_square: Array
     """E[Ŵ_a² | A=a] among events."""
     other_square: Array
-    told: Array
+    identified: Array
     """The groups that the data can tell from the others."""
 
 
@@ -40,7 +40,7 @@ class Weighted:
     """Var(Ŵ_a | A=c), indexed [a, c]."""
     named: Array
     """[row, group]: whether the row's report, taken at face value, stands for the group."""
-    silent: Array
+    nonrespondent: Array
     """Which rows hold people with no report."""
     pair_noise: Callable[[Array, Array], Array]
     """Cov(Ŵ_first[i], Ŵ_second[i] | A=c) for the groups before any merging, indexed [i, c]."""
@@ -69,7 +69,7 @@ class Weighted:
         return (sums.count, sums.count) if sums.unit_weights or sums.clustered else (sums.h, sums.hh)
 
     @property
-    def populace(self) -> Array:
+    def weighted_sizes(self) -> Array:
         return self.recovered(self.row_sizes[0])
 
     @cached_property
@@ -86,10 +86,10 @@ class Weighted:
         return whole and self.certain
 
     @property
-    def has_silent(self) -> bool:
+    def has_nonrespondents(self) -> bool:
         """Whether some people gave no report, beyond any noise on their count."""
-        noise = 0 if self.sums.count_noise is None else self.sums.count_noise[..., self.silent].sum()
-        return bool(self.sums.count[..., self.silent].sum() > 2 * np.sqrt(2 * noise))
+        noise = 0 if self.sums.count_noise is None else self.sums.count_noise[..., self.nonrespondent].sum()
+        return bool(self.sums.count[..., self.nonrespondent].sum() > 2 * np.sqrt(2 * noise))
 
     def recovered(self, values: Array) -> Array:
         """Unbiased totals for each true group, those who declined included."""
@@ -106,7 +106,7 @@ class Weighted:
 
     def with_everyone(self) -> "Weighted":
         """Everyone is one more group, with a weight of 1 on every row."""
-        ones, fitted = np.ones((len(self.silent), 1)), self.by_outcome
+        ones, fitted = np.ones((len(self.nonrespondent), 1)), self.by_outcome
         return replace(
             self,
             groups=[*self.groups, EVERYONE],

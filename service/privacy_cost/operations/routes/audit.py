@@ -6,14 +6,14 @@ from ... import __version__, core
 from ...schemas import AuditRequest, AuditResult, AuditSegment, Deciding, Provenance
 from ...schemas.audit import EqualityTest
 from ...schemas.encoding import canonical
+from ..convert.audits import Read, findings, input_warnings, read_audit
+from ..convert.tallies import is_nonnegative
 from ..limits import Limits
-from ..read.audits import Read, findings, input_warnings, read_audit
-from ..read.tallies import is_nonnegative
-from ..say.audit_summary import audit_summary
-from ..say.audit_tables import deciding_figures, gap_rows, rate_rows
-from ..say.audit_warnings import audit_warnings
-from ..say.numbers import finite
-from ..say.proxies import ASSUMPTIONS, PROXY_ONLY, answering_of, proxy_fields
+from ..render.audit_summary import audit_summary
+from ..render.audit_tables import deciding_figures, gap_rows, rate_rows
+from ..render.audit_warnings import audit_warnings
+from ..render.numbers import finite
+from ..render.proxies import ASSUMPTIONS, PROXY_ONLY, answering_of, proxy_fields
 
 _ECHOED = (
     "mechanism",
@@ -30,10 +30,10 @@ _ECHOED = (
 
 def answer(request: AuditRequest, limits: Limits) -> AuditResult:
     read = read_audit(request, limits)
-    return worded(request, read, findings(request, read))
+    return build_response(request, read, findings(request, read))
 
 
-def worded(request: AuditRequest, read: Read, found: core.Findings) -> AuditResult:
+def build_response(request: AuditRequest, read: Read, found: core.Findings) -> AuditResult:
     tally, source, tolerance = read
     test, widened, unmerged = found.equality_test, request.max_response_ratio is not None, found.unmerged
     decision = found.verdict(tolerance) if tolerance else None
@@ -58,7 +58,7 @@ def worded(request: AuditRequest, read: Read, found: core.Findings) -> AuditResu
         worst_pair=decision and decision.groups,
         segments=_segments(found, tolerance, widened),
         adjusted_gaps=found.adjusted and gap_rows(found.adjusted, tolerance, widened)[0],
-        unknown_count=max(float(unmerged.sums.count[unmerged.silent].sum()), 0.0),
+        unknown_count=max(float(unmerged.sums.count[unmerged.nonrespondent].sum()), 0.0),
         deciding=decision and _deciding(found, decision),
         provenance=provenance(request, source, [*found.pooled], found.excluded),
         **{"rates": rate_rows(found.pooled)[0], **proxy},

@@ -7,10 +7,10 @@ from pydantic import Field, ValidationError
 
 from ...schemas import AuditRequest
 from ...schemas.fields import MAX_AUDITS, MAX_SCENARIOS, Request
+from ..convert.validation import validation_problem
 from ..limits import Limits, check_limit, group_count
 from ..problems import Json, serialise
-from ..read.validation import validation_problem
-from ..refusing import REFUSED, as_refusal
+from ..refusals import REFUSED, as_refusal
 from . import audit
 from .stacking import answer_each
 

@@ -7,19 +7,19 @@ import numpy as np
 
 from ... import core
 from ...core.numerics.arrays import Array
-from ...core.questions.choice import Ranked, central
+from ...core.planning.choice import Ranked, central
 from ...schemas import CompareResult, DesignResult, MechanismRequest
 from ...schemas.choice import RankedMechanism
 from ...schemas.fields import MAX_NAME_LENGTH
 from ...schemas.mechanisms import TransitionMatrix
+from ..convert.families import written
+from ..convert.mechanisms import in_words
+from ..convert.people import read_people
 from ..limits import Limits
 from ..problems import Refusal
-from ..read.families import written
-from ..read.mechanisms import in_words
-from ..read.people import read_people
-from ..refusing import blaming
-from ..say.numbers import amount, percent
-from ..say.warnings import notice
+from ..refusals import error_location
+from ..render.numbers import amount, percent
+from ..render.warnings import notice
 
 _PROMISED_GAP = 1e-3
 
@@ -60,7 +60,7 @@ def design_mechanism(request: MechanismRequest, limits: Limits) -> DesignResult:
     if max(map(len, people.names)) > MAX_NAME_LENGTH:
         message = f"A matrix names its groups, so each joined name must fit in {MAX_NAME_LENGTH} characters."
         raise Refusal("/population/groups", "limit_exceeded", message)
-    with blaming("/population/groups", out_of_range="/epsilon"):
+    with error_location("/population/groups", out_of_range="/epsilon"):
         best = core.design(people.populations, request.epsilon, people.reference)
     loose = [notice("not_optimal", gap=percent(best.optimality_gap))] if best.optimality_gap > _PROMISED_GAP else []
     gain = best.gain_over_randomized_response

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 from ... import core
 from ...core.data.population import Reference, compared_groups
 from ...core.numerics.arrays import Array
-from ...core.questions.cost import scarce_groups, two_group_ratios, violation_law
+from ...core.planning.cost import scarce_groups, two_group_ratios, violation_law
+from ...definitions.metrics import in_words as metric_in_words
+from ...definitions.names import NAME_SEPARATOR, listing
 from ...schemas import CostResult, Scenario
 from ...schemas.common import Notice
 from ...schemas.fields import MAX_NAME_LENGTH
-from ...terms.metrics import in_words as metric_in_words
-from ...terms.names import NAME_SEPARATOR, listing
+from ..convert.mechanisms import in_words
+from ..convert.people import People, read_scenario
 from ..limits import Limits
 from ..problems import Json
-from ..read.mechanisms import in_words
-from ..read.people import People, read_scenario
-from ..say.numbers import amount, at_most, finite, percent
-from ..say.warnings import notice
+from ..render.numbers import amount, at_most, finite, percent
+from ..render.warnings import notice
 
 _VARIANCE_NOTE = (
     " `variance` was read as Var[g − κh] over all of a group's rows, not only those with h = 1; for a 0/1 "
@@ -56,7 +56,7 @@ _COST_FIELDS = attrgetter(*(name for name in Figures._fields if name in core.Cos
 
 def answer(request: Scenario, limits: Limits) -> CostResult:
     people, mechanism = read_scenario(request, limits)
-    return worded(request, people, mechanism, Figures(*figures(mechanism, people.populations, people.against)))
+    return build_response(request, people, mechanism, Figures(*figures(mechanism, people.populations, people.against)))
 
 
 def figures(mechanism: core.Mechanism, populations: Sequence[core.Population], against: Reference) -> list[Any]:
@@ -66,7 +66,7 @@ def figures(mechanism: core.Mechanism, populations: Sequence[core.Population], a
     return [None if array is None else array.tolist() for array in arrays]
 
 
-def worded(request: Scenario, people: People, mechanism: core.Mechanism, cost: Figures) -> CostResult:
+def build_response(request: Scenario, people: People, mechanism: core.Mechanism, cost: Figures) -> CostResult:
     populations, names, rows = people.populations, people.names, people.rows
     groups = compared_groups(len(names), people.against).tolist()
     places = [(one.metric, names[group]) for one in populations for group in groups]

@@ -4,12 +4,12 @@ import numpy as np
 
 from ... import core
 from ...schemas import CurveRequest, CurveResult
+from ..convert.families import epsilons_of, read_family
+from ..convert.mechanisms import name_of
+from ..convert.people import read_people
 from ..limits import Limits, check_limit, check_point_count
 from ..problems import Refusal
-from ..read.families import epsilons_of, read_family
-from ..read.mechanisms import name_of
-from ..read.people import read_people
-from ..say.numbers import finite, percent
+from ..render.numbers import finite, percent
 
 _DEFAULT_POINTS = 41
 

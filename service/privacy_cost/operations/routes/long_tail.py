@@ -6,8 +6,8 @@ from ...core.experiments.long_tail import Errors, LongTail
 from ...schemas import LongTailRequest, LongTailResult
 from ..limits import Limits, check_limit, check_point_count
 from ..problems import Json, Refusal
-from ..say.numbers import percent
-from ..say.warnings import notice
+from ..render.numbers import percent
+from ..render.warnings import notice
 
 _FIELDS = ("majority_error", "minority_error", "error", "discrepancy")
 _MAX_SIMULATED_CELLS = 5_000_000

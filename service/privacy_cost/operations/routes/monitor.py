@@ -1,20 +1,20 @@
 """The monitor."""
 
 from ... import core
+from ...definitions.names import listing
 from ...schemas import Deciding, MonitorRequest, MonitorResult
 from ...schemas.common import Notice
-from ...terms.names import listing
+from ..convert.audits import PLACES, Read, read_audit
+from ..convert.mechanisms import domain_of
+from ..convert.names import group_warnings
+from ..convert.tallies import data_warnings, row_error_location
 from ..limits import Limits, check_limit
 from ..problems import Json, Refusal
-from ..read.audits import PLACES, Read, read_audit
-from ..read.mechanisms import domain_of
-from ..read.names import group_warnings
-from ..read.tallies import data_warnings, pointing_into
-from ..say.audit_summary import comparison_in_words, rule_in_words
-from ..say.audit_tables import deciding_figures, gap_rows
-from ..say.audit_warnings import assumption_warnings
-from ..say.numbers import finite, level
-from ..say.warnings import notice
+from ..render.audit_summary import comparison_in_words, rule_in_words
+from ..render.audit_tables import deciding_figures, gap_rows
+from ..render.audit_warnings import assumption_warnings
+from ..render.numbers import finite, level
+from ..render.warnings import notice
 from .audit import provenance
 
 _NOT_YET = {
@@ -24,7 +24,7 @@ _NOT_YET = {
 
 
 def answer(request: MonitorRequest, limits: Limits) -> MonitorResult:
-    return worded(request, watched(request, limits))
+    return build_response(request, watched(request, limits))
 
 
 def watched(request: MonitorRequest, limits: Limits) -> core.Monitor:
@@ -44,7 +44,7 @@ def watched(request: MonitorRequest, limits: Limits) -> core.Monitor:
     open_groups = request.mechanism.type == "none" and not declared
     if source.reports == source.groups and not source.mechanism.set_valued:
         source = source.in_order(declared or _by_first_period(tally))
-    with pointing_into(request.population, tally.keys["report"], **PLACES):
+    with row_error_location(request.population, tally.keys["report"], **PLACES):
         monitor = core.Monitor(
             tally,
             source,
@@ -64,7 +64,7 @@ def watched(request: MonitorRequest, limits: Limits) -> core.Monitor:
     return monitor
 
 
-def worded(request: MonitorRequest, monitor: core.Monitor) -> MonitorResult:
+def build_response(request: MonitorRequest, monitor: core.Monitor) -> MonitorResult:
     alarm, periods, verdicts = monitor.alarm, monitor.periods, monitor.verdicts.tolist()
     deciding = alarm and Deciding(
         groups=alarm.groups, metric=alarm.metric, segment=None, **deciding_figures(alarm.comparison)

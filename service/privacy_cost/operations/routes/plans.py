@@ -8,7 +8,7 @@ import numpy as np
 from ... import core
 from ...core.numerics.arrays import Array
 from ...core.numerics.rounding import rounded_down, rounded_up
-from ...core.questions.plans import LARGEST_EPSILON
+from ...core.planning.plans import LARGEST_EPSILON
 from ...schemas import (
     DetectableGapRequest,
     DetectableGapResult,
@@ -21,16 +21,16 @@ from ...schemas import (
 )
 from ...schemas.common import Notice
 from ...schemas.plans import Goal
+from ..convert.families import read_family, written
+from ..convert.goals import checked_gap, read_aim
+from ..convert.mechanisms import in_words, name_of
+from ..convert.people import People, read_people, read_scenario
 from ..limits import Limits
 from ..problems import Refusal
-from ..read.families import read_family, written
-from ..read.goals import checked_gap, read_aim
-from ..read.mechanisms import in_words, name_of
-from ..read.people import People, read_people, read_scenario
-from ..refusing import blaming
-from ..say.audit_summary import rule_in_words
-from ..say.numbers import amount, gap_size, level, percent
-from ..say.warnings import notice
+from ..refusals import error_location
+from ..render.audit_summary import rule_in_words
+from ..render.numbers import amount, gap_size, level, percent
+from ..render.warnings import notice
 from .cost import scarcity_warnings
 
 
@@ -39,7 +39,7 @@ def sample_size(request: SampleSizeRequest, limits: Limits) -> SampleSizeResult:
     aim = read_aim(request, people, mechanism)
     plan, (gap, warnings) = aim.plan, checked_gap(aim)
     warnings += [] if request.sample_size is None else [notice("unused_field.sample_size")]
-    with blaming("", out_of_range=aim.pointer):
+    with error_location("", out_of_range=aim.pointer):
         rows, plain = plan.sample_size(gap), plan.without_privacy().sample_size(gap).value
     return SampleSizeResult(
         summary=(

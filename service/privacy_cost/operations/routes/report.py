@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from ...definitions.metrics import rate_names
+from ...definitions.names import NAME_SEPARATOR
 from ...schemas import AuditRequest, MonitorRequest, ReportRequest, ScoresRequest
 from ...schemas.mechanisms import Mechanism
-from ...terms.metrics import rate_names
-from ...terms.names import NAME_SEPARATOR
+from ..convert.audits import Read, findings, read_audit
 from ..limits import Limits
 from ..problems import Refusal
-from ..read.audits import Read, findings, read_audit
-from ..say.report.audit_page import Table, audit_page
-from ..say.report.monitor_page import monitor_page
-from ..say.report.scores_page import scores_page
+from ..render.report.audit_page import Table, audit_page
+from ..render.report.monitor_page import monitor_page
+from ..render.report.scores_page import scores_page
 from . import audit, monitor, scores
 
 _NYC_LL144 = {"compare_to": "highest", "min_ratio": 0.8, "exclude_below": 0.02}
@@ -27,7 +27,7 @@ def answer(request: ReportRequest, limits: Limits) -> bytes:
         case None, MonitorRequest() as watching, None if not request.rules:
             with _inside("/monitor"):
                 watched = monitor.watched(watching, limits)
-                return monitor_page(request, watching, monitor.worded(watching, watched), watched).encode()
+                return monitor_page(request, watching, monitor.build_response(watching, watched), watched).encode()
         case None, None, ScoresRequest() as scoring if not request.rules:
             return _scores_report(request, scoring, limits).encode()
     message = "Give one of `audit`, `monitor` and `scores`, and `rules` only with an audit."
@@ -54,7 +54,9 @@ def _audit_report(request: ReportRequest, asked: AuditRequest, limits: Limits) -
             asked.model_copy(update={"attributes": [at], **dict.fromkeys(_BY_NAME)}) for at in shown if len(shown) > 1
         ]
         whole, *parts = (
-            Table([names[at] for at in one.attributes or shown], one, audit.worded(one, read, findings(one, read)))
+            Table(
+                [names[at] for at in one.attributes or shown], one, audit.build_response(one, read, findings(one, read))
+            )
             for one in (asked, *alone)
         )
     return audit_page(request, [*parts, whole], read.tolerance, next(iter(read.tally.sums.values())))

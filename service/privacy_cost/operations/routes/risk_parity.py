@@ -6,15 +6,15 @@ import numpy as np
 
 from ...core import RandomizedResponse, cost
 from ...core.experiments.risk_parity import MIN_FITS, Model, measure, train
-from ...core.questions.cost import violation_law
+from ...core.planning.cost import violation_law
 from ...schemas import RiskParityRequest, RiskParityResult
 from ...schemas.common import Notice
+from ..convert.families import epsilons_of
 from ..limits import Limits, check_limit, check_point_count
 from ..problems import Json, Refusal
-from ..read.families import epsilons_of
-from ..refusing import blaming
-from ..say.numbers import finite, percent
-from ..say.warnings import notice
+from ..refusals import error_location
+from ..render.numbers import finite, percent
+from ..render.warnings import notice
 
 _DEFAULTS = {"mean_0": [1.0, 2.0], "mean_1": [2.0, 1.0], "coefficients_0": [1.0, 2.0], "coefficients_1": [2.0, 1.0]}
 # Solving one fit costs about as much as this many rows.
@@ -27,7 +27,7 @@ def answer(request: RiskParityRequest, limits: Limits) -> RiskParityResult:
     work = replicates * (request.sample_size + _ROWS_PER_FIT) * (len(epsilons) + 4) * (model.means.shape[1] + 1)
     formula = f"replicates × (sample_size + {_ROWS_PER_FIT:,}) × (points + 4) × (features + 1)"
     check_limit(work, limits.max_simulation_work, "/replicates", f"The work, {formula},", "Lower one of them.")
-    with blaming("/coefficients_1"):
+    with error_location("/coefficients_1"):
         population = model.population()
     mechanism = RandomizedResponse(np.array(epsilons), 2)
     theory, gammas = cost(mechanism, population), request.gammas or mechanism.chances().q.tolist()

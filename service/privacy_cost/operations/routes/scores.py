@@ -5,24 +5,24 @@ from itertools import compress
 import numpy as np
 
 from ... import core
-from ...core.questions.scores import METRICS
+from ...core.auditing.scores import METRICS
+from ...definitions.names import listing
 from ...schemas import ScoresRequest, ScoresResult
 from ...schemas.common import Notice
-from ...terms.names import listing
+from ..convert.audits import PLACES, read_counts
+from ..convert.names import group_warnings
+from ..convert.tallies import data_warnings, row_error_location
 from ..limits import Limits, check_limit
-from ..read.audits import PLACES, read_counts
-from ..read.names import group_warnings
-from ..read.tallies import data_warnings, pointing_into
-from ..say.audit_tables import estimate_rows, gap_rows, rate_rows
-from ..say.numbers import finite, level
-from ..say.warnings import notice
+from ..render.audit_tables import estimate_rows, gap_rows, rate_rows
+from ..render.numbers import finite, level
+from ..render.warnings import notice
 
 # Each gap's p-value is a search.
 _SEARCH_WORK = 20
 
 
 def answer(request: ScoresRequest, limits: Limits) -> ScoresResult:
-    return worded(request, scored(request, limits), limits)
+    return build_response(request, scored(request, limits), limits)
 
 
 def scored(request: ScoresRequest, limits: Limits) -> core.Scores:
@@ -31,21 +31,21 @@ def scored(request: ScoresRequest, limits: Limits) -> core.Scores:
     check_limit(
         cells, 2 * limits.max_matrix_cells, "/population/groups", "Scores × reports × groups", "Use coarser scores."
     )
-    with pointing_into(request.population, tally.keys["report"], **PLACES):
+    with row_error_location(request.population, tally.keys["report"], **PLACES):
         options = request.reference, request.compare_to or "reference", request.attributes, request.combine
         scores = core.Scores(tally, source, *options, request.confidence or 0.95, bool(request.simultaneous))
         scores.base  # noqa: B018 - computed here, where a refusal gets its place
     return scores
 
 
-def worded(request: ScoresRequest, scores: core.Scores, limits: Limits) -> ScoresResult:
+def build_response(request: ScoresRequest, scores: core.Scores, limits: Limits) -> ScoresResult:
     thresholds = scores.usual_thresholds() if request.thresholds is None else np.unique(request.thresholds)
     metrics, pooled = request.metrics or METRICS, scores.pooled
     tables = len(thresholds) * len(metrics) + len(request.bands or range(20))
     pairs = len(pooled.groups) ** (1 + (request.compare_to == "highest"))
     remedy = "Name fewer `thresholds`, or merge groups."
     check_limit(tables * pairs, limits.max_matrix_cells // _SEARCH_WORK, "/thresholds", "Audits × comparisons", remedy)
-    cells = tables * len(pooled.silent) * len(scores.source.groups)
+    cells = tables * len(pooled.nonrespondent) * len(scores.source.groups)
     check_limit(cells, 3 * limits.max_matrix_cells, "/thresholds", "Audits × reports × groups", remedy)
     bands, audits = scores.calibration(request.bands), scores.at_thresholds(thresholds, metrics)
     by_band = (
@@ -61,7 +61,7 @@ def worded(request: ScoresRequest, scores: core.Scores, limits: Limits) -> Score
         reference=pooled.groups[scores.base],
         epsilon=finite(float(scores.source.mechanism.epsilon)),
         sample_size=float(pooled.sums.count.sum()),
-        unknown_count=float(pooled.sums.count[pooled.silent].sum()),
+        unknown_count=float(pooled.sums.count[pooled.nonrespondent].sum()),
         confidence=scores.confidence,
         auc=estimate_rows(scores.auc),
         auc_gaps=gap_rows({None: scores.auc}, None, False)[0],
@@ -104,7 +104,7 @@ def _warnings(request: ScoresRequest, scores: core.Scores) -> list[Notice]:
     pooled, groups = next(iter(scores.unmerged.values())), scores.pooled.groups
     warnings = data_warnings(request.population, scores.tally, scores.source, pooled)
     warnings += group_warnings(groups, request.response_rates)
-    warnings += [notice("missing_at_random.scores")] if pooled.has_silent else []
+    warnings += [notice("missing_at_random.scores")] if pooled.has_nonrespondents else []
     warnings += [notice("mechanism_mismatch", names=listing(scores.misfit))] if scores.misfit else []
     warnings += [notice("score_reversed")] if scores.overall_auc < 0.5 else []
     cause = "exact" if scores.source.mechanism.noiseless else "noisy"

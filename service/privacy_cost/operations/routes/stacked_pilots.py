@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from ... import core
-from ...core.questions.pilot import Pilot
+from ...core.planning.pilot import Pilot
 from ...schemas import Scenario
+from ..convert.people import Piloted, read_complete
 from ..limits import Limits
-from ..read.people import Piloted, read_complete
-from ..refusing import REFUSED
+from ..refusals import REFUSED
 
 _PER_GROUP = ("shares", "variances", "mean_h", "mean_hh")
 

@@ -12,12 +12,12 @@ from pydantic import ValidationError
 from ... import core
 from ...core.sources.exchangeable import Exchangeable
 from ...schemas import Scenario
+from ..convert.people import People, read_scenario
+from ..convert.validation import validation_problem
 from ..limits import Limits
 from ..problems import Json
-from ..read.people import People, read_scenario
-from ..read.validation import validation_problem
-from ..refusing import REFUSED, as_refusal
-from .cost import Figures, figures, worded
+from ..refusals import REFUSED, as_refusal
+from .cost import Figures, build_response, figures
 from .stacked_pilots import piloted_together
 
 _CELLS_AT_ONCE = 100_000
@@ -51,7 +51,7 @@ def answer_each(scenarios: dict[int, Any], limits: Limits, prefix: str) -> Itera
 def _answer_alike(cases: Sequence[_Read], prefix: str) -> Iterable[tuple[int, bytes | Json]]:
     indices, requests, people, mechanisms = zip(*cases, strict=True)
     try:
-        answers = list(map(worded, requests, people, mechanisms, _stacked_figures(people, mechanisms)))
+        answers = list(map(build_response, requests, people, mechanisms, _stacked_figures(people, mechanisms)))
     except REFUSED as error:
         if len(cases) == 1:
             return [(indices[0], as_refusal(error).problem(prefix.format(indices[0])))]

@@ -4,13 +4,13 @@ from ...core.sources.two_phase import OUTCOMES
 from ...schemas import WhomToAskRequest, WhomToAskResult
 from ...schemas.common import Notice
 from ...schemas.plans import Goal
+from ..convert.goals import checked_gap, read_aim
+from ..convert.people import People
+from ..convert.whom_to_ask import Askable, read_askable
 from ..limits import Limits
 from ..problems import Refusal
-from ..read.asking import Askable, read_askable
-from ..read.goals import checked_gap, read_aim
-from ..read.people import People
-from ..refusing import blaming
-from ..say.numbers import amount
+from ..refusals import error_location
+from ..render.numbers import amount
 
 
 def answer(request: WhomToAskRequest, limits: Limits) -> WhomToAskResult:
@@ -20,7 +20,7 @@ def answer(request: WhomToAskRequest, limits: Limits) -> WhomToAskResult:
         )
     asking, names, proxies, warnings = askable = read_askable(request, limits)
     budget, of_goal = (request.budget, []) if request.budget else _budget_for_goal(request, askable)
-    with blaming("/budget"):
+    with error_location("/budget"):
         chances, gain = asking.ask_chances(budget), asking.gain_over_uniform(budget)
     cells = [
         {"proxy": proxy and list(proxy), "outcome": outcome, "ask_chance": chance, "count": count}
@@ -46,5 +46,5 @@ def _budget_for_goal(request: WhomToAskRequest, askable: Askable) -> tuple[int, 
     people = People([asking.population], askable.names, asking.reference, asking.reference, None, [])
     aim = read_aim(request, people, asking.mechanism)
     gap, warnings = checked_gap(aim)
-    with blaming(aim.pointer):
+    with error_location(aim.pointer):
         return asking.budget_like(aim.plan.sample_size(gap).value), warnings

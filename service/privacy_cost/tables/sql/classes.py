@@ -1,7 +1,7 @@
 """Cleaning the cells, and putting their labels and predictions into classes."""
 
-from ...terms.missing import NUMBER_CODES, SIGNS
-from ...terms.names import NAME_SEPARATOR
+from ...definitions.missing import NUMBER_CODES, SIGNS
+from ...definitions.names import NAME_SEPARATOR
 from ..aggregation import Aggregation, as_texts
 from .phrases import among, anywhere, canonical, cleaned, further_keys, group_keys, plain_key, row_sums, segment_keys
 

@@ -1,6 +1,6 @@
 """Proxy cells: each row's probabilities, rescaled to add up to 1 and rounded to a grid."""
 
-from ...terms.proxies import CELLS_PER_UNIT, proxy_rounding
+from ...definitions.proxies import CELLS_PER_UNIT, proxy_rounding
 from .phrases import double
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ...terms.missing import HIGH_NUMBER_CODES, NUMBER_CODES
-from ...terms.periods import TIME_OF_DAY
+from ...definitions.missing import HIGH_NUMBER_CODES, NUMBER_CODES
+from ...definitions.periods import TIME_OF_DAY
 from ..aggregation import Aggregation, as_texts
 from .phrases import (
     among,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...terms.metrics import CELLS, RATES, rate_names
+from ...definitions.metrics import CELLS, RATES, rate_names
 from ..aggregation import Aggregation
 from .phrases import further_keys, group_keys, row_sums
 from .proxies import cell_means

@@ -1,0 +1,136 @@
+"""A table's population, with noise on its counts if that is asked for."""
+
+import math
+import re
+import warnings
+from collections import defaultdict
+from typing import Any
+
+from ..definitions.metrics import RATES, rate_names
+from ..frontend.data import Given, Json, aggregation_from, opened, population_from
+from ..frontend.errors import QuestionError
+from ..frontend.mechanism_files import path_beside, with_record
+from ..frontend.periods import has_periods, joined
+from ..schemas.fields import MAX_REPORT_ROWS
+from ..tables import Aggregation, TableWarning
+from ..tables.engine import Progress
+from ..tables.errors import note, optional_module
+from ..tables.spellings import values_of
+from .domains import Domain
+
+_COUNT = re.compile(r"""('[^']*'|"[^"]*")|\b\d+(,\d{3})*\b""")
+
+
+def aggregate(table: Any, given: Given, progress: Progress | None = None) -> Json:
+    if ("central_epsilon" in given) != ("domain" in given):
+        raise QuestionError(
+            "--central-epsilon and --domain go together. The groups must be fixed in advance: taken from the data, one"
+            " person could give away their own."
+        )
+    recorded = with_record(table, {name: value for name, value in given.items() if name != "domain"})
+    if "mechanism" in recorded and "domain" in given:
+        raise QuestionError("This table is privatized already, so its counts need no noise. Drop --central-epsilon.")
+    if "mechanism" in recorded:
+        note(f"These are counts of reports. Audit them with --mechanism={str(path_beside(table))!r}.")
+    return _noisy_counts(table, given, progress) if "domain" in given else _counts(table, recorded, progress)
+
+
+def _counts(table: Any, given: Given, progress: Progress | None) -> Json:
+    data = opened(table, given)
+    population = dict(data) if isinstance(data, dict) else population_from(data, given, progress)
+    if has_periods(population):
+        return joined([population], given.get("every"), given.get("date_order"))
+    if "every" in given or "date_order" in given:
+        raise QuestionError("--every and --date-order go with --period.")
+    return population
+
+
+def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
+    from ..core.sources.central import CentralNoise
+
+    given = {"keyed_by": "reported_group", **given}
+    aggregation, epsilon = aggregation_from(given), given["central_epsilon"]
+    _check(aggregation, epsilon)
+    domain, metric = Domain(given["domain"], aggregation.groups), rate_names(aggregation.metric or "")[0]
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always", TableWarning)
+        rows = _counts(table, given, progress).get("groups")
+    if not (isinstance(rows, list) and all("count" in row or "tp" in row for row in rows)):
+        raise QuestionError("--central-epsilon needs a table, or a query's counts.")
+    if not all(map(_counts_people, rows)):
+        raise QuestionError(
+            "--central-epsilon protects a person who adds one to one count, and these are sums of a loss, of weights or"
+            " of a person's rows. Make the query again without them."
+        )
+    for one in notes:  # A job's log is output too.
+        warnings.warn(_COUNT.sub(lambda found: found[1] or "some", str(one.message)), one.category, stacklevel=2)
+
+    part = "period" if aggregation.period else "segment"
+    if any(row.get("invalid_rows") for row in rows):
+        raise QuestionError("The query could not read some rows. Mend them, and run it again.")
+    counts = defaultdict[tuple[str | None, int | None], list[int]](lambda: [0, 0])
+    for row in rows:
+        events, eligible = (
+            (row["sum_g"], row["count"]) if "count" in row else (sum(map(row.get, cells)) for cells in RATES[metric])
+        )
+        cell = counts[row.get(part), domain.position(values_of(row)) if values_of(row) else None]
+        cell[0] += round(events)
+        cell[1] += round(eligible - events)
+    # Which rows there are, and their order, must not depend on anyone's group.
+    positions = [*range(len(domain.groups)), *[None] * (aggregation.keyed_by == "reported_group")]
+    segments = sorted({row.get(part) for row in rows})
+    if len(segments) * len(positions) > MAX_REPORT_ROWS:
+        raise QuestionError(f"There are more than {MAX_REPORT_ROWS:,} combinations of group and {part}.")
+    cells = [(segment, at) for segment in segments for at in positions]
+    noisy = iter(with_noise([count for cell in cells for count in counts[cell]], epsilon))
+    groups = [
+        {
+            **_named(domain, at),
+            **({} if segment is None else {part: segment}),
+            "events": next(noisy),
+            "others": next(noisy),
+        }
+        for segment, at in cells
+    ]
+    deviation = math.sqrt(CentralNoise(epsilon, len(domain.groups)).variance)
+    note(f"Each run draws new noise, and spends ε = {epsilon:g} again. Keep this output, and release no other.")
+    return {"type": "noisy_counts", "noise_deviation": deviation, "metric": metric, "groups": groups}
+
+
+def _counts_people(row: Json) -> bool:
+    """The flags need not say what a query's result holds, so its sums are checked too."""
+    if "count" not in row:
+        return True
+    count, events = row["count"], row["sum_g"]
+    unweighted = row.get("sum_h", count) == row.get("sum_hh", count) == count
+    return bool(unweighted and row["sum_gg"] == events == round(events))
+
+
+def with_noise(counts: list[int], epsilon: float) -> list[int]:
+    """OpenDP's discrete Laplace, which is exact and draws from the system's randomness."""
+    from ..core.sources.central import SENSITIVITY
+
+    opendp = optional_module("opendp.prelude", "central")
+    opendp.enable_features("contrib")
+    space = opendp.vector_domain(opendp.atom_domain(T="i64")), opendp.l1_distance(T="i64")
+    return list(opendp.m.make_laplace(*space, scale=math.nextafter(SENSITIVITY / epsilon, math.inf))(counts))
+
+
+def _check(aggregation: Aggregation, epsilon: Any) -> None:
+    if not (isinstance(epsilon, int | float) and 1e-6 <= epsilon <= 100):
+        raise QuestionError("--central-epsilon must be from 0.000001 to 100.")
+    if aggregation.is_loss or aggregation.weight or aggregation.person or aggregation.proxy or aggregation.ask_chance:
+        raise QuestionError(
+            "--central-epsilon protects a person who adds one to one count. So it can't be combined with a loss,"
+            " --weight, --person, --proxy or --ask-chance."
+        )
+    if aggregation.patterns or aggregation.adjust_for or aggregation.is_score:
+        raise QuestionError("--central-epsilon can't be combined with scores, --patterns or --adjust-for yet.")
+    if len(rates := rate_names(aggregation.metric or "")) > 1:
+        raise QuestionError(f"Release {' and '.join(rates)} one at a time. They share no person, so ε covers both.")
+
+
+def _named(domain: Domain, position: int | None) -> Json:
+    if position is not None and len(domain.values[position]) > 1:
+        return {"values": domain.values[position]}
+    return {"name": None if position is None else domain.groups[position]}

@@ -1,0 +1,108 @@
+"""A copy of a table in which reports take the place of the true groups."""
+
+import json
+import math
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from .. import core
+from ..definitions.names import listing
+from ..frontend.data import Given, Json
+from ..frontend.errors import QuestionError
+from ..frontend.mechanism_files import MechanismFile, path_beside, record_beside
+from ..frontend.options import PRIVATIZE
+from ..frontend.requests import mechanism_from
+from ..frontend.saving import replacing
+from ..operations.convert.mechanisms import Place, domain_of, in_words, read_source
+from ..operations.convert.validation import validation_problem
+from ..operations.limits import Limits
+from ..operations.problems import Refusal
+from ..schemas.mechanisms import Mechanism
+from ..tables.columns import folded
+from ..tables.engine import Progress
+from ..tables.errors import note
+from ..tables.rewriting import Job, rewrite
+from .randomizer import Randomizer
+
+
+def privatize_file(file: str, out: str, given: Given, progress: Progress | None = None) -> str:
+    """Gives a paragraph that says what was done."""
+    columns, person, missing = list(given.get("group", ())), given.get("person"), list(given.get("missing", ()))
+    named = [*columns, person] if person else columns
+    if not columns or len({*map(folded, named)}) < len(named):
+        raise QuestionError("Give --group once for each column to replace, and another column as any --person.")
+    if (earlier := record_beside(file)) is not None:
+        raise QuestionError(
+            f"{path_beside(file).name} says that {listing(earlier.columns)} is privatized already. Start from the true"
+            " table, and give every attribute at once."
+        )
+    mechanism, source = _read(mechanism_from(PRIVATIZE, given, {}))
+    _check_order(mechanism, columns)
+    randomizer = Randomizer(source, columns, missing)
+    job = Job(columns, person, randomizer, randomizer.is_group, given.get("encoding"), "no_header" in given, progress)
+    # The record takes its place first, so that no table of reports ever stands without one.
+    with replacing(out, file, given.get("mechanism", file)) as table, replacing(path_beside(out), file) as record:
+        rewrite(Path(file), table, job)
+        if randomizer.nonrespondent == randomizer.rows:
+            raise QuestionError(f"No row has a group in {listing(columns)}, so there is nothing to privatize.")
+        held = len(columns) if randomizer.splits else 1
+        written = MechanismFile(
+            mechanism=mechanism,
+            columns=columns[:held],
+            emptied_columns=columns[held:],
+            missing=missing,
+            person=person,
+            table_bytes=table.stat().st_size,
+        )
+        record.write_text(json.dumps(written.model_dump(), indent=2) + "\n", encoding="utf-8")
+    _note_leaks(randomizer, written)
+    silent = f", and {randomizer.nonrespondent:,} with no group stay so" if randomizer.nonrespondent else ""
+    return (
+        f"Wrote {out} and {path_beside(out)}; hand over both. {randomizer.rows - randomizer.nonrespondent:,} rows went through"
+        f" {in_words(mechanism['type'], float(source.mechanism.epsilon)).rstrip(',')}{silent}.\n"
+        "Whoever ran this saw the true values: the guarantee holds only against those who get the copy. Every other"
+        " column is unchanged, so remove any that gives the group away. A second copy spends ε again."
+    )
+
+
+def _read(document: Json) -> tuple[Json, core.Reporting]:
+    try:
+        mechanism = TypeAdapter[Mechanism](Mechanism).validate_python(document)
+        if mechanism.type == "central":
+            raise QuestionError("Noise on counts gives no table. Use aggregate with --central-epsilon.")
+        if (groups := domain_of(mechanism, Limits())) is None:
+            raise QuestionError(
+                "Give --domain once for each group. Taken from the data, the list itself could give a person away."
+            )
+        source = read_source(mechanism, Place(groups, Limits()))
+    except ValidationError as error:
+        first = validation_problem(error, document)["errors"][0]
+        raise QuestionError(f"The mechanism's {first['pointer'].rpartition('/')[2]}: {first['message']}") from None
+    except (Refusal, core.InputError) as error:
+        raise QuestionError(f"The mechanism: {error.message}") from None
+    if source.mechanism.noiseless:
+        raise QuestionError("This mechanism has no noise, so the copy would hold the true groups.")
+    if source.mechanism.epsilon > 10:
+        strength = "has no finite ε" if source.mechanism.epsilon == math.inf else "has an ε above 10"
+        note(f"This mechanism {strength}, so a report can all but give the group away.")
+    return mechanism.model_dump(exclude_none=True), source
+
+
+def _check_order(mechanism: Json, columns: list[str]) -> None:
+    """Two attributes that share their values, such as yes and no, would swap their ε in silence."""
+    names = [folded(part["name"]) for part in mechanism.get("attributes", ())]
+    if names != [*map(folded, columns)] and sorted(names) == sorted(map(folded, columns)):
+        raise QuestionError(f"Give --group in the order of the product's attributes: {listing(names, 8)}.")
+
+
+def _note_leaks(randomizer: Randomizer, record: MechanismFile) -> None:
+    if record.emptied_columns:
+        note(f"A report is about the whole intersection. It is in {listing(record.columns)}, and the rest are emptied.")
+    if randomizer.half_silent:
+        note(f"{randomizer.half_silent:,} rows lack one attribute, and so get no report. Their others were emptied.")
+    if randomizer.follows_the_order and record.person is None:
+        note(
+            "Neighbouring rows tend to share their group, so their order gives it away. If a person has several rows,"
+            " give --person; otherwise shuffle the rows before handing them over."
+        )

@@ -1,0 +1,104 @@
+"""From a batch of cells to the cells that take their place."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import core
+from ..core.numerics.arrays import Array
+from ..core.sources.sampling import as_patterns, system_uniform
+from ..definitions.names import NAME_SEPARATOR
+from ..frontend.errors import QuestionError
+from ..tables.rewriting import Coded
+from .domains import Domain, key_of
+
+_SILENT = -1
+_CELLS_AT_ONCE = 2_000_000
+
+
+class Randomizer:
+    def __init__(self, source: core.Reporting, columns: Sequence[str], missing: Sequence[str]) -> None:
+        self._mechanism, self._domain = source.mechanism, Domain(source.groups, columns)
+        self._missing, self._width = {"", *key_of(missing)}, len(columns)
+        if clashes := [
+            name for name, values in zip(source.groups, self._domain.values, strict=True) if self._is_silent(values)
+        ]:
+            raise QuestionError(f"{clashes[0]!r} is both a group of the mechanism and --missing. Choose one.")
+        self._reports = list(source.reports or source.groups)
+        parts = {len(report.split(NAME_SEPARATOR)) for report in self._reports}
+        self.splits = parts == {self._width} and self._width > 1 and not self._mechanism.set_valued
+        """Whether each column takes its own attribute of the report. Otherwise the first takes it all."""
+        self._first: dict[str, tuple[int, str]] = {}
+        self.rows = self.nonrespondent = self.half_silent = 0
+        self._members, self._changes = np.zeros(len(source.groups)), 0
+
+    def __call__(self, cells: Coded, persons: Sequence[str] | None) -> Coded:
+        known = np.array([*map(self._position, cells.values)], int)
+        codes = np.array(cells.codes, int)
+        truth = known[codes]
+        answered = np.flatnonzero(truth != _SILENT)
+        names, drawn = self._draw(truth[answered])
+        if persons is not None:
+            names, drawn = self._once_each([persons[row] for row in answered.tolist()], truth[answered], names, drawn)
+        kept = [
+            self._silent_cells(one) if group == _SILENT else ("",) * self._width
+            for one, group in zip(cells.values, known, strict=True)
+        ]
+        halves = np.array([one != cell for one, cell in zip(kept, cells.values, strict=True)], bool) & (
+            known == _SILENT
+        )
+        self._count(truth[answered], len(truth), int(halves[codes].sum()))
+        codes[answered] = drawn + len(known)
+        return Coded([*kept, *map(self._cells_of, names)], codes)
+
+    def is_group(self, values: Sequence[str]) -> bool:
+        return values in self._domain
+
+    @property
+    def follows_the_order(self) -> bool:
+        """Whether neighbouring rows share their group far more often than they would if shuffled."""
+        people = self._members.sum()
+        expected = people - self._members @ self._members / max(people, 1)
+        return bool(expected > 20 and self._changes < expected / 2)
+
+    def _draw(self, truth: Array) -> tuple[list[str], Array]:
+        """The reports that there are, and which of them each person gives."""
+        if not self._mechanism.set_valued:
+            return self._reports, self._mechanism.sample(truth, system_uniform)
+        parts = np.array_split(truth, 1 + len(truth) * len(self._reports) // _CELLS_AT_ONCE)
+        bits = np.concatenate([self._mechanism.sample(part, system_uniform) for part in parts])
+        packed = np.packbits(bits, axis=1)
+        keys = packed[:, 0] if packed.shape[1] == 1 else packed.view(f"V{packed.shape[1]}")[:, 0]
+        _, first, drawn = np.unique(keys, return_index=True, return_inverse=True)
+        return as_patterns(bits[first]).tolist(), drawn
+
+    def _once_each(self, persons: list[str], truth: Array, names: list[str], drawn: Array) -> tuple[list[str], Array]:
+        position: dict[str, int] = {}
+        for row, (person, group, report) in enumerate(zip(persons, truth.tolist(), drawn.tolist(), strict=True)):
+            if not (person := person.strip()):
+                raise QuestionError("--person is empty in a row that has a group. Give each row its person.")
+            first_group, name = self._first.setdefault(person, (group, names[report]))
+            if first_group != group:
+                raise QuestionError(f"The person {person[:60]!r} has two different groups. Mend their rows.")
+            drawn[row] = position.setdefault(name, len(position))
+        return list(position), drawn
+
+    def _position(self, values: Sequence[str]) -> int:
+        return _SILENT if self._is_silent(values) else self._domain.position(values)
+
+    def _is_silent(self, values: Sequence[str]) -> bool:
+        return not self._missing.isdisjoint(key_of(values))
+
+    def _silent_cells(self, values: Sequence[str]) -> tuple[str, ...]:
+        """Half an intersection has no report, and the half that is known must not stay in the clear."""
+        return tuple(value if self._is_silent([value]) else "" for value in values)
+
+    def _cells_of(self, report: str) -> tuple[str, ...]:
+        return tuple(report.split(NAME_SEPARATOR)) if self.splits else (report, *[""] * (self._width - 1))
+
+    def _count(self, truth: Array, rows: int, half_silent: int) -> None:
+        self.rows += rows
+        self.nonrespondent += rows - len(truth)
+        self.half_silent += half_silent
+        self._members += np.bincount(truth, minlength=len(self._members))
+        self._changes += int(np.count_nonzero(np.diff(truth)))

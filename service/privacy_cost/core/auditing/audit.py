@@ -1,0 +1,146 @@
+"""How unfair a model really is by one metric, from sums per report."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import safeguards
+from ..data.moments import Moments
+from ..data.validation import checked
+from ..errors import InputError
+from ..estimators.rates import GroupRates
+from ..inference.contrast import Against, Contrast
+from ..inference.exact import fisher_p_values
+from ..inference.lack_of_fit import lack_of_fit
+from ..inference.level import Level
+from ..inference.nonresponse import NonresponseBounds
+from ..numerics.arrays import Array, combine, divide, total
+from ..sources.mechanism import Mechanism
+from ..sources.weighted import Weighted, weigh
+from .gaps import GroupGaps
+from .shares import Shares, shares_of
+
+
+@dataclass(frozen=True, eq=False)
+class Audit(GroupGaps[GroupRates]):
+    """Each group's rate, and the gaps between them."""
+
+    max_response_ratio: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.max_response_ratio < np.inf or (self.max_response_ratio > 1 and not self.binary):
+            raise InputError("out_of_range", "max_response_ratio must be at least 1, and needs a 0/1 metric.")
+
+    @property
+    def binary(self) -> bool:
+        return self.weighted.sums.binary
+
+    @cached_property
+    def shares(self) -> Shares:
+        return shares_of(self.weighted, self.level)
+
+    @property
+    def counts(self) -> tuple[Array, Array, Array]:
+        """Among those who answered, each group's rows, its Σh and its Σg. Noise can make them negative."""
+        sums, weights = self.weighted.sums, self.weighted.weights
+        return combine(sums.count, weights), combine(sums.h, weights), combine(sums.g, weights)
+
+    @property
+    def denominators(self) -> Array:
+        """Each group's estimated Σh, among those who answered."""
+        return self._rates.denominator
+
+    @cached_property
+    def answered(self) -> Moments:
+        """The totals over the rows that have a report."""
+        return self.weighted.sums.map(lambda values: total(values * ~self.weighted.nonrespondent))
+
+    @property
+    def scarce(self) -> Array:
+        """Which groups have too few rows or events for the intervals and tests to be more than approximate."""
+        # Rows that answered, discounted for unequal sample weights.
+        rows = self.denominators * divide(self.answered.h, self.answered.hh, 0.0)
+        if self.weighted.by_outcome is not None:
+            return safeguards.few_events(divide(np.ones(1), self._rates.event_size, 0.0), self._rates.pooled)
+        # A 0/1 metric's score interval needs no least number of rows.
+        few = safeguards.few_events(rows, self.answered.pooled_rate()) if self.binary else safeguards.few_rows(rows)
+        return np.asarray(few)
+
+    @property
+    def pair_events(self) -> Array:
+        """For each judged pair, the fewer of its groups' expected events or non-events; for a loss, of their rows."""
+        rates = self._corrected.rates
+        expected = divide(
+            np.minimum(rates.pooled, 1 - rates.pooled) if self.binary else np.ones(1), rates.event_size, 0.0
+        )
+        return np.asarray(np.minimum(*(expected[..., side] for side in self.contrast.judged)))
+
+    @property
+    def carried_by_few(self) -> Array:
+        """Which groups' means may rest on a few large values, if no value is negative."""
+        sums, rows = self.answered, self.denominators * divide(self.answered.h, self.answered.hh, 0.0)
+        carriers = rows * divide(sums.g**2 * sums.hh, sums.gg * sums.h**2, np.inf).clip(0, 1)
+        return np.asarray(safeguards.few_rows(carriers) & (self.weighted.sums.g.min(axis=-1, keepdims=True) >= 0))
+
+    def _pair_p_values(self) -> Array:
+        p_values, columns = super()._pair_p_values(), self._columns
+        if not self.weighted.countable:
+            return p_values
+        (first, second), apart = self.contrast.listed, self.contrast.against != "overall"
+        g, h = (combine(values, columns.weights).round() for values in (columns.sums.g, columns.sums.h))
+        all_events, all_rows = g[..., second] + apart * g[..., first], h[..., second] + apart * h[..., first]
+        smaller = np.minimum(h[..., first], all_rows - h[..., first])
+        exact = safeguards.needs_exact_test(smaller, divide(all_events, all_rows, 0.0))
+        p_values[exact] = fisher_p_values(
+            g[..., first][exact], h[..., first][exact], all_events[exact], all_rows[exact]
+        )
+        return p_values
+
+    def _estimator(self, weighted: Weighted) -> GroupRates:
+        return GroupRates(weighted)
+
+    @cached_property
+    def _selective(self) -> NonresponseBounds | None:
+        if self.max_response_ratio == 1:
+            return None
+        weighted = self.weighted
+        silent = (
+            weighted.sums.map(lambda values: total(values * weighted.nonrespondent))
+            if weighted.nonrespondent.any()
+            else None
+        )
+        # Selective answering can't move everyone's rate, but only if that counts those who declined.
+        everyone = [self.max_response_ratio if silent is None else 1.0] * (self.contrast.against == "overall")
+        return NonresponseBounds(np.array([self.max_response_ratio] * len(weighted.groups) + everyone), silent)
+
+
+def audit(
+    mechanism: Mechanism,
+    reported: Moments,
+    reference: Against = 0,
+    *,
+    patterns: Array | None = None,
+    unreported: Moments | None = None,
+    confidence: float = 0.95,
+    simultaneous: bool = False,
+    max_response_ratio: float = 1.0,
+    joint_metrics: int = 1,
+) -> Audit:
+    """Audit one metric from its sums per report, in the mechanism's order or that of `patterns`.
+
+    `unreported` holds the rows with no report. `joint_metrics` is the number of metrics judged together (2 for
+    equalized odds), for the corrections. `audit_tally` does the same with names, several metrics and segments.
+    """
+    sums = checked(reported)
+    if unreported is not None:
+        sums = sums.followed_by(checked(unreported).map(total))
+    names = [str(group) for group in range(mechanism.group_count)]
+    weighted = weigh(mechanism, names, sums, patterns, silent=int(unreported is not None))
+    return Audit(
+        weighted,
+        Contrast(reference, np.ones(len(names), bool)),
+        Level(confidence, simultaneous, joint_metrics),
+        lack_of_fit(weighted),
+        max_response_ratio,
+    )

@@ -1,0 +1,131 @@
+"""Each group's corrected rate under any model, fair or not."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import safeguards
+from ..data.moments import Moments
+from ..numerics.arrays import Array, combine, diagonal, divide, gram, total
+from ..sources.weighted import Weighted
+from .formula import Products, covariance, with_count_noise
+
+
+@dataclass(frozen=True, eq=False)
+class Rates:
+    """R̂ = ΣŴg / ΣŴh for each entry of the last axis, and what its interval needs.
+
+    At R = R̂ + δ the variance of T = ΣŴ(g − Rh), over (ΣŴh)², is `variance + slope·δ + curvature·δ²`.
+    """
+
+    unclipped: Array
+    denominator: Array
+    """ΣŴh, or 0 where there is no rate."""
+    variance: Array
+    slope: Array
+    curvature: Array
+    event_size: Array
+    """How far one typical event moves the rate, without noise."""
+    member: Array
+    """The part of `variance` that a unit of variance among the group's own members makes."""
+    other_member: Array
+    """The same for a 0/1 metric's non-events, where `member` is for its events."""
+    own_variance: Array
+    """The part of `variance` that the group's own members make."""
+    pooled: Array
+    """The rate over all rows."""
+    dispersion: Array
+    """Over all rows: the variance over κ(1 − κ) for a 0/1 metric, and over κ for one that is never negative."""
+    binary: bool
+    nonnegative: bool
+    count_noise: Array | None = None
+    """The variance of any noise on the rate's events, over (ΣŴh)². `variance` and its terms include it."""
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        return (0.0, 1.0) if self.binary else (0.0 if self.nonnegative else -np.inf, np.inf)
+
+    def take(self, entries: Array) -> "Rates":
+        arrays: dict[str, Any] = {
+            name: one.take(entries, -1) for name, one in vars(self).items() if isinstance(one, np.ndarray)
+        }
+        return Rates(**vars(self) | arrays)
+
+
+class RatePairs(NamedTuple):
+    """Entry `first[i]` of `rates` beside entry `second[i]`."""
+
+    rates: Rates
+    first: Array
+    second: Array
+    covariance: Array
+
+
+def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_size: Array, sums: Moments) -> Rates:
+    """`squares` pairs each entry with itself, and `row_size` is what a typical member adds to `h`."""
+    # A denominator this far inside its own noise is zero but for rounding.
+    usable = h > 1e-9 * np.sqrt(np.abs(squares.hh))
+    mass = np.where(usable, h, 1.0)
+    rate = np.where(usable, g / mass, 0.0)
+    event_size = row_size / mass
+    variance, pooled = np.maximum(covariance(squares, mass, mass, rate, rate), 0), sums.pooled_rate()
+    if sums.binary:
+        spread = sums.dispersion()
+    else:
+        spread = divide(total(sums.squares_around(pooled)), pooled * total(sums.hh), 0.0).clip(0)
+    return Rates(
+        unclipped=rate,
+        denominator=np.where(usable, h, 0.0),
+        variance=variance,
+        slope=2 * (rate * squares.hh - squares.gh) / mass**2,
+        curvature=squares.hh / mass**2,
+        event_size=event_size,
+        member=own_square * event_size,
+        other_member=own_square * event_size,
+        own_variance=variance,
+        pooled=pooled + 0 * rate,
+        dispersion=spread + 0 * rate,
+        binary=sums.binary,
+        nonnegative=sums.nonnegative,
+    )
+
+
+def paired(rates: Rates, first: Array, second: Array, products: Products) -> RatePairs:
+    mass, rate = np.where(rates.denominator > 0, rates.denominator, 1.0), rates.unclipped
+    between = covariance(products, mass[..., first], mass[..., second], rate[..., first], rate[..., second])
+    return RatePairs(rates, first, second, between)
+
+
+class GroupRates:
+    """Every group's rate over all rows."""
+
+    def __init__(self, weighted: Weighted) -> None:
+        sums, weights = weighted.sums, weighted.weights
+        self._products = [gram(weighted.influence, values) for values in (sums.gg, sums.gh, sums.hh)]
+        sample_weight = divide(diagonal(self._products[2]), combine(sums.h, weights**2), 1.0)
+        if (noise := sums.count_noise) is not None:
+            gg, gh, hh = self._products
+            noise = gram(weights, noise)
+            noisy = with_count_noise(Products(gg, gh, gh, hh), noise)
+            self._products = [np.asarray(part) for part in (noisy.gg, noisy.gh, noisy.hh)]
+        gg, gh, hh = map(diagonal, self._products)
+        g, h = combine(sums.g, weights), combine(sums.h, weights)
+        self.rates = rates_from(g, h, Products(gg, gh, gh, hh), weighted.own_square, sample_weight, sums)
+        if noise is not None:
+            self.rates = replace(self.rates, count_noise=divide(diagonal(noise), self.rates.denominator**2, 0.0))
+        if (fitted := weighted.by_outcome) is not None:
+            told = fitted.identified & safeguards.possible_rate(self.rates.unclipped, self.rates.variance + 1e-24)
+            rate, mass = self.rates.unclipped.clip(0, 1), self.rates.denominator * told
+            member, other = (divide(square, mass, 1.0) for square in (fitted.event_square, fitted.other_square))
+            event_size = (member * (1 - rate) + other * rate) / weighted.own_square
+            self.rates = replace(self.rates, denominator=mass, member=member, other_member=other, event_size=event_size)
+        if sums.nonnegative and not sums.binary:
+            own = Products(*(combine(values, weights) for values in (sums.gg, sums.gh, sums.gh, sums.hh)))
+            rate, mass = self.rates.unclipped, np.where(self.rates.denominator > 0, h, 1.0)
+            members = weighted.own_square * covariance(own, mass, mass, rate, rate)
+            self.rates = replace(self.rates, own_variance=members.clip(0, self.rates.variance))
+
+    def pairs(self, first: Array, second: Array) -> RatePairs:
+        gg, gh, hh = (matrix[..., first, second] for matrix in self._products)
+        return paired(self.rates, first, second, Products(gg, gh, gh, hh))

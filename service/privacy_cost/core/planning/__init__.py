@@ -1,0 +1,1 @@
+"""The cost of privacy, plans, and the choice of a mechanism."""

@@ -1,1 +1,0 @@
-"""What people ask: the cost, the audit, plans and the choice of a mechanism."""

@@ -1,0 +1,89 @@
+"""Numbers, names and arrays in a result's cells."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..definitions.numbers import number_pattern, separators
+from .errors import ResultError
+
+_NULL = re.compile(r"|[\[<(]?null[\]>)]?|\\n|ᴺᵁᴸᴸ|\(blank\)", re.IGNORECASE)
+_ITEM = re.compile(r"""\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^,]*?))\s*(?:,|\Z)""", re.DOTALL)
+_NUMBERS = {mark: re.compile(number_pattern(mark)) for mark in ".,"}
+Cell = tuple[int, str, Any]
+"""A line, a column's title, and the cell."""
+
+
+def is_null(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and _NULL.fullmatch(cell) is not None)
+
+
+def as_text(cell: Any) -> str:
+    return cell if isinstance(cell, str) else json.dumps(cell)
+
+
+def as_array(cell: Any, line: int) -> list[Any] | None:
+    """As JSON, PostgreSQL, DuckDB, Spark or ClickHouse writes one. BigQuery writes NULL as an empty one."""
+    if isinstance(cell, list) or is_null(cell):
+        return cell or None if isinstance(cell, list) else None
+    if not (isinstance(cell, str) and cell[:1] + cell[-1:] in ("[]", "{}") and len(cell) < 5000):
+        raise ResultError("not_an_array", f"{as_text(cell)[:40]!r} is not an array.", line)
+    with suppress(ValueError, RecursionError):
+        if isinstance(items := json.loads(cell, parse_float=str, parse_int=str), list):
+            return items or None
+    found = (item for item in _ITEM.findall(cell[1:-1]) if any(item))
+    return [bare or re.sub(r"\\(.)", r"\1", double or single) for double, single, bare in found] or None
+
+
+def decimal_mark(counts: Sequence[Cell], sums: Sequence[Cell]) -> str:
+    """One mark for the whole table, from the numbers that can be read only one way. It is never guessed."""
+    marks: dict[str, Cell] = {}
+    doubtful = []
+    for cell in (*counts, *sums):
+        fitting = [mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(_tidy(cell[2]))]
+        if len(fitting) == 1:
+            marks.setdefault(fitting[0], cell)
+        elif fitting and re.search("[.,]", cell[2]):
+            doubtful.append(cell)
+    if len(marks) > 1:
+        line, title, text = max(marks.values())
+        raise ResultError(
+            "unclear_number", f"{title} is {text!r}, but others have another decimal mark. Use one.", line
+        )
+    if marks or not doubtful:
+        return next(iter(marks), ".")
+    # Counts are whole, so a comma in one is between thousands. So is a point, if other counts show no decimals.
+    grouped = [text for _, _, text in counts if re.search("[.,]", text)]
+    if grouped and all("," in text for text in grouped):
+        return "."
+    if len(counts) > len(grouped) > 0 and all("." in text for text in grouped):
+        return ","
+    line, title, text = doubtful[0]
+    message = (
+        f"{title} is {text!r}, which could be a decimal or thousands. Write it without a separator, or with another"
+        " digit."
+    )
+    raise ResultError("unclear_number", message, line)
+
+
+def as_number(cell: Cell, mark: str, whole: bool) -> int | float:
+    line, title, value = cell
+    if isinstance(value, str) and _NUMBERS[mark].fullmatch(text := _tidy(value)):
+        # A spreadsheet shows a large count as 1.23E+08, and copies it without its other digits.
+        if whole and "e" in text.lower():
+            raise ResultError(
+                "lost_digits", f"{title} is {value!r}, which may have lost digits. Write it in full.", line
+            )
+        with suppress(ValueError):
+            value = float(re.sub(f"[{separators(mark)}]", "", text).replace(",", "."))
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
+        raise ResultError("not_a_number", f"{title} is {as_text(cell[2])[:40]!r}, which is not a number.", line)
+    if whole and value % 1:
+        raise ResultError("not_a_count", f"{title} is {value:g}, and a count of people is a whole number.", line)
+    return int(value) if whole else value
+
+
+def _tidy(text: str) -> str:
+    return text.strip().replace("−", "-")

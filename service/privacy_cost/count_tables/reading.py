@@ -1,0 +1,157 @@
+"""From titles and rows to a population."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..definitions.names import listing
+from ..definitions.totals import is_total, named_like_a_total
+from .cells import as_array, as_number, as_text, decimal_mark, is_null
+from .errors import ResultError
+from .layouts import FORMS, Grid, plain_title, read_grid
+
+Json = dict[str, Any]
+_LABELS = ("name", "values", "pattern")
+_COUNTS = (
+    "count",
+    "events",
+    "tp",
+    "fp",
+    "fn",
+    "tn",
+    "positives",
+    "negatives",
+    "negative_rows",
+    "omitted_rows",
+    "invalid_rows",
+)
+_SUMS = ("sum_g", "sum_gg", "sum_h", "sum_hh", "sum_gh", "score", "ask_chance", "others")
+_KNOWN = (*_LABELS, "segment", "period", "proxy", *_COUNTS, *_SUMS)
+_TYPES = {"tp": "confusion_counts", "score": "score_counts", "count": "moments", "events": "noisy_counts"}
+
+
+class Reading(NamedTuple):
+    population: Json
+    lines: list[int]
+    """Where each of its rows stood."""
+    unused: list[str]
+    """The columns that were not read."""
+    totals: list[str]
+    """The rows that were left out for being the sum of others."""
+
+
+def read_result(
+    text: str,
+    keyed_by: str | None,
+    *,
+    metric: str | None = None,
+    proxy_groups: Sequence[str] | None = None,
+    noise_deviation: float | None = None,
+    decimal: str | None = None,
+) -> Reading:
+    grid = read_grid(text)
+    if not grid.rows:
+        raise ResultError("no_rows", "Add a line for each group below the header.")
+    titles = [*map(plain_title, grid.titles)]
+    if twice := [title for title in titles if title in _KNOWN and titles.count(title) > 1]:
+        raise ResultError("duplicate_column", f"The header has {twice[0]} twice.")
+    form = next(form for form in FORMS if {*form} <= {*titles})
+    kind, columns = _TYPES[form[0]], _columns(grid, titles, form)
+    chances = [at for at, title in enumerate(titles) if title.startswith("p_") and "proxy" not in titles]
+    chances = chances if len(chances) > 1 else []
+    rows = _rows(grid, columns, chances, kind, decimal)
+    kept, totals = _without_totals(rows, [line for line, _ in grid.rows], form)
+
+    facts: Json = {"keyed_by": keyed_by} if kind != "noisy_counts" else {"noise_deviation": noise_deviation}
+    facts |= {"metric": metric} if kind == "confusion_counts" else {}
+    if any(row.get("proxy") for row in rows):
+        facts["proxy_groups"] = [grid.titles[at].strip()[2:] for at in chances] or proxy_groups
+    if absent := [field for field, value in facts.items() if value is None]:
+        raise ResultError("missing_field", f"These rows need `{absent[0]}` to say what they are.", field=absent[0])
+    unused = [title for at, title in enumerate(grid.titles) if title and at not in (*columns.values(), *chances)]
+    return Reading({"type": kind, **facts, "groups": [*kept.values()]}, [*kept], unused, totals)
+
+
+def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, int]:
+    """The position of each field."""
+    foreign = {title for other in FORMS for title in other} - {*form}
+    columns = {title: at for at, title in enumerate(titles) if title in _KNOWN and title not in foreign}
+    if columns.keys() & {*_LABELS}:
+        return columns
+    if titles.count("group") == 1:
+        return columns | {"name": titles.index("group")}
+    others = [at for at, title in enumerate(titles) if title not in _KNOWN and not title.startswith("p_")]
+    worded = [at for at in others if any(re.search(r"[^\d\s.,%+-]", as_text(cells[at])) for _, cells in grid.rows)]
+    coded = [at for at in others if titles[at] and not named_like_a_total(titles[at].replace("_", " "))]
+    if grid.typed and not others:  # Some exports leave out a column that is NULL in every row.
+        return columns
+    if len(worded or coded) != 1:
+        found = (
+            f" It could be any of {listing([grid.titles[at] for at in worded or coded])}." if worded or coded else ""
+        )
+        raise ResultError("no_names", f"Call the column that holds the groups `name`, and any slices `segment`.{found}")
+    return columns | {"name": (worded or coded)[0]}
+
+
+def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, decimal: str | None) -> list[Json]:
+    counts = [field for field in columns if field in _COUNTS and kind != "noisy_counts"]
+    sums = [field for field in columns if field in (*_COUNTS, *_SUMS) and field not in counts]
+    mark = decimal or "."
+    if not (decimal or grid.by_machine):
+        mark = decimal_mark(
+            *(
+                [(line, one, cells[columns[one]]) for line, cells in grid.rows for one in fields]
+                for fields in (counts, sums)
+            )
+        )
+    rows = []
+    for line, cells in grid.rows:
+        row = {
+            field: _key(field, cells[at], line, grid.typed)
+            for field, at in columns.items()
+            if field not in counts + sums
+        }
+        row |= {
+            field: as_number((line, field, cells[columns[field]]), mark, field in counts) for field in counts + sums
+        }
+        if not all(is_null(cells[at]) for at in chances):
+            row["proxy"] = [
+                as_number((line, grid.titles[at], str(cells[at]).replace(",", ".")), ".", False) for at in chances
+            ]
+        if kind == "moments" and "events" in row:
+            row["sum_g"] = row["sum_gg"] = row.pop("events")
+            if row["sum_g"] > row["count"]:
+                raise ResultError("impossible_sums", "There are more events than the count of people.", line)
+        rows.append(row)
+    if len({len(row["values"]) for row in rows if row.get("values")}) > 1:
+        raise ResultError("not_an_array", "The `values` differ in length, so one may hold a comma. Export it as JSON.")
+    return rows
+
+
+def _key(field: str, cell: Any, line: int, typed: bool) -> Any:
+    if field in ("values", "proxy"):
+        items = as_array(cell, line)
+        return items and [
+            as_text(one) if field == "values" else as_number((line, field, one), ".", False) for one in items
+        ]
+    # The query itself calls an empty segment (blank).
+    absent = cell in (None, "") if typed or field == "segment" else is_null(cell)
+    return None if absent else as_text(cell)
+
+
+def _without_totals(rows: list[Json], lines: list[int], form: Sequence[str]) -> tuple[dict[int, Json], list[str]]:
+    fields = [field for field in rows[0] if field in (*form, "sum_g") and field != "score"]
+    named = {at: row["name"] for at, row in enumerate(rows) if named_like_a_total(row.get("name") or "")}
+    totals = []
+    for at, name in list(named.items())[:50]:
+        fellows = [row for other, row in enumerate(rows) if other not in named]
+        same = [row for row in fellows if row.get("segment") == rows[at].get("segment")]
+        if any(
+            is_total([[row[field] for field in fields] for row in (rows[at], *some)], 0) for some in (fellows, same)
+        ):
+            totals.append(at)
+        elif "total" in name.lower():
+            raise ResultError("total_row", f"{name!r} is a total, and not a group. Remove it.", lines[at])
+    return {line: row for at, (line, row) in enumerate(zip(lines, rows, strict=True)) if at not in totals}, [
+        named[at] for at in totals
+    ]

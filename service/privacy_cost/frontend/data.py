@@ -1,0 +1,110 @@
+"""What a user's data are: a table of people, a query's result, or a saved population or request."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from pydantic import BaseModel
+
+from ..definitions.metrics import AUC
+from ..tables import Aggregation, aggregate_file, aggregate_frame, aggregate_spark
+from ..tables.engine import Progress
+from ..tables.errors import note
+from .errors import QuestionError
+from .json_files import parsed, read_json, read_text
+from .options import COLUMNS, PERIOD, QUESTIONS, READING, SEGMENTS, TABLE, Option
+from .query_results import holds_query_result, is_document, population_in
+
+Json: TypeAlias = dict[str, Any]
+Given: TypeAlias = Mapping[str, Any]
+"""The options that were given, by name."""
+_FOR_A_TABLE = " For a table, give --group and the other columns."
+
+
+class _FromAQuery(dict[str, Any]):
+    """A population that the flags of a table may go with."""
+
+
+def started_request(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
+    """What the data themselves say of the request."""
+    question, metrics = QUESTIONS[route], list(dict.fromkeys(given.get("metric", ())))
+    if len(metrics) > 1 and not question.audits:
+        raise QuestionError("Only an audit takes several of --metric. Run this once for each.")
+    completed, several = with_defaults(route, given), {"metrics": metrics} if metrics[1:] else {}
+    if isinstance(data := opened(data, completed), _FromAQuery):
+        return {"population": dict(data), **several}
+    if not isinstance(data, Mapping | BaseModel):
+        return {"population": population_from(data, completed, progress), **several}
+    # Saved confusion counts hold every metric, so an audit can ask for others than theirs.
+    for option in (*TABLE, PERIOD):
+        if option.name in given and not (option.name == "metric" and question.audits):
+            raise QuestionError(f"{option.flag} is for a table, and this is a population or a request. Remove it.")
+    request = as_document(data, _FOR_A_TABLE)
+    return ({"population": request} if "groups" in request else request) | ({"metrics": metrics} if metrics else {})
+
+
+def with_defaults(route: str, given: Given) -> Given:
+    question = QUESTIONS[route]
+    # Data that an audit undoes a mechanism for can only be as they were reported.
+    defaults: Json = {"keyed_by": "reported_group"} if question.audits and among(given, question.mechanism) else {}
+    defaults |= {"metric": [AUC]} if route == "scores" else {}
+    defaults |= {"group": None, "keyed_by": "reported_group"} if route == "plan_whom_to_ask" else {}
+    return {**defaults, **given}
+
+
+def opened(data: Any, given: Given) -> Any:
+    """What a file holds, unless it is a table of people."""
+    if not isinstance(data, str | os.PathLike) or (names_columns(given) and not holds_query_result(data)):
+        return data
+    name = os.fspath(data)
+    if is_document(text := read_text(name, _FOR_A_TABLE)):
+        return parsed(text, name, _FOR_A_TABLE)
+    if names_columns(given):
+        note("A query's result was read as it is. The columns that you name are taken to be those of its query.")
+    return _FromAQuery(population_in(text, name, given, _FOR_A_TABLE))
+
+
+def names_columns(given: Given) -> bool:
+    return any(given.get(name) for name in ("group", "proxy", "prediction", "value"))
+
+
+def aggregation_from(given: Given) -> Aggregation:
+    if "group" not in given and "proxy" not in given:
+        raise QuestionError("Give --group, the column that holds the attribute.")
+    options: Json = ({} if given.get("group") else {"keyed_by": "reported_group"}) | among(
+        given, (*COLUMNS, *SEGMENTS, PERIOD)
+    )
+    options["cuts"] = [*given.get("thresholds", ()), *given.get("score_bands", ())]
+    # Without a label there is no other metric of a prediction.
+    metrics = options.pop("metric", ["selection_rate"] if "prediction" in given and "label" not in given else [None])
+    aggregations = [Aggregation(metric=metric, **options) for metric in dict.fromkeys(metrics)]
+    if len(aggregations) > 1 and not all(one.counts_cells for one in aggregations):
+        raise QuestionError(
+            "Several of --metric need confusion counts: a --label, and no --weight or --person. Run each alone."
+        )
+    # Only a metric that needs two classes makes sure that there are two.
+    return min(aggregations, key=lambda one: one.any_classes)
+
+
+def population_from(table: Any, given: Given, progress: Progress | None = None) -> Json:
+    aggregation = aggregation_from(given)
+    if isinstance(table, str | os.PathLike):
+        return aggregate_file(os.fspath(table), aggregation, progress=progress, **among(given, READING))
+    if ignored := [option.flag for option in READING if option.name in given]:
+        raise QuestionError(f"{ignored[0]} is for a file, and this is a data frame. Remove it.")
+    is_spark = type(table).__module__.startswith("pyspark.sql")
+    return aggregate_spark(table, aggregation) if is_spark else aggregate_frame(table, aggregation)
+
+
+def among(given: Given, options: Iterable[Option]) -> Json:
+    return {option.name: given[option.name] for option in options if option.name in given}
+
+
+def as_document(data: Any, hint: str) -> Json:
+    if isinstance(data, BaseModel):
+        return data.model_dump(exclude_none=True)
+    if isinstance(data, Mapping):
+        return dict(data)
+    if not isinstance(data, str | os.PathLike):
+        raise QuestionError(f"A {type(data).__module__}.{type(data).__name__} can't be used here.{hint}")
+    return read_json(os.fspath(data), hint)

@@ -1,0 +1,157 @@
+"""The file that keeps a mechanism with the table that it privatized. Users store these: see docs/mechanisms.md."""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from ..definitions.missing import GROUP_SIGNS
+from ..definitions.names import listing
+from ..schemas.mechanisms import Mechanism
+from ..tables.columns import folded
+from ..tables.errors import note
+from .errors import QuestionError
+from .json_files import read_json
+from .options import MECHANISM
+
+FORMAT_VERSION = 1
+SUFFIX = ".mechanism.json"
+_MECHANISM_OPTIONS = {option.name for option in MECHANISM}
+
+
+class MechanismFile(BaseModel):
+    format_version: int = FORMAT_VERSION
+    mechanism: dict[str, Any]
+    """As the API writes it, with its groups."""
+    columns: list[str]
+    """Those that hold the report."""
+    emptied_columns: list[str] = []
+    """The other columns of an intersection whose reports do not split into attributes."""
+    missing: list[str] = []
+    person: str | None = None
+    table_bytes: int | None = None
+
+    @property
+    def groups(self) -> list[str]:
+        return list(self.mechanism.get("groups") or ())
+
+    @property
+    def set_valued(self) -> bool:
+        return self.mechanism["type"] in ("unary_encoding", "subset_selection")
+
+
+def path_beside(table: str | os.PathLike[str]) -> Path:
+    return Path(os.fspath(table) + SUFFIX)
+
+
+def mechanism_in(document: Mapping[str, Any], name: object) -> Any:
+    """From a mechanism, a mechanism file, a request, or the answer of a design, a comparison or a plan."""
+    if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        version = document["format_version"]
+        raise QuestionError(f"{name} has format version {version!r}, and this release reads {FORMAT_VERSION}. Upgrade.")
+    if isinstance(ranking := document.get("ranking"), list) and ranking and isinstance(ranking[0], dict):
+        document = ranking[0]
+    if not isinstance(mechanism := document.get("mechanism", document), Mapping):
+        raise QuestionError(f"{name} holds no mechanism.")
+    return dict(mechanism)
+
+
+def record_beside(table: Any) -> MechanismFile | None:
+    if not isinstance(table, str | os.PathLike):
+        return None
+    # A link or a compressed copy of the table still holds reports.
+    names = [table, Path(table).resolve(), *[Path(table).with_suffix("")] * (Path(table).suffix in (".gz", ".zip"))]
+    if (path := next((one for one in map(path_beside, names) if one.exists()), None)) is None:
+        return None
+    document = read_json(path, " It says how the table was privatized, so restore it.")
+    mechanism_in(document, path)
+    try:
+        record = MechanismFile.model_validate(document)
+        TypeAdapter(Mechanism).validate_python(record.mechanism)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise QuestionError(f"{path} is damaged at {'/'.join(map(str, first['loc']))}: {first['msg']}.") from None
+    return record
+
+
+def with_record(table: Any, given: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The options that a privatized table implies, in place of any that say the same. Others are refused."""
+    if (record := record_beside(table)) is None or not Path(table).exists():
+        return given
+    name, private = path_beside(table).name, {*map(folded, record.columns + record.emptied_columns)}
+    groups = list(given.get("group") or record.columns)
+    if used := [one for one in (*given.get("by", ()), *given.get("adjust_for", ())) if folded(one) in private]:
+        raise QuestionError(f"Column {used[0]!r} holds randomized reports ({name}), so it can't be a segment.")
+    if not private & {*map(folded, groups)}:
+        note(f"{name} is about {listing(record.columns)}, which is not the --group, so it was not used.")
+        return given
+    if {*map(folded, groups)} not in (private, {*map(folded, record.columns)}):
+        raise QuestionError(
+            f"{name} says that {listing(record.columns + record.emptied_columns)} were privatized. Give just those as"
+            " --group; then --attribute audits one of them, and --by takes any other column."
+        )
+    _refuse_contradictions(record, given, name)
+    if record.table_bytes not in (None, Path(table).stat().st_size):
+        note(f"The table has changed since {name} was written. If its groups are no longer reports, delete that file.")
+    odd = [group for group in record.groups if folded(group) in GROUP_SIGNS and not record.set_valued]
+    implied = {
+        "group": record.columns,
+        "keyed_by": "reported_group",
+        "mechanism": record.mechanism,
+        "missing": [*dict.fromkeys([*record.missing, *given.get("missing", ())])],
+        "keep_group": [*dict.fromkeys([*odd, *given.get("keep_group", ())])],
+        "patterns": record.set_valued,
+        "person": given.get("person", record.person),
+    }
+    kept = {key: value for key, value in given.items() if key not in _MECHANISM_OPTIONS}
+    return kept | {key: value for key, value in implied.items() if value}
+
+
+def _refuse_contradictions(record: MechanismFile, given: Mapping[str, Any], name: str) -> None:
+    for key, value in given.items():
+        if not _agrees(record, key, value):
+            flag = "--" + key.replace("_", "-")
+            raise QuestionError(
+                f"{flag} contradicts {name}, which says how this table was privatized. Remove the flag."
+            )
+
+
+def _agrees(record: MechanismFile, option: str, value: Any) -> bool:
+    mechanism = record.mechanism
+    match option:
+        case "keyed_by":
+            return bool(value == "reported_group")
+        case "patterns":
+            return record.set_valued
+        case "mechanism":
+            return _is_same(value, mechanism)
+        case "domain":  # A pattern's digits follow the groups' order.
+            return list(value) == record.groups or (not record.set_valued and sorted(value) == sorted(record.groups))
+        case "missing":
+            return not {*map(folded, value)} & {*map(folded, record.groups)}
+        case "bands":
+            return not {*map(folded, value)} & {*map(folded, record.columns)}
+    return option not in _MECHANISM_OPTIONS or _is_close(value, mechanism.get(option))
+
+
+def _is_close(value: Any, recorded: Any) -> bool:
+    return math.isclose(value, recorded) if isinstance(recorded, float) else bool(value == recorded)
+
+
+def _is_same(named: Any, mechanism: dict[str, Any]) -> bool:
+    if isinstance(named, BaseModel):
+        named = named.model_dump()
+    elif isinstance(named, str | os.PathLike):
+        named = read_json(os.fspath(named), "") if Path(named).is_file() else {"type": named}
+    return all(
+        value in (None, mechanism.get(key)) for key, value in _without_nulls(mechanism_in(named, "--mechanism")).items()
+    )
+
+
+def _without_nulls(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {key: _without_nulls(value) for key, value in node.items() if value is not None}
+    return [*map(_without_nulls, node)] if isinstance(node, list) else node

@@ -1,0 +1,65 @@
+"""What a plan is for."""
+
+from typing import NamedTuple
+
+from ... import core
+from ...schemas.common import Notice
+from ...schemas.plans import Goal
+from ..problems import Refusal
+from ..refusals import error_location
+from ..render.warnings import notice
+from .audits import read_tolerance
+from .people import People
+
+_OF_A_VERDICT = ("max_gap", "min_ratio", "true_gap", "true_ratio")
+
+
+class Aim(NamedTuple):
+    plan: core.Plan
+    gap: float | None
+    """The gap to detect, or a verdict's true shortfall."""
+    pointer: str
+
+
+def read_aim(goal: Goal, people: People, mechanism: core.Mechanism) -> Aim:
+    options = {
+        name: value for name in ("confidence", "power", "simultaneous") if (value := getattr(goal, name)) is not None
+    }
+    gap: float | None = getattr(goal, "gap", None)
+    if goal.objective != "verdict":
+        for field in _OF_A_VERDICT:
+            if getattr(goal, field) is not None:
+                raise Refusal(
+                    f"/{field}",
+                    "conflicting_fields",
+                    f"`{field}` is for the `objective` verdict. Set that, or remove it.",
+                )
+        return Aim(
+            core.Plan(mechanism, people.populations, people.against, goal.objective or "detect_gap", **options),
+            gap,
+            "/gap",
+        )
+    if gap is not None:
+        raise Refusal(
+            "/gap", "conflicting_fields", "For a verdict, give the tolerance as `max_gap` and the truth as `true_gap`."
+        )
+    if (tolerance := read_tolerance(goal.max_gap, goal.min_ratio)) is None:
+        raise Refusal(
+            "/max_gap", "missing_field", "A plan for a verdict needs its tolerance: `max_gap` or `min_ratio`."
+        )
+    if goal.true_gap is not None and goal.true_ratio is not None:
+        raise Refusal("/true_ratio", "conflicting_fields", "Give `true_gap` or `true_ratio`, not both.")
+    relative = goal.true_gap is None and (goal.true_ratio is not None or goal.min_ratio is not None)
+    with error_location("/population", impossible_gap="/max_gap"):
+        plan = core.VerdictPlan(
+            mechanism, people.populations, people.against, tolerance=tolerance, relative=relative, **options
+        )
+    shortfall = abs(goal.true_gap or 0.0) if goal.true_ratio is None else 1 - goal.true_ratio
+    return Aim(plan, shortfall, "/true_ratio" if relative else "/true_gap")
+
+
+def checked_gap(aim: Aim) -> tuple[float, list[Notice]]:
+    if aim.gap is None:
+        raise Refusal("/gap", "missing_field", "Add `gap`, or a tolerance to plan for a verdict.")
+    with error_location(aim.pointer):
+        return aim.gap, [notice("one_sided_gap")] if aim.plan.is_one_sided(aim.gap) else []

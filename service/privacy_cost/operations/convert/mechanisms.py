@@ -1,0 +1,181 @@
+"""The table of mechanisms: for each `type`, how to build it in the core and what to call it."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import core
+from ...core.sources.matrix import ROW_SUM_TOLERANCE
+from ...definitions.names import NAME_SEPARATOR
+from ...schemas import mechanisms as wire
+from ..limits import Limits, check_limit
+from ..problems import Refusal
+from ..refusals import error_location
+from .names import check_distinct, check_group_count
+
+
+class Place(NamedTuple):
+    """Where a mechanism stands in its request."""
+
+    groups: Sequence[str]
+    limits: Limits
+    pointer: str = "/mechanism"
+    best_subsets: Callable[[float], core.Mechanism] | None = None
+    """Given where the people are known, and so a subset size can be chosen for them."""
+
+
+class Kind(NamedTuple):
+    build: Callable[[Any, Place], core.Mechanism]
+    words: str
+    """Its name in a sentence, with {} where "ε = …" goes."""
+
+
+def read_mechanism(mechanism: wire.Mechanism, place: Place) -> core.Mechanism:
+    """In the order of `place.groups`, which must be the mechanism's own groups if it has any."""
+    return KINDS[mechanism.type].build(mechanism, place)
+
+
+def read_source(mechanism: wire.Mechanism, place: Place) -> core.Reporting:
+    return core.Reporting(read_mechanism(mechanism, place), place.groups, _report_names(mechanism, place.groups))
+
+
+def domain_of(mechanism: wire.Mechanism, limits: Limits, pointer: str = "/mechanism") -> list[str] | None:
+    """The groups that the mechanism names, if it names any."""
+    if mechanism.type != "product":
+        if mechanism.groups is not None:
+            check_group_count(len(mechanism.groups), limits, f"{pointer}/groups")
+            check_distinct(mechanism.groups, f"{pointer}/groups")
+        return mechanism.groups
+    check_distinct([part.name for part in mechanism.attributes], "/mechanism/attributes", "/name")
+    domains = []
+    for index, part in enumerate(mechanism.attributes):
+        place = f"/mechanism/attributes/{index}/mechanism"
+        if (domain := domain_of(part.mechanism, limits, place)) is None:
+            raise Refusal(f"{place}/groups", "missing_field", "Inside a product, add the attribute's `groups`.")
+        domains.append(domain)
+    check_group_count(math.prod(map(len, domains)), limits, "/mechanism/attributes")
+    names = _combinations(domains)
+    if len(set(names)) < len(names):
+        message = f"Two combinations get the same name when joined by '{NAME_SEPARATOR}'. Rename a group."
+        raise Refusal("/mechanism/attributes", "duplicate_group", message)
+    return names
+
+
+def _combinations(parts: Sequence[Sequence[str]]) -> list[str]:
+    return [NAME_SEPARATOR.join(values) for values in itertools.product(*parts)]
+
+
+def _report_names(mechanism: wire.Mechanism, groups: Sequence[str]) -> Sequence[str]:
+    """Reports that are the groups over again take the groups' order."""
+    if mechanism.type == "product":
+        return _combinations([_report_names(one.mechanism, one.mechanism.groups or []) for one in mechanism.attributes])
+    reports: list[str] | None = getattr(mechanism, "reports", None)
+    return groups if reports is None or sorted(reports) == sorted(groups) else reports
+
+
+@cache
+def _no_noise(groups: int) -> core.Mechanism:
+    return core.RandomizedResponse(math.inf, groups)
+
+
+def _randomized_response(mechanism: wire.RandomizedResponse, place: Place) -> core.Mechanism:
+    size = len(place.groups)
+    match mechanism.epsilon, mechanism.gamma, mechanism.keep_probability:
+        case float(epsilon), None, None:
+            return core.RandomizedResponse(epsilon, size)
+        case None, float(gamma), None:
+            with error_location(f"{place.pointer}/gamma"):
+                return core.RandomizedResponse.from_gamma(gamma, size)
+        case None, None, float(keep):
+            with error_location(f"{place.pointer}/keep_probability"):
+                return core.RandomizedResponse.from_keep_probability(keep, size)
+    raise Refusal(place.pointer, "conflicting_fields", "Give exactly one of `epsilon`, `gamma` and `keep_probability`.")
+
+
+def _unary_encoding(mechanism: wire.UnaryEncoding, place: Place) -> core.Mechanism:
+    return core.UnaryEncoding(mechanism.epsilon, len(place.groups), mechanism.variant or "optimized")
+
+
+def _subset_selection(mechanism: wire.SubsetSelection, place: Place) -> core.Mechanism:
+    pointer = f"{place.pointer}/subset_size"
+    if mechanism.subset_size is not None:
+        with error_location(pointer):
+            return core.SubsetSelection(mechanism.epsilon, len(place.groups), mechanism.subset_size)
+    if place.best_subsets is None:
+        raise Refusal(
+            pointer, "missing_field", "For reported data, add the `subset_size` that was used to collect them."
+        )
+    return place.best_subsets(mechanism.epsilon)
+
+
+def _central(mechanism: wire.Central, place: Place) -> core.Mechanism:
+    return core.CentralNoise(mechanism.epsilon, len(place.groups))
+
+
+def _matrix(mechanism: wire.TransitionMatrix, place: Place) -> core.Mechanism:
+    groups, reports, limits, pointer = (
+        mechanism.groups,
+        mechanism.reports or mechanism.groups,
+        place.limits,
+        place.pointer,
+    )
+    check_distinct(reports, f"{pointer}/reports")
+    check_limit(len(reports), limits.max_report_rows, f"{pointer}/reports", "The number of reports", "Use fewer.")
+    entries = len(reports) * len(groups)
+    check_limit(entries, limits.max_matrix_cells, f"{pointer}/matrix", "The number of entries", "Use fewer reports.")
+    if len(mechanism.matrix) != len(groups):
+        message = f"Give a row for each of the {len(groups)} groups; there are {len(mechanism.matrix)}."
+        raise Refusal(f"{pointer}/matrix", "size_mismatch", message)
+    for index, row in enumerate(mechanism.matrix):
+        if len(row) != len(reports):
+            message = f"Give {len(reports)} entries, one for each report, or name all {len(row)} in `reports`."
+            raise Refusal(f"{pointer}/matrix/{index}", "size_mismatch", message)
+        if abs(sum(row) - 1) > ROW_SUM_TOLERANCE:
+            raise Refusal(
+                f"{pointer}/matrix/{index}",
+                "not_a_distribution",
+                f"The row of '{groups[index]}' sums to {sum(row):.8g}, not 1. Each row holds one true group's "
+                "chances of every report; if the columns sum to 1, transpose the matrix.",
+            )
+    position = {name: index for index, name in enumerate(reports)}
+    with error_location(f"{pointer}/matrix"):
+        return core.TransitionMatrix(
+            np.array(mechanism.matrix)[:, [position[z] for z in _report_names(mechanism, groups)]]
+        )
+
+
+def _product(mechanism: wire.Product, place: Place) -> core.Mechanism:
+    parts = [
+        read_mechanism(
+            one.mechanism, Place(one.mechanism.groups or [], place.limits, f"/mechanism/attributes/{at}/mechanism")
+        )
+        for at, one in enumerate(mechanism.attributes)
+    ]
+    with error_location("/mechanism/attributes"):
+        return core.Product(parts)
+
+
+KINDS = {
+    "none": Kind(lambda _, place: _no_noise(len(place.groups)), "no mechanism"),
+    "randomized_response": Kind(_randomized_response, "randomized response at {}"),
+    "unary_encoding": Kind(_unary_encoding, "unary encoding at {}"),
+    "subset_selection": Kind(_subset_selection, "subset selection at {}"),
+    "central": Kind(_central, "noise on the counts at {}"),
+    "transition_matrix": Kind(_matrix, "this mechanism at {}"),
+    "product": Kind(_product, "this mechanism at a total {}"),
+}
+
+
+def name_of(kind: str) -> str:
+    return KINDS[kind].words.partition(" at ")[0]
+
+
+def in_words(kind: str, epsilon: float) -> str:
+    name, at, strength = KINDS[kind].words.partition(" at ")
+    if at and epsilon == math.inf:
+        return f"{name}, which has no finite ε,"
+    return name + at + strength.format(f"ε = {epsilon:.4g}")

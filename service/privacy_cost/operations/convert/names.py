@@ -1,0 +1,87 @@
+"""Groups' names: reading them off rows, and matching one list to another."""
+
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
+
+from ...core.data.population import group_index
+from ...definitions.missing import looks_missing
+from ...definitions.names import NAME_SEPARATOR, listing
+from ...schemas.common import Notice
+from ...schemas.fields import MAX_NAME_LENGTH
+from ...schemas.populations import Row
+from ..limits import Limits, check_limit
+from ..problems import Refusal, pointer_token
+from ..refusals import error_location
+from ..render.warnings import notice
+
+
+def row_pointer(index: int) -> str:
+    return f"/population/groups/{index}"
+
+
+def row_name(row: Row, index: int, limits: Limits) -> str | None:
+    if limits.max_name_length < MAX_NAME_LENGTH:
+        longest = max(map(len, row.values or [row.name or ""]))
+        check_limit(longest, limits.max_name_length, row_pointer(index), "The name's length", "Shorten it.")
+    if row.values is None:
+        return row.name
+    if row.name is not None:
+        raise Refusal(row_pointer(index), "conflicting_fields", "Give `name` or `values`, not both.")
+    return NAME_SEPARATOR.join(row.values)
+
+
+def check_distinct(
+    names: Sequence[str | None], pointer: str, suffix: str = "", keys: Sequence[Hashable] | None = None
+) -> None:
+    """Where rows have `keys` beside their names, it is those that must differ."""
+    keys = names if keys is None else keys
+    if len(set(keys)) == len(keys):
+        return
+    seen = set()
+    for index, (name, key) in enumerate(zip(names, keys, strict=True)):
+        if key in seen:
+            shown = "The row with no report" if name is None else f"'{name}'"
+            message = f"{shown} appears twice. Keep one entry for it; sums can be added together."
+            raise Refusal(f"{pointer}/{index}{suffix}", "duplicate_group", message)
+        seen.add(key)
+
+
+def check_group_count(count: int, limits: Limits, pointer: str) -> None:
+    if count < 2:
+        raise Refusal(pointer, "too_few_groups", f"A gap needs at least two groups, and there is {count}.")
+    check_limit(count, limits.max_groups, pointer, "The number of groups", "Collect with fewer.")
+
+
+def reference_index(reference: str, names: Sequence[str]) -> int:
+    with error_location("/reference"):
+        return group_index(reference, names)
+
+
+def ordered_response_rates(rates: dict[str, float] | None, names: Sequence[str]) -> list[float] | None:
+    if rates is None:
+        return None
+    for name in rates:
+        if name not in names:
+            message = f"'{name[:MAX_NAME_LENGTH]}' is not a group. The groups are {listing(names, 10)}."
+            raise Refusal("/response_rates" + pointer_token(name), "unknown_group", message)
+    if absent := [name for name in names if name not in rates]:
+        message = f"Give a response rate for every group or for none; add {listing(absent)}."
+        raise Refusal("/response_rates", "missing_group", message)
+    return [rates[name] for name in names]
+
+
+@lru_cache(maxsize=1024)
+def _has_missing_part(name: str) -> bool:
+    return any(map(looks_missing, name.split(NAME_SEPARATOR)))
+
+
+def group_warnings(names: Sequence[str], response_rates: dict[str, float] | None) -> list[Notice]:
+    folded = set(map(str.casefold, map(str.strip, names)))
+    warnings = []
+    if len(folded) < len(names):
+        warnings.append(notice("similar_names"))
+    if codes := [name for name in names if _has_missing_part(name)]:
+        warnings.append(notice("possible_missing_code", names=listing(codes)))
+    if response_rates and len(set(response_rates.values())) > 1:
+        warnings.append(notice("response_leak"))
+    return warnings

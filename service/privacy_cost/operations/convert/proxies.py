@@ -1,0 +1,49 @@
+"""Proxies, the chance of being asked, and the assumption about who answers."""
+
+from typing import Any
+
+from ... import core
+from ...schemas import AuditRequest
+from ...schemas.populations import CountedPopulation
+from ..problems import Refusal
+from ..refusals import error_location
+from .names import check_distinct, row_pointer
+
+
+def proxy_keys(population: CountedPopulation) -> dict[str, list[Any]]:
+    if population.type == "noisy_counts" or population.type == "score_counts":
+        return {}
+    rows, keys = population.groups, dict[str, list[Any]]()
+    proxies = [tuple(row.proxy) if row.proxy else None for row in rows]
+    if any(proxies) != bool(population.proxy_groups):
+        message = "`proxy_groups` names the chances in the rows' `proxy`. Give both, or neither."
+        raise Refusal("/population/proxy_groups", "missing_field", message)
+    if population.proxy_groups:
+        check_distinct(population.proxy_groups, "/population/proxy_groups")
+        keys["proxy"] = proxies
+    chances = [row.ask_chance for row in rows]
+    if set(chances) != {None}:
+        if None in chances:
+            message = "Other rows have an `ask_chance`, so this one needs one too, whether or not anyone was asked."
+            raise Refusal(f"{row_pointer(chances.index(None))}/ask_chance", "missing_field", message)
+        keys["ask_chance"] = chances
+    return keys
+
+
+def with_answering(request: AuditRequest, tally: core.Tally, source: core.Reporting) -> core.Reporting:
+    proxy_groups = request.population.proxy_groups or ()
+    answering = request.answering or ("by_group_and_outcome" if proxy_groups else "by_group")
+    if answering == "by_group" and not proxy_groups and "ask_chance" not in tally.keys:
+        return source
+    if source.response_rates is not None and answering != "by_group":
+        message = f"Under `answering` {answering}, who answers is read from the data. Remove this field."
+        raise Refusal("/response_rates", "conflicting_fields", message)
+    with error_location("/answering", unknown_proxy_group="/population/proxy_groups"):
+        return core.TwoPhase(
+            source.mechanism,
+            source.groups,
+            source.reports,
+            source.response_rates,
+            proxy_groups=proxy_groups,
+            answering=answering,
+        )

@@ -1,0 +1,115 @@
+"""The people of a plan of whom to ask, by proxy cell and outcome."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import core
+from ...core.data.population import largest_group
+from ...core.numerics.arrays import Array, divide
+from ...core.planning.whom_to_ask import MAX_GROUPS
+from ...core.sources.two_phase import outcome_counts, proxy_features
+from ...definitions.names import listing
+from ...schemas import WhomToAskRequest
+from ...schemas.common import Notice, Scenario
+from ...schemas.populations import ExactPopulation
+from ..limits import Limits, check_limit
+from ..problems import Refusal
+from ..refusals import error_location
+from ..render.warnings import notice
+from .mechanisms import Place, domain_of, read_mechanism
+from .names import reference_index
+from .people import read_scenario
+from .tallies import read_tally, row_error_location
+
+
+class Askable(NamedTuple):
+    asking: core.Asking
+    names: Sequence[str]
+    proxies: Sequence[Sequence[float] | None]
+    warnings: list[Notice]
+
+
+def read_askable(request: WhomToAskRequest, limits: Limits) -> Askable:
+    population = request.population
+    if request.response_rates is not None:
+        message = (
+            "This plan counts on an answer from everyone who is asked. Remove this, and raise the budget to match."
+        )
+        raise Refusal("/response_rates", "conflicting_fields", message)
+    if request.mechanism.type == "central":
+        message = (
+            "This plan is for answers that are randomized one by one, or not at all. It can't price noise on counts"
+            " yet."
+        )
+        raise Refusal("/mechanism/type", "conflicting_fields", message)
+    if population.type == "statistics":
+        raise Refusal("/population/type", "not_binary", "This plan needs outcomes: send counts, or `rates`.")
+    if (population.type == "rates") != (request.sample_size is not None):
+        message = "Give `sample_size` with a `rates` population, and not with counts, which have their own."
+        raise Refusal("/sample_size", "conflicting_fields", message)
+    if population.type != "rates":
+        return _counted(request, population, limits)
+    scenario = Scenario(mechanism=request.mechanism, population=population, reference=request.reference)
+    people, mechanism = read_scenario(scenario, limits)
+    mass = people.populations[0].shares * people.populations[0].mean_h
+    counted = min(mass.sum(), 1)
+    counts = (request.sample_size or 0) * np.array(
+        [[counted * population.rate], [counted * (1 - population.rate)], [1 - counted]]
+    )
+    with error_location("/population"):
+        return Askable(
+            core.Asking(mechanism, counts, mass[None] / counted, people.reference),
+            people.names,
+            [None],
+            people.warnings,
+        )
+
+
+def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Limits) -> Askable:
+    """Any reports are added together: whom to ask must not depend on them."""
+    tally = read_tally(population, any(row.pattern for row in population.groups), limits)
+    if len(tally.sums) > 1:
+        raise Refusal(
+            "/population/metric", "conflicting_fields", "A sample is planned for one rate. Choose one of the two."
+        )
+    proxy_groups, given = population.proxy_groups or [], [row.name for row in population.groups if row.name]
+    names = domain_of(request.mechanism, limits) or proxy_groups or list(dict.fromkeys(given))
+    names = names if len(names) > 1 else ["first group", "second group"]
+    check_limit(len(names), MAX_GROUPS, "/mechanism", "The number of groups", "Collect with fewer.")
+    if proxy_groups and (absent := [name for name in names if name not in proxy_groups]):
+        raise Refusal(
+            "/population/proxy_groups", "unknown_proxy_group", f"The proxy has no column for {listing(absent)}."
+        )
+    with row_error_location(population, tally.keys["report"]):
+        by_row, features = outcome_counts(*tally.sums.values()), proxy_features(tally, len(proxy_groups))
+    position: dict[Sequence[float] | None, int] = {}
+    cell = np.array(
+        [position.setdefault(one, len(position)) for one in tally.keys.get("proxy", [None] * len(features))]
+    )
+    check_limit(
+        len(position) * len(names) ** 2,
+        limits.max_matrix_cells,
+        "/population/groups",
+        "Cells × groups²",
+        "Use coarser cells.",
+    )
+    counts, chances = np.array([np.bincount(cell, row) for row in by_row]), np.zeros((len(position), len(names)))
+    if proxy_groups:
+        chances[cell] = features[:, [proxy_groups.index(name) for name in names]]
+    chances = _filled(chances, counts.sum(axis=0))
+    shares = (counts.sum(axis=0) @ chances).tolist()
+    reference = largest_group(names, shares) if request.reference is None else reference_index(request.reference, names)
+    with error_location("/population"):
+        asking = core.Asking(read_mechanism(request.mechanism, Place(names, limits)), counts, chances, reference)
+    warnings = [] if proxy_groups else [notice("shares_assumed")]
+    warnings += [notice("unused_field.goal", fields="`ask_chance`")] if "ask_chance" in tally.keys else []
+    return Askable(asking, names, [*position], warnings)
+
+
+def _filled(chances: Array, people: Array) -> Array:
+    """People with no proxy are taken to be like the rest."""
+    known = chances.sum(axis=1, keepdims=True)
+    mean = divide(people @ chances, (people @ chances).sum(keepdims=True), 1 / chances.shape[1])
+    return np.where(known > 0, divide(chances, known, 0.0), mean)

@@ -1,0 +1,42 @@
+"""The core's errors as refusals, and the net under every computation: no overflow or NaN may become a number."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from pydantic import ValidationError
+
+from ..core.errors import InputError
+from .problems import Refusal
+
+# An answer fails its own validation when a figure in it is not finite.
+REFUSED = (Refusal, InputError, ArithmeticError, np.linalg.LinAlgError, ValidationError)
+
+
+_PLACES = {"sample_size_required": "/sample_size", "not_counts": "/population"}
+
+
+def strict_arithmetic() -> np.errstate:
+    return np.errstate(over="raise", invalid="raise", divide="raise", under="ignore")
+
+
+@contextmanager
+def error_location(pointer: str, **by_code: str) -> Iterator[None]:
+    """The core's errors point at `pointer`, or at the place given for their code."""
+    try:
+        yield
+    except InputError as error:
+        raise Refusal((_PLACES | by_code).get(error.code, pointer), error.code, error.message) from None
+
+
+def as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, InputError):
+        return Refusal(_PLACES.get(error.code, ""), error.code, error.message)
+    return Refusal(
+        "",
+        "numeric_range",
+        "These numbers are too extreme to compute with in double precision. Rescale the metric, or leave "
+        "vanishingly small groups out of the plan.",
+    )

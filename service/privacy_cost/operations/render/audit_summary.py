@@ -1,0 +1,135 @@
+"""An audit in a few sentences: what decides the verdict, the verdict, and what it turned on."""
+
+from collections.abc import Iterator
+
+from ... import core
+from ...definitions.metrics import in_words
+from ...definitions.names import listing
+from ...schemas import AuditGap, AuditRequest, AuditResult, Deciding
+from .numbers import digits_to_tell, gap_size, level
+
+
+def audit_summary(
+    request: AuditRequest, result: AuditResult, found: core.Findings, tolerance: core.Tolerance | None
+) -> str:
+    lead, binary = result.deciding or _clearest(request, result, found), found.first.binary
+    opening = "The data can't tell any gap." if lead is None else comparison_in_words(request, lead, binary)
+    if tolerance is None:
+        return f"{opening} {_equality(request, result)}"
+    return " ".join([opening, _verdict(result, tolerance, binary), *_reasons(request, result, found, tolerance)])
+
+
+def rule_in_words(tolerance: core.Tolerance, binary: bool) -> str:
+    if tolerance.max_gap is not None:
+        return f"a gap of at most {gap_size(tolerance.max_gap, binary)}"
+    return f"a ratio of at least {tolerance.min_ratio:g}"
+
+
+def _judged_gaps(result: AuditResult) -> dict[str | None, list[AuditGap]]:
+    return {one.segment: one.gaps for one in result.segments or ()} or {None: result.adjusted_gaps or result.gaps}
+
+
+def _clearest(request: AuditRequest, result: AuditResult, found: core.Findings) -> Deciding | None:
+    """With no tolerance, the gap whose interval is farthest from 0, and not the largest, which may be noise."""
+    highest = request.compare_to == "highest"
+    measured = [
+        (max(gap.low, -gap.high), gap, segment)
+        for segment, gaps in _judged_gaps(result).items()
+        for gap in gaps
+        if gap.estimate is not None and gap.low is not None and gap.high is not None
+        if gap.group not in found.excluded and not (highest and gap.estimate == 0)
+    ]
+    if not measured:
+        return None
+    _, gap, segment = max(measured, key=lambda entry: entry[0])
+    figures = gap.model_dump(include=set(Deciding.model_fields))
+    return Deciding(groups=[gap.group, result.reference], segment=segment, confidence=result.confidence, **figures)
+
+
+def comparison_in_words(request: AuditRequest, lead: Deciding, binary: bool) -> str:
+    first, second = f"'{lead.groups[0]}'", "everyone" if request.compare_to == "overall" else f"'{lead.groups[1]}'"
+    if request.compare_to == "highest" and request.max_gap is None and request.min_ratio is None:
+        second = "the highest"
+    kind = "adjusted " * (request.segments == "adjust")
+    where = (f" in the {in_words(lead.metric)}" if lead.metric else "") + (
+        f" in the segment '{lead.segment}'" if lead.segment else ""
+    )
+    if lead.estimate is None:
+        return f"The data can't tell the {kind}gap{where} between {first} and {second}."
+    unit, interval = (
+        100 if binary else 1,
+        (
+            f"{100 * lead.confidence:.4g}% interval"
+            if lead.confidence < 0.9999
+            else f"{level(round(lead.confidence, 9))} interval"
+        ),
+    )
+    naive = (
+        ""
+        if lead.naive is None or request.mechanism.type == "none"
+        else f"; the reports at face value show {unit * lead.naive:+.3g}"
+    )
+    if request.min_ratio is not None and lead.ratio is not None:
+        ends = lead.ratio_low, lead.ratio_high
+        digits = digits_to_tell((lead.ratio, *ends), (request.min_ratio, 1 / request.min_ratio))
+        return (
+            f"The {kind}ratio{where}, {first} over {second}, is {lead.ratio:.{digits}g} ({interval}"
+            f" {_span(*ends, f'.{digits}g')}), a gap of {gap_size(lead.estimate, binary, '+.3g')}{naive}."
+        )
+    low, high = (end and unit * end for end in (lead.low, lead.high))
+    edge = unit * (request.max_gap or 0)
+    style = f"+.{digits_to_tell((unit * lead.estimate, low, high), (edge, -edge))}g"
+    return (
+        f"The {kind}gap{where}, {first} minus {second}, is {gap_size(lead.estimate, binary, style)} ({interval}"
+        f" {_span(low, high, style)}){naive}."
+    )
+
+
+def _span(low: float | None, high: float | None, style: str) -> str:
+    return f"{'-∞' if low is None else format(low, style)} to {'∞' if high is None else format(high, style)}"
+
+
+def _equality(request: AuditRequest, result: AuditResult) -> str:
+    p_value = result.equality_test.p_value
+    if p_value is None:
+        return "There are no two groups to compare."
+    shown = "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.2g}"
+    rates = "rates over all segments together" if request.segments else "rates"
+    caveat = "" if request.max_response_ratio is None else ", before allowing for selective answering"
+    if p_value < 1 - result.confidence:
+        return f"The groups' {rates} differ ({shown}){caveat}."
+    return f"The data do not show that the groups' {rates} differ ({shown}), which is not proof that they are equal."
+
+
+def _verdict(result: AuditResult, tolerance: core.Tolerance, binary: bool) -> str:
+    rule = rule_in_words(tolerance, binary)
+    if result.verdict == "pass":
+        alone = len(result.gaps) == 1 and not result.segments
+        return f"The model passes the tolerance of {rule}{'' if alone else '; no comparison comes nearer to it'}."
+    if result.verdict == "fail":
+        return f"The model fails the tolerance of {rule}."
+    return f"The data can't settle whether the model meets the tolerance of {rule}."
+
+
+def _reasons(
+    request: AuditRequest, result: AuditResult, found: core.Findings, tolerance: core.Tolerance
+) -> Iterator[str]:
+    if found.misfit:
+        yield "They contradict the stated mechanism."
+        return
+    rows = [gap for gaps in _judged_gaps(result).values() for gap in gaps]
+    if result.verdict == "inconclusive" and (
+        failing := [*dict.fromkeys(gap.group for gap in rows if gap.verdict == "fail")]
+    ):
+        yield (
+            f"Taken alone, the interval of {listing(failing, 3)} is outside it, but that is not enough for a fail once"
+            " the number of comparisons and of events is allowed for."
+        )
+    if (request.max_response_ratio or 1) > 1:
+        plain = found.without_selective_answering().verdict(tolerance).outcome
+        changed = "" if plain == result.verdict else f"; without that, the verdict would be {plain}"
+        yield f"The interval allows for selective answering{changed}."
+    if found.excluded:
+        whole = found.with_everyone_included().verdict(tolerance).outcome
+        changed = "" if whole == result.verdict else f"; with every group, the verdict would be {whole}"
+        yield f"The verdict leaves out {listing(found.excluded, 3)}{changed}."

@@ -1,0 +1,117 @@
+"""An audit's figures, as the report's templates show them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from .... import core
+from ....definitions.metrics import in_words
+from ....schemas import AuditGap, AuditRate, AuditRequest, AuditResult, ReportRequest
+from ....schemas.encoding import canonical
+from ..audit_summary import rule_in_words
+from ..numbers import level
+from ..proxies import ASSUMPTIONS
+from .charts import Axis
+from .pages import plain_warnings, render
+from .style import Style
+
+_GRAVITY = (None, "pass", "inconclusive", "fail")
+
+
+class Table(NamedTuple):
+    attributes: Sequence[str]
+    request: AuditRequest
+    result: AuditResult
+
+    @property
+    def title(self) -> str:
+        return f"By {' and '.join(self.attributes)}"
+
+
+class Row(NamedTuple):
+    """`estimate`, `low` and `high` are the figure that is drawn: the ratio or the gap."""
+
+    rate: AuditRate
+    gap: AuditGap | None
+    estimate: float | None
+    low: float | None
+    high: float | None
+
+
+class Block(NamedTuple):
+    """The groups of one metric, over all rows, in one segment or adjusted."""
+
+    caption: str
+    verdict: str | None
+    rows: list[Row]
+    axis: Axis
+    judged: bool
+
+
+def audit_page(
+    request: ReportRequest, tables: Sequence[Table], tolerance: core.Tolerance | None, sums: core.Moments
+) -> str:
+    """The last table is the audit as it was asked."""
+    asked, result = tables[-1].request, tables[-1].result
+    style = Style.of(asked, sums.binary)
+    metrics = [in_words(name) for name in dict.fromkeys(rate.metric for rate in result.rates) if name]
+    facts: dict[str, Any] = {
+        "rules": request.rules,
+        "assumptions": ASSUMPTIONS,
+        "asked": asked,
+        "result": result,
+        "tables": [(table, list(_blocks(table, style))) for table in tables],
+        "verdict": max((table.result.verdict for table in tables), key=_GRAVITY.index),
+        "measure": ", ".join(metrics) or ("selection rate" if request.rules else "rate" if sums.binary else "mean"),
+        "rule": tolerance and rule_in_words(tolerance, sums.binary),
+        "style": style,
+        "level": level(result.confidence),
+        "weighted": not sums.unit_weights and not sums.clustered,
+        "clustered": sums.clustered,
+        "warnings": plain_warnings(warning for table in reversed(tables) for warning in table.result.warnings),
+        "request_text": canonical(asked),
+    }
+    return render("audit.html", request, **facts)
+
+
+def _blocks(table: Table, style: Style) -> Iterator[Block]:
+    result = table.result
+    parts: list[tuple[str, str | None, list[AuditRate], list[AuditGap], bool]] = [
+        (
+            "All segments together" if table.request.segments else "",
+            None,
+            result.rates,
+            result.gaps,
+            not table.request.segments,
+        )
+    ]
+    parts += [(f"Segment {one.segment}", one.verdict, one.rates, one.gaps, True) for one in result.segments or ()]
+    parts += (
+        [("Adjusted for the segments", None, result.rates, result.adjusted_gaps, True)] if result.adjusted_gaps else []
+    )
+    metrics = list(dict.fromkeys(rate.metric for rate in result.rates))
+    for caption, verdict, rates, gaps, judged in parts:
+        for metric in metrics:
+            by_group = {gap.group: gap for gap in gaps if gap.metric == metric}
+            rows = [_row(rate, by_group.get(rate.group), style) for rate in rates if rate.metric == metric]
+            name = in_words(metric).capitalize() if len(metrics) > 1 else ""
+            yield Block(": ".join(filter(None, (caption, name))), verdict, rows, _axis(rows, style), judged)
+
+
+def _row(rate: AuditRate, gap: AuditGap | None, style: Style) -> Row:
+    if gap is None:
+        return Row(rate, None, None, None, None)
+    return Row(rate, gap, *style.drawn(gap))
+
+
+def _axis(rows: Sequence[Row], style: Style) -> Axis:
+    values = [
+        value
+        for row in rows
+        if row.estimate is not None
+        for value in (row.estimate, row.low, row.high)
+        if value is not None
+    ]
+    # One wild ratio must not squeeze all the others into a corner.
+    return Axis.around(
+        [*(min(value, 3) if style.by_ratio else value for value in values), *(style.band or ()), int(style.by_ratio)]
+    )

@@ -1,0 +1,38 @@
+"""Reading a query's result."""
+
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import Field
+
+from ..definitions.metrics import Metric
+from .common import Answer
+from .fields import Count, NonNegative, Request
+from .populations import KeyedBy, ProxyGroups
+
+SumsOf: TypeAlias = Literal["rate_by_person", "loss"]
+
+
+class ReadRequest(Request):
+    """A query's result or a pasted table of counts, as text: JSON, CSV, or the table that psql or DuckDB prints."""
+
+    text: Annotated[str, Field(strict=True)]
+    """With its header. It holds counts, and never a row for each person."""
+    keyed_by: KeyedBy
+    metric: Metric | None = None
+    """Needed for `tp`, `fp`, `fn` and `tn`."""
+    proxy_groups: ProxyGroups = None
+    noise_deviation: NonNegative | None = None
+    """Needed for `events` and `others`, which are noisy counts."""
+    sums_of: SumsOf | None = None
+    """Needed where the sums could be those of a query with `--person`, or of a weighted loss between 0 and 1."""
+    decimal: Literal["point", "comma"] | None = None
+    """The decimal mark, where the numbers leave it open."""
+
+
+class ReadResult(Answer):
+    """The population that the text holds."""
+
+    population: dict[str, Any]
+    """Ready to send to the route that takes its `type`, which checks its sums. `moments` come with `binary`."""
+    lines: list[Count]
+    """For each of its rows, the line of the text; for JSON, its position from 1."""

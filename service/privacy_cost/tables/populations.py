@@ -1,0 +1,79 @@
+"""From a scanned table to a `population`, the same for every engine."""
+
+from ..definitions.metrics import CELLS, RATES
+from ..schemas.fields import MAX_REPORT_ROWS
+from .aggregation import Aggregation
+from .cells import Cells, Engine, Row
+from .data_checks import note_suspect_values, refuse_totals, without_false_total
+from .diagnosis import why_unreadable
+from .errors import TableError, note
+from .spellings import group_of, merge_spellings, size_of
+from .sql.phrases import sampling_keys
+
+
+def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row:
+    if aggregation.keyed_by not in ("true_group", "reported_group"):
+        raise TableError(
+            "Give --keyed-by: true_group for complete data, or reported_group for privatized or incomplete data."
+        )
+    cells = Cells.of(table, aggregation, engine)
+    rows = cells.totals(MAX_REPORT_ROWS + 1)
+    if not rows:
+        raise TableError("The table has no rows.")
+    if len(rows) > MAX_REPORT_ROWS:
+        what = "combinations of group and segment" if aggregation.segments else "groups"
+        what = "combinations of group, proxy cell and chance to ask" if sampling_keys(aggregation) else what
+        what = "combinations of group and period" if aggregation.period else what
+        raise TableError(
+            f"There are more than {MAX_REPORT_ROWS:,} {what}. Check that no column holds an id, or use --bands."
+        )
+    if sum(row.pop("invalid_rows") for row in rows):
+        raise TableError(why_unreadable(cells))
+    nonnegative = not sum(row.pop("negative_rows", 0) for row in rows)
+    rows = merge_spellings(rows, aggregation)
+    refuse_totals(rows, cells)
+    _account_for(rows, aggregation)
+    note_suspect_values(rows, cells)
+    rows = without_false_total(rows)
+
+    proxy: Row = {"proxy_groups": [group for group, _ in aggregation.proxy]} if aggregation.proxy else {}
+    many_classes = aggregation.any_classes and cells.ask("SELECT MAX(many_classes) AS many FROM pc_classes")[0]["many"]
+    if aggregation.is_score:
+        return {"type": "score_counts", "keyed_by": aggregation.keyed_by, "groups": rows}
+    if aggregation.counts_cells and not many_classes:
+        return {
+            "type": "confusion_counts",
+            "keyed_by": aggregation.keyed_by,
+            "metric": aggregation.metric,
+            **proxy,
+            "groups": rows,
+        }
+    if aggregation.counts_cells:
+        rows = [_as_moments(row, aggregation.metric or "") for row in rows]
+    kind: Row = {"nonnegative": nonnegative} if aggregation.is_loss else {"binary": True}
+    kind |= {"clustered": True} if aggregation.person else {}
+    return {"type": "moments", "keyed_by": aggregation.keyed_by, **kind, **proxy, "groups": rows}
+
+
+def _account_for(rows: list[Row], aggregation: Aggregation) -> None:
+    silent = sum(size_of(row) + row.get("omitted_rows", 0) for row in rows if not group_of(row))
+    if any(not group_of(row) for row in rows) and aggregation.keyed_by == "true_group":
+        raise TableError(
+            f"{silent:,} rows have no group, but data keyed "
+            "by true_group must be complete. If these people declined to answer, use --keyed-by reported_group."
+        )
+    omitted: dict[str, int] = {}
+    for row in rows:
+        if row.get("omitted_rows"):
+            name = repr(group_of(row)) if group_of(row) else "no group"
+            omitted[name] = omitted.get(name, 0) + row["omitted_rows"]
+    if omitted:
+        parts = ", ".join(f"{count:,} of {name}" for name, count in omitted.items())
+        note(f"{sum(omitted.values()):,} rows have no outcome and were left out: {parts}.")
+
+
+def _as_moments(row: Row, metric: str) -> Row:
+    """With many classes there is no confusion matrix, only right and wrong."""
+    events = sum(row[cell] for cell in RATES[metric].events)
+    keys = {name: value for name, value in row.items() if name not in CELLS}
+    return keys | {"count": size_of(row), "sum_g": events, "sum_gg": events}

@@ -5,7 +5,7 @@ DEV := .venv-dev/bin
 LOWEST := .venv-lowest/bin
 COMPILE := $(DEV)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lowest-test lint system-test openapi figures bench accuracy resilience fuzz image-test pins
+.PHONY: run test lowest-test lint system-test openapi stub figures bench accuracy resilience fuzz image-test pins
 
 run: .venv/runtime.installed
 	$(BIN)/privacy-cost serve $(ARGS)
@@ -29,6 +29,9 @@ system-test: .venv-dev/installed
 
 openapi: .venv/runtime.installed
 	$(BIN)/python -m privacy_cost.api.openapi > openapi/openapi.json
+
+stub: .venv/runtime.installed
+	$(BIN)/python -m privacy_cost.stub > service/privacy_cost/__init__.pyi
 
 figures: .venv-dev/installed
 	$(DEV)/python -m benchmarks.figures docs/figures

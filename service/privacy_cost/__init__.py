@@ -6,6 +6,7 @@ Each function here answers one question, with no server. The other public module
 
 from typing import TYPE_CHECKING, Any
 
+from .definitions.errors import PrivacyCostError
 from .lazy import exported
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 __version__ = "1.1.0"
 __all__ = [
+    "PrivacyCostError",
     "QuestionError",
     "aggregate",
     "audit",

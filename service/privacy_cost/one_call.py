@@ -1,7 +1,6 @@
 """One call for each question, from a data frame, a file or a population. No server is needed."""
 
 import inspect
-import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -9,26 +8,32 @@ from difflib import get_close_matches
 from typing import Any, TypeVar, cast
 
 from .collection import counting
+from .definitions.errors import PrivacyCostError
+from .definitions.messages import KEYWORDS, Message
 from .frontend.data import Given
 from .frontend.domain import audit_with_seen_domain
 from .frontend.errors import QuestionError as QuestionError
-from .frontend.options import AGGREGATE, MECHANISMS, QUESTIONS, Option
+from .frontend.options import AGGREGATE, QUESTIONS, Option
+from .frontend.reports import report_request
 from .frontend.requests import request_from
-from .frontend.transport import ask
+from .frontend.transport import ask, respell_warnings
 from .schemas import routes
+from .schemas.common import Answer
 from .schemas.routes import AnswerT, Route
-from .tables import TableError, TableWarning
+from .tables import TableWarning
 
 Result = TypeVar("Result")
 _URL = Option("url", "ask this service; default: compute here")
-_OPTIONS = {option.flag: option for question in QUESTIONS.values() for option in (*question.options.values(), _URL)}
-_FLAG = re.compile(r"""(?<![\w'"-])(--[a-z-]*[a-z])(?:=('[^']*'|"[^"]*")| ([\w.,]*\w|[.,](?= |$)))?""")
 
 
 def _question(route: Route[Any, AnswerT]) -> Callable[..., AnswerT]:
     def answer(data: Any, given: Given) -> AnswerT:
-        asking = audit_with_seen_domain if route is routes.AUDIT else ask
-        return cast(AnswerT, asking(route.name, request_from(route.name, data, given), given.get("url")))
+        if route is routes.REPORT:
+            return cast(AnswerT, ask("report", report_request("audit", data, given, KEYWORDS), given.get("url")))
+        send = audit_with_seen_domain if route is routes.AUDIT else ask
+        result = cast(Answer, send(route.name, request_from(route.name, data, given), given.get("url")))
+        respell_warnings(result, KEYWORDS)
+        return cast(AnswerT, result)
 
     question = QUESTIONS[route.name] if route is routes.REPORT else replace(QUESTIONS[route.name], page=())
     return _function(route.name, route.summary, question.options | {"url": _URL}, answer, route.answer)
@@ -45,17 +50,20 @@ def _function(
             with warnings.catch_warnings(record=True) as notes:
                 warnings.simplefilter("always", TableWarning)
                 result = answer(data, {name: value for name, value in given.items() if value is not False})
-        except (QuestionError, TableError) as error:
-            raise QuestionError(in_python_terms(str(error), options)) from None
+        except PrivacyCostError as error:
+            raise QuestionError(error.wording) from None
         for note in notes:
-            warnings.warn(in_python_terms(str(note.message), options), note.category, stacklevel=2)
+            warnings.warn(note.message, stacklevel=2)
         return result
 
-    keywords = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in options]
-    data = inspect.Parameter("data", inspect.Parameter.POSITIONAL_ONLY)
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=f"{option.annotation} | None")
+        for name, option in options.items()
+    ]
+    data = inspect.Parameter("data", inspect.Parameter.POSITIONAL_ONLY, annotation="Any")
     vars(call)["__signature__"] = inspect.Signature([data, *keywords], return_annotation=kind)
     call.__name__ = call.__qualname__ = title
-    lines = "\n".join(f"{name}: {in_python_terms(option.help, options)}" for name, option in options.items())
+    lines = "\n".join(f"{name}: {Message(option.help)}" for name, option in options.items())
     call.__doc__ = f"{summary}.\n\ndata: a data frame, a file's path, a population or a request\n{lines}"
     return call
 
@@ -89,22 +97,6 @@ def _value(function: str, options: Mapping[str, Option], name: str, value: Any) 
 def _listed(value: Any, kind: type) -> list[Any]:
     values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     return [str(one) for one in values] if kind is str else values
-
-
-def in_python_terms(message: str, options: Mapping[str, Option]) -> str:
-    """`--keyed-by true_group` becomes `keyed_by='true_group'`."""
-    known = _OPTIONS | {option.flag: option for option in options.values()}
-
-    def spelled(match: re.Match[str]) -> str:
-        flag, quoted, word = match.groups()
-        if (option := known.get(flag)) is None:
-            return match[0]
-        choices = MECHANISMS if option.name == "mechanism" else option.choices or ()
-        if quoted or word in choices:
-            return f"{option.name}={quoted or repr(word)}"
-        return (f"{option.name}=True" if option.kind is bool else f"`{option.name}`") + match[0][len(flag) :]
-
-    return _FLAG.sub(spelled, message)
 
 
 aggregate = _function("aggregate", "A table's population", AGGREGATE.options, counting.aggregate, dict)

@@ -7,8 +7,9 @@ import pytest
 
 import privacy_cost
 from benchmarks import watching
+from privacy_cost import PrivacyCostError
 from privacy_cost.core.inference.sequential import WindowLevel
-from privacy_cost.definitions.periods import PeriodError, read_periods
+from privacy_cost.definitions.periods import read_periods
 from tests.collection.laws import MECHANISMS, law
 from tests.support import NONE, ask, moments, refusal, reply, warning_codes
 
@@ -182,7 +183,7 @@ def test_one_order_must_fit_all_the_dates():
         ["7", "2026-01-01"],
         ["10-11-12"],
     ):
-        with pytest.raises(PeriodError):
+        with pytest.raises(PrivacyCostError):
             read_periods(texts)
 
 

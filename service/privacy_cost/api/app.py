@@ -13,7 +13,7 @@ from ..schemas.routes import ROUTES
 from .admission import Admission
 from .explorer import add_explorer
 from .problems import routing_problem
-from .routes import Direct, router_for
+from .routes import router_for
 from .settings import Settings
 from .telemetry import Observed, Telemetry
 
@@ -54,7 +54,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         # Swagger UI would otherwise send the document's address to a validator on the internet.
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.add_middleware(Direct, admission)
     app.include_router(_operating_routes(telemetry))
     add_explorer(app)
     app.add_exception_handler(HTTPException, routing_problem)

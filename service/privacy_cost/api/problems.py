@@ -6,6 +6,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from ..definitions.errors import PrivacyCostError
 from ..operations.dispatch import reply_with
 from ..operations.problems import problem
 from .sending import as_response
@@ -13,9 +14,10 @@ from .sending import as_response
 CLIENT_LEFT = 499
 
 
-class HttpProblem(Exception):
+class HttpProblem(PrivacyCostError):
     def __init__(self, status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(detail)
+        self.code = code
         self.response = as_response(reply_with(problem(status, code, detail), status), headers)
 
 

@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic.json_schema import SkipJsonSchema
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from ..schemas.routes import ROUTES, Route
 from .admission import UNTIL_SENT, Admission
@@ -90,21 +90,6 @@ class _UnparsedRoute(APIRoute):
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         with ExitStack() as scope[UNTIL_SENT]:
             await super().handle(scope, receive, send)
-
-
-class Direct:
-    """The service's own app has no dependency to solve. Its router would take a quarter of a small cost's time."""
-
-    def __init__(self, app: ASGIApp, admission: Admission) -> None:
-        self._app, self._admission, self._names = app, admission, {route.path: name for name, route in ROUTES.items()}
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") != "POST" or (name := self._names.get(scope["path"])) is None:
-            await self._app(scope, receive, send)
-            return
-        with ExitStack() as scope[UNTIL_SENT]:
-            response = await self._admission.answer(name, Request(scope, receive))
-            await response(scope, receive, send)
 
 
 class _BodyWithheld(Request):

@@ -9,14 +9,18 @@ import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
+from ..definitions.errors import PrivacyCostError
 from ..definitions.names import printable
+from ..definitions.verdicts import gravest
 from ..frontend.errors import QuestionError
 from ..frontend.options import QUESTIONS
 from ..startup import tune_startup
 from .parser import build_parser
+from .spelling import FLAGS
 
-_VERDICT_STATUS = {"fail": 1, "inconclusive": 3}
+_VERDICT_STATUS: dict[str | None, int] = {"fail": 1, "inconclusive": 3}
 _NO_ANSWER = 2
 
 
@@ -31,8 +35,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         tune_startup()
     try:
         return _serve(arguments) if arguments.command == "serve" else _run(arguments)
-    except (QuestionError, ImportError, OSError) as error:
-        print(printable(f"privacy-cost: {error}"), file=sys.stderr)
+    except PrivacyCostError as error:
+        _progress(printable(f"privacy-cost: {error.wording.render(FLAGS)}"))
+    except (ImportError, OSError) as error:
+        _progress(printable(f"privacy-cost: {error}"))
     except KeyboardInterrupt:
         return 130
     except Exception:  # Python's own status for a crash is 1, which a pipeline would read as a verdict.
@@ -65,76 +71,95 @@ def _serve(arguments: Namespace) -> int:
 
 
 def _run(arguments: Namespace) -> int:
-    from ..tables import TableError, TableWarning
+    from ..tables import TableWarning
+
+    @cache  # Many files can give the same note.
+    def show_once(text: str) -> None:
+        _progress(printable(f"Note: {text}"))
+
+    def show(note: Warning | str) -> None:
+        show_once(note.wording.render(FLAGS) if isinstance(note, TableWarning) else str(note))
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", TableWarning)
-        say = cache(lambda text: _progress(printable(f"Note: {text}")))  # Many files can give the same note.
-        warnings.showwarning = lambda message, *_, **__: say(str(message))
-        try:
-            return _answer(arguments)
-        except TableError as error:
-            raise QuestionError(str(error)) from None
+        warnings.showwarning = lambda message, *_, **__: show(message)
+        given = {name: value for name, value in vars(arguments).items() if value is not None}
+        if arguments.command in ("sql", "aggregate", "privatize"):
+            print(_from_table(arguments, given))
+            return 0
+        return _answer(arguments, given)
 
 
-def _answer(arguments: Namespace) -> int:
+def _from_table(arguments: Namespace, given: dict[str, Any]) -> str:
+    """The output of a command that asks no question."""
     from ..frontend.data import aggregation_from
-    from ..frontend.requests import report_request, request_from
-    from ..frontend.transport import ask
     from ..tables import aggregation_sql
     from ..tables.errors import note
 
-    given = {name: value for name, value in vars(arguments).items() if value is not None}
-    if arguments.command in ("sql", "aggregate") and len(set(given.get("metric", ()))) > 1:
+    if len(set(given.get("metric", ()))) > 1:
         raise QuestionError(
-            "Give one --metric here. Confusion counts hold every metric, and an audit of them takes several."
+            "Give one `metric` here. Confusion counts hold every metric, and an audit of them takes several."
         )
-    if arguments.command == "sql":
-        if arguments.keyed_by:
-            note("--keyed-by does not change the query. Give it again when you audit the result.")
-        source, verbatim = given.get("table", arguments.source), "source" in given
-        print(aggregation_sql(aggregation_from(given), source, arguments.dialect or "duckdb", verbatim=verbatim))
-        return 0
     if arguments.command == "aggregate":
         from ..collection.counting import aggregate
 
-        print(json.dumps(aggregate(arguments.file, given, _progress), indent=2))
-        return 0
+        return json.dumps(aggregate(arguments.file, given, _progress), indent=2)
     if arguments.command == "privatize":
         from ..collection.privatizing import privatize_file
 
-        print(printable(privatize_file(arguments.file, arguments.out, given, _progress)))
-        return 0
+        return printable(privatize_file(arguments.file, arguments.out, given, _progress))
+    if arguments.keyed_by:
+        note("`keyed_by` does not change the query. Give it again when you audit the result.")
+    source, verbatim = given.get("table", arguments.source), "source" in given
+    return aggregation_sql(aggregation_from(given), source, arguments.dialect or "duckdb", verbatim=verbatim)
+
+
+def _answer(arguments: Namespace, given: dict[str, Any]) -> int:
+    from ..frontend.reports import answers_in, report_request
+    from ..frontend.requests import request_from
+    from ..frontend.transport import ask
+
     route, files = arguments.route, arguments.file
     data = files[0] if isinstance(files, list) and len(files) == 1 else files
-    if route in ("monitor", "scores") and arguments.out:
-        report = report_request(route, data, given, _progress)
-        answer = ask(route, report[route], arguments.url)
-        _progress(_save_page(str(ask("report", report, arguments.url)), arguments))
-    else:
-        if route != "report" and (unused := [one.flag for one in QUESTIONS[route].page if one.name in given]):
-            raise QuestionError(f"{unused[0]} is for a report. Add --out report.html.")
-        answer = ask(route, request_from(route, data, given, _progress), arguments.url)
+    if QUESTIONS[route].page and arguments.out:
+        report = report_request("audit" if route == "report" else route, data, given, FLAGS, _progress)
+        saved = _save_page(str(ask("report", report, arguments.url)), arguments)
+        answers = answers_in(report, arguments.url)
+        if route == "report":
+            verdict = gravest(getattr(answer, "verdict", None) for answer in answers)
+            print(saved + (f" The verdict is {verdict}." if verdict else ""))
+            return _VERDICT_STATUS.get(verdict, 0)
+        _progress(saved)
+        return _show(answers[0], arguments)
+    if unused := [option.name for option in QUESTIONS[route].page if option.name in given]:
+        raise QuestionError("`{option}` is for a report. Add `out=report.html`.", option=unused[0])
+    answer = ask(route, request_from(route, data, given, _progress), arguments.url)
     if arguments.command == "ask":
         from ..frontend.sampling import draw
 
-        print(draw(arguments.file, given, answer, arguments.out), file=sys.stderr)
-    if isinstance(answer, str):
-        verdict = answer.partition('<meta name="verdict" content="')[2].partition('"')[0]
-        print(_save_page(answer, arguments) + (f" The verdict is {verdict}." if verdict else ""))
-        return _VERDICT_STATUS.get(verdict, 0)
+        _progress(printable(draw(arguments.file, given, answer, arguments.out).render(FLAGS)))
+    return _show(answer, arguments)
+
+
+def _show(answer: Any, arguments: Namespace) -> int:
+    """Prints an answer, and gives its exit status."""
+    from ..frontend.transport import respell_warnings
+
     # What is redirected from these two is for --mechanism.
-    saved = arguments.command in ("compare", "design") and not (arguments.json or sys.stdout.isatty())
-    print(json.dumps(answer.model_dump(), indent=2) if arguments.json or saved else answer)
-    if saved:
+    redirected = arguments.command in ("compare", "design") and not (arguments.json or sys.stdout.isatty())
+    if arguments.json or redirected:
+        print(json.dumps(answer.model_dump(), indent=2))
+    respell_warnings(answer, FLAGS)
+    if redirected:
         _progress(printable("\n".join([answer.summary, *(f"Warning: {one.message}" for one in answer.warnings)])))
+    elif not arguments.json:
+        print(answer)
     if hasattr(answer, "alarm"):
         return int(answer.alarm)
     results = [item.result for item in answer.results] if hasattr(answer, "results") else [answer]
-    verdicts = [getattr(result, "verdict", "") for result in results]
-    return (
-        _NO_ANSWER if None in results else next((_VERDICT_STATUS[one] for one in _VERDICT_STATUS if one in verdicts), 0)
-    )
+    if None in results:
+        return _NO_ANSWER
+    return _VERDICT_STATUS.get(gravest(getattr(result, "verdict", None) for result in results), 0)
 
 
 def _save_page(page: str, arguments: Namespace) -> str:

@@ -7,7 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from .. import __version__
+from ..definitions.messages import Message
 from ..frontend.options import AGGREGATE, COLUMNS, PERIOD, PRIVATIZE, QUESTIONS, SEGMENTS, Option, Question
+from .spelling import FLAGS
 
 _AUDIT_STATUS = (
     "Exit status: 0 pass, or no tolerance given; 1 fail; 2 bad input or no answer; 3 inconclusive. "
@@ -110,6 +112,7 @@ def build_parser() -> ArgumentParser:
 
 
 def _command(commands: Any, name: str, purpose: str, **options: Any) -> ArgumentParser:
+    purpose = Message(purpose).render(FLAGS)
     parser: ArgumentParser = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False, **options)
     return parser
 
@@ -141,4 +144,4 @@ def _add(parser: Any, options: Iterable[Option]) -> None:
                 "choices": option.choices,
             }
             how["type"] = number if option.kind is float else option.kind
-        parser.add_argument(option.flag, dest=option.name, help=option.help, **how)
+        parser.add_argument(option.flag, dest=option.name, help=Message(option.help).render(FLAGS), **how)

@@ -3,15 +3,16 @@
 import httpx
 from pydantic import ValidationError
 
+from ..definitions.errors import PrivacyCostError
 from ..schemas import Problem
 
 
-class ServiceError(Exception):
+class ServiceError(PrivacyCostError):
     """The service refused a request, or failed. `problem` is its problem document."""
 
     def __init__(self, problem: Problem, request_id: str | None = None) -> None:
-        super().__init__(problem, request_id)
-        self.problem, self.request_id = problem, request_id
+        super().__init__("{detail}", detail=problem.detail)
+        self.code, self.problem, self.request_id, self.args = problem.code, problem, request_id, (problem, request_id)
 
     def __str__(self) -> str:
         return f"{self.problem.status} {self.problem.code}: {self.problem.detail}"

@@ -1,37 +1,38 @@
 """A table's population, with noise on its counts if that is asked for."""
 
 import math
-import re
 import warnings
 from collections import defaultdict
+from numbers import Integral
 from typing import Any
 
+from ..definitions.messages import Message
 from ..definitions.metrics import RATES, rate_names
+from ..definitions.support import Feature, first_conflict
 from ..frontend.data import Given, Json, aggregation_from, opened, population_from
 from ..frontend.errors import QuestionError
 from ..frontend.mechanism_files import path_beside, with_record
 from ..frontend.periods import has_periods, joined
 from ..schemas.fields import MAX_REPORT_ROWS
 from ..tables import Aggregation, TableWarning
+from ..tables.aggregation import features_of
 from ..tables.engine import Progress
 from ..tables.errors import note, optional_module
 from ..tables.spellings import values_of
 from .domains import Domain
 
-_COUNT = re.compile(r"""('[^']*'|"[^"]*")|\b\d+(,\d{3})*\b""")
-
 
 def aggregate(table: Any, given: Given, progress: Progress | None = None) -> Json:
     if ("central_epsilon" in given) != ("domain" in given):
         raise QuestionError(
-            "--central-epsilon and --domain go together. The groups must be fixed in advance: taken from the data, one"
+            "`central_epsilon` and `domain` go together. The groups must be fixed in advance: taken from the data, one"
             " person could give away their own."
         )
     recorded = with_record(table, {name: value for name, value in given.items() if name != "domain"})
     if "mechanism" in recorded and "domain" in given:
-        raise QuestionError("This table is privatized already, so its counts need no noise. Drop --central-epsilon.")
+        raise QuestionError("This table is privatized already, so its counts need no noise. Drop `central_epsilon`.")
     if "mechanism" in recorded:
-        note(f"These are counts of reports. Audit them with --mechanism={str(path_beside(table))!r}.")
+        note("These are counts of reports. Audit them with `mechanism={file!r}`.", file=str(path_beside(table)))
     return _noisy_counts(table, given, progress) if "domain" in given else _counts(table, recorded, progress)
 
 
@@ -41,7 +42,7 @@ def _counts(table: Any, given: Given, progress: Progress | None) -> Json:
     if has_periods(population):
         return joined([population], given.get("every"), given.get("date_order"))
     if "every" in given or "date_order" in given:
-        raise QuestionError("--every and --date-order go with --period.")
+        raise QuestionError("`every` and `date_order` go with `period`.")
     return population
 
 
@@ -56,14 +57,17 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
         warnings.simplefilter("always", TableWarning)
         rows = _counts(table, given, progress).get("groups")
     if not (isinstance(rows, list) and all("count" in row or "tp" in row for row in rows)):
-        raise QuestionError("--central-epsilon needs a table, or a query's counts.")
+        raise QuestionError("`central_epsilon` needs a table, or a query's counts.")
     if not all(map(_counts_people, rows)):
         raise QuestionError(
-            "--central-epsilon protects a person who adds one to one count, and these are sums of a loss, of weights or"
-            " of a person's rows. Make the query again without them."
+            "`central_epsilon` protects a person who adds one to one count, and these are sums of a loss, of weights "
+            "or of a person's rows. Make the query again without them."
         )
     for one in notes:  # A job's log is output too.
-        warnings.warn(_COUNT.sub(lambda found: found[1] or "some", str(one.message)), one.category, stacklevel=2)
+        exact = one.message
+        warnings.warn(
+            TableWarning(_without_counts(exact.wording)) if isinstance(exact, TableWarning) else exact, stacklevel=2
+        )
 
     part = "period" if aggregation.period else "segment"
     if any(row.get("invalid_rows") for row in rows):
@@ -80,7 +84,9 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
     positions = [*range(len(domain.groups)), *[None] * (aggregation.keyed_by == "reported_group")]
     segments = sorted({row.get(part) for row in rows})
     if len(segments) * len(positions) > MAX_REPORT_ROWS:
-        raise QuestionError(f"There are more than {MAX_REPORT_ROWS:,} combinations of group and {part}.")
+        raise QuestionError(
+            "There are more than {limit:,} combinations of group and {part}.", limit=MAX_REPORT_ROWS, part=part
+        )
     cells = [(segment, at) for segment in segments for at in positions]
     noisy = iter(with_noise([count for cell in cells for count in counts[cell]], epsilon))
     groups = [
@@ -93,8 +99,25 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
         for segment, at in cells
     ]
     deviation = math.sqrt(CentralNoise(epsilon, len(domain.groups)).variance)
-    note(f"Each run draws new noise, and spends ε = {epsilon:g} again. Keep this output, and release no other.")
+    note(
+        "Each run draws new noise, and spends ε = {epsilon:g} again. Keep this output, and release no other.",
+        epsilon=epsilon,
+    )
     return {"type": "noisy_counts", "noise_deviation": deviation, "metric": metric, "groups": groups}
+
+
+def _without_counts(message: Message) -> Message:
+    template, texts = message.with_text_parameters()
+    parameters = {
+        name: _without_counts(value)
+        if isinstance(value, Message)
+        else "some"
+        if isinstance(value, Integral)
+        else texts[name]
+        for name, value in message.parameters.items()
+        if name in texts
+    }
+    return Message(template, **parameters)
 
 
 def _counts_people(row: Json) -> bool:
@@ -118,16 +141,11 @@ def with_noise(counts: list[int], epsilon: float) -> list[int]:
 
 def _check(aggregation: Aggregation, epsilon: Any) -> None:
     if not (isinstance(epsilon, int | float) and 1e-6 <= epsilon <= 100):
-        raise QuestionError("--central-epsilon must be from 0.000001 to 100.")
-    if aggregation.is_loss or aggregation.weight or aggregation.person or aggregation.proxy or aggregation.ask_chance:
-        raise QuestionError(
-            "--central-epsilon protects a person who adds one to one count. So it can't be combined with a loss,"
-            " --weight, --person, --proxy or --ask-chance."
-        )
-    if aggregation.patterns or aggregation.adjust_for or aggregation.is_score:
-        raise QuestionError("--central-epsilon can't be combined with scores, --patterns or --adjust-for yet.")
-    if len(rates := rate_names(aggregation.metric or "")) > 1:
-        raise QuestionError(f"Release {' and '.join(rates)} one at a time. They share no person, so ε covers both.")
+        raise QuestionError("`central_epsilon` must be from 0.000001 to 100.")
+    if conflict := first_conflict({Feature.NOISY_COUNTS, *features_of(aggregation)}):
+        raise QuestionError(conflict[1])
+    if aggregation.patterns:
+        raise QuestionError("`central_epsilon` needs the true groups, so it can't be combined with `patterns=True`.")
 
 
 def _named(domain: Domain, position: int | None) -> Json:

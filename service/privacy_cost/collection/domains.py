@@ -25,12 +25,15 @@ class Domain:
         self.values = [name.split(NAME_SEPARATOR) if len(columns) > 1 else [name] for name in groups]
         if odd := [name for name, values in zip(groups, self.values, strict=True) if len(values) != len(columns)]:
             raise QuestionError(
-                f"With {len(columns)} of --group, each of --domain is their values joined by '{NAME_SEPARATOR}', and"
-                f" {odd[0]!r} is not."
+                "With {count} of `group`, each of `domain` is their values joined by '{separator}', and {name!r} is "
+                "not.",
+                count=len(columns),
+                separator=NAME_SEPARATOR,
+                name=odd[0],
             )
         self._positions = {key_of(values): at for at, values in enumerate(self.values)}
         if len(self._positions) < max(len(groups), 2):
-            raise QuestionError("Give --domain once for each group: at least two, which differ in more than spelling.")
+            raise QuestionError("Give `domain` once for each group: at least two, which differ in more than spelling.")
 
     def __contains__(self, values: Sequence[str]) -> bool:
         return key_of(values) in self._positions
@@ -38,8 +41,10 @@ class Domain:
     def position(self, values: Sequence[str]) -> int:
         if values not in self:
             raise QuestionError(
-                f"Column {listing(self._columns)} holds {NAME_SEPARATOR.join(values)[:60]!r}, which is not among the"
-                f" groups: {listing(self.groups, 10)}. If it means no answer, name it with --missing; if it is a group,"
-                " add it to --domain, or to the mechanism."
+                "Column {columns} holds {name!r}, which is not among the groups: {names}. If it means no answer, name "
+                "it with `missing`; if it is a group, add it to `domain`, or to the mechanism.",
+                columns=listing(self._columns),
+                name=NAME_SEPARATOR.join(values)[:60],
+                names=listing(self.groups, 10),
             )
         return self._positions[key_of(values)]

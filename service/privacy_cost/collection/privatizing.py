@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from .. import core
+from ..definitions.messages import Message
 from ..definitions.names import listing
 from ..frontend.data import Given, Json
 from ..frontend.errors import QuestionError
@@ -31,11 +32,13 @@ def privatize_file(file: str, out: str, given: Given, progress: Progress | None 
     columns, person, missing = list(given.get("group", ())), given.get("person"), list(given.get("missing", ()))
     named = [*columns, person] if person else columns
     if not columns or len({*map(folded, named)}) < len(named):
-        raise QuestionError("Give --group once for each column to replace, and another column as any --person.")
+        raise QuestionError("Give `group` once for each column to replace, and another column as any `person`.")
     if (earlier := record_beside(file)) is not None:
         raise QuestionError(
-            f"{path_beside(file).name} says that {listing(earlier.columns)} is privatized already. Start from the true"
-            " table, and give every attribute at once."
+            "{file} says that {names} is privatized already. Start from the true table, and give every attribute at "
+            "once.",
+            file=path_beside(file).name,
+            names=listing(earlier.columns),
         )
     mechanism, source = _read(mechanism_from(PRIVATIZE, given, {}))
     _check_order(mechanism, columns)
@@ -45,7 +48,9 @@ def privatize_file(file: str, out: str, given: Given, progress: Progress | None 
     with replacing(out, file, given.get("mechanism", file)) as table, replacing(path_beside(out), file) as record:
         rewrite(Path(file), table, job)
         if randomizer.nonrespondent == randomizer.rows:
-            raise QuestionError(f"No row has a group in {listing(columns)}, so there is nothing to privatize.")
+            raise QuestionError(
+                "No row has a group in {names}, so there is nothing to privatize.", names=listing(columns)
+            )
         held = len(columns) if randomizer.splits else 1
         written = MechanismFile(
             mechanism=mechanism,
@@ -57,10 +62,11 @@ def privatize_file(file: str, out: str, given: Given, progress: Progress | None 
         )
         record.write_text(json.dumps(written.model_dump(), indent=2) + "\n", encoding="utf-8")
     _note_leaks(randomizer, written)
-    silent = f", and {randomizer.nonrespondent:,} with no group stay so" if randomizer.nonrespondent else ""
+    ungrouped = randomizer.nonrespondent
+    unchanged = f", and {ungrouped:,} with no group stay so" if ungrouped else ""
     return (
-        f"Wrote {out} and {path_beside(out)}; hand over both. {randomizer.rows - randomizer.nonrespondent:,} rows went through"
-        f" {in_words(mechanism['type'], float(source.mechanism.epsilon)).rstrip(',')}{silent}.\n"
+        f"Wrote {out} and {path_beside(out)}; hand over both. {randomizer.rows - ungrouped:,} rows went through"
+        f" {in_words(mechanism['type'], float(source.mechanism.epsilon)).rstrip(',')}{unchanged}.\n"
         "Whoever ran this saw the true values: the guarantee holds only against those who get the copy. Every other"
         " column is unchanged, so remove any that gives the group away. A second copy spends ε again."
     )
@@ -70,22 +76,26 @@ def _read(document: Json) -> tuple[Json, core.Reporting]:
     try:
         mechanism = TypeAdapter[Mechanism](Mechanism).validate_python(document)
         if mechanism.type == "central":
-            raise QuestionError("Noise on counts gives no table. Use aggregate with --central-epsilon.")
+            raise QuestionError("Noise on counts gives no table. Use aggregate with `central_epsilon`.")
         if (groups := domain_of(mechanism, Limits())) is None:
             raise QuestionError(
-                "Give --domain once for each group. Taken from the data, the list itself could give a person away."
+                "Give `domain` once for each group. Taken from the data, the list itself could give a person away."
             )
         source = read_source(mechanism, Place(groups, Limits()))
     except ValidationError as error:
         first = validation_problem(error, document)["errors"][0]
-        raise QuestionError(f"The mechanism's {first['pointer'].rpartition('/')[2]}: {first['message']}") from None
+        raise QuestionError(
+            "The mechanism's {option}: {cause}",
+            option=first["pointer"].rpartition("/")[2],
+            cause=Message(first["template"], **first["parameters"]),
+        ) from None
     except (Refusal, core.InputError) as error:
-        raise QuestionError(f"The mechanism: {error.message}") from None
+        raise QuestionError("The mechanism: {cause}", cause=error.wording) from None
     if source.mechanism.noiseless:
         raise QuestionError("This mechanism has no noise, so the copy would hold the true groups.")
     if source.mechanism.epsilon > 10:
         strength = "has no finite ε" if source.mechanism.epsilon == math.inf else "has an ε above 10"
-        note(f"This mechanism {strength}, so a report can all but give the group away.")
+        note("This mechanism {strength}, so a report can all but give the group away.", strength=strength)
     return mechanism.model_dump(exclude_none=True), source
 
 
@@ -93,16 +103,22 @@ def _check_order(mechanism: Json, columns: list[str]) -> None:
     """Two attributes that share their values, such as yes and no, would swap their ε in silence."""
     names = [folded(part["name"]) for part in mechanism.get("attributes", ())]
     if names != [*map(folded, columns)] and sorted(names) == sorted(map(folded, columns)):
-        raise QuestionError(f"Give --group in the order of the product's attributes: {listing(names, 8)}.")
+        raise QuestionError("Give `group` in the order of the product's attributes: {names}.", names=listing(names, 8))
 
 
 def _note_leaks(randomizer: Randomizer, record: MechanismFile) -> None:
     if record.emptied_columns:
-        note(f"A report is about the whole intersection. It is in {listing(record.columns)}, and the rest are emptied.")
-    if randomizer.half_silent:
-        note(f"{randomizer.half_silent:,} rows lack one attribute, and so get no report. Their others were emptied.")
+        note(
+            "A report is about the whole intersection. It is in {names}, and the rest are emptied.",
+            names=listing(record.columns),
+        )
+    if randomizer.incomplete_rows:
+        note(
+            "{incomplete_rows:,} rows lack one attribute, and so get no report. Their others were emptied.",
+            incomplete_rows=randomizer.incomplete_rows,
+        )
     if randomizer.follows_the_order and record.person is None:
         note(
-            "Neighbouring rows tend to share their group, so their order gives it away. If a person has several rows,"
-            " give --person; otherwise shuffle the rows before handing them over."
+            "Neighbouring rows tend to share their group, so their order gives it away. If a person has several rows, "
+            "give `person`; otherwise shuffle the rows before handing them over."
         )

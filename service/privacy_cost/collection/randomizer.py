@@ -23,13 +23,13 @@ class Randomizer:
         if clashes := [
             name for name, values in zip(source.groups, self._domain.values, strict=True) if self._is_silent(values)
         ]:
-            raise QuestionError(f"{clashes[0]!r} is both a group of the mechanism and --missing. Choose one.")
+            raise QuestionError("{name!r} is both a group of the mechanism and `missing`. Choose one.", name=clashes[0])
         self._reports = list(source.reports or source.groups)
         parts = {len(report.split(NAME_SEPARATOR)) for report in self._reports}
         self.splits = parts == {self._width} and self._width > 1 and not self._mechanism.set_valued
         """Whether each column takes its own attribute of the report. Otherwise the first takes it all."""
         self._first: dict[str, tuple[int, str]] = {}
-        self.rows = self.nonrespondent = self.half_silent = 0
+        self.rows = self.nonrespondent = self.incomplete_rows = 0
         self._members, self._changes = np.zeros(len(source.groups)), 0
 
     def __call__(self, cells: Coded, persons: Sequence[str] | None) -> Coded:
@@ -76,10 +76,12 @@ class Randomizer:
         position: dict[str, int] = {}
         for row, (person, group, report) in enumerate(zip(persons, truth.tolist(), drawn.tolist(), strict=True)):
             if not (person := person.strip()):
-                raise QuestionError("--person is empty in a row that has a group. Give each row its person.")
+                raise QuestionError("`person` is empty in a row that has a group. Give each row its person.")
             first_group, name = self._first.setdefault(person, (group, names[report]))
             if first_group != group:
-                raise QuestionError(f"The person {person[:60]!r} has two different groups. Mend their rows.")
+                raise QuestionError(
+                    "The person {person!r} has two different groups. Mend their rows.", person=person[:60]
+                )
             drawn[row] = position.setdefault(name, len(position))
         return list(position), drawn
 
@@ -96,9 +98,9 @@ class Randomizer:
     def _cells_of(self, report: str) -> tuple[str, ...]:
         return tuple(report.split(NAME_SEPARATOR)) if self.splits else (report, *[""] * (self._width - 1))
 
-    def _count(self, truth: Array, rows: int, half_silent: int) -> None:
+    def _count(self, truth: Array, rows: int, incomplete_rows: int) -> None:
         self.rows += rows
         self.nonrespondent += rows - len(truth)
-        self.half_silent += half_silent
+        self.incomplete_rows += incomplete_rows
         self._members += np.bincount(truth, minlength=len(self._members))
         self._changes += int(np.count_nonzero(np.diff(truth)))

@@ -1,15 +1,23 @@
-"""The core's one exception."""
+"""The core's exceptions."""
+
+from ..definitions.errors import PrivacyCostError
+from ..definitions.messages import Message
 
 
-class InputError(ValueError):
+class InputError(PrivacyCostError, ValueError):
     """The input has no right answer. `code` names the cause, and the message says how to mend it.
 
     Where one part of a tally is to blame, `row` is its position, or `name` its report or group.
     """
 
-    def __init__(self, code: str, message: str, *, row: int | None = None, name: str | None = None) -> None:
-        super().__init__(code, message)
-        self.code, self.message, self.row, self.name = code, message, row, name
-
-    def __str__(self) -> str:
-        return self.message
+    def __init__(
+        self,
+        code: str,
+        message: str | Message,
+        *,
+        row: int | None = None,
+        name: str | None = None,
+        **parameters: object,
+    ) -> None:
+        super().__init__(message, **parameters)
+        self.code, self.row, self.name, self.args = code, row, name, (code, self.message)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..definitions.numbers import number_pattern, separators
-from .errors import ResultError
+from .errors import CountTableError
 
 _NULL = re.compile(r"|[\[<(]?null[\]>)]?|\\n|ᴺᵁᴸᴸ|\(blank\)", re.IGNORECASE)
 _ITEM = re.compile(r"""\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^,]*?))\s*(?:,|\Z)""", re.DOTALL)
@@ -29,7 +29,7 @@ def as_array(cell: Any, line: int) -> list[Any] | None:
     if isinstance(cell, list) or is_null(cell):
         return cell or None if isinstance(cell, list) else None
     if not (isinstance(cell, str) and cell[:1] + cell[-1:] in ("[]", "{}") and len(cell) < 5000):
-        raise ResultError("not_an_array", f"{as_text(cell)[:40]!r} is not an array.", line)
+        raise CountTableError("not_an_array", "{text!r} is not an array.", line, text=as_text(cell)[:40])
     with suppress(ValueError, RecursionError):
         if isinstance(items := json.loads(cell, parse_float=str, parse_int=str), list):
             return items or None
@@ -49,8 +49,12 @@ def decimal_mark(counts: Sequence[Cell], sums: Sequence[Cell]) -> str:
             doubtful.append(cell)
     if len(marks) > 1:
         line, title, text = max(marks.values())
-        raise ResultError(
-            "unclear_number", f"{title} is {text!r}, but others have another decimal mark. Use one.", line
+        raise CountTableError(
+            "unclear_number",
+            "{title} is {text!r}, but others have another decimal mark. Use one.",
+            line,
+            title=title,
+            text=text,
         )
     if marks or not doubtful:
         return next(iter(marks), ".")
@@ -61,11 +65,14 @@ def decimal_mark(counts: Sequence[Cell], sums: Sequence[Cell]) -> str:
     if len(counts) > len(grouped) > 0 and all("." in text for text in grouped):
         return ","
     line, title, text = doubtful[0]
-    message = (
-        f"{title} is {text!r}, which could be a decimal or thousands. Write it without a separator, or with another"
-        " digit."
+    raise CountTableError(
+        "unclear_number",
+        "{title} is {text!r}, which could be a decimal or thousands. Write it without a separator, or with another "
+        "digit.",
+        line,
+        title=title,
+        text=text,
     )
-    raise ResultError("unclear_number", message, line)
 
 
 def as_number(cell: Cell, mark: str, whole: bool) -> int | float:
@@ -73,15 +80,27 @@ def as_number(cell: Cell, mark: str, whole: bool) -> int | float:
     if isinstance(value, str) and _NUMBERS[mark].fullmatch(text := _tidy(value)):
         # A spreadsheet shows a large count as 1.23E+08, and copies it without its other digits.
         if whole and "e" in text.lower():
-            raise ResultError(
-                "lost_digits", f"{title} is {value!r}, which may have lost digits. Write it in full.", line
+            raise CountTableError(
+                "lost_digits",
+                "{title} is {value!r}, which may have lost digits. Write it in full.",
+                line,
+                title=title,
+                value=value,
             )
         with suppress(ValueError):
             value = float(re.sub(f"[{separators(mark)}]", "", text).replace(",", "."))
     if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
-        raise ResultError("not_a_number", f"{title} is {as_text(cell[2])[:40]!r}, which is not a number.", line)
+        raise CountTableError(
+            "not_a_number", "{title} is {text!r}, which is not a number.", line, title=title, text=as_text(cell[2])[:40]
+        )
     if whole and value % 1:
-        raise ResultError("not_a_count", f"{title} is {value:g}, and a count of people is a whole number.", line)
+        raise CountTableError(
+            "not_a_count",
+            "{title} is {value:g}, and a count of people is a whole number.",
+            line,
+            title=title,
+            value=value,
+        )
     return int(value) if whole else value
 
 

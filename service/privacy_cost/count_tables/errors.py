@@ -1,9 +1,15 @@
-"""The reader's one exception."""
+"""The reader's exception."""
+
+from ..definitions.errors import PrivacyCostError
 
 
-class ResultError(ValueError):
+class CountTableError(PrivacyCostError):
     """`field` is the option that would mend it, or the text itself."""
 
-    def __init__(self, code: str, message: str, line: int | None = None, field: str = "text") -> None:
-        super().__init__(message if line is None else f"Line {line}: {message}")
+    def __init__(
+        self, code: str, message: str, line: int | None = None, field: str = "text", **parameters: object
+    ) -> None:
+        if line is not None:
+            message, parameters = "Line {line}: " + message, {"line": line, **parameters}
+        super().__init__(message, **parameters)
         self.code, self.field = code, field

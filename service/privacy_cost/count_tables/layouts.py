@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from .errors import ResultError
+from .errors import CountTableError
 
 FORMS = (
     ("tp", "fp", "fn", "tn"),
@@ -57,7 +57,7 @@ def read_grid(text: str) -> Grid:
                     return Grid(titles, rows, is_query_result(line) and delimiter not in "\t;")
     if "…" in text:
         raise _cut_off(None)
-    raise ResultError(
+    raise CountTableError(
         "no_header",
         "Start with a header: a name, and then tp, fp, fn, tn; or count, events; or count, sum_g, sum_gg.",
     )
@@ -70,14 +70,16 @@ def _from_json(text: str) -> Grid:
         except json.JSONDecodeError:
             records = [json.loads(line) for line in text.splitlines() if line.strip()]
     except (ValueError, RecursionError) as error:
-        raise ResultError("unreadable_result", f"This starts like JSON, and is not: {error}.") from None
+        raise CountTableError("unreadable_result", "This starts like JSON, and is not: {cause}.", cause=error) from None
     if isinstance(records, dict):
         records = next((records[key] for key in ("data", "rows") if isinstance(records.get(key), list)), [records])
     if not (records and all(isinstance(record, dict) for record in records)):
-        raise ResultError("unreadable_result", "The JSON must be the result's rows, each an object.")
+        raise CountTableError("unreadable_result", "The JSON must be the result's rows, each an object.")
     titles = list(dict.fromkeys(key for record in records for key in record))
     if len(titles) > 100 or not any({*form} <= {*map(plain_title, titles)} for form in FORMS):
-        raise ResultError("no_header", "These rows do not have the columns of a query that `privacy-cost sql` writes.")
+        raise CountTableError(
+            "no_header", "These rows do not have the columns of a query that `privacy-cost sql` writes."
+        )
     return Grid(titles, [(at, [*map(record.get, titles)]) for at, record in enumerate(records, 1)], True, True)
 
 
@@ -96,8 +98,8 @@ def _rows(lines: list[str], first: int, delimiter: str, width: int) -> Iterator[
     try:
         records = list(_records(body, delimiter))
     except csv.Error as error:
-        raise ResultError(
-            "unreadable_result", f"The table cannot be read ({error}). Look for an unclosed quote."
+        raise CountTableError(
+            "unreadable_result", "The table cannot be read ({cause}). Look for an unclosed quote.", cause=error
         ) from None
     for at, cells in records:
         line, number, filled = body[at], first + at + 1, sum(map(bool, cells))
@@ -107,10 +109,15 @@ def _rows(lines: list[str], first: int, delimiter: str, width: int) -> Iterator[
             continue
         if filled < 3 and (footer := _FOOTER.match(line)):
             if int(footer[1].replace(",", "")) != count:
-                message = f"The footer counts {footer[1]} rows, and there are {count:,}. Copy the whole table."
-                raise ResultError("cut_off", message, number)
+                raise CountTableError(
+                    "cut_off",
+                    "The footer counts {stated} rows, and there are {count:,}. Copy the whole table.",
+                    number,
+                    stated=footer[1],
+                    count=count,
+                )
         elif any(cells[width:]):
-            raise ResultError(
+            raise CountTableError(
                 "ragged_row", "There are more cells than the header has. Export it as CSV or JSON.", number
             )
         elif not (_TIMING.match(line) and len(cells) < width):
@@ -118,7 +125,7 @@ def _rows(lines: list[str], first: int, delimiter: str, width: int) -> Iterator[
             yield number, [*cells, *[""] * width][:width]
 
 
-def _cut_off(line: int | None) -> ResultError:
-    return ResultError(
+def _cut_off(line: int | None) -> CountTableError:
+    return CountTableError(
         "cut_off", "The client left out part of the table to fit the screen. Export it as CSV or JSON.", line
     )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..definitions.names import listing
 from ..definitions.totals import is_total, named_like_a_total
 from .cells import as_array, as_number, as_text, decimal_mark, is_null
-from .errors import ResultError
+from .errors import CountTableError
 from .layouts import FORMS, Grid, plain_title, read_grid
 
 Json = dict[str, Any]
@@ -51,10 +51,10 @@ def read_result(
 ) -> Reading:
     grid = read_grid(text)
     if not grid.rows:
-        raise ResultError("no_rows", "Add a line for each group below the header.")
+        raise CountTableError("no_rows", "Add a line for each group below the header.")
     titles = [*map(plain_title, grid.titles)]
     if twice := [title for title in titles if title in _KNOWN and titles.count(title) > 1]:
-        raise ResultError("duplicate_column", f"The header has {twice[0]} twice.")
+        raise CountTableError("duplicate_column", "The header has {name} twice.", name=twice[0])
     form = next(form for form in FORMS if {*form} <= {*titles})
     kind, columns = _TYPES[form[0]], _columns(grid, titles, form)
     chances = [at for at, title in enumerate(titles) if title.startswith("p_") and "proxy" not in titles]
@@ -67,7 +67,9 @@ def read_result(
     if any(row.get("proxy") for row in rows):
         facts["proxy_groups"] = [grid.titles[at].strip()[2:] for at in chances] or proxy_groups
     if absent := [field for field, value in facts.items() if value is None]:
-        raise ResultError("missing_field", f"These rows need `{absent[0]}` to say what they are.", field=absent[0])
+        raise CountTableError(
+            "missing_field", "These rows need `{option}` to say what they are.", field=absent[0], option=absent[0]
+        )
     unused = [title for at, title in enumerate(grid.titles) if title and at not in (*columns.values(), *chances)]
     return Reading({"type": kind, **facts, "groups": [*kept.values()]}, [*kept], unused, totals)
 
@@ -89,7 +91,9 @@ def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, in
         found = (
             f" It could be any of {listing([grid.titles[at] for at in worded or coded])}." if worded or coded else ""
         )
-        raise ResultError("no_names", f"Call the column that holds the groups `name`, and any slices `segment`.{found}")
+        raise CountTableError(
+            "no_names", "Call the column that holds the groups `name`, and any slices `segment`.{found}", found=found
+        )
     return columns | {"name": (worded or coded)[0]}
 
 
@@ -121,10 +125,12 @@ def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, de
         if kind == "moments" and "events" in row:
             row["sum_g"] = row["sum_gg"] = row.pop("events")
             if row["sum_g"] > row["count"]:
-                raise ResultError("impossible_sums", "There are more events than the count of people.", line)
+                raise CountTableError("impossible_sums", "There are more events than the count of people.", line)
         rows.append(row)
     if len({len(row["values"]) for row in rows if row.get("values")}) > 1:
-        raise ResultError("not_an_array", "The `values` differ in length, so one may hold a comma. Export it as JSON.")
+        raise CountTableError(
+            "not_an_array", "The `values` differ in length, so one may hold a comma. Export it as JSON."
+        )
     return rows
 
 
@@ -151,7 +157,7 @@ def _without_totals(rows: list[Json], lines: list[int], form: Sequence[str]) -> 
         ):
             totals.append(at)
         elif "total" in name.lower():
-            raise ResultError("total_row", f"{name!r} is a total, and not a group. Remove it.", lines[at])
+            raise CountTableError("total_row", "{name!r} is a total, and not a group. Remove it.", lines[at], name=name)
     return {line: row for at, (line, row) in enumerate(zip(lines, rows, strict=True)) if at not in totals}, [
         named[at] for at in totals
     ]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 
+from .errors import PrivacyCostError
 from .names import listing
 
 TIME_OF_DAY = "[ T,]+[0-9][0-9]?:[0-9][0-9].*$"
@@ -26,10 +27,6 @@ _MONTHS = [
 _ORDERS = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
 
 
-class PeriodError(ValueError):
-    pass
-
-
 def read_periods(texts: Collection[str], order: str | None = None) -> dict[str, date] | dict[str, int]:
     """One order of day, month and year must fit all the dates. If two do and they disagree, nothing is guessed."""
     if all(re.fullmatch(r"-?\d{1,15}", text) for text in texts) and not all(map(_compact, texts)):
@@ -38,14 +35,17 @@ def read_periods(texts: Collection[str], order: str | None = None) -> dict[str, 
     whole = [{text: day for text, day in one.items() if day} for one in dates.values() if all(one.values())]
     if not whole:
         unread = min(([text for text, day in one.items() if day is None] for one in dates.values()), key=len)
-        raise PeriodError(
-            f"The period {unread[0][:40]!r} is not a date like the others. Write them all one way, such as 2026-01-31,"
-            " or all as whole numbers."
+        raise PrivacyCostError(
+            "The period {text!r} is not a date like the others. Write them all one way, such as 2026-01-31, or all as "
+            "whole numbers.",
+            text=unread[0][:40],
         )
     if doubtful := [text for text in texts if len({one[text] for one in whole}) > 1]:
         meanings = listing(sorted({one[doubtful[0]].isoformat() for one in whole}))
-        raise PeriodError(
-            f"The date {doubtful[0]!r} could be any of {meanings}. Give --date-order, such as dmy or mdy."
+        raise PrivacyCostError(
+            "The date {text!r} could be any of {meanings}. Give `date_order`, such as dmy or mdy.",
+            text=doubtful[0],
+            meanings=meanings,
         )
     return whole[0]
 

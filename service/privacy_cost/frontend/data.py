@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from pydantic import BaseModel
 
+from ..definitions.messages import Message
 from ..definitions.metrics import AUC
 from ..tables import Aggregation, aggregate_file, aggregate_frame, aggregate_spark
 from ..tables.engine import Progress
@@ -18,7 +19,7 @@ from .query_results import holds_query_result, is_document, population_in
 Json: TypeAlias = dict[str, Any]
 Given: TypeAlias = Mapping[str, Any]
 """The options that were given, by name."""
-_FOR_A_TABLE = " For a table, give --group and the other columns."
+_FOR_A_TABLE = Message(" For a table, give `group` and the other columns.")
 
 
 class _FromAQuery(dict[str, Any]):
@@ -29,7 +30,7 @@ def started_request(route: str, data: Any, given: Given, progress: Progress | No
     """What the data themselves say of the request."""
     question, metrics = QUESTIONS[route], list(dict.fromkeys(given.get("metric", ())))
     if len(metrics) > 1 and not question.audits:
-        raise QuestionError("Only an audit takes several of --metric. Run this once for each.")
+        raise QuestionError("Only an audit takes several of `metric`. Run this once for each.")
     completed, several = with_defaults(route, given), {"metrics": metrics} if metrics[1:] else {}
     if isinstance(data := opened(data, completed), _FromAQuery):
         return {"population": dict(data), **several}
@@ -38,7 +39,9 @@ def started_request(route: str, data: Any, given: Given, progress: Progress | No
     # Saved confusion counts hold every metric, so an audit can ask for others than theirs.
     for option in (*TABLE, PERIOD):
         if option.name in given and not (option.name == "metric" and question.audits):
-            raise QuestionError(f"{option.flag} is for a table, and this is a population or a request. Remove it.")
+            raise QuestionError(
+                "`{option}` is for a table, and this is a population or a request. Remove it.", option=option.name
+            )
     request = as_document(data, _FOR_A_TABLE)
     return ({"population": request} if "groups" in request else request) | ({"metrics": metrics} if metrics else {})
 
@@ -70,7 +73,7 @@ def names_columns(given: Given) -> bool:
 
 def aggregation_from(given: Given) -> Aggregation:
     if "group" not in given and "proxy" not in given:
-        raise QuestionError("Give --group, the column that holds the attribute.")
+        raise QuestionError("Give `group`, the column that holds the attribute.")
     options: Json = ({} if given.get("group") else {"keyed_by": "reported_group"}) | among(
         given, (*COLUMNS, *SEGMENTS, PERIOD)
     )
@@ -80,7 +83,7 @@ def aggregation_from(given: Given) -> Aggregation:
     aggregations = [Aggregation(metric=metric, **options) for metric in dict.fromkeys(metrics)]
     if len(aggregations) > 1 and not all(one.counts_cells for one in aggregations):
         raise QuestionError(
-            "Several of --metric need confusion counts: a --label, and no --weight or --person. Run each alone."
+            "Several of `metric` need confusion counts: a `label`, and no `weight` or `person`. Run each alone."
         )
     # Only a metric that needs two classes makes sure that there are two.
     return min(aggregations, key=lambda one: one.any_classes)
@@ -90,8 +93,8 @@ def population_from(table: Any, given: Given, progress: Progress | None = None) 
     aggregation = aggregation_from(given)
     if isinstance(table, str | os.PathLike):
         return aggregate_file(os.fspath(table), aggregation, progress=progress, **among(given, READING))
-    if ignored := [option.flag for option in READING if option.name in given]:
-        raise QuestionError(f"{ignored[0]} is for a file, and this is a data frame. Remove it.")
+    if ignored := [option.name for option in READING if option.name in given]:
+        raise QuestionError("`{option}` is for a file, and this is a data frame. Remove it.", option=ignored[0])
     is_spark = type(table).__module__.startswith("pyspark.sql")
     return aggregate_spark(table, aggregation) if is_spark else aggregate_frame(table, aggregation)
 
@@ -100,11 +103,16 @@ def among(given: Given, options: Iterable[Option]) -> Json:
     return {option.name: given[option.name] for option in options if option.name in given}
 
 
-def as_document(data: Any, hint: str) -> Json:
+def as_document(data: Any, hint: Message) -> Json:
     if isinstance(data, BaseModel):
         return data.model_dump(exclude_none=True)
     if isinstance(data, Mapping):
         return dict(data)
     if not isinstance(data, str | os.PathLike):
-        raise QuestionError(f"A {type(data).__module__}.{type(data).__name__} can't be used here.{hint}")
+        raise QuestionError(
+            "A {module}.{kind} can't be used here.{hint}",
+            module=type(data).__module__,
+            kind=type(data).__name__,
+            hint=hint,
+        )
     return read_json(os.fspath(data), hint)

@@ -7,25 +7,28 @@ from typing import Any
 
 import jiter
 
+from ..definitions.messages import Message
 from .errors import QuestionError
 
 _MAX_BYTES = 64 * 2**20
 
 
-def read_json(name: str | Path, hint: str) -> dict[str, Any]:
+def read_json(name: str | Path, hint: Message | str) -> dict[str, Any]:
     return parsed(read_text(name, hint), name, hint)
 
 
-def read_text(name: str | Path, hint: str) -> str:
+def read_text(name: str | Path, hint: Message | str) -> str:
     try:
         raw = sys.stdin.buffer.read(_MAX_BYTES + 1) if name == "-" else _start_of(Path(name))
         if len(raw) > _MAX_BYTES:
             raise ValueError("it is larger than any request")
         return decoded(raw)
     except OSError as error:
-        raise QuestionError(f"{name} cannot be opened: {error.strerror}.{hint}") from None
+        raise QuestionError(
+            "{name} cannot be opened: {cause}.{hint}", name=name, cause=error.strerror, hint=hint
+        ) from None
     except ValueError as error:
-        raise QuestionError(f"{name} is not JSON in UTF-8: {error}.{hint}") from None
+        raise QuestionError("{name} is not JSON in UTF-8: {cause}.{hint}", name=name, cause=error, hint=hint) from None
 
 
 def decoded(raw: bytes, errors: str = "strict") -> str:
@@ -33,13 +36,13 @@ def decoded(raw: bytes, errors: str = "strict") -> str:
     return raw.decode(json.detect_encoding(raw), errors)
 
 
-def parsed(text: str, name: str | Path, hint: str) -> dict[str, Any]:
+def parsed(text: str, name: str | Path, hint: Message | str) -> dict[str, Any]:
     try:
         document = jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError as error:
-        raise QuestionError(f"{name} is not JSON in UTF-8: {error}.{hint}") from None
+        raise QuestionError("{name} is not JSON in UTF-8: {cause}.{hint}", name=name, cause=error, hint=hint) from None
     if not isinstance(document, dict):
-        raise QuestionError(f"{name} must hold a JSON object.{hint}")
+        raise QuestionError("{name} must hold a JSON object.{hint}", name=name, hint=hint)
     return document
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from ..definitions.messages import Message
 from ..definitions.missing import GROUP_SIGNS
 from ..definitions.names import listing
 from ..schemas.mechanisms import Mechanism
@@ -51,11 +52,16 @@ def mechanism_in(document: Mapping[str, Any], name: object) -> Any:
     """From a mechanism, a mechanism file, a request, or the answer of a design, a comparison or a plan."""
     if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         version = document["format_version"]
-        raise QuestionError(f"{name} has format version {version!r}, and this release reads {FORMAT_VERSION}. Upgrade.")
+        raise QuestionError(
+            "{name} has format version {version!r}, and this release reads {known}. Upgrade.",
+            name=name,
+            version=version,
+            known=FORMAT_VERSION,
+        )
     if isinstance(ranking := document.get("ranking"), list) and ranking and isinstance(ranking[0], dict):
         document = ranking[0]
     if not isinstance(mechanism := document.get("mechanism", document), Mapping):
-        raise QuestionError(f"{name} holds no mechanism.")
+        raise QuestionError("{name} holds no mechanism.", name=name)
     return dict(mechanism)
 
 
@@ -73,7 +79,12 @@ def record_beside(table: Any) -> MechanismFile | None:
         TypeAdapter(Mechanism).validate_python(record.mechanism)
     except ValidationError as error:
         first = error.errors()[0]
-        raise QuestionError(f"{path} is damaged at {'/'.join(map(str, first['loc']))}: {first['msg']}.") from None
+        raise QuestionError(
+            "{path} is damaged at {place}: {cause}.",
+            path=path,
+            place="/".join(map(str, first["loc"])),
+            cause=first["msg"],
+        ) from None
     return record
 
 
@@ -84,18 +95,29 @@ def with_record(table: Any, given: Mapping[str, Any]) -> Mapping[str, Any]:
     name, private = path_beside(table).name, {*map(folded, record.columns + record.emptied_columns)}
     groups = list(given.get("group") or record.columns)
     if used := [one for one in (*given.get("by", ()), *given.get("adjust_for", ())) if folded(one) in private]:
-        raise QuestionError(f"Column {used[0]!r} holds randomized reports ({name}), so it can't be a segment.")
+        raise QuestionError(
+            "Column {column!r} holds randomized reports ({name}), so it can't be a segment.", column=used[0], name=name
+        )
     if not private & {*map(folded, groups)}:
-        note(f"{name} is about {listing(record.columns)}, which is not the --group, so it was not used.")
+        note(
+            "{name} is about {names}, which is not the `group`, so it was not used.",
+            name=name,
+            names=listing(record.columns),
+        )
         return given
     if {*map(folded, groups)} not in (private, {*map(folded, record.columns)}):
         raise QuestionError(
-            f"{name} says that {listing(record.columns + record.emptied_columns)} were privatized. Give just those as"
-            " --group; then --attribute audits one of them, and --by takes any other column."
+            "{name} says that {names} were privatized. Give just those as `group`; then `attributes` audits one of "
+            "them, and `by` takes any other column.",
+            name=name,
+            names=listing(record.columns + record.emptied_columns),
         )
     _refuse_contradictions(record, given, name)
     if record.table_bytes not in (None, Path(table).stat().st_size):
-        note(f"The table has changed since {name} was written. If its groups are no longer reports, delete that file.")
+        note(
+            "The table has changed since {name} was written. If its groups are no longer reports, delete that file.",
+            name=name,
+        )
     odd = [group for group in record.groups if folded(group) in GROUP_SIGNS and not record.set_valued]
     implied = {
         "group": record.columns,
@@ -113,9 +135,10 @@ def with_record(table: Any, given: Mapping[str, Any]) -> Mapping[str, Any]:
 def _refuse_contradictions(record: MechanismFile, given: Mapping[str, Any], name: str) -> None:
     for key, value in given.items():
         if not _agrees(record, key, value):
-            flag = "--" + key.replace("_", "-")
             raise QuestionError(
-                f"{flag} contradicts {name}, which says how this table was privatized. Remove the flag."
+                "`{option}` contradicts {name}, which says how this table was privatized. Remove it.",
+                option=key,
+                name=name,
             )
 
 
@@ -147,7 +170,8 @@ def _is_same(named: Any, mechanism: dict[str, Any]) -> bool:
     elif isinstance(named, str | os.PathLike):
         named = read_json(os.fspath(named), "") if Path(named).is_file() else {"type": named}
     return all(
-        value in (None, mechanism.get(key)) for key, value in _without_nulls(mechanism_in(named, "--mechanism")).items()
+        value in (None, mechanism.get(key))
+        for key, value in _without_nulls(mechanism_in(named, Message("`mechanism`"))).items()
     )
 
 

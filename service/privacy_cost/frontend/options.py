@@ -11,6 +11,7 @@ MECHANISMS = ("none", "randomized_response", "unary_encoding", "subset_selection
 class Option:
     name: str
     help: str
+    """A message's template, so that it names other options in each front end's own terms."""
     kind: Any = str
     """`dict` stands for entries such as GROUP=RATE, whose values are of `entry`, or lists of those if it repeats."""
     metavar: str | None = None
@@ -23,6 +24,19 @@ class Option:
     @property
     def flag(self) -> str:
         return "--" + (self.singular or self.name).replace("_", "-")
+
+    @property
+    def annotation(self) -> str:
+        """The type of its Python keyword. A column or a value of a data frame need not be text."""
+        if self.choices:
+            return f"Literal[{', '.join(map(repr, self.choices))}]"
+        if self.kind is dict:
+            return f"Mapping[Any, {'float' if self.entry is float else 'Any'}]"
+        if self.kind is threshold:
+            return "float | Literal['median']"
+        one = "Hashable" if self.metavar in ("COLUMN", "VALUE", "CODE", "GROUP") else self.kind.__name__
+        one = "str | PathLike[str] | Mapping[str, Any] | BaseModel" if self.name == "mechanism" else one
+        return f"{one} | Iterable[{one}]" if self.repeats else one
 
 
 def threshold(text: str) -> float | str:
@@ -44,9 +58,9 @@ COLUMNS = (
     ),
     Option("metric", "such as selection_rate or equalized_odds; an audit takes several", repeats=True),
     _column("label", "the true outcome"),
-    _column("prediction", "the model's decision, or its score with --threshold"),
+    _column("prediction", "the model's decision, or its score with `threshold`"),
     Option("threshold", "a score of at least this is positive; or median, for one above that", threshold, "NUMBER"),
-    Option("below", "with --threshold: a score under it is the positive one", bool),
+    Option("below", "with `threshold`: a score under it is the positive one", bool),
     _values("positive", "the positive class, unless it is 1, yes or true"),
     _values("negative", "each class that is a no, if there are several"),
     _column("weight", "sample weights"),
@@ -173,7 +187,7 @@ PAGE = (
     Option("rules", "the selection rate against the highest, by New York City's rule", choices=("nyc_ll144",)),
     Option(
         "attribute_names",
-        "what to call each --group; default its column",
+        "what to call each `group`; default its column",
         metavar="NAME",
         repeats=True,
         singular="attribute_name",
@@ -211,8 +225,8 @@ _PLAIN_COLUMNS, _HEADING = _without(COLUMNS, "proxy", "ask_chance"), _without(PA
 AGGREGATE = Question(
     "aggregate",
     "print a file's population as JSON",
-    (Option("central_epsilon", "add noise to every count, with this guarantee; needs --domain", float),),
-    [replace(MECHANISM[-1], help="with --central-epsilon: once for each group")],
+    (Option("central_epsilon", "add noise to every count, with this guarantee; needs `domain`", float),),
+    [replace(MECHANISM[-1], help="with `central_epsilon`: once for each group")],
     table=(*TABLE, PERIOD, *DATES),
 )
 PRIVATIZE = Question(
@@ -248,21 +262,21 @@ QUESTIONS = {
     ),
     "report": Question("report", "an audit as an HTML report to sign", _AUDIT, table=TABLE, page=PAGE),
     "plan_sample_size": Question(
-        "plan sample-size", "the people needed to detect --gap, or for a verdict", (*_GOAL, _POWER, _GAP)
+        "plan sample-size", "the people needed to detect `gap`, or for a verdict", (*_GOAL, _POWER, _GAP)
     ),
     "plan_epsilon": Question(
         "plan epsilon",
-        "the smallest ε that can detect --gap, or keep --min-are",
+        "the smallest ε that can detect `gap`, or keep `min_are`",
         (*_GOAL, _POWER, _GAP, _SAMPLE_SIZE, Option("min_are", "the efficiency that every gap must keep", float)),
         mechanism_field="family",
     ),
     "plan_detectable_gap": Question(
         "plan detectable-gap", "the smallest gap that the sample can detect", (*_GOAL, _POWER, _SAMPLE_SIZE)
     ),
-    "plan_power": Question("plan power", "the chance of detecting --gap", (*_GOAL, _GAP, _SAMPLE_SIZE)),
+    "plan_power": Question("plan power", "the chance of detecting `gap`", (*_GOAL, _GAP, _SAMPLE_SIZE)),
     "plan_whom_to_ask": Question(
         "plan whom-to-ask",
-        "whom to ask for their group, for a --budget or a goal",
+        "whom to ask for their group, for a `budget` or a goal",
         (
             *(one for one in _GOAL if one is not _COMPARE_TO),
             _POWER,

@@ -7,10 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..count_tables import ResultError, is_query_result, read_result
+from ..count_tables import CountTableError, is_query_result, read_result
+from ..definitions.messages import Message
+from ..schemas.common import wording_of
 from ..tables.errors import note
 from .errors import QuestionError
 from .json_files import decoded
+
+_ADVICE = {
+    "keyed_by": "Give `keyed_by`.",
+    "metric": "Give `metric`.",
+    "proxy_groups": "Give `proxy` GROUP=COLUMN, as the query had.",
+    "sums_of": "Give `person` COLUMN if its query had that; for a loss, a column negative_rows with the rows below 0.",
+}
 
 
 def holds_query_result(data: Any) -> bool:
@@ -31,7 +40,7 @@ def is_document(text: str) -> bool:
     return '"data"' not in text and '"meta"' not in text
 
 
-def population_in(text: str, name: object, given: Mapping[str, Any], hint: str) -> dict[str, Any]:
+def population_in(text: str, name: object, given: Mapping[str, Any], hint: Message) -> dict[str, Any]:
     """The flags that made the query may be given again. They say what its rows are."""
     from ..operations.convert.query_sums import kind_of
     from ..operations.limits import Limits
@@ -49,19 +58,11 @@ def population_in(text: str, name: object, given: Mapping[str, Any], hint: str) 
         if not (is_loss or "person" in given):
             # Only to refuse what is open. One day of a monitor's loss can look like a rate, so no file is marked alone.
             kind_of(reading.population, None, Limits())
-    except ResultError as error:
+    except CountTableError as error:
         if error.code == "no_header":
-            raise QuestionError(f"{name} is not JSON, nor a query's result.{hint}") from None
-        flags = {
-            "keyed_by": "--keyed-by",
-            "metric": "--metric",
-            "proxy_groups": "--proxy GROUP=COLUMN, as the query had",
-            "sums_of": (
-                "--person COLUMN if its query had that; for a loss, a column negative_rows with the rows below 0"
-            ),
-        }
-        advice = f"Give {flags[error.field]}." if error.field in flags else error
-        raise QuestionError(f"{name} is a table of counts. {advice}") from None
+            raise QuestionError("{name} is not JSON, nor a query's result.{hint}", name=name, hint=hint) from None
+        advice = Message(_ADVICE[error.field]) if error.field in _ADVICE else error.wording
+        raise QuestionError("{name} is a table of counts. {advice}", name=name, advice=advice) from None
     for warning in reading_warnings(reading):
-        note(warning.message)
+        note(wording_of(warning))
     return reading.population | ({"clustered": True, "binary": not is_loss} if "person" in given else {})

@@ -1,39 +1,26 @@
 """From data and options to a request."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-from ..definitions.metrics import AUC
-from ..tables import TableError, TableWarning
+from ..definitions.errors import PrivacyCostError
+from ..definitions.messages import Message
 from ..tables.columns import folded
 from ..tables.engine import Progress
 from ..tables.errors import note
 from .data import (
     Given,
     Json,
-    aggregation_from,
     among,
     as_document,
-    names_columns,
-    opened,
     started_request,
-    with_defaults,
 )
 from .errors import QuestionError
 from .mechanism_files import mechanism_in, with_record
-from .options import MECHANISMS, PAGE, QUESTIONS, TABLE, Question
+from .options import MECHANISMS, QUESTIONS, TABLE, Question
 from .periods import dated_by_name, joined
-
-
-def request_from(route: str, data: Any, given: Given, progress: Progress | None = None) -> Json:
-    """`data` is a table, a population or a request, or a file of one. Options override what a request says."""
-    return (
-        report_request("audit", data, given, progress) if route == "report" else _request(route, data, given, progress)
-    )
 
 
 def _with_record(question: Question, data: Any, given: Given) -> Given:
@@ -46,7 +33,8 @@ def _with_record(question: Question, data: Any, given: Given) -> Given:
     return recorded
 
 
-def _request(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
+def request_from(route: str, data: Any, given: Given, progress: Progress | None = None) -> Json:
+    """`data` is a table, a population or a request, or a file of one. Options override what a request says."""
     if route != "monitor":
         return _one_request(route, data, given, progress)
     sources, requests = list(data) if isinstance(data, list | tuple) else [data], []
@@ -61,7 +49,9 @@ def _request(route: str, data: Any, given: Given, progress: Progress | None) -> 
         raise QuestionError("Give at least one table or aggregate.")
     for field in {field for request in requests for field in request} - {"population"}:
         if any(request.get(field) != requests[0].get(field) for request in requests):
-            raise QuestionError(f"The files differ in their `{field}`, and a monitor needs one. Start a new monitor.")
+            raise QuestionError(
+                "The files differ in their `{option}`, and a monitor needs one. Start a new monitor.", option=field
+            )
     populations = [request["population"] for request in requests]
     return requests[0] | {"population": joined(populations, given.get("every"), given.get("date_order"))}
 
@@ -74,10 +64,10 @@ def _is_rows(rows: Any) -> bool:
 def _naming(source: Any) -> Iterator[None]:
     try:
         yield
-    except (QuestionError, TableError) as error:
+    except PrivacyCostError as error:
         if not isinstance(source, str | os.PathLike):
             raise
-        raise QuestionError(f"{source}: {error}") from None
+        raise QuestionError("{source}: {cause}", source=source, cause=error.wording) from None
 
 
 def _one_request(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
@@ -88,7 +78,7 @@ def _one_request(route: str, data: Any, given: Given, progress: Progress | None)
         saved = request.get(question.mechanism_field or "") if option in question.mechanism else request
         old = saved.get("type" if option.name == "mechanism" else option.name) if isinstance(saved, dict) else None
         if option.name in given and old not in (None, given[option.name]):
-            note(f"{option.flag} replaces the request's own value, {old}.")
+            note("`{option}` replaces the request's own value, {old}.", option=option.name, old=old)
     request |= {"bands" if name == "score_bands" else name: one for name, one in among(given, question.fields).items()}
     if question.mechanism_field is not None:
         request[question.mechanism_field] = mechanism_from(question, given, request)
@@ -96,35 +86,10 @@ def _one_request(route: str, data: Any, given: Given, progress: Progress | None)
         request.setdefault("objective", "verdict")
     implied = "each" if "by" in given else "adjust" if "adjust_for" in given else None
     if implied and request.setdefault("segments", implied) != implied:
-        raise QuestionError("--segments contradicts --by or --adjust-for. Remove it.")
+        raise QuestionError("`segments` contradicts `by` or `adjust_for`. Remove it.")
     if "attributes" in given:
         request["attributes"] = [_position(name, given, request["mechanism"]) for name in given["attributes"]]
     return request
-
-
-def report_request(route: str, data: Any, given: Given, progress: Progress | None) -> Json:
-    """What the reader noted of the table goes into the report too."""
-    page: Json = {}
-    if names_columns(given):
-        named = route == "audit" and "patterns" not in given and given.get("group")
-        page = {"attribute_names": named} if named else {}
-        usual = {"group": None, "metric": [AUC]} if route == "scores" else {"group": None}
-        page["outcome"] = aggregation_from({**usual, **given}).in_words()
-        page |= {"data_source": f"The file {Path(data).name}."} if isinstance(data, str | os.PathLike) else {}
-    elif not isinstance(data, list | tuple):
-        data = data if route == "monitor" and data != "-" else opened(data, with_defaults(route, given))
-        for kind in ("audit", "monitor", "scores") if isinstance(data, dict) else ():
-            if data.get(kind):
-                page, route, data = data, kind, data[kind]
-                break
-    with warnings.catch_warnings(record=True) as noted:
-        warnings.simplefilter("always", TableWarning)
-        asked = _request(route, data, given, progress)
-    for one in noted:
-        warnings.warn(one.message, stacklevel=2)
-    page |= among(given, PAGE)
-    notes = [*page.get("notes", ()), *(str(one.message)[:2000] for one in noted if one.category is TableWarning)]
-    return page | {route: asked, "notes": list(dict.fromkeys(notes))[:50] or None}
 
 
 def _position(attribute: str, given: Given, mechanism: Any) -> int:
@@ -136,7 +101,8 @@ def _position(attribute: str, given: Given, mechanism: Any) -> int:
             return candidates.index(folded(attribute))
     if names or not attribute.isdecimal():
         raise QuestionError(
-            f"--attribute must be one of several of --group, or a position from 0, and {attribute!r} is not."
+            "`attributes` must be one of several of `group`, or a position from 0, and {attribute!r} is not.",
+            attribute=attribute,
         )
     return int(attribute)
 
@@ -153,8 +119,10 @@ def mechanism_from(question: Question, given: Given, request: Json) -> Any:
     if isinstance(named, str) and named in MECHANISMS:
         return {"type": named, **options}
     if named is not None:
-        document = as_document(named, f" --mechanism takes a file or one of {', '.join(MECHANISMS)}.")
-        return {**mechanism_in(document, "--mechanism"), **options}
+        document = as_document(
+            named, Message(" `mechanism` takes a file or one of {mechanisms}.", mechanisms=", ".join(MECHANISMS))
+        )
+        return {**mechanism_in(document, Message("`mechanism`")), **options}
     if field in request:
         return {**request[field], **options} if isinstance(request[field], dict) else request[field]
     if options or field == "family":
@@ -164,4 +132,4 @@ def mechanism_from(question: Question, given: Given, request: Json) -> Any:
     if question.audits and isinstance(population, dict) and (unreported or _needs_no_mechanism(population)):
         return {"type": "none"}
     # Assuming no noise would give the naive figures, with nothing to show that they are wrong.
-    raise QuestionError("Say how the attribute is privatized: --epsilon for randomized response, or --mechanism none.")
+    raise QuestionError("Say how the attribute is privatized: `epsilon` for randomized response, or `mechanism=none`.")

@@ -4,8 +4,9 @@ import json
 import os
 from typing import Any
 
+from ..definitions.messages import Message, Spelling
 from ..schemas import Problem
-from ..schemas.common import Answer, FieldError
+from ..schemas.common import Answer, FieldError, wording_of
 from ..schemas.encoding import encoded
 from ..schemas.routes import ROUTES
 from .errors import QuestionError
@@ -16,11 +17,13 @@ def ask(route: str, request: dict[str, Any], url: str | None = None) -> Answer |
     try:
         body = encoded(request)
     except (TypeError, ValueError) as error:
-        raise QuestionError(f"An option is not a finite number, a name or a list of those: {error}") from None
+        raise QuestionError(
+            "An option is not a finite number, a name or a list of those: {cause}", cause=error
+        ) from None
     answer = _ask_here(route, body) if url is None else _ask_service(route, request, url)
     if isinstance(answer, Problem):
         lines = [_explained(error, route, json.loads(body)) for error in answer.errors]
-        raise QuestionError("\n".join(lines) or answer.detail)
+        raise QuestionError(Message.joined("\n", lines or [Message("{detail}", detail=answer.detail)]))
     return answer
 
 
@@ -46,10 +49,12 @@ def _ask_service(route: str, request: dict[str, Any], url: str) -> Answer | str 
             raise QuestionError("The service needs a key. Put a valid one in PRIVACY_COST_API_KEY.") from None
         return error.problem
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise QuestionError(f"The service at --url did not answer: {error or type(error).__name__}") from None
+        raise QuestionError(
+            "The service at `url` did not answer: {cause}", cause=error or type(error).__name__
+        ) from None
 
 
-def _explained(error: FieldError, route: str, request: Any) -> str:
+def _explained(error: FieldError, route: str, request: Any) -> Message:
     """The place is named by its option where it has one, and otherwise by its pointer."""
     inside = ""
     if route == "report" and (kind := next((one for one in ("monitor", "scores", "audit") if request.get(one)), None)):
@@ -64,5 +69,15 @@ def _explained(error: FieldError, route: str, request: Any) -> str:
     )
     if (first, second) == ("population", "keyed_by") or first == "metrics":
         option = options.get("metric" if first == "metrics" else second)
-    place = error.pointer if option is None else option.flag
-    return f"{place}: {error.message}" if place else error.message
+    if option is not None:
+        return Message("`{option}`: {cause}", option=option.name, cause=wording_of(error))
+    return (
+        Message("{place}: {cause}", place=error.pointer, cause=wording_of(error))
+        if error.pointer
+        else wording_of(error)
+    )
+
+
+def respell_warnings(answer: Answer, spelling: Spelling) -> None:
+    for warning in answer.warnings:
+        warning.message = wording_of(warning).render(spelling)

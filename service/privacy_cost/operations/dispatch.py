@@ -13,7 +13,7 @@ from ..schemas.fields import Request
 from ..schemas.routes import ROUTES
 from .convert.validation import validation_problem
 from .limits import Limits, group_count
-from .problems import Json, problem, serialise
+from .problems import Json, Refusal, problem, serialise
 from .refusals import REFUSED, as_refusal, strict_arithmetic
 from .routes import (
     audit,
@@ -156,7 +156,7 @@ def _unreadable(cause: str) -> Json:
     else:
         code, remedy = "invalid_json", "Send one JSON object in UTF-8, with no NaN or Infinity."
     detail = f"{cause[:1].upper()}{cause[1:300]}. {remedy}"
-    return problem(400, code, detail, [{"pointer": "", "code": code, "message": detail}])
+    return problem(400, code, detail, [Refusal("", code, "{detail}", detail=detail).entry()])
 
 
 def _is_heavy(route: str, data: Any) -> bool:

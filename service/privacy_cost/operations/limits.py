@@ -25,7 +25,14 @@ class Limits:
 
 def check_limit(value: float, limit: int, pointer: str, what: str, remedy: str) -> None:
     if value > limit:
-        raise Refusal(pointer, "limit_exceeded", f"{what} is {value:,.0f}; the limit is {limit:,}. {remedy}")
+        raise Refusal(
+            pointer,
+            "limit_exceeded",
+            "{what} is {value:,.0f}; the limit is {limit:,}. " + remedy,
+            what=what,
+            value=value,
+            limit=limit,
+        )
 
 
 def check_point_count(count: int, limits: Limits, pointer: str) -> None:

@@ -4,6 +4,9 @@ from typing import Any, TypeAlias
 
 import orjson
 
+from ..definitions.errors import PrivacyCostError
+from ..definitions.messages import Message, Spelling
+
 Json: TypeAlias = dict[str, Any]
 
 MAX_LISTED_ERRORS = 20
@@ -19,6 +22,28 @@ _KINDS = {
     500: ("internal-error", "The service failed"),
     503: ("unavailable", "The service cannot take this request now"),
 }
+
+
+class FieldSpelling(Spelling):
+    """The API's terms. It takes aggregates, so it has none of the options that make them from a table."""
+
+    def option(self, name: str, value: str) -> str:
+        return f"`{name}: {value}`" if value else f"`{name}`"
+
+    def route(self, path: str) -> str:
+        return path
+
+    def lacks(self, name: str) -> bool:
+        return name in ("missing", "missing_outcome", "positive", "threshold")
+
+
+_FIELDS = FieldSpelling()
+
+
+def message_fields(code: str, message: Message) -> Json:
+    """What a warning and an error have in common on the wire."""
+    template, parameters = message.with_text_parameters()
+    return {"code": code, "message": message.render(_FIELDS), "template": template, "parameters": parameters}
 
 
 def serialise(document: object) -> bytes:
@@ -45,15 +70,18 @@ def invalid_request(errors: list[Json], count: int = 1) -> Json:
     return problem(422, first["code"], detail, errors)
 
 
-class Refusal(Exception):
+class Refusal(PrivacyCostError):
     """A request that has no right answer, and the place in it that is to blame."""
 
-    def __init__(self, pointer: str, code: str, message: str) -> None:
-        super().__init__(message)
-        self.pointer, self.code, self.message = pointer, code, message
+    def __init__(self, pointer: str, code: str, message: str | Message, /, **parameters: object) -> None:
+        super().__init__(message, **parameters)
+        self.pointer, self.code = pointer, code
+
+    def entry(self, prefix: str = "") -> Json:
+        return {"pointer": prefix + self.pointer, **message_fields(self.code, self.wording)}
 
     def problem(self, prefix: str = "") -> Json:
-        return invalid_request([{"pointer": prefix + self.pointer, "code": self.code, "message": self.message}])
+        return invalid_request([self.entry(prefix)])
 
 
 def pointer_token(key: str | int) -> str:

@@ -26,14 +26,14 @@ def error_location(pointer: str, **by_code: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise Refusal((_PLACES | by_code).get(error.code, pointer), error.code, error.message) from None
+        raise Refusal((_PLACES | by_code).get(error.code, pointer), error.code, error.wording) from None
 
 
 def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
     if isinstance(error, InputError):
-        return Refusal(_PLACES.get(error.code, ""), error.code, error.message)
+        return Refusal(_PLACES.get(error.code, ""), error.code, error.wording)
     return Refusal(
         "",
         "numeric_range",

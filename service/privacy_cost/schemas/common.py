@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from ..definitions.messages import Message
 from .display import as_text
 from .fields import Count, PositiveCount, Request, Response, ResponseRates
 from .mechanisms import Family, Mechanism
@@ -47,6 +48,18 @@ class FamilyScenario(Setting):
     """The kind of mechanism whose ε varies."""
 
 
+Template = Annotated[
+    str | None,
+    Field(
+        description=(
+            "The message for a front end to put in its own terms: `{name}` stands for a parameter, and backticks hold "
+            "an option, perhaps with a value after `=`, or a route. Its wording may change."
+        )
+    ),
+]
+Parameters = Annotated[dict[str, str] | None, Field(description="The names and numbers in the message, as text.")]
+
+
 class Notice(Response):
     """Something to know before relying on the numbers."""
 
@@ -54,6 +67,8 @@ class Notice(Response):
     """A stable name for the cause. New codes may appear."""
     message: str
     """What it means, and what to do."""
+    template: Template = None
+    parameters: Parameters = None
 
 
 class Answer(Response):
@@ -82,6 +97,15 @@ class FieldError(Response):
     """A stable name for the cause. New codes may appear."""
     message: str
     """What is wrong, and how to mend it."""
+    template: Template = None
+    parameters: Parameters = None
+
+
+def wording_of(said: Notice | FieldError) -> Message:
+    """An older service sends no template."""
+    if said.template is None:
+        return Message("{text}", text=said.message)
+    return Message(said.template, **said.parameters or {})
 
 
 class Problem(Response):

@@ -24,7 +24,7 @@ class ReadRequest(Request):
     noise_deviation: NonNegative | None = None
     """Needed for `events` and `others`, which are noisy counts."""
     sums_of: SumsOf | None = None
-    """Needed where the sums could be those of a query with `--person`, or of a weighted loss between 0 and 1."""
+    """Needed where the sums could be those of a rate added up by person, or of a weighted loss between 0 and 1."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark, where the numbers leave it open."""
 

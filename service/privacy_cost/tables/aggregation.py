@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from ..definitions.messages import Message
 from ..definitions.metrics import ANY_CLASSES, AUC, LOSSES, Metric, rate_names
 from ..definitions.proxies import MAX_PROXY_GROUPS
+from ..definitions.support import Feature, features_among, first_conflict
 from .errors import TableError
 
 _LISTS = ("group", "by", "adjust_for", "positive", "negative", "missing", "keep_group", "missing_outcome")
@@ -61,80 +63,81 @@ class Aggregation:
             if broken:
                 raise TableError(cause)
 
-    def _rules(self) -> Iterator[tuple[object, str]]:
+    def _rules(self) -> Iterator[tuple[object, str | Message]]:
         keys, positive = (*self.groups, *self.segments), as_texts(self.positive)
         once = len(set(self.groups)) == len(self.groups) > 0 and not (self.patterns and len(self.groups) > 1)
         yield (
             not once and (self.group is not None or self.patterns),
-            "Give --group once for each attribute, and only once with --patterns.",
+            "Give `group` once for each attribute, and only once with `patterns=True`.",
         )
         yield (
             self.proxy and not 2 <= len(set(self.proxy_columns)) == len(self.proxy) <= MAX_PROXY_GROUPS,
-            f"Give --proxy GROUP=COLUMN for each of 2 to {MAX_PROXY_GROUPS} groups, each with a column of its own.",
+            Message(
+                "Give `proxy` GROUP=COLUMN for each of 2 to {limit} groups, each with a column of its own.",
+                limit=MAX_PROXY_GROUPS,
+            ),
         )
-        yield (
-            (self.proxy or self.ask_chance) and (self.weight or self.person or self.is_loss),
-            "--proxy and --ask-chance are for 0/1 metrics, with no --weight or --person.",
-        )
-        yield (
-            self.by and self.adjust_for,
-            "--by and --adjust-for can't be combined yet. Give one, or filter the table first.",
-        )
+        if conflict := first_conflict(features_of(self)):
+            yield True, conflict[1]
         yield len(set(keys)) < len(keys), "A column can be a group or a segment, and only once."
         for column, _ in self.bands:
-            yield column not in keys, f"--bands is for a group or a segment, and {column!r} is neither."
+            yield (
+                column not in keys,
+                Message("`bands` is for a group or a segment, and {column!r} is neither.", column=column),
+            )
         finite = isinstance(self.threshold, int | float) and math.isfinite(self.threshold)
-        yield not (finite or self.threshold in (None, "median")), "--threshold must be a finite number, or median."
-        yield self.below and self.threshold is None, "--below goes with --threshold."
+        yield not (finite or self.threshold in (None, "median")), "`threshold` must be a finite number, or median."
+        yield self.below and self.threshold is None, "`below=True` goes with `threshold`."
         yield (
             self.count and self.person,
-            "--count and --person can't be combined: a row is many people, or part of one.",
+            "`count` and `person` can't be combined: a row is many people, or part of one.",
         )
-        yield self.count and self.count == self.weight, "A column is either --count or --weight."
+        yield self.count and self.count == self.weight, "A column is either `count` or `weight`."
         yield (
             set(positive) & set(as_texts(self.negative)) or (self.negative and not positive),
-            "--negative goes with --positive, and lists other values.",
+            "`negative` goes with `positive`, and lists other values.",
         )
         scored = self.threshold is not None
-        yield (
-            self.period and (self.segments or self.proxy or self.ask_chance or self.is_score or self.period in keys),
-            "--period can't be combined with segments, proxies or scores yet, and is not a --group.",
-        )
+        yield self.period in keys, "A column can't be both the `period` and a `group`."
         yield (
             self.period and self.threshold == "median",
-            "The median moves as periods are added, which would change the past. Give --threshold a number.",
+            "The median moves as periods are added, which would change the past. Give `threshold` a number.",
         )
-        yield (
-            self.is_score and (scored or self.weight or self.person or self.segments or self.proxy or self.ask_chance),
-            "Scores can't be combined with one --threshold, or with --weight, --person, segments or proxies yet.",
-        )
+        yield self.is_score and scored, "An audit of scores takes the scores themselves, and not one `threshold`."
         yield (
             self.cuts and not (self.is_score and all(map(math.isfinite, self.cuts))),
             "Cuts are finite, and for scores.",
         )
         if self.value is not None:
             others = self.metric or self.label or self.prediction or scored or positive
-            yield others, "--value is the metric itself; drop --metric, --label, --prediction and their options."
+            yield others, "`value` is the metric itself; drop `metric`, `label`, `prediction` and their options."
             return
         yield (
             self.prediction is None or self.metric is None,
-            "Give --prediction and --metric for a classifier, or --value for a loss.",
+            "Give `prediction` and `metric` for a classifier, or `value` for a loss.",
         )
         known = (*get_args(Metric), *LOSSES, AUC)
-        yield self.metric not in known, f"Unknown metric '{self.metric}'. Choose one of {', '.join(known)}."
+        yield (
+            self.metric not in known,
+            Message("Unknown metric '{metric}'. Choose one of {known}.", metric=self.metric, known=", ".join(known)),
+        )
         rates = rate_names(self.metric or "")
         yield (
             self.label is None and rates != ("selection_rate",),
-            f"{self.metric} needs the true outcome; give its column as --label.",
+            Message("{metric} needs the true outcome; give its column as `label`.", metric=self.metric),
         )
-        yield self.label == self.prediction, "--label and --prediction name the same column."
-        yield self.is_loss and (scored or positive), f"{self.metric} compares numbers; drop --threshold and --positive."
+        yield self.label == self.prediction, "`label` and `prediction` name the same column."
+        yield (
+            self.is_loss and (scored or positive),
+            Message("{metric} compares numbers; drop `threshold` and `positive`.", metric=self.metric),
+        )
         cause = (
-            "--positive names a class, and with --threshold the prediction has none. If a low score is the positive one"
+            "`positive` names a class, and with `threshold` the prediction has none. If a low score is the positive one"
         )
-        yield scored and positive and rates == ("selection_rate",) and self.label is None, cause + ", give --below."
-        cause = f"With --weight or --person, run {' and '.join(rates)} one at a time."
-        yield len(rates) > 1 and not self.counts_cells, cause
+        yield (
+            scored and positive and rates == ("selection_rate",) and self.label is None,
+            cause + ", give `below=True`.",
+        )
 
     def in_words(self) -> str:
         """What is measured, for a report."""
@@ -230,13 +233,29 @@ class Aggregation:
         )
 
 
+def features_of(aggregation: Aggregation) -> set[Feature]:
+    return features_among(
+        {
+            Feature.PROXY: aggregation.proxy or aggregation.ask_chance,
+            Feature.REAL_VALUES: aggregation.is_loss,
+            Feature.WEIGHTS: aggregation.weight,
+            Feature.PERSONS: aggregation.person,
+            Feature.SEVERAL_RATES: rate_names(aggregation.metric or "")[1:],
+            Feature.EACH_SEGMENT: aggregation.by,
+            Feature.ADJUSTMENT: aggregation.adjust_for,
+            Feature.MONITOR: aggregation.period,
+            Feature.SCORES: aggregation.is_score,
+        }
+    )
+
+
 def as_texts(values: object) -> tuple[str, ...]:
     return tuple(map(str, values)) if isinstance(values, list | tuple | set | frozenset) else (str(values),)
 
 
 def _one_column(field: str, name: object) -> str | None:
     if not (name is None or isinstance(name, str | int)):
-        raise TableError(f"--{field} takes one column's name, not a {type(name).__name__}.")
+        raise TableError("--{option} takes one column's name, not a {kind}.", option=field, kind=type(name).__name__)
     return None if name is None else str(name)
 
 
@@ -244,7 +263,7 @@ def _proxy(given: Any) -> tuple[tuple[str, str], ...]:
     try:
         return tuple((str(group), str(column)) for group, column in dict(given or ()).items())
     except (TypeError, ValueError):
-        raise TableError("--proxy takes each group with its column, such as white with p_white.") from None
+        raise TableError("`proxy` takes each group with its column, such as white with p_white.") from None
 
 
 def _bands(given: Any) -> tuple[tuple[str, tuple[float, ...]], ...]:
@@ -256,5 +275,5 @@ def _bands(given: Any) -> tuple[tuple[str, tuple[float, ...]], ...]:
                 raise ValueError
             bands.append((str(column), bounds))
     except (TypeError, ValueError):
-        raise TableError("--bands takes a column and its bounds in rising order, such as age with 40,55.") from None
+        raise TableError("`bands` takes a column and its bounds in rising order, such as age with 40,55.") from None
     return tuple(bands)

@@ -47,12 +47,16 @@ def unpacked(path: Path, scratch: Path) -> Path:
         elif start.startswith(ZIP):
             path = _only_member(path, scratch)
     except (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
-        raise TableError(f"{name} is not a readable compressed file or workbook ({error}). Save it again.") from None
+        raise TableError(
+            "{name} is not a readable compressed file or workbook ({cause}). Save it again.", name=name, cause=error
+        ) from None
     start = start_of(path)
     kinds = [kind for kind, signatures in _UNREADABLE.items() if start.startswith(signatures)]
     if kinds or start[257:262] == b"ustar":
         raise TableError(
-            f"{name} is {(*kinds, 'a tar archive')[0]}, which is not read. Save it as CSV, Parquet or .xlsx."
+            "{name} is {kind}, which is not read. Save it as CSV, Parquet or .xlsx.",
+            name=name,
+            kind=(*kinds, "a tar archive")[0],
         )
     return path
 
@@ -68,7 +72,8 @@ def _only_member(path: Path, scratch: Path) -> Path:
         names = archive.namelist()
         if "xl/workbook.bin" in names or "mimetype" in names:
             raise TableError(
-                f"{path.name} is an .xlsb or OpenDocument workbook, which is not read. Save it as .xlsx or CSV."
+                "{file} is an .xlsb or OpenDocument workbook, which is not read. Save it as .xlsx or CSV.",
+                file=path.name,
             )
         if "[Content_Types].xml" in names:
             return path
@@ -78,7 +83,9 @@ def _only_member(path: Path, scratch: Path) -> Path:
             if not name.endswith("/") and not _is_hidden(PurePosixPath(name).parts, (".", "__MACOSX"))
         ]
         if len(members) != 1:
-            raise TableError(f"{path.name} holds {len(members)} files. Unpack it, and name the one to read.")
+            raise TableError(
+                "{file} holds {count} files. Unpack it, and name the one to read.", file=path.name, count=len(members)
+            )
         return _copied(archive.open(members[0]), scratch / PurePosixPath(members[0].replace("\\", "/")).name)
 
 
@@ -90,15 +97,16 @@ def parquet_files(folder: Path) -> list[Path]:
         or any(folder.glob("metadata/*.metadata.json"))
     ):
         raise TableError(
-            f"{folder} is a Delta, Hudi or Iceberg table, whose files include deleted rows. Query it, or export it."
+            "{folder} is a Delta, Hudi or Iceberg table, whose files include deleted rows. Query it, or export it.",
+            folder=folder,
         )
     files = sorted(
         one for one in folder.rglob("*") if one.is_file() and not _is_hidden(one.relative_to(folder).parts, (".", "_"))
     )
     if others := [one for one in files if not start_of(one).startswith(PARQUET)]:
-        raise TableError(f"A folder must hold only Parquet files, and {others[0]} is not one.")
+        raise TableError("A folder must hold only Parquet files, and {name} is not one.", name=others[0])
     if not files:
-        raise TableError(f"There are no Parquet files in {folder}.")
+        raise TableError("There are no Parquet files in {folder}.", folder=folder)
     return files
 
 

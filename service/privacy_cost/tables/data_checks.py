@@ -1,10 +1,11 @@
-"""Tables that can be read, but perhaps not as their owner means them."""
+"""Checks for tables that can be read, but perhaps not as their owner means them."""
 
 import math
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from functools import partial
 
+from ..definitions.messages import Message
 from ..definitions.metrics import CELLS
 from ..definitions.missing import HIGH_NUMBER_CODES, NUMBER_CODES, looks_missing
 from ..definitions.totals import Sums, is_total, named_like_a_total, total_of_all, unlikely_by_chance
@@ -64,7 +65,9 @@ def _refuse_total_of_values(rows: list[Row], cells: Cells) -> None:
     for value in ends.values():
         if alone and value and math.isclose(2 * value, whole, rel_tol=1e-3) and squares < 1.5 * value**2:
             raise TableError(
-                f"Column {cells.aggregation.value!r} holds {value:g}, the sum of all its other rows. Remove that total."
+                "Column {column!r} holds {value:g}, the sum of all its other rows. Remove that total.",
+                column=cells.aggregation.value,
+                value=value,
             )
 
 
@@ -79,8 +82,10 @@ def _refuse_total_of_counts(rows: list[Row], cells: Cells) -> None:
             )
             if folded(name) not in kept and (index == largest or (suspect and is_total(table, index, subtotals=True))):
                 raise TableError(
-                    f"The counts of {repr(name) if name else 'the rows with no group'} are the sum of several others'. "
-                    f"Remove that total or, if it is none, add --keep-group={name!r}."
+                    "The counts of {group} are the sum of several others'. Remove that total or, if it is none, add "
+                    "`keep_group={name!r}`.",
+                    group=repr(name) if name else "the rows with no group",
+                    name=name,
                 )
     # A total over a column that is not used here shows as one line that holds half of each cell.
     halved = "SUM(CASE WHEN 2 * most_people = n THEN 1 ELSE 0 END)"
@@ -94,12 +99,12 @@ def _refuse_total_of_counts(rows: list[Row], cells: Cells) -> None:
 
 
 def note_suspect_values(rows: list[Row], cells: Cells) -> None:
-    silent = sum(size_of(row) for row in rows if not group_of(row))
-    remarks = [f"Rows with no group: {silent:,}. They count as people who did not answer."] * bool(
-        silent and cells.aggregation.groups
-    )
-    if remarks := [*remarks, *_unmatched(rows, cells)]:
-        note(" ".join(remarks))
+    nonrespondents, remarks = sum(size_of(row) for row in rows if not group_of(row)), [*_unmatched(rows, cells)]
+    if nonrespondents and cells.aggregation.groups:
+        template = "Rows with no group: {rows:,}. They count as people who did not answer."
+        remarks.insert(0, Message(template, rows=nonrespondents))
+    if remarks:
+        note(Message.joined(" ", remarks))
     _note_codes(cells)
     aggregation = cells.aggregation
     if aggregation.weight and not aggregation.count:
@@ -107,8 +112,9 @@ def note_suspect_values(rows: list[Row], cells: Cells) -> None:
         heavy = sum(row["sum_hh"] for row in rows) > 3 * sum(row["sum_h"] for row in rows)
         if heavy and not found["fraction"] and 4 <= found["line_count"] <= _MOST_LINES_OF_COUNTS:
             note(
-                f"Column {aggregation.weight!r} holds whole numbers, and each row was counted as one weighted person."
-                " If it says how many people a row stands for, give it as --count. A survey's weights are not counts."
+                "Column {weight!r} holds whole numbers, and each row was counted as one weighted person. If it says "
+                "how many people a row stands for, give it as `count`. A survey's weights are not counts.",
+                weight=aggregation.weight,
             )
     if aggregation.count and aggregation.is_loss:
         note(
@@ -120,45 +126,48 @@ def note_suspect_values(rows: list[Row], cells: Cells) -> None:
         and not aggregation.below
         and {*map(canonical, as_texts(aggregation.positive))} & {*NO}
     ):
-        note("--positive was applied to the label only. If a low score is the positive one, give --below too.")
+        note("`positive` was applied to the label only. If a low score is the positive one, give `below=True` too.")
     for value in filter(looks_missing, as_texts(aggregation.negative)):
-        note(f"{value!r} was counted as a no. If it means that there is no outcome, give it as --missing-outcome.")
+        note(
+            "{value!r} was counted as a no. If it means that there is no outcome, give it as `missing_outcome`.",
+            value=value,
+        )
 
 
-def _unmatched(rows: list[Row], cells: Cells) -> Iterator[str]:
+def _unmatched(rows: list[Row], cells: Cells) -> Iterator[Message]:
     """Each value that an option names and the table does not hold."""
     aggregation = cells.aggregation
     names = sorted({value for row in rows for value in values_of(row)})
     groups, classes = [*map(plain_key, group_keys(aggregation))], text_roles(aggregation)
     searched = {
-        "--missing": (aggregation.missing, groups),
-        "--positive": (aggregation.positive, classes),
-        "--negative": (aggregation.negative, classes),
+        "missing": (aggregation.missing, groups),
+        "positive": (aggregation.positive, classes),
+        "negative": (aggregation.negative, classes),
     }
     if not aggregation.numeric_outcomes:
-        searched["--missing-outcome"] = (aggregation.missing_outcome, classes)
+        searched["missing_outcome"] = (aggregation.missing_outcome, classes)
     elif aggregation.missing_outcome and not any(row["omitted_rows"] for row in rows):
-        yield "--missing-outcome matches no row."
+        yield Message("`missing_outcome` matches no row.")
     tests = {
-        (flag, value): " OR ".join(among(f"COALESCE({column}, '')", [value]) for column in columns)
-        for flag, (values, columns) in searched.items()
+        (option, value): " OR ".join(among(f"COALESCE({column}, '')", [value]) for column in columns)
+        for option, (values, columns) in searched.items()
         for value in as_texts(values)
     }
     if tests:
         fields = (f"MAX(CASE WHEN {test} THEN 1 ELSE 0 END) AS match_{at}" for at, test in enumerate(tests.values()))
-        for (flag, value), matched in zip(
+        for (option, value), matched in zip(
             tests, cells.ask(f"SELECT {', '.join(fields)} FROM pc_text")[0].values(), strict=True
         ):
             if not matched:
                 close = [name for name in names if value and folded(value) in folded(name)] or get_close_matches(
                     value, names, 1
                 )
-                hint = f" Did you mean {close[0]!r}?" if close and flag == "--missing" else ""
-                yield f"{flag}={value!r} matches no row.{hint}"
+                hint = f" Did you mean {close[0]!r}?" if close and option == "missing" else ""
+                yield Message("`{option}={value!r}` matches no row.{hint}", option=option, value=value, hint=hint)
     known = {"", *(folded(name) for name in names), *(folded(row.get("segment", "")) for row in rows)}
     for value in as_texts(aggregation.keep_group):
         if folded(value) not in known and not aggregation.bands:
-            yield f"--keep-group={value!r} matches no row."
+            yield Message("`keep_group={value!r}` matches no row.", value=value)
 
 
 def _note_codes(cells: Cells) -> None:
@@ -174,6 +183,8 @@ def _note_codes(cells: Cells) -> None:
         codes += [high] if high in numbers_among(HIGH_NUMBER_CODES) and usual is not None and 5 * usual < high else []
         for code in codes:
             note(
-                f"In column {column!r}, {code:g} stands apart from every other value and looks like a code, but was"
-                f" read as a number. If those people have no outcome, add --missing-outcome='{code:g}'."
+                "In column {column!r}, {code:g} stands apart from every other value and looks like a code, but was "
+                "read as a number. If those people have no outcome, add `missing_outcome='{code:g}'`.",
+                column=column,
+                code=code,
             )

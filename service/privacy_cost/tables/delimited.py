@@ -61,8 +61,9 @@ def checked_rows(
     for outcomes, number in suspects.items():
         if sum(value in classes or bool(numeric and _NUMBER.fullmatch(value)) for value in outcomes) > 1:
             raise TableError(
-                f"A quote opens in line {number:,} and closes in a later one, so the rows between are read as one cell."
-                " Remove the stray quotes or, if the cell really holds those lines, its line breaks."
+                "A quote opens in line {number:,} and closes in a later one, so the rows between are read as one cell."
+                " Remove the stray quotes or, if the cell really holds those lines, its line breaks.",
+                number=number,
             )
 
 
@@ -89,4 +90,6 @@ def _records(path: Path, encoding: str, delimiter: str, strict: bool) -> Iterato
         except csv.Error as error:
             if strict:
                 first = reader.line_num - len(used) + 1
-                raise TableError(f"Line {first:,} cannot be read ({error}). Look for an unclosed quote.") from None
+                raise TableError(
+                    "Line {first:,} cannot be read ({cause}). Look for an unclosed quote.", first=first, cause=error
+                ) from None

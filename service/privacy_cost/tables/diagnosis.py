@@ -1,5 +1,6 @@
 """Why some rows could not be read, and what to do about it."""
 
+from ..definitions.messages import Message
 from ..definitions.metrics import ANY_CLASSES
 from ..definitions.missing import looks_missing
 from ..definitions.names import listing
@@ -8,17 +9,17 @@ from .sql.classes import text_roles
 from .sql.phrases import further_keys, group_keys
 from .sql.totals import torn
 
-_LEAVE_OUT = "If those people have no outcome, leave them out with --missing-outcome={!r}"
+_LEAVE_OUT = "If those people have no outcome, leave them out with `missing_outcome={value!r}`."
 
 
-def why_unreadable(cells: Cells) -> str:
+def why_unreadable(cells: Cells) -> Message:
     for role in cells.aggregation.class_roles:
         if cause := _class_trouble(cells, role):
             return cause
     return _key_trouble(cells) or _number_trouble(cells) or _person_trouble(cells)
 
 
-def _class_trouble(cells: Cells, role: str) -> str | None:
+def _class_trouble(cells: Cells, role: str) -> Message | None:
     aggregation = cells.aggregation
     column = getattr(aggregation, role)
     seen = cells.ask(
@@ -30,14 +31,14 @@ def _class_trouble(cells: Cells, role: str) -> str | None:
         return _strange_classes(cells, role, seen, strange)
     if empty := sum(int(cell["row_count"]) for cell in seen if cell["content"] is None):
         cause = "is empty" if role in text_roles(aggregation) else "is empty or not a number"
-        return (
-            f"Column {column!r} {cause} in {empty:,} of the rows. {_LEAVE_OUT.format('')}. Remove any note or total"
-            " below the data."
+        template = "Column {column!r} {cause} in {rows:,} of the rows. " + _LEAVE_OUT
+        return Message(
+            template + " Remove any note or total below the data.", column=column, cause=cause, rows=empty, value=""
         )
     return None
 
 
-def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row]) -> str:
+def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row]) -> Message:
     aggregation = cells.aggregation
     column = getattr(aggregation, role)
     if coded := [
@@ -46,57 +47,65 @@ def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row
         if looks_missing(cell["content"]) and cell["content"] not in ("none", "declined", "refused")
     ]:
         value, rows = coded[0]["content"][:40], int(coded[0]["row_count"])
-        return (
-            f"Column {column!r} holds {value!r} in {rows:,} of the rows, which is not a class."
-            f" {_LEAVE_OUT.format(value)}."
-        )
+        template = "Column {column!r} holds {value!r} in {rows:,} of the rows, which is not a class. " + _LEAVE_OUT
+        return Message(template, column=column, value=value, rows=rows)
     if sum(cell["row_count"] for cell in strange) == 1 < len(seen):
-        return (
-            f"Column {column!r} holds {strange[0]['content'][:40]!r} in one row. If that is a total or a note,"
-            " remove it."
-        )
+        template = "Column {column!r} holds {value!r} in one row. If that is a total or a note, remove it."
+        return Message(template, column=column, value=strange[0]["content"][:40])
     values = ", ".join(
         f"{cell['content'][:40]!r} ({int(cell['row_count']):,} rows)" for cell in seen if cell["content"]
     )
-    scores = " For scores, give --threshold." if role == "prediction" else ""
+    scores = Message(" For scores, give `threshold`." if role == "prediction" else "")
     if aggregation.any_classes:
-        return (
-            f"Column {column!r} has {values}, which are not the labels' classes. Code both columns alike or, for two "
-            f"classes, name the positive one with --positive.{scores}"
+        return Message(
+            "Column {column!r} has {values}, which are not the labels' classes. Code both columns alike or, for "
+            "two classes, name the positive one with `positive`.{scores}",
+            column=column,
+            values=values,
+            scores=scores,
         )
     if aggregation.metric in ANY_CLASSES and aggregation.threshold is None:
-        return (
-            f"Column {column!r} does not hold two known classes; it has {values}. To compare any number of classes,"
-            " drop --positive and --negative: with them, a mix-up of two negative classes counts as right."
+        return Message(
+            "Column {column!r} does not hold two known classes; it has {values}. To compare any number of classes,"
+            " drop `positive` and `negative`: with them, a mix-up of two negative classes counts as right.",
+            column=column,
+            values=values,
         )
-    return (
-        f"Column {column!r} does not hold two known classes; it has {values}. Name each value that is a yes with "
-        "--positive and, if there are several others, each that is a no with --negative. A value that is neither, such "
-        f"as a case still open, goes in --missing-outcome.{scores}"
+    return Message(
+        "Column {column!r} does not hold two known classes; it has {values}. Name each value that is a yes with "
+        "`positive` and, if there are several others, each that is a no with `negative`. A value that is neither, "
+        "such as a case still open, goes in `missing_outcome`.{scores}",
+        column=column,
+        values=values,
+        scores=scores,
     )
 
 
-def _key_trouble(cells: Cells) -> str | None:
+def _key_trouble(cells: Cells) -> Message | None:
     aggregation = cells.aggregation
     causes = {
-        "period": f"column {aggregation.period!r} is empty. Give each row its period",
-        "score": f"column {aggregation.prediction!r} is empty or not a number. {_LEAVE_OUT.format('')}",
-        "ask_chance": (
-            f"column {aggregation.ask_chance!r} is empty or not a chance from 0 to 1. Everyone needs one, asked or not"
+        "period": Message("column {column!r} is empty. Give each row its period.", column=aggregation.period),
+        "score": Message(
+            "column {column!r} is empty or not a number. " + _LEAVE_OUT, column=aggregation.prediction, value=""
         ),
-        "proxy_cell": (
-            f"the proxy's columns {listing(aggregation.proxy_columns, 16)} are partly empty, negative, or add up to"
-            " neither 1 nor 100. Give --proxy for every group that the proxy has"
+        "ask_chance": Message(
+            "column {column!r} is empty or not a chance from 0 to 1. Everyone needs one, asked or not.",
+            column=aggregation.ask_chance,
+        ),
+        "proxy_cell": Message(
+            "the proxy's columns {names} are partly empty, negative, or add up to neither 1 nor 100. Give `proxy` "
+            "for every group that the proxy has.",
+            names=listing(aggregation.proxy_columns, 16),
         ),
     }
     for key in reversed(further_keys(aggregation)):
         (found,) = cells.ask(f"SELECT SUM(line_count - readable) AS row_count FROM pc_classes WHERE {key} IS NULL")
         if found["row_count"]:
-            return f"In {int(found['row_count']):,} rows, {causes[key]}."
+            return Message("In {rows:,} rows, {cause}", rows=int(found["row_count"]), cause=causes[key])
     return None
 
 
-def _number_trouble(cells: Cells) -> str | None:
+def _number_trouble(cells: Cells) -> Message | None:
     aggregation = cells.aggregation
     if not (count := int(cells.ask("SELECT SUM(line_count - readable) AS row_count FROM pc_classes")[0]["row_count"])):
         return None
@@ -105,25 +114,27 @@ def _number_trouble(cells: Cells) -> str | None:
     others = ", or a negative weight" * bool(
         aggregation.weight
     ) + ", or a count that is not a whole number of at least 0" * bool(aggregation.count)
-    remedy = f" {_LEAVE_OUT.format('')}." if outcomes else ""
-    return f"In {count:,} rows, column {columns} is empty or not a number{others}. Mend them.{remedy}"
+    template = "In {rows:,} rows, column {columns} is empty or not a number{others}. Mend them."
+    return Message(
+        f"{template} {_LEAVE_OUT}" if outcomes else template, rows=count, columns=columns, others=others, value=""
+    )
 
 
-def _person_trouble(cells: Cells) -> str:
+def _person_trouble(cells: Cells) -> Message:
     aggregation = cells.aggregation
     causes = {
         "person IS NULL": "is empty in some rows. Give each row its person",
         torn(
             group_keys(aggregation)
-        ): "holds {!r}, who has two different reports. Keep each person's first report on all their rows",
-        torn(["segment"]): "holds {!r}, who is in two segments. Audit one segment at a time",
+        ): "holds {person!r}, who has two different reports. Keep each person's first report on all their rows",
+        torn(["segment"]): "holds {person!r}, who is in two segments. Audit one segment at a time",
     }
     causes = causes if aggregation.segments else dict([*causes.items()][:2])
     if aggregation.period:
         causes[torn(["period"])] = (
-            "holds {!r}, who is in two periods. A monitor needs new people: keep each one's first"
+            "holds {person!r}, who is in two periods. A monitor needs new people: keep each one's first"
         )
     for condition, cause in causes.items():
         if found := cells.ask(f"SELECT person FROM pc_classes GROUP BY person HAVING {condition} ORDER BY person"):
-            return f"Column {aggregation.person!r} {cause.format(found[0]['person'])}."
+            return Message(f"Column {{column!r}} {cause}.", column=aggregation.person, person=found[0]["person"])
     raise AssertionError("Some rows are invalid for no known reason.")

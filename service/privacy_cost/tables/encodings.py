@@ -21,7 +21,9 @@ def detect_encoding(path: Path, given: str | None) -> str:
         try:
             "".encode(given)
         except LookupError:
-            raise TableError(f"Unknown encoding {given!r}. Use a name such as utf-8, cp1250 or shift_jis.") from None
+            raise TableError(
+                "Unknown encoding {given!r}. Use a name such as utf-8, cp1250 or shift_jis.", given=given
+            ) from None
         return given
     for mark, encoding in _MARKS.items():
         if start.startswith(mark):
@@ -30,7 +32,7 @@ def detect_encoding(path: Path, given: str | None) -> str:
         return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
     if _is_utf8(path):
         return "utf-8"
-    note(f"{path.name} is not UTF-8, and was read as Windows-1252. If the names look wrong, give --encoding.")
+    note("{file} is not UTF-8, and was read as Windows-1252. If the names look wrong, give `encoding`.", file=path.name)
     return "cp1252"
 
 

@@ -4,17 +4,26 @@ import warnings
 from importlib import import_module
 from typing import Any
 
+from ..definitions.errors import PrivacyCostError
+from ..definitions.messages import Message
 
-class TableError(ValueError):
+
+class TableError(PrivacyCostError, ValueError):
     """The table cannot be aggregated as asked. The message names the cause and the remedy."""
+
+    code = "invalid_table"
 
 
 class TableWarning(UserWarning):
     """The table was read, but with an assumption that its owner should know of."""
 
+    def __init__(self, message: str | Message = "") -> None:
+        self.wording = Message.of(message)
+        super().__init__(self.wording.render())
 
-def note(message: str) -> None:
-    warnings.warn(message, TableWarning, stacklevel=4)
+
+def note(message: str | Message, /, **parameters: object) -> None:
+    warnings.warn(TableWarning(Message.of(message, **parameters)), stacklevel=4)
 
 
 def optional_module(name: str, extra: str) -> Any:

@@ -56,9 +56,13 @@ def aggregate_file(
             engine.prepare_for(aggregation)
             return reader.read()
         except UnicodeError as error:
-            raise TableError(f"{path.name} cannot be decoded ({error}). Give its --encoding.") from None
+            raise TableError(
+                "{file} cannot be decoded ({cause}). Give its `encoding`.", file=path.name, cause=error
+            ) from None
         except optional_module("duckdb", "files").Error as error:
-            raise TableError(f"{path.name} cannot be read: {str(error).splitlines()[0]}") from None
+            raise TableError(
+                "{file} cannot be read: {cause}", file=path.name, cause=str(error).splitlines()[0]
+            ) from None
 
 
 def load_whole(
@@ -83,7 +87,7 @@ def load_whole(
         source = f"SELECT {named} FROM {_csv_source(scratch / 'whole', len(titles), ',', header=False)}"
     else:
         raise TableError(
-            f"A sample is drawn from one .csv, .tsv, .txt or Parquet file. Save {path.name} as one of those."
+            "A sample is drawn from one .csv, .tsv, .txt or Parquet file. Save {file} as one of those.", file=path.name
         )
     engine.database.execute(f"CREATE TABLE people AS {source}")
     return list(engine.database.table("people").columns)
@@ -109,10 +113,10 @@ class _Reader:
     def read(self) -> Row:
         start = PARQUET if self.path.is_dir() else start_of(self.path)
         if self.sheet is not None and not start.startswith(ZIP):
-            raise TableError(f"--sheet is for workbooks, and {self.path.name} is not one.")
+            raise TableError("`sheet` is for workbooks, and {file} is not one.", file=self.path.name)
         if start.startswith((ZIP, PARQUET)):
             if self.encoding is not None:
-                note(f"--encoding is not used: {self.path.name} is not a text file.")
+                note("`encoding` is not used: {file} is not a text file.", file=self.path.name)
             return self._workbook() if start.startswith(ZIP) else self._parquet()
         encoding = detect_encoding(self.path, self.encoding)
         if holds_json_lines(self.path, encoding):
@@ -134,7 +138,9 @@ class _Reader:
             f"SELECT lower(name), count(DISTINCT file_name) FROM parquet_schema({listed}) GROUP BY 1"
         ).fetchall():
             if count < len(files) and name in (titles[at].lower() for at in positions):
-                raise TableError(f"Column {name!r} is in only {count} of the {len(files)} files.")
+                raise TableError(
+                    "Column {name!r} is in only {count} of the {files} files.", name=name, count=count, files=len(files)
+                )
         typed = {
             name for name, at in zip(self.aggregation.columns, positions, strict=True) if schema[at][1] != "VARCHAR"
         }
@@ -188,7 +194,9 @@ class _Reader:
 
     def _require_names(self) -> None:
         if self.no_header:
-            raise TableError(f"--no-header is for text and workbooks, and the columns of {self.path.name} have names.")
+            raise TableError(
+                "`no_header=True` is for text and workbooks, and the columns of {file} have names.", file=self.path.name
+            )
 
     def _aggregate(self, source: str, cells: list[str], titles: Sequence[str], typed: Collection[str] = ()) -> Row:
         aggregation, database = self.aggregation, self.engine.database
@@ -197,7 +205,7 @@ class _Reader:
         plain = with_plain_numbers(database, "file_rows", aggregation, typed, self.decimal)
         population = population_from(f"({plain})", aggregation, self.engine)
         if self.decimal is not None and set(aggregation.numeric_columns) <= set(typed):
-            note("--decimal is not used: no column that was read holds numbers as text.")
+            note("`decimal` is not used: no column that was read holds numbers as text.")
         check_unused(aggregation, titles)
         return population
 

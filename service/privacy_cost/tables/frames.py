@@ -17,7 +17,8 @@ def aggregate_frame(frame: Any, aggregation: Aggregation) -> Row:
     is_pandas = hasattr(frame, "iloc") and hasattr(frame, "columns")
     if not (is_pandas or hasattr(frame, "collect_schema")):
         raise TableError(
-            f"Expected a pandas or Polars frame, not a {type(frame).__name__}. For Spark, use aggregate_spark."
+            "Expected a pandas or Polars frame, not a {kind}. For Spark, use aggregate_spark.",
+            kind=type(frame).__name__,
         )
     titles = [str(name) for name in frame.columns] if is_pandas else frame.collect_schema().names()
     found = find_columns(aggregation.columns, titles)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from ..definitions.messages import Message
 from ..definitions.missing import looks_missing
 from ..definitions.numbers import number_pattern, separators
 from .aggregation import Aggregation, as_texts
@@ -37,8 +38,13 @@ def with_plain_numbers(
     return f"SELECT {', '.join(fields)} FROM {source}"
 
 
-def ambiguous(name: str, value: str, remedy: str = "Give --decimal . or --decimal ,") -> TableError:
-    return TableError(f"In column {name!r}, {value!r} could be a decimal or thousands. {remedy}")
+def ambiguous(name: str, value: str, remedy: str = "Give `decimal=.` or `decimal=,`") -> TableError:
+    return TableError(
+        "In column {name!r}, {value!r} could be a decimal or thousands. {remedy}",
+        name=name,
+        value=value,
+        remedy=Message(remedy),
+    )
 
 
 def _plain_number(
@@ -71,15 +77,23 @@ def _plain_number(
         f"min({text}) FILTER (NOT {point} AND NOT {comma}) FROM {source} WHERE NOT {coded}"
     ).fetchall()
     if neither is not None:
-        leave_out = f"If those people have no outcome, add --missing-outcome={neither[:40]!r}."
+        leave_out = Message("If those people have no outcome, add `missing_outcome={neither!r}`.", neither=neither[:40])
         remedy = leave_out if passed is not None and looks_missing(neither) else "Mend those rows."
-        raise TableError(f"Column {name!r} holds {neither[:40]!r}, which is not a number in plain digits. {remedy}")
+        raise TableError(
+            "Column {name!r} holds {neither!r}, which is not a number in plain digits. {remedy}",
+            name=name,
+            neither=neither[:40],
+            remedy=remedy,
+        )
     if decimal is None and either is not None and only_point is None and only_comma is None:
         raise ambiguous(name, either)
     mark = decimal or ("," if only_comma is not None else ".")
     if (stray := only_point if mark == "," else only_comma) is not None:
         raise TableError(
-            f"Column {name!r} holds {stray!r}, though its decimal mark is {mark!r}. Use one mark throughout."
+            "Column {name!r} holds {stray!r}, though its decimal mark is {mark!r}. Use one mark throughout.",
+            name=name,
+            stray=stray,
+            mark=mark,
         )
     digits = f"regexp_replace({text}, {literal('[' + separators(mark) + ']')}, '', 'g')"
     return f"CASE WHEN {coded} THEN {column} ELSE replace({digits}, ',', '.') END"

@@ -1,5 +1,6 @@
 """From a scanned table to a `population`, the same for every engine."""
 
+from ..definitions.messages import Message
 from ..definitions.metrics import CELLS, RATES
 from ..schemas.fields import MAX_REPORT_ROWS
 from .aggregation import Aggregation
@@ -14,7 +15,7 @@ from .sql.phrases import sampling_keys
 def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row:
     if aggregation.keyed_by not in ("true_group", "reported_group"):
         raise TableError(
-            "Give --keyed-by: true_group for complete data, or reported_group for privatized or incomplete data."
+            "Give `keyed_by`: true_group for complete data, or reported_group for privatized or incomplete data."
         )
     cells = Cells.of(table, aggregation, engine)
     rows = cells.totals(MAX_REPORT_ROWS + 1)
@@ -25,7 +26,9 @@ def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row
         what = "combinations of group, proxy cell and chance to ask" if sampling_keys(aggregation) else what
         what = "combinations of group and period" if aggregation.period else what
         raise TableError(
-            f"There are more than {MAX_REPORT_ROWS:,} {what}. Check that no column holds an id, or use --bands."
+            "There are more than {limit:,} {what}. Check that no column holds an id, or use `bands`.",
+            limit=MAX_REPORT_ROWS,
+            what=what,
         )
     if sum(row.pop("invalid_rows") for row in rows):
         raise TableError(why_unreadable(cells))
@@ -56,11 +59,12 @@ def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row
 
 
 def _account_for(rows: list[Row], aggregation: Aggregation) -> None:
-    silent = sum(size_of(row) + row.get("omitted_rows", 0) for row in rows if not group_of(row))
+    nonrespondents = sum(size_of(row) + row.get("omitted_rows", 0) for row in rows if not group_of(row))
     if any(not group_of(row) for row in rows) and aggregation.keyed_by == "true_group":
         raise TableError(
-            f"{silent:,} rows have no group, but data keyed "
-            "by true_group must be complete. If these people declined to answer, use --keyed-by reported_group."
+            "{rows:,} rows have no group, but data keyed by true_group must be complete. If these people declined to"
+            " answer, use `keyed_by=reported_group`.",
+            rows=nonrespondents,
         )
     omitted: dict[str, int] = {}
     for row in rows:
@@ -68,8 +72,10 @@ def _account_for(rows: list[Row], aggregation: Aggregation) -> None:
             name = repr(group_of(row)) if group_of(row) else "no group"
             omitted[name] = omitted.get(name, 0) + row["omitted_rows"]
     if omitted:
-        parts = ", ".join(f"{count:,} of {name}" for name, count in omitted.items())
-        note(f"{sum(omitted.values()):,} rows have no outcome and were left out: {parts}.")
+        parts = Message.joined(
+            ", ", (Message("{rows:,} of {name}", rows=rows, name=name) for name, rows in omitted.items())
+        )
+        note("{rows:,} rows have no outcome and were left out: {parts}.", rows=sum(omitted.values()), parts=parts)
 
 
 def _as_moments(row: Row, metric: str) -> Row:

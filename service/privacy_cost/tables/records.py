@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ..definitions.messages import Message
 from .columns import find_columns, folded, unlike_twins
 from .engine import Progress
 from .errors import TableError, note
@@ -21,14 +22,13 @@ class Header(NamedTuple):
     matches: int
 
     @property
-    def advice(self) -> str:
+    def advice(self) -> Message:
         """For a column that is not found."""
         if self.row < 0:
-            return " With --no-header they are called by their numbers."
+            return Message(" With `no_header=True` they are called by their numbers.")
         numbers = any(title.strip().lstrip("-").replace(".", "", 1).isdecimal() for title in self.titles)
-        return " If that row is data, give --no-header and call the columns 1, 2, 3 and so on." * (
-            numbers or not self.matches
-        )
+        advice = " If that row is data, give `no_header=True` and call the columns 1, 2, 3 and so on."
+        return Message(advice if numbers or not self.matches else "")
 
 
 def find_header(rows: Iterable[list[str]], wanted: Sequence[str], no_header: bool = False) -> Header:
@@ -56,7 +56,7 @@ def write_clean(
     """Write the wanted columns of every row that is not blank. Only a spreadsheet's rows may be `ragged`."""
     found, short, repeated = find_columns(wanted, header.titles, header.advice), 0, 0
     if header.row >= 0 and all(name.isdecimal() for name in wanted) and _reads_like_data(header):
-        raise TableError(f"Row {header.row + 1} is no header.{header.advice}")
+        raise TableError("Row {number} is no header.{advice}", number=header.row + 1, advice=header.advice)
     positions = [first for first, *_ in found]
     twins = [(name, columns) for name, columns in zip(wanted, found, strict=True) if len(columns) > 1]
     width = max(index + 1 for index, title in enumerate(header.titles) if title.strip())
@@ -72,8 +72,12 @@ def write_clean(
                 continue
             if not ragged and "".join(row[len(header.titles) :]).strip():
                 raise TableError(
-                    f"Row {number:,} has {len(row)} cells, and the {'others' if header.row < 0 else 'header'} "
-                    f"{len(header.titles)}. Put quotes around values that hold the delimiter, such as decimal commas."
+                    "Row {number:,} has {length} cells, and the {usual} {count}. Put quotes around values that hold "
+                    "the delimiter, such as decimal commas.",
+                    number=number,
+                    length=len(row),
+                    usual="others" if header.row < 0 else "header",
+                    count=len(header.titles),
                 )
             short += len(row) < width and not ragged
             row += [""] * (width - len(row))
@@ -82,9 +86,9 @@ def write_clean(
                     raise unlike_twins(name, len(columns))
             writer.writerow([row[position].strip() for position in positions])
     if short:
-        note(f"{short:,} rows have fewer cells than the header; the last ones were read as empty.")
+        note("{short:,} rows have fewer cells than the header; the last ones were read as empty.", short=short)
     if repeated:
-        note(f"The header is repeated in {repeated:,} rows, which were not counted.")
+        note("The header is repeated in {repeated:,} rows, which were not counted.", repeated=repeated)
 
 
 def _reads_like_data(header: Header) -> bool:

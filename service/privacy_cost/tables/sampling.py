@@ -29,17 +29,19 @@ _ROW = "\0row"
 def draw_sample(source: Path, aggregation: Aggregation, plan: Sequence[AskCell], target: Path, **reading: Any) -> int:
     """Copies the table with the columns `ask_chance` and `ask`, and gives the number of people drawn."""
     if aggregation.count:
-        raise TableError("A sample is drawn from a table with a row for each person, so --count can't be used.")
+        raise TableError("A sample is drawn from a table with a row for each person, so `count` can't be used.")
     with connection("files") as engine, TemporaryDirectory(prefix="privacy-cost-") as scratch:
         titles = load_whole(engine, source, aggregation, Path(scratch), **reading)
         if taken := [title for title in titles if folded(title) in _ADDED]:
             raise TableError(
-                f"The table already has a column {taken[0]!r}. Rename it. If it is from an earlier draw, audit that: a"
-                " second one would change the chances."
+                "The table already has a column {name!r}. Rename it. If it is from an earlier draw, audit that: a "
+                "second one would change the chances.",
+                name=taken[0],
             )
         if engine.run("SELECT COUNT(*) AS people FROM people", 1)[0]["people"] > MAX_PEOPLE:
             raise TableError(
-                f"A sample is drawn from at most {MAX_PEOPLE:,} rows. Split the table, and the budget with it."
+                "A sample is drawn from at most {limit:,} rows. Split the table, and the budget with it.",
+                limit=MAX_PEOPLE,
             )
         drawn = 0
         with (draws := Path(scratch) / "draws").open("w", encoding="utf-8") as file:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 from unicodedata import normalize
 
+from ..definitions.messages import Message
 from ..definitions.metrics import CELLS
 from ..definitions.missing import GROUP_SIGNS
 from ..definitions.names import NAME_SEPARATOR
@@ -70,7 +71,11 @@ def _spellings(values: Iterable[tuple[str, int]], column: str, noun: str) -> dic
         name = visible(min(forms, key=lambda form: (-forms[form], form)))
         if len(forms) > 1 and key:
             note(
-                f"In column {column!r}, {' and '.join(map(repr, sorted(forms)))} were counted as one {noun}, {name!r}."
+                "In column {column!r}, {spellings} were counted as one {noun}, {name!r}.",
+                column=column,
+                spellings=" and ".join(map(repr, sorted(forms))),
+                noun=noun,
+                name=name,
             )
         names.update(dict.fromkeys(forms, name))
     return names
@@ -84,28 +89,44 @@ def _group_spellings(values: Iterable[tuple[str, int]], column: str, aggregation
         if key in _NOT_GROUPS - kept:
             rows = sum(size for other, size in values if folded(other) == key)
             remedy = (
-                "If it is a total, remove it" if "total" in key else f"If it means no answer, add --missing={name!r}"
+                "If it is a total, remove it"
+                if "total" in key
+                else Message("If it means no answer, add `missing={name!r}`", name=name)
             )
             raise TableError(
-                f"Column {column!r} holds {name!r} in {rows:,} rows, which does not look like a group. {remedy}; if it "
-                f"is a group, add --keep-group={name!r}."
+                "Column {column!r} holds {name!r} in {rows:,} rows, which does not look like a group. {remedy}; if it "
+                "is a group, add `keep_group={name!r}`.",
+                column=column,
+                name=name,
+                rows=rows,
+                remedy=remedy,
             )
         if key == folded(column) and key not in kept and not column.isdecimal():
             raise TableError(
-                f"Column {column!r} also holds {name!r} as a value, so its header may be a row of data. If the file has"
-                f" no header, give --no-header and number the columns; if it is a group, add --keep-group={name!r}."
+                "Column {column!r} also holds {name!r} as a value, so its header may be a row of data. If the file has"
+                " no header, give `no_header=True` and number the columns; if it is a group, add "
+                "`keep_group={name!r}`.",
+                column=column,
+                name=name,
             )
         if bounds and key and key not in kept and name not in band_names(bounds):
             raise TableError(
-                f"Column {column!r} holds {name!r}, which is not a number. If it means no answer, add"
-                f" --missing={name!r}."
+                "Column {column!r} holds {name!r}, which is not a number. If it means no answer, add "
+                "`missing={name!r}`.",
+                column=column,
+                name=name,
             )
         if len(name) > MAX_NAME_LENGTH and not aggregation.patterns:
             raise TableError(
-                f"Column {column!r} holds a name of {len(name):,} characters; the limit is {MAX_NAME_LENGTH}."
+                "Column {column!r} holds a name of {count:,} characters; the limit is {limit}.",
+                column=column,
+                count=len(name),
+                limit=MAX_NAME_LENGTH,
             )
         if any(ord(character) < 32 for character in name):
             raise TableError(
-                f"Column {column!r} holds {name!r}, with a line break or a control character in it. Mend that value."
+                "Column {column!r} holds {name!r}, with a line break or a control character in it. Mend that value.",
+                column=column,
+                name=name,
             )
     return _spellings(values, column, "group")

@@ -23,15 +23,22 @@ class Sheet:
         try:
             book = optional_module("openpyxl", "files").load_workbook(file, read_only=True, data_only=True)
         except (zipfile.BadZipFile, KeyError, SyntaxError, OSError) as error:
-            raise TableError(f"{path.name} is not a readable .xlsx workbook ({error}). Save it again.") from None
+            raise TableError(
+                "{file} is not a readable .xlsx workbook ({cause}). Save it again.", file=path.name, cause=error
+            ) from None
         sheets = [one for one in book.worksheets if name is None or folded(one.title) == folded(name)]
         if not sheets:
-            raise TableError(f"There is no sheet {name!r}. The sheets are: {', '.join(map(repr, book.sheetnames))}.")
+            raise TableError(
+                "There is no sheet {name!r}. The sheets are: {sheets}.",
+                name=name,
+                sheets=", ".join(map(repr, book.sheetnames)),
+            )
         matches = [_matches(one, wanted, no_header) for one in sheets]
         best = [one for one, count in zip(sheets, matches, strict=True) if count == max(matches)]
         if len(best) > 1 and max(matches) == len(wanted):
             raise TableError(
-                f"Sheets {' and '.join(repr(one.title) for one in best)} all have the columns. Choose with --sheet."
+                "Sheets {sheets} all have the columns. Choose with `sheet`.",
+                sheets=" and ".join(repr(one.title) for one in best),
             )
         self._sheet, self._wanted = best[0], wanted
         self._never_calculated = any(
@@ -83,7 +90,7 @@ class Sheet:
 
 
 def _unsaved(what: str) -> TableError:
-    return TableError(f"{what} with no saved value. Open the workbook in a spreadsheet program and save it.")
+    return TableError("{what} with no saved value. Open the workbook in a spreadsheet program and save it.", what=what)
 
 
 def _text(cell: Any, numeric: bool) -> str:

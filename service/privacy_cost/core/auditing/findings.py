@@ -209,7 +209,10 @@ def audit_tally(
 def included_groups(weighted: Weighted, level: Level, exclude: Collection[str], below: float) -> Array:
     if strange := [name for name in exclude if name not in weighted.groups]:
         raise InputError(
-            "unknown_excluded", f"'{strange[0]}' is not a group. The groups are {listing(weighted.groups, 10)}."
+            "unknown_excluded",
+            "'{group}' is not a group. The groups are {names}.",
+            group=strange[0],
+            names=listing(weighted.groups, 10),
         )
     included = np.array([name not in exclude for name in weighted.groups])
     return included & ~surely_below(weighted, level, below) if below else included

@@ -76,8 +76,10 @@ class Monitor:
         if len(self.periods) > self.horizon:
             raise InputError(
                 "beyond_horizon",
-                f"There are {len(self.periods):,} periods, and the chance of a false alarm was shared over"
-                f" {self.horizon:,}. Start a new monitor from a later period, or one with a larger `horizon`.",
+                "There are {count:,} periods, and the chance of a false alarm was shared over {horizon:,}. Start a new"
+                " monitor from a later period, or one with a larger `horizon`.",
+                count=len(self.periods),
+                horizon=self.horizon,
             )
 
     @cached_property
@@ -103,8 +105,11 @@ class Monitor:
         """Looks at which there is nothing to compare yet are in none."""
         starts = [0, *np.flatnonzero(np.diff(self._seen, axis=0).any(axis=1)) + 1, len(self.periods)]
         if len(starts) > _MOST_ERAS + 1:
-            message = f"New groups appear in over {_MOST_ERAS} periods. List them all in the mechanism's `groups`."
-            raise InputError("limit_exceeded", message)
+            raise InputError(
+                "limit_exceeded",
+                "New groups appear in over {most_eras} periods. List them all in the mechanism's `groups`.",
+                most_eras=_MOST_ERAS,
+            )
         spans = (np.arange(*span) for span in pairwise(starts))
         return [
             self._era(looks)

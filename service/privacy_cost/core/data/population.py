@@ -61,7 +61,7 @@ class Population:
             response_rates = _per_group(response_rates, shares)
             check_response_rates(response_rates)
         if names is not None and len(names) != shares.shape[-1]:
-            raise InputError("size_mismatch", f"Expected {shares.shape[-1]} names, one for each share.")
+            raise InputError("size_mismatch", "Expected {count} names, one for each share.", count=shares.shape[-1])
         vars(self).update(
             shares=shares / total(shares),
             variances=variances,
@@ -148,8 +148,9 @@ def check_response_rates(rates: Array) -> None:
 
 def check_reference(reference: Reference, group_count: int) -> None:
     if reference != "overall" and reference not in range(group_count):
-        message = f"The reference must be 'overall' or an index from 0 to {group_count - 1}."
-        raise InputError("unknown_reference", message)
+        raise InputError(
+            "unknown_reference", "The reference must be 'overall' or an index from 0 to {last}.", last=group_count - 1
+        )
 
 
 def compared_groups(group_count: int, reference: Reference) -> Array:
@@ -159,7 +160,9 @@ def compared_groups(group_count: int, reference: Reference) -> Array:
 
 def group_index(name: str, groups: Sequence[str]) -> int:
     if name not in groups:
-        raise InputError("unknown_group", f"'{name}' is not a group. The groups are {listing(groups, 10)}.")
+        raise InputError(
+            "unknown_group", "'{group}' is not a group. The groups are {names}.", group=name, names=listing(groups, 10)
+        )
     return groups.index(name)
 
 
@@ -174,5 +177,5 @@ def _per_group(values: ArrayLike, shares: Array) -> Array:
     if array.ndim == 0:
         return np.full(shares.shape, array)
     if array.shape[-1] != shares.shape[-1]:
-        raise InputError("size_mismatch", f"Expected {shares.shape[-1]} values, one for each share.")
+        raise InputError("size_mismatch", "Expected {count} values, one for each share.", count=shares.shape[-1])
     return array

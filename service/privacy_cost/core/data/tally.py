@@ -43,7 +43,12 @@ class Tally:
         table = np.asarray(counts, float)
         names = [rate for metric in ([metrics] if isinstance(metrics, str) else metrics) for rate in rate_names(metric)]
         if unknown := [name for name in names if name not in RATES]:
-            raise InputError("unknown_metric", f"Unknown metric '{unknown[0]}'. Choose among {', '.join(RATES)}.")
+            raise InputError(
+                "unknown_metric",
+                "Unknown metric '{metric}'. Choose among {metrics}.",
+                metric=unknown[0],
+                metrics=", ".join(RATES),
+            )
         if table.shape[-1:] != (len(CELLS),) or not (np.isfinite(table) & (table >= 0)).all():
             raise InputError("impossible_sums", "Give four counts of at least 0 for each row: tp, fp, fn and tn.")
 
@@ -66,7 +71,7 @@ class Tally:
     def labels(self, key: str) -> list[Any]:
         """The key's distinct values, in the order in which they first appear."""
         if key not in self.keys:
-            raise InputError("unknown_key", f"The tally has no `{key}`.")
+            raise InputError("unknown_key", "The tally has no `{key}`.", key=key)
         return list(dict.fromkeys(self.keys[key]))
 
     def where(self, **wanted: Hashable) -> "Tally":

@@ -22,7 +22,7 @@ def checked(sums: Moments, labels: Sequence[str | None] | None = None) -> Moment
         if broken.any():
             row = int(np.argwhere(broken)[0, -1])
             which = f"row {row}" if labels is None else f"'{labels[row] or 'no report'}'"
-            raise InputError(code, f"The sums of {which} {cause}", row=row)
+            raise InputError(code, "The sums of {which} " + cause, row=row, which=which)
     # For a 0/1 metric Σg² and Σgh are one number; rounding must not leave a negative variance between them.
     return replace(sums, gh=sums.gg) if sums.binary and not sums.clustered else sums
 

@@ -56,7 +56,7 @@ class Model:
 
 
 def _no_theorem(cause: str) -> InputError:
-    return InputError("theorem_does_not_apply", f"The theorem does not apply here: {cause}.")
+    return InputError("theorem_does_not_apply", "The theorem does not apply here: {cause}.", cause=cause)
 
 
 class TrainedGaps(NamedTuple):

@@ -26,10 +26,13 @@ class Tolerance:
 
     def check_for_rates(self) -> None:
         if self.max_gap is not None and self.max_gap >= 1:
-            message = (
-                f"Rates differ by at most 1, so every model would pass {self.max_gap:g}. Give the gap as a fraction"
+            raise InputError(
+                "impossible_gap",
+                "Rates differ by at most 1, so every model would pass {gap:g}. Give the gap as a fraction: "
+                "{fraction:g} for {gap:g} points.",
+                gap=self.max_gap,
+                fraction=self.max_gap / 100,
             )
-            raise InputError("impossible_gap", f"{message}: {self.max_gap / 100:g} for {self.max_gap:g} points.")
 
     def excesses(self, pairs: Pairs, z: float | Array) -> tuple[Array, Array]:
         """How far beyond the tolerance the nearest and the farthest point of each pair's interval are."""

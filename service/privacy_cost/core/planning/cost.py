@@ -140,8 +140,12 @@ def constant_groups(population: Population, reference: Reference) -> list[str]:
     constant = population.variances == 0
     names = [name for name, flat in zip(population.groups, constant, strict=True) if flat]
     if constant.all() or (len(names) > 1 and reference != "overall" and constant[reference]):
-        message = f"The metric does not vary within {listing(names)}, so a gap between them has no efficiency to lose."
-        raise InputError("no_variance", message + " Use data in which outcomes differ.")
+        raise InputError(
+            "no_variance",
+            "The metric does not vary within {names}, so a gap between them has no efficiency to lose. Use data in "
+            "which outcomes differ.",
+            names=listing(names),
+        )
     return names
 
 
@@ -155,8 +159,12 @@ def two_group_ratios(population: Population, reference: int) -> tuple[float, flo
 
 def _check_setting(mechanism: Mechanism, population: Population, reference: Reference) -> None:
     if mechanism.group_count != population.group_count:
-        message = f"The mechanism has {mechanism.group_count} groups and the population {population.group_count}."
-        raise InputError("size_mismatch", message)
+        raise InputError(
+            "size_mismatch",
+            "The mechanism has {count} groups and the population {population_count}.",
+            count=mechanism.group_count,
+            population_count=population.group_count,
+        )
     check_reference(reference, population.group_count)
 
 

@@ -41,11 +41,13 @@ def design(population: Populations, epsilon: float, reference: int = 0) -> Desig
     if groups > MAX_GROUPS:
         raise InputError(
             "too_many_groups",
-            f"A design weighs every subset of the groups, so it takes at most {MAX_GROUPS} groups, not "
-            f"{groups}. Merge small groups, or compare the standard mechanisms.",
+            "A design weighs every subset of the groups, so it takes at most {limit} groups, not {groups}. Merge small"
+            " groups, or compare the standard mechanisms.",
+            limit=MAX_GROUPS,
+            groups=groups,
         )
     if not epsilon >= MIN_EPSILON:
-        raise InputError("out_of_range", f"A design needs ε of at least {MIN_EPSILON:g}.")
+        raise InputError("out_of_range", "A design needs ε of at least {least:g}.", least=MIN_EPSILON)
     standard = cost(RandomizedResponse(epsilon, groups), population, reference)
     # The margin absorbs the rounding of the entries, of their rows' sums and of a reader's logarithm.
     usable = min(epsilon, _LARGEST_USEFUL_EPSILON) * (1 - 1e-14) - 1e-13

@@ -35,9 +35,11 @@ def pilot(tally: Tally, source: Reporting) -> Pilot:
     weighted = source.weigh(tally)
     sizes, exact = next(iter(weighted.values())).sizes, source.mechanism.noiseless
     if misfit := [*compress(source.groups, _anywhere(any_lack_of_fit(weighted)))]:
-        message = f"These data can't have come from this mechanism: they imply impossible counts for {listing(misfit)}."
         raise InputError(
-            "mechanism_mismatch", message + " Check its ε and its groups, and that no rows were filtered out."
+            "mechanism_mismatch",
+            "These data can't have come from this mechanism: they imply impossible counts for {names}. Check its ε and"
+            " its groups, and that no rows were filtered out.",
+            names=listing(misfit),
         )
     absent = "has no rows. Remove it, or add data." if exact else "has a recovered share that is not positive."
     _require(sizes > 1e-14 * total(np.abs(sizes)), source, "empty_group", absent)
@@ -59,8 +61,12 @@ def _population(metric: MetricName, weighted: Weighted, sizes: Array, source: Re
     _require(variances >= 0, source, "negative_variance", "has a negative recovered variance.")
     kappa = groups.pooled_rate()[..., 0]
     if (flat := ~variances.any(axis=-1)).any():
-        message = f"The metric never varies within a group (its pooled value is {kappa[flat][0]:.3g}), so there is no "
-        raise InputError("no_variance", message + "efficiency to lose. Use data in which outcomes differ.")
+        raise InputError(
+            "no_variance",
+            "The metric never varies within a group (its pooled value is {rate:.3g}), so there is no efficiency to "
+            "lose. Use data in which outcomes differ.",
+            rate=kappa[flat][0],
+        )
     # Each metric has weights of its own, and so a count of its own to go with them.
     mean_h = groups.h / sizes
     return Population(
@@ -79,7 +85,14 @@ def _population(metric: MetricName, weighted: Weighted, sizes: Array, source: Re
 def _require(holds: Array, source: Reporting, code: str, cause: str) -> None:
     if not holds.all():
         name = source.groups[int(_anywhere(~holds).argmax())]
-        raise InputError(code, f"'{name}' {cause}{'' if source.mechanism.noiseless else _TOO_NOISY}", name=name)
+        raise InputError(
+            code,
+            "'{group}' {cause}{advice}",
+            name=name,
+            group=name,
+            cause=cause,
+            advice="" if source.mechanism.noiseless else _TOO_NOISY,
+        )
 
 
 def _anywhere(flags: Array) -> Array:

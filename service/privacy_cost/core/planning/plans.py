@@ -57,8 +57,11 @@ class Plan:
     def sample_size(self, gap: float) -> Planned[int]:
         needed = self.rows_needed(gap)
         if needed.max() >= _MOST_ROWS:
-            message = f"This plan needs {needed.max():.3g} rows, more than can be counted. Raise ε or the gap."
-            raise InputError("out_of_range", message)
+            raise InputError(
+                "out_of_range",
+                "This plan needs {rows:.3g} rows, more than can be counted. Raise ε or the gap.",
+                rows=needed.max(),
+            )
         return Planned(max(math.ceil(needed.max() * (1 + 1e-14)), 1), self.hardest(needed))
 
     def chance(self, gap: float, rows: int) -> Planned[float]:
@@ -106,8 +109,12 @@ class Plan:
         """Whether some group can't have this gap in some direction. One that none can have is an error."""
         largest = joined([side for study in self._studies for side in study.largest_gaps]) * (1 + 1e-12)
         if gap > largest.max():
-            message = f"Rates within [0, 1] that pool to this population's rate differ by at most {largest.max():.4g}."
-            raise InputError("impossible_gap", message + " Give the gap as a fraction: 0.02 for two points.")
+            raise InputError(
+                "impossible_gap",
+                "Rates within [0, 1] that pool to this population's rate differ by at most {largest:.4g}. Give the gap"
+                " as a fraction: 0.02 for two points.",
+                largest=largest.max(),
+            )
         return bool(gap > largest.min())
 
     def hardest(self, hardness: Array) -> int:

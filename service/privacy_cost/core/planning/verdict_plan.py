@@ -51,7 +51,9 @@ class VerdictPlan(Plan):
         metrics = each_metric(self.populations)
         if metrics[0].group_count > MAX_GROUPS:
             raise InputError(
-                "too_many_groups", f"A plan for a verdict weighs every pair, so it takes at most {MAX_GROUPS} groups."
+                "too_many_groups",
+                "A plan for a verdict weighs every pair, so it takes at most {limit} groups.",
+                limit=MAX_GROUPS,
             )
         if metrics[0].binary:
             self.tolerance.check_for_rates()
@@ -77,11 +79,13 @@ class VerdictPlan(Plan):
             part = population.mass[low] / population.mass.sum()
             drop /= 1 - part * (1 - gap if self.relative else 1)
         if population.binary and drop > kappa * (1 + 1e-12):
-            message = (
-                f"The rate is {kappa:.4g}, so no group's can be lower by {drop:.4g}. Give the gap as a fraction: 0.02"
-                " for two points."
+            raise InputError(
+                "impossible_gap",
+                "The rate is {rate:.4g}, so no group's can be lower by {drop:.4g}. Give the gap as a fraction: 0.02 "
+                "for two points.",
+                rate=kappa,
+                drop=drop,
             )
-            raise InputError("impossible_gap", message)
         return np.asarray(
             kappa - min(drop, kappa if population.binary else np.inf) * identity(population.group_count)[low]
         )

@@ -32,7 +32,7 @@ class Asking:
 
     def __post_init__(self) -> None:
         if self.mechanism.group_count > MAX_GROUPS:
-            raise InputError("too_many_groups", f"A plan of whom to ask takes at most {MAX_GROUPS} groups.")
+            raise InputError("too_many_groups", "A plan of whom to ask takes at most {limit} groups.", limit=MAX_GROUPS)
         if not self.counts[:2].sum(axis=1).all():
             raise InputError(
                 "no_variance", "The metric needs both events and non-events, or there is no gap to measure."
@@ -54,7 +54,9 @@ class Asking:
         """[outcome, cell]. They add up to the budget over all people, and none is above 1."""
         if not 0 < budget <= self.eligible:
             raise InputError(
-                "out_of_range", f"The budget must be at most the {self.eligible:,.0f} people whom the metric counts."
+                "out_of_range",
+                "The budget must be at most the {eligible:,.0f} people whom the metric counts.",
+                eligible=self.eligible,
             )
         counts, ideal = self.counts[:2], np.sqrt(self._variances[0].sum(axis=-1))
         wanted = safeguards.with_uniform_part(
@@ -78,11 +80,12 @@ class Asking:
             return np.array([self._planned_variances(budget).max() <= allowed for budget in budgets.tolist()])
 
         if not enough(np.array([self.eligible])).item():
-            message = (
-                f"Asking all {self.eligible:,.0f} people would not reach this goal, which takes {uniform_people:,.0f}"
-                " rows."
+            raise InputError(
+                "out_of_range",
+                "Asking all {eligible:,.0f} people would not reach this goal, which takes {uniform_people:,.0f} rows.",
+                eligible=self.eligible,
+                uniform_people=uniform_people,
             )
-            raise InputError("out_of_range", message)
         budget = threshold(enough, np.array(0.0), np.array(self.eligible), points=2, precision=1e-9)
         return int(np.minimum(np.ceil(budget), self.eligible))
 

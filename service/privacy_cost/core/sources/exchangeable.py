@@ -66,7 +66,7 @@ class Exchangeable(Mechanism):
             object.__setattr__(self, "epsilon", read_only(epsilon) if epsilon.ndim else float(epsilon))
             least = epsilon.min()
         if not least >= MIN_EPSILON:
-            raise InputError("no_information", f"ε must be at least {MIN_EPSILON:g}.")
+            raise InputError("no_information", "ε must be at least {least:g}.", least=MIN_EPSILON)
 
     @abstractmethod
     def chances(self) -> Chances: ...

@@ -23,14 +23,25 @@ def new_names(
     for name, members in (unions or {}).items():
         for member in members:
             if member not in known:
-                raise InputError("unknown_member", f"'{member}' is not a group. The groups are {listing(known, 10)}.")
+                raise InputError(
+                    "unknown_member",
+                    "'{member}' is not a group. The groups are {names}.",
+                    member=member,
+                    names=listing(known, 10),
+                )
             if renamed.setdefault(member, name) != name:
                 raise InputError(
-                    "unknown_member", f"'{member}' can't be part of both '{renamed[member]}' and '{name}'."
+                    "unknown_member",
+                    "'{member}' can't be part of both '{earlier}' and '{group}'.",
+                    member=member,
+                    earlier=renamed[member],
+                    group=name,
                 )
     if taken := [name for name in unions or {} if name in known and name not in renamed]:
         raise InputError(
-            "unknown_member", f"'{taken[0]}' is a group already. List it among the members, or use another name."
+            "unknown_member",
+            "'{group}' is a group already. List it among the members, or use another name.",
+            group=taken[0],
         )
     names = [renamed.get(name, name) for name in names]
     if len(set(names)) < 2:
@@ -42,12 +53,15 @@ def _attributes_of(groups: Sequence[str], attributes: Sequence[int]) -> list[str
     values = [name.split(NAME_SEPARATOR) for name in groups]
     width = len(values[0])
     if width < 2 or any(len(parts) != width for parts in values):
-        message = (
-            f"The groups are not an intersection: each needs the same number of values, joined by '{NAME_SEPARATOR}'."
+        raise InputError(
+            "unknown_attribute",
+            "The groups are not an intersection: each needs the same number of values, joined by '{separator}'.",
+            separator=NAME_SEPARATOR,
         )
-        raise InputError("unknown_attribute", message)
     if not 0 < len(attributes) == len(set(attributes).intersection(range(width))):
-        raise InputError("unknown_attribute", f"Give each attribute once, by its position from 0 to {width - 1}.")
+        raise InputError(
+            "unknown_attribute", "Give each attribute once, by its position from 0 to {last}.", last=width - 1
+        )
     return [NAME_SEPARATOR.join(parts[at] for at in attributes) for parts in values]
 
 

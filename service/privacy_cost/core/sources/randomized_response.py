@@ -75,5 +75,5 @@ def shows_every_report(epsilon: float, seen: int, people: float) -> bool:
 def _epsilon_from(signal: float, rule: str) -> float:
     """ε from e^ε − 1."""
     if not signal > 2 * MIN_EPSILON:
-        raise InputError("no_information", f"{rule}; at that value a report says nothing of the group.")
+        raise InputError("no_information", "{rule}; at that value a report says nothing of the group.", rule=rule)
     return math.log1p(signal)

@@ -31,12 +31,16 @@ class Reporting:
     def __post_init__(self) -> None:
         size, reports = self.mechanism.group_count, self.reports or self.groups
         if not len(self.groups) == len(set(self.groups)) == size:
-            raise InputError("size_mismatch", f"The mechanism needs {size} distinct groups.")
+            raise InputError("size_mismatch", "The mechanism needs {size} distinct groups.", size=size)
         if not len(reports) == len(set(reports)) == self.mechanism.report_count:
-            raise InputError("size_mismatch", f"The mechanism has {self.mechanism.report_count} reports; name each.")
+            raise InputError(
+                "size_mismatch",
+                "The mechanism has {report_count} reports; name each.",
+                report_count=self.mechanism.report_count,
+            )
         if self.response_rates is not None:
             if len(self.response_rates) != size:
-                raise InputError("size_mismatch", f"Give a response rate for each of the {size} groups.")
+                raise InputError("size_mismatch", "Give a response rate for each of the {size} groups.", size=size)
             check_response_rates(np.array(self.response_rates))
 
     def in_order(self, groups: Sequence[str]) -> Self:
@@ -55,9 +59,14 @@ class Reporting:
         reports = given if self.mechanism.set_valued else self.reports or self.groups
         known = {*reports, None}
         if strange := [report for report in given if report not in known]:
-            message = f"'{strange[0]}' is not among the mechanism's reports, which are {listing(reports, 10)}. "
-            message += "Mend the name, or make it null if it stands for no answer."
-            raise InputError("unknown_group", message, name=strange[0])
+            raise InputError(
+                "unknown_group",
+                "'{report}' is not among the mechanism's reports, which are {reports}. Mend the name, or make it null "
+                "if it stands for no answer.",
+                name=strange[0],
+                report=strange[0],
+                reports=listing(reports, 10),
+            )
         return [report for report in reports if report is not None] + [None] * (None in given)
 
     def weigh(self, tally: Tally) -> dict[MetricName, Weighted]:
@@ -92,8 +101,12 @@ class Reporting:
         size = len(self.groups)
         for pattern in reports:
             if len(pattern) != size or pattern.strip("01"):
-                message = f"Must have {size} digits, one for each group. Check that no leading 0 was lost."
-                raise InputError("bad_pattern", message, name=pattern)
+                raise InputError(
+                    "bad_pattern",
+                    "Must have {size} digits, one for each group. Check that no leading 0 was lost.",
+                    name=pattern,
+                    size=size,
+                )
         patterns: Array = np.frombuffer("".join(reports).encode(), np.uint8).reshape(-1, size) == ord("1")
         return patterns
 

@@ -29,11 +29,14 @@ def privatize(
     """
     index = {group: position for position, group in enumerate(groups)}
     if not len(groups) == len(index) == mechanism.group_count:
-        raise InputError("size_mismatch", f"The mechanism needs {mechanism.group_count} distinct groups.")
+        raise InputError("size_mismatch", "The mechanism needs {count} distinct groups.", count=mechanism.group_count)
     labels = groups if reports is None else reports
     if len(labels) != mechanism.report_count:
-        message = f"The mechanism has {mechanism.report_count} reports; name each in `reports`."
-        raise InputError("size_mismatch", message)
+        raise InputError(
+            "size_mismatch",
+            "The mechanism has {report_count} reports; name each in `reports`.",
+            report_count=mechanism.report_count,
+        )
     if np.ndim(mechanism.epsilon):
         raise InputError("size_mismatch", "People are privatized at one ε, and this mechanism holds several.")
     codes = np.array([_code(value, index) for value in values], int)
@@ -58,7 +61,7 @@ def _code(value: Hashable, index: dict[Hashable, int]) -> int:
         return index[value]
     if _is_missing(value) or (isinstance(value, tuple) and any(map(_is_missing, value))):
         return -1
-    raise InputError("unknown_group", f"{value!r} is not in `groups`. Add it, or use None for no answer.")
+    raise InputError("unknown_group", "{value!r} is not in `groups`. Add it, or use None for no answer.", value=value)
 
 
 def _is_missing(value: object) -> bool:

@@ -25,8 +25,9 @@ class SubsetSelection(Exchangeable):
         if sizes.max() >= self.group_count:
             raise InputError(
                 "no_information",
-                f"With {self.group_count} groups the subset size must be at most {self.group_count - 1}; "
-                "a report of all says nothing.",
+                "With {group_count} groups the subset size must be at most {largest}; a report of all says nothing.",
+                group_count=self.group_count,
+                largest=self.group_count - 1,
             )
 
     def chances(self) -> Chances:

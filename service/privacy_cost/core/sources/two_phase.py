@@ -38,10 +38,14 @@ class TwoPhase(Reporting):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.answering not in _FITS:
-            raise InputError("unknown_value", f"`answering` is one of {listing([*_FITS])}.")
+            raise InputError("unknown_value", "`answering` is one of {names}.", names=listing([*_FITS]))
         if self.proxy_groups and (absent := [group for group in self.groups if group not in self.proxy_groups]):
-            message = f"The proxy has no column for {listing(absent)}; it has {listing(self.proxy_groups, 10)}."
-            raise InputError("unknown_proxy_group", message + " Call its groups as the answers do.")
+            raise InputError(
+                "unknown_proxy_group",
+                "The proxy has no column for {names}; it has {columns}. Call its groups as the answers do.",
+                names=listing(absent),
+                columns=listing(self.proxy_groups, 10),
+            )
         if self.answering == "by_group_and_outcome" and not self.proxy_groups:
             raise InputError(
                 "proxy_required", "Only a proxy can tell who the silent are. Without one, use `max_response_ratio`."
@@ -78,7 +82,9 @@ class TwoPhase(Reporting):
         chances = np.array(tally.keys.get("ask_chance", [1.0] * len(tally.counts)), float)
         if (wrong := ~((chances >= 0) & (chances <= 1))).any():
             raise InputError(
-                "out_of_range", "Give every row an `ask_chance` from 0 to 1, or none.", row=int(wrong.argmax())
+                "out_of_range",
+                "Give every row a chance of being asked from 0 to 1, or give none.",
+                row=int(wrong.argmax()),
             )
         return chances
 
@@ -95,8 +101,8 @@ class TwoPhase(Reporting):
             and (counts @ (reach - 1) > 5 * np.sqrt(counts @ (reach * (reach - 1))) + 1e-6).any()
         ):
             message = (
-                "By their `ask_chance`, the answers stand for more people than there are. Keep the rows of those who"
-                " were not asked."
+                "By their chances of being asked, the answers stand for more people than there are. Keep the rows of"
+                " those who were not asked."
             )
             raise InputError("unasked_missing", message)
         fits = []
@@ -176,12 +182,18 @@ def proxy_features(tally: Tally, width: int) -> Array:
     """Each row's probabilities, rescaled to add up to 1, and then whether it has none."""
     proxies, nothing = tally.keys.get("proxy") or [None] * len(tally.counts), (0.0,) * width
     if (wrong := next((row for row, one in enumerate(proxies) if one and len(one) != width), None)) is not None:
-        raise InputError("size_mismatch", f"Give {width} probabilities, one for each of `proxy_groups`.", row=wrong)
+        raise InputError(
+            "size_mismatch", "Give {width} probabilities, one for each of `proxy_groups`.", row=wrong, width=width
+        )
     chances = np.array([one or nothing for one in proxies], float).reshape(len(proxies), width)
     whole, given = chances.sum(axis=1), np.array([bool(one) for one in proxies])
     if (wrong_sum := given & ~((np.abs(whole - 1) <= proxy_rounding(width)) & (chances >= 0).all(axis=1))).any():
-        message = f"The proxy's probabilities add up to {whole[wrong_sum][0]:.4g}, not 1. Give every group's, or none."
-        raise InputError("not_a_distribution", message, row=int(wrong_sum.argmax()))
+        raise InputError(
+            "not_a_distribution",
+            "The proxy's probabilities add up to {total:.4g}, not 1. Give every group's, or none.",
+            row=int(wrong_sum.argmax()),
+            total=whole[wrong_sum][0],
+        )
     return np.column_stack([divide(chances, whole[:, None], 0.0), ~given])
 
 

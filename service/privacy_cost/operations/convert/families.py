@@ -17,7 +17,13 @@ from .people import People
 def read_family(family: wire.Family, people: People) -> Family:
     for field, owner in (("variant", "unary_encoding"), ("subset_size", "subset_selection")):
         if getattr(family, field) is not None and family.type != owner:
-            raise Refusal(f"/family/{field}", "unknown_field", f"`{field}` is only for `{owner}`. Remove it.")
+            raise Refusal(
+                f"/family/{field}",
+                "unknown_field",
+                "`{option}` is only for `{owner}`. Remove it.",
+                option=field,
+                owner=owner,
+            )
     size = len(people.names)
     if family.type == "randomized_response":
         return partial(core.RandomizedResponse, group_count=size)

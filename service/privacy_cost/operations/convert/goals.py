@@ -32,7 +32,8 @@ def read_aim(goal: Goal, people: People, mechanism: core.Mechanism) -> Aim:
                 raise Refusal(
                     f"/{field}",
                     "conflicting_fields",
-                    f"`{field}` is for the `objective` verdict. Set that, or remove it.",
+                    "`{option}` is for the `objective` verdict. Set that, or remove it.",
+                    option=field,
                 )
         return Aim(
             core.Plan(mechanism, people.populations, people.against, goal.objective or "detect_gap", **options),

@@ -60,8 +60,12 @@ def domain_of(mechanism: wire.Mechanism, limits: Limits, pointer: str = "/mechan
     check_group_count(math.prod(map(len, domains)), limits, "/mechanism/attributes")
     names = _combinations(domains)
     if len(set(names)) < len(names):
-        message = f"Two combinations get the same name when joined by '{NAME_SEPARATOR}'. Rename a group."
-        raise Refusal("/mechanism/attributes", "duplicate_group", message)
+        raise Refusal(
+            "/mechanism/attributes",
+            "duplicate_group",
+            "Two combinations get the same name when joined by '{separator}'. Rename a group.",
+            separator=NAME_SEPARATOR,
+        )
     return names
 
 
@@ -128,18 +132,30 @@ def _matrix(mechanism: wire.TransitionMatrix, place: Place) -> core.Mechanism:
     entries = len(reports) * len(groups)
     check_limit(entries, limits.max_matrix_cells, f"{pointer}/matrix", "The number of entries", "Use fewer reports.")
     if len(mechanism.matrix) != len(groups):
-        message = f"Give a row for each of the {len(groups)} groups; there are {len(mechanism.matrix)}."
-        raise Refusal(f"{pointer}/matrix", "size_mismatch", message)
+        raise Refusal(
+            f"{pointer}/matrix",
+            "size_mismatch",
+            "Give a row for each of the {count} groups; there are {rows}.",
+            count=len(groups),
+            rows=len(mechanism.matrix),
+        )
     for index, row in enumerate(mechanism.matrix):
         if len(row) != len(reports):
-            message = f"Give {len(reports)} entries, one for each report, or name all {len(row)} in `reports`."
-            raise Refusal(f"{pointer}/matrix/{index}", "size_mismatch", message)
+            raise Refusal(
+                f"{pointer}/matrix/{index}",
+                "size_mismatch",
+                "Give {count} entries, one for each report, or name all {length} in `reports`.",
+                count=len(reports),
+                length=len(row),
+            )
         if abs(sum(row) - 1) > ROW_SUM_TOLERANCE:
             raise Refusal(
                 f"{pointer}/matrix/{index}",
                 "not_a_distribution",
-                f"The row of '{groups[index]}' sums to {sum(row):.8g}, not 1. Each row holds one true group's "
-                "chances of every report; if the columns sum to 1, transpose the matrix.",
+                "The row of '{name}' sums to {total:.8g}, not 1. Each row holds one true group's chances of every "
+                "report; if the columns sum to 1, transpose the matrix.",
+                name=groups[index],
+                total=sum(row),
             )
     position = {name: index for index, name in enumerate(reports)}
     with error_location(f"{pointer}/matrix"):

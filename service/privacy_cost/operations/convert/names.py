@@ -41,14 +41,18 @@ def check_distinct(
     for index, (name, key) in enumerate(zip(names, keys, strict=True)):
         if key in seen:
             shown = "The row with no report" if name is None else f"'{name}'"
-            message = f"{shown} appears twice. Keep one entry for it; sums can be added together."
-            raise Refusal(f"{pointer}/{index}{suffix}", "duplicate_group", message)
+            raise Refusal(
+                f"{pointer}/{index}{suffix}",
+                "duplicate_group",
+                "{shown} appears twice. Keep one entry for it; sums can be added together.",
+                shown=shown,
+            )
         seen.add(key)
 
 
 def check_group_count(count: int, limits: Limits, pointer: str) -> None:
     if count < 2:
-        raise Refusal(pointer, "too_few_groups", f"A gap needs at least two groups, and there is {count}.")
+        raise Refusal(pointer, "too_few_groups", "A gap needs at least two groups, and there is {count}.", count=count)
     check_limit(count, limits.max_groups, pointer, "The number of groups", "Collect with fewer.")
 
 
@@ -62,11 +66,20 @@ def ordered_response_rates(rates: dict[str, float] | None, names: Sequence[str])
         return None
     for name in rates:
         if name not in names:
-            message = f"'{name[:MAX_NAME_LENGTH]}' is not a group. The groups are {listing(names, 10)}."
-            raise Refusal("/response_rates" + pointer_token(name), "unknown_group", message)
+            raise Refusal(
+                "/response_rates" + pointer_token(name),
+                "unknown_group",
+                "'{name}' is not a group. The groups are {names}.",
+                name=name[:MAX_NAME_LENGTH],
+                names=listing(names, 10),
+            )
     if absent := [name for name in names if name not in rates]:
-        message = f"Give a response rate for every group or for none; add {listing(absent)}."
-        raise Refusal("/response_rates", "missing_group", message)
+        raise Refusal(
+            "/response_rates",
+            "missing_group",
+            "Give a response rate for every group or for none; add {names}.",
+            names=listing(absent),
+        )
     return [rates[name] for name in names]
 
 

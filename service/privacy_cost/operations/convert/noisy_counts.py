@@ -15,12 +15,18 @@ from .names import row_pointer
 def noisy_tally(population: NoisyPopulation, keys: dict[str, list[Any]]) -> core.Tally:
     metrics = rate_names(population.metric) if population.metric else (None,)
     if len(metrics) > 1:
-        message = f"Noisy counts are of one rate. Audit {' and '.join(map(str, metrics))} one at a time."
-        raise Refusal("/population/metric", "conflicting_fields", message)
+        raise Refusal(
+            "/population/metric",
+            "conflicting_fields",
+            "Noisy counts are of one rate. Audit {metrics} one at a time.",
+            metrics=" and ".join(map(str, metrics)),
+        )
     for index, name in enumerate(keys["report"]):
         # With noise, a total is no longer the sum of the other rows, so only its name shows it.
         if name and named_like_a_total(name) and "other" not in name.casefold():
-            raise Refusal(row_pointer(index), "total_row", f"'{name}' looks like a total. Remove it, or rename it.")
+            raise Refusal(
+                row_pointer(index), "total_row", "'{name}' looks like a total. Remove it, or rename it.", name=name
+            )
     events, others = zip(*((row.events, row.others) for row in population.groups), strict=True)
     with error_location("/population/noise_deviation"):
         return core.Tally(
@@ -34,5 +40,11 @@ def check_whole_grid(tally: core.Tally) -> None:
         given = set(zip(tally.keys[key], tally.keys["report"], strict=True))
         for part, name in product(tally.labels(key), filter(None, tally.labels("report"))):
             if (part, name) not in given:
-                message = f"The {key} '{part}' has no row for '{name}'. Every group needs its noisy counts in each."
-                raise Refusal("/population/groups", "missing_group", message)
+                raise Refusal(
+                    "/population/groups",
+                    "missing_group",
+                    "The {key} '{part}' has no row for '{name}'. Every group needs its noisy counts in each.",
+                    key=key,
+                    part=part,
+                    name=name,
+                )

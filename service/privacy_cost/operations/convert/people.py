@@ -88,8 +88,8 @@ def read_people(request: common.People, limits: Limits, piloted: Piloted | None 
         raise Refusal(
             "/population/keyed_by",
             "reported_data",
-            "This route varies the mechanism, so it cannot take data that one has already privatized. Send "
-            "them to /v1/cost with their mechanism, and send its answer's `population` here.",
+            "This route varies the mechanism, so it cannot take data that one has already privatized. Send them to "
+            "`/v1/cost` with their mechanism, and send its answer's `population` here.",
         )
     return _aggregated(request, population, piloted or _piloted(population, *read_complete(population, limits)))
 
@@ -111,23 +111,29 @@ def _described(request: common.People, population: StatisticsPopulation | RatesP
     check_distinct(names, "/population/groups", "/name")
     shares, mean_h = [row.share for row in rows], [row.mean_h or 1.0 for row in rows]
     if (excess := abs((whole := sum(shares)) - 1)) > _SHARE_TOLERANCE + 1e-12:
-        message = f"The shares sum to {whole:.6g}. Give fractions that sum to 1, within {_SHARE_TOLERANCE}."
-        raise Refusal("/population/groups", "shares_sum", message)
+        raise Refusal(
+            "/population/groups",
+            "shares_sum",
+            "The shares sum to {total:.6g}. Give fractions that sum to 1, within {share_tolerance}.",
+            total=whole,
+            share_tolerance=_SHARE_TOLERANCE,
+        )
     answering = ordered_response_rates(request.response_rates, names)
     if population.type == "statistics":
         one = core.Population(shares, [row.variance for row in population.groups], mean_h, answering, names=names)
     else:
         one = core.Population.from_rate(shares, population.rate, mean_h, answering, names=names)
-    return _people(request, [one], names, 0, None, [notice("shares_rescaled", whole=whole)] if excess > 1e-6 else [])
+    return _people(request, [one], names, 0, None, [notice("shares_rescaled", total=whole)] if excess > 1e-6 else [])
 
 
 def _piloted(population: ExactPopulation, tally: core.Tally, source: core.Reporting) -> Piloted:
     if "ask_chance" in tally.keys:
-        message = (
-            "This route is about asking everyone alike, and these people were not. Use /v1/audit or"
-            " /v1/plan/whom-to-ask."
+        raise Refusal(
+            "/population/groups/0/ask_chance",
+            "not_with_proxies",
+            "This route is about asking everyone alike, and these people were not. Use `/v1/audit` or "
+            "`/v1/plan/whom-to-ask`.",
         )
-        raise Refusal("/population/groups/0/ask_chance", "not_with_proxies", message)
     with row_error_location(population, tally.keys["report"]):
         return Piloted(tally, source, core.pilot(tally, source))
 
@@ -164,8 +170,12 @@ def _people(
     for one in populations:
         if min(one.variances.tolist()) < _SMALLEST_VARIANCE:
             if tiny := [name for name, v in zip(names, one.variances, strict=True) if 0 < v < _SMALLEST_VARIANCE]:
-                message = f"The variance of '{tiny[0]}' is too small to compute with. Rescale the metric."
-                raise Refusal("/population/groups", "out_of_range", message)
+                raise Refusal(
+                    "/population/groups",
+                    "out_of_range",
+                    "The variance of '{name}' is too small to compute with. Rescale the metric.",
+                    name=tiny[0],
+                )
             with error_location("/population/groups"):
                 warnings.append(notice("zero_variance.plan", names=listing(constant_groups(one, against))))
     return People(populations, names, reference, against, rows, warnings)
@@ -175,12 +185,18 @@ def _check_same_groups(domain: Sequence[str], names: Sequence[str]) -> None:
     known = set(domain)
     for index, name in enumerate(names):
         if name not in known:
-            message = f"'{name}' is not among the mechanism's groups, which are {listing(domain, 10)}."
-            raise Refusal(f"/population/groups/{index}", "unknown_group", message)
+            raise Refusal(
+                f"/population/groups/{index}",
+                "unknown_group",
+                "'{name}' is not among the mechanism's groups, which are {names}.",
+                name=name,
+                names=listing(domain, 10),
+            )
     if len(domain) > len(names):
         raise Refusal(
             "/population/groups",
             "missing_group",
-            f"The mechanism also has {listing(sorted(known.difference(names)))}, where the population has nobody, "
-            "so no gap can be measured. Add the group's share, or remove it from the mechanism.",
+            "The mechanism also has {names}, where the population has nobody, so no gap can be measured. Add the "
+            "group's share, or remove it from the mechanism.",
+            names=listing(sorted(known.difference(names))),
         )

@@ -20,7 +20,7 @@ def period_keys(population: CountedPopulation) -> dict[str, list[Any]]:
         return {}
     for period in distinct:
         if period is None:
-            code, message = "missing_field", "Other rows have a `period`, so this one needs one too."
+            code, message = "missing_field", "Other rows have a period, so this one needs one too."
         elif isinstance(period, str) and not _is_date(period):
             code, message = "bad_period", "Must be a date written as 2026-01-31, or a whole number."
         elif type(period) is not type(periods[0]):

@@ -16,7 +16,7 @@ def proxy_keys(population: CountedPopulation) -> dict[str, list[Any]]:
     rows, keys = population.groups, dict[str, list[Any]]()
     proxies = [tuple(row.proxy) if row.proxy else None for row in rows]
     if any(proxies) != bool(population.proxy_groups):
-        message = "`proxy_groups` names the chances in the rows' `proxy`. Give both, or neither."
+        message = "`proxy_groups` names the chances in the rows' proxy. Give both, or neither."
         raise Refusal("/population/proxy_groups", "missing_field", message)
     if population.proxy_groups:
         check_distinct(population.proxy_groups, "/population/proxy_groups")
@@ -24,7 +24,7 @@ def proxy_keys(population: CountedPopulation) -> dict[str, list[Any]]:
     chances = [row.ask_chance for row in rows]
     if set(chances) != {None}:
         if None in chances:
-            message = "Other rows have an `ask_chance`, so this one needs one too, whether or not anyone was asked."
+            message = "Other rows have a chance of being asked, so this one needs one too, even if nobody was."
             raise Refusal(f"{row_pointer(chances.index(None))}/ask_chance", "missing_field", message)
         keys["ask_chance"] = chances
     return keys
@@ -36,8 +36,12 @@ def with_answering(request: AuditRequest, tally: core.Tally, source: core.Report
     if answering == "by_group" and not proxy_groups and "ask_chance" not in tally.keys:
         return source
     if source.response_rates is not None and answering != "by_group":
-        message = f"Under `answering` {answering}, who answers is read from the data. Remove this field."
-        raise Refusal("/response_rates", "conflicting_fields", message)
+        raise Refusal(
+            "/response_rates",
+            "conflicting_fields",
+            "Under `answering` {answering}, who answers is read from the data. Remove this field.",
+            answering=answering,
+        )
     with error_location("/answering", unknown_proxy_group="/population/proxy_groups"):
         return core.TwoPhase(
             source.mechanism,

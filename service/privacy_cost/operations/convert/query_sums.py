@@ -1,6 +1,6 @@
 """What a query's sums are sums of, since a tolerance means one thing for a rate and another for a loss."""
 
-from ...count_tables import ResultError
+from ...count_tables import CountTableError
 from ...schemas.common import Notice
 from ...schemas.populations import MomentsPopulation
 from ...schemas.read import SumsOf
@@ -19,7 +19,7 @@ def kind_of(population: Json, sums_of: SumsOf | None, limits: Limits) -> tuple[J
         return fields, [notice("unused_field.sums_of")] if sums_of else []
     if sums_of is None:
         message = "These sums could be of a rate that was added up by person, or of a weighted loss. Give `sums_of`."
-        raise ResultError("missing_field", message, field="sums_of")
+        raise CountTableError("missing_field", message, field="sums_of")
     return _KINDS[sums_of], []
 
 

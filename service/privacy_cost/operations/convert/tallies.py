@@ -100,7 +100,7 @@ def row_error_location(population: CountedPopulation, reports: Sequence[str | No
             )
         else:
             pointer = row_pointer(row) + ("/pattern" if error.name and _pattern_of(population.groups[row]) else "")
-        raise Refusal(pointer, error.code, error.message) from None
+        raise Refusal(pointer, error.code, error.wording) from None
 
 
 def data_warnings(
@@ -156,7 +156,7 @@ def _keys(population: CountedPopulation, set_valued: bool, limits: Limits) -> di
         keys["score"] = [row.score for row in population.groups]
     elif any(segments := [row.segment for row in population.groups]):
         if None in segments:
-            message = "Other rows have a `segment`, so this one needs one too. Name it, such as '(blank)'."
+            message = "Other rows have a segment, so this one needs one too. Name it, such as '(blank)'."
             raise Refusal(f"{row_pointer(segments.index(None))}/segment", "missing_field", message)
         keys["segment"] = segments
     check_distinct(reports, "/population/groups", keys=list(zip(*keys.values(), strict=True)))
@@ -165,8 +165,12 @@ def _keys(population: CountedPopulation, set_valued: bool, limits: Limits) -> di
 
 def _tally(population: CountedPopulation, keys: dict[str, list[Any]], metrics: Sequence[str] | None) -> core.Tally:
     if metrics and population.type in ("moments", "noisy_counts"):
-        message = f"`{population.type}` hold one metric. Send `confusion_counts`, or audit each alone."
-        raise Refusal("/metrics", "conflicting_fields", message)
+        raise Refusal(
+            "/metrics",
+            "conflicting_fields",
+            "`{type}` hold one metric. Send `confusion_counts`, or audit each alone.",
+            type=population.type,
+        )
     if isinstance(population, NoisyPopulation):
         return noisy_tally(population, keys)
     rows: Sequence[ReportRow] = population.groups
@@ -175,9 +179,10 @@ def _tally(population: CountedPopulation, keys: dict[str, list[Any]], metrics: S
             raise Refusal(
                 f"{row_pointer(index)}/invalid_rows",
                 "invalid_rows",
-                f"The aggregation could not read {row.invalid_rows:,} rows: a label or prediction was empty or not one"
-                " of two classes, a number was missing, a weight was negative, a proxy did not add up, or a person had"
-                " two reports. Mend them, or make the query again with --positive, --threshold or --missing-outcome.",
+                "The aggregation could not read {invalid_rows:,} rows: a label or prediction was empty or not one of "
+                "two classes, a number was missing, a weight was negative, a proxy did not add up, or a person had two"
+                " reports. Mend them. Or make the query again with `positive`, `threshold` or `missing_outcome`.",
+                invalid_rows=row.invalid_rows,
             )
     if isinstance(population, ScorePopulation):
         positives, negatives = np.array([(row.positives, row.negatives) for row in population.groups], float).T

@@ -7,8 +7,9 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from ...definitions.messages import Message
 from ...schemas.fields import Request
-from ..problems import MAX_LISTED_ERRORS, Json, invalid_request, pointer_token
+from ..problems import MAX_LISTED_ERRORS, Json, Refusal, invalid_request, pointer_token
 
 _BOUNDS = {
     "greater_than": ("gt", "above"),
@@ -41,7 +42,7 @@ def validation_problem(error: ValidationError, data: object, prefix: str = "") -
     for detail in details:
         code, message = _explain(detail, hint=len(errors) < 2 and not prefix)
         pointer = _pointer(detail["loc"], data) + ("/type" if detail["type"].startswith("union_tag") else "")
-        errors.append({"pointer": prefix + pointer, "code": code, "message": message})
+        errors.append(Refusal(pointer, code, message).entry(prefix))
     return invalid_request(errors, error.error_count())
 
 
@@ -61,29 +62,33 @@ def _pointer(location: tuple[int | str, ...], node: Any) -> str:
     return pointer
 
 
-def _explain(detail: ErrorDetails, hint: bool) -> tuple[str, str]:
+def _explain(detail: ErrorDetails, hint: bool) -> tuple[str, str | Message]:
     kind, context = detail["type"], detail.get("ctx", {})
     field = str(detail["loc"][-1]) if detail["loc"] else ""
     if kind in _MESSAGES:
         return _MESSAGES[kind]
     if kind in _BOUNDS:
         key, words = _BOUNDS[kind]
-        return "out_of_range", f"Must be {words} {context[key]:.16g}."
+        return "out_of_range", Message(f"Must be {words} {{bound:.16g}}.", bound=context[key])
     if kind == "missing":
-        return "missing_field", f"Add `{field}`, which is required.{_HINTS.get(field, '')}"
+        return "missing_field", Message("Add `{option}`, which is required." + _HINTS.get(field, ""), option=field)
     if kind == "extra_forbidden":
         if field in _known_fields():
-            return "unknown_field", f"`{field}` does not belong here. Remove it."
+            return "unknown_field", Message("`{option}` does not belong here. Remove it.", option=field)
         close = get_close_matches(field[:40], _known_fields(), 1) if hint else []
-        return "unknown_field", "Unknown field. " + (f"Did you mean `{close[0]}`?" if close else "Remove it.")
+        if close:
+            return "unknown_field", Message("Unknown field. Did you mean `{option}`?", option=close[0])
+        return "unknown_field", "Unknown field. Remove it."
     if kind in ("union_tag_invalid", "literal_error"):
-        return "unknown_value", f"Must be one of {context.get('expected_tags') or context['expected']}."
+        return "unknown_value", Message(
+            "Must be one of {choices}.", choices=context.get("expected_tags") or context["expected"]
+        )
     if kind in ("too_long", "string_too_long"):
         unit = "entries" if kind == "too_long" else "characters"
-        return "limit_exceeded", f"The limit is {context['max_length']:,} {unit}."
+        return "limit_exceeded", Message("The limit is {limit:,} {unit}.", limit=context["max_length"], unit=unit)
     if kind == "too_short":
-        return "too_few", f"Needs at least {context['min_length']}, and has {context['actual_length']}."
-    return "invalid_value", detail["msg"] + "."
+        return "too_few", Message("Needs at least {min_length}, and has {actual_length}.", **context)
+    return "invalid_value", Message("{cause}.", cause=detail["msg"])
 
 
 @cache

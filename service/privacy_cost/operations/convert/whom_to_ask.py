@@ -80,7 +80,10 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
     check_limit(len(names), MAX_GROUPS, "/mechanism", "The number of groups", "Collect with fewer.")
     if proxy_groups and (absent := [name for name in names if name not in proxy_groups]):
         raise Refusal(
-            "/population/proxy_groups", "unknown_proxy_group", f"The proxy has no column for {listing(absent)}."
+            "/population/proxy_groups",
+            "unknown_proxy_group",
+            "The proxy has no column for {names}.",
+            names=listing(absent),
         )
     with row_error_location(population, tally.keys["report"]):
         by_row, features = outcome_counts(*tally.sums.values()), proxy_features(tally, len(proxy_groups))
@@ -104,7 +107,7 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
     with error_location("/population"):
         asking = core.Asking(read_mechanism(request.mechanism, Place(names, limits)), counts, chances, reference)
     warnings = [] if proxy_groups else [notice("shares_assumed")]
-    warnings += [notice("unused_field.goal", fields="`ask_chance`")] if "ask_chance" in tally.keys else []
+    warnings += [notice("unused_field.goal", option="ask_chance")] if "ask_chance" in tally.keys else []
     return Askable(asking, names, [*position], warnings)
 
 

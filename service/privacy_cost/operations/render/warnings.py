@@ -1,6 +1,8 @@
 """Every warning that an answer can carry. A key is its code, and after a dot which of that code's wordings."""
 
+from ...definitions.messages import Message
 from ...schemas.common import Notice
+from ..problems import message_fields
 
 MESSAGES = {
     "absent_report": (
@@ -9,17 +11,17 @@ MESSAGES = {
     ),
     "answering_contradicted": (
         "For {names}, the gap changes by more than chance once answering may depend on both the group and the outcome."
-        " So the assumption made here is in doubt, and with it every figure. Audit again with `answering`"
-        " by_group_and_outcome."
+        " So the assumption made here is in doubt, and with it every figure. Audit again with"
+        " `answering=by_group_and_outcome`."
     ),
     "clipped": (
-        "For {names}, the corrected {rate} fell outside [0, 1] and was moved to its edge. Noise does this to a "
-        "rate near 0 or 1; so does naming the wrong mechanism."
+        "For {names}, the corrected {rate} fell outside the possible range and was moved to its edge. Noise does this "
+        "to a rate near either end; so does naming the wrong mechanism."
     ),
     "constant_outcome.0": (
-        "The {rate} is 0 in every row, so the gaps of 0 say little of the model and no ratio is defined."
+        "The {rate} is 0 in every group, so the gaps of 0 say little of the model and no ratio is defined."
     ),
-    "constant_outcome.1": "The {rate} is 1 in every row, so the gaps of 0 say little of the model.",
+    "constant_outcome.1": "The {rate} is 100% in every group, so the gaps of 0 say little of the model.",
     "domain_from_data": (
         "The mechanism's groups were taken to be those in the data: {names}. If any reports were "
         "filtered out or relabelled, the answer is wrong. Give the domain to have that checked."
@@ -43,7 +45,7 @@ MESSAGES = {
     ),
     "missing_at_random": (
         "Declining to answer is assumed to depend on the group alone. If it also depends on the "
-        "outcome, gaps are biased; for a 0/1 metric, `max_response_ratio` bounds that."
+        "outcome, gaps are biased. For a 0/1 metric, `max_response_ratio` bounds that."
     ),
     "missing_at_random.scores": (
         "Declining to answer is assumed to depend on the group alone. If it also depends on the score or the label,"
@@ -57,34 +59,34 @@ MESSAGES = {
     "no_long_tail": "The minority's subpopulations are no rarer than the majority's, so there is no long tail.",
     "not_four_fifths": (
         "These ratios are against everyone's rate, which lies between the groups'. That is laxer than "
-        "the four-fifths rule, which compares each group with the highest rate. For that, set `compare_to` to highest."
+        "the four-fifths rule, which compares each group with the highest rate. For that, use `compare_to=highest`."
     ),
     "not_optimal": "The design is certified only to within {gap} of the optimum. Merging very small groups helps.",
     "one_sided_gap": (
         "For some groups a gap this large is impossible in one or both directions, since a rate would "
-        "leave [0, 1]. The plan covers the gaps that are possible."
+        "leave its possible range. The plan covers the gaps that are possible."
     ),
     "possible_missing_code": (
         "{names} counts as a group, but looks like a code for a missing attribute. If it is one, "
-        "give that row a null name; for a table, name it with --missing."
+        "give that row a null name. For a table, name it with `missing`."
     ),
     "possible_total": "The sums of {name} are those of all the other rows together. If that is a total, remove it.",
     "precision_loss": (
         "The values are so large beside their spread that the sums keep few digits of the variance. "
-        "Subtract a constant from g before aggregating."
+        "Subtract a constant from each value before adding them up."
     ),
     "proxy_only": (
         "Nobody's group is known, and a proxy alone settles nothing: its errors are tied to the outcome, so the usual"
         " methods can shrink, inflate or reverse a gap, and the truth need not lie between them. Ask a sample for their"
-        " group. `plan_whom_to_ask`, or `privacy-cost ask`, says whom."
+        " group. `/v1/plan/whom-to-ask` says whom."
     ),
     "rates_differ": (
         "The groups' rates clearly differ in these data, and these figures are for a fair model. Use "
-        "/v1/audit to measure the gap."
+        "`/v1/audit` to measure the gap."
     ),
     "repeated_looks": (
         "The periods were added up, and these intervals hold for one look. An audit that is repeated as data come in"
-        " will pass or fail by chance on some day. Use /v1/monitor, or `privacy-cost monitor`."
+        " will pass or fail by chance on some day. Use `/v1/monitor`."
     ),
     "response_leak": (
         "The response rates differ, so declining to answer says something about a person's group. ε does "
@@ -103,10 +105,10 @@ MESSAGES = {
         "With no proxy and no shares, the groups are taken to be equally large. The chances to ask do not depend much"
         " on that."
     ),
-    "shares_rescaled": "The shares summed to {whole:.6g} and were rescaled to 1.",
+    "shares_rescaled": "The shares summed to {total:.6g} and were rescaled to 1.",
     "similar_names": (
         "Some names differ only in letter case or spaces, and count as different groups. If they are one "
-        "group, `combine` them in an audit; add their rows together only if there was no noise."
+        "group, add their rows together, but only if there was no noise. An audit can always `combine` them."
     ),
     "skewed_loss.guarded": (
         "For {names}, a few large values may carry the mean. The intervals allow for that, and a pass needs more rows."
@@ -142,11 +144,12 @@ MESSAGES = {
     "undefined_ratio": "For {names}, the rate may be negative, so a ratio means nothing. Use `max_gap`.",
     "undetermined_rate.exact": (
         "For {names}, the data can't tell the {rate}: the group has no rows that it counts, or "
-        "too few. Collect more rows, or `combine` small groups."
+        "too few. Collect more rows. Merging small groups with `combine` helps too."
     ),
     "undetermined_rate.noisy": (
         "For {names}, the data can't tell the {rate}: the rows that it counts are absent, or "
-        "lost in the noise. Collect more rows, or `combine` small groups; never relabel their reports."
+        "lost in the noise. Collect more rows. Merging small groups with `combine` helps too, but never relabel their"
+        " reports."
     ),
     "undetermined_rate.adjusted": (
         "For {names}, the data can't tell the adjusted gap in the {rate}: too few segments "
@@ -154,19 +157,20 @@ MESSAGES = {
     ),
     "undetermined_rate.proxy": (
         "For {names}, the data can't tell the {rate}: among those who answered, the proxy does not tell the group from"
-        " the others well enough to say who the silent are. More answers, a sharper proxy or merging small groups would"
-        " help; so would a drawn sample in which all answer. Audit that with `answering` at_random."
+        " the others well enough to say who the nonrespondents are. More answers, a sharper proxy or merging small"
+        " groups would help; so would a drawn sample in which all answer. Audit that with"
+        " `answering=at_random`."
     ),
     "unreported_row_absent": (
         "There is no row for the people with no report, so everyone's rate is uncertain too. Add "
-        "that row, with a null name; its count may be zero."
+        "that row, with no name; its count may be zero."
     ),
     "unused_column": "The column {names} was not used.",
     "unused_field.central": "Noise on counts is priced only for counts or `rates`, so `sample_size` is not used.",
-    "unused_field.goal": "{fields} has no effect on this plan.",
-    "unused_field.metric": "`metrics` takes the place of the population's own `metric`, so {metric} is not judged.",
+    "unused_field.goal": "`{option}` has no effect on this plan.",
+    "unused_field.metric": "`metrics` takes the place of the population's own metric, so {metric} is not judged.",
     "unused_field.reference": "Against everyone or the highest rate, `reference` has no effect on the gaps.",
-    "unused_field.proxy": "This route does not use the proxy. /v1/audit and /v1/plan/whom-to-ask do.",
+    "unused_field.proxy": "This route does not use the proxy. `/v1/audit` and `/v1/plan/whom-to-ask` do.",
     "unused_field.seed": "With no `replicates` nothing is simulated, so `seed` is not used.",
     "unused_field.response_rates": "Data keyed by `true_group` are complete, so `response_rates` is not used.",
     "unused_field.power": "`bound_gap` uses `confidence`; `power` is not used.",
@@ -185,4 +189,4 @@ MESSAGES = {
 
 
 def notice(key: str, **facts: object) -> Notice:
-    return Notice(code=key.partition(".")[0], message=MESSAGES[key].format(**facts))
+    return Notice(**message_fields(key.partition(".")[0], Message(MESSAGES[key], **facts)))

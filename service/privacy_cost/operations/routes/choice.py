@@ -58,8 +58,12 @@ def _ranked(one: Ranked, groups: Sequence[str]) -> RankedMechanism:
 def design_mechanism(request: MechanismRequest, limits: Limits) -> DesignResult:
     people = read_people(request, limits)
     if max(map(len, people.names)) > MAX_NAME_LENGTH:
-        message = f"A matrix names its groups, so each joined name must fit in {MAX_NAME_LENGTH} characters."
-        raise Refusal("/population/groups", "limit_exceeded", message)
+        raise Refusal(
+            "/population/groups",
+            "limit_exceeded",
+            "A matrix names its groups, so each joined name must fit in {limit} characters.",
+            limit=MAX_NAME_LENGTH,
+        )
     with error_location("/population/groups", out_of_range="/epsilon"):
         best = core.design(people.populations, request.epsilon, people.reference)
     loose = [notice("not_optimal", gap=percent(best.optimality_gap))] if best.optimality_gap > _PROMISED_GAP else []
@@ -72,7 +76,7 @@ def design_mechanism(request: MechanismRequest, limits: Limits) -> DesignResult:
         ),
         warnings=people.warnings
         + loose
-        + [notice("unused_field.goal", fields="`sample_size`")] * bool(request.sample_size),
+        + [notice("unused_field.goal", option="sample_size")] * bool(request.sample_size),
         reference=people.names[people.reference],
         mechanism=TransitionMatrix(
             type="transition_matrix",

@@ -17,7 +17,7 @@ _MAX_KEPT_RESULTS = 5_000_000
 def answer(request: LongTailRequest, limits: Limits) -> LongTailResult:
     prior, epsilons = np.array(request.label_prior or [0.5, 0.5]), np.array(request.epsilons)
     if abs(prior.sum() - 1) > 1e-6:
-        raise Refusal("/label_prior", "not_a_distribution", f"The chances sum to {prior.sum():.8g}, not 1.")
+        raise Refusal("/label_prior", "not_a_distribution", "The chances sum to {total:.8g}, not 1.", total=prior.sum())
     _check_work(request, len(prior), limits)
     tail = LongTail(
         request.minority_mass,

@@ -30,15 +30,25 @@ def answer(request: MonitorRequest, limits: Limits) -> MonitorResult:
 def watched(request: MonitorRequest, limits: Limits) -> core.Monitor:
     for field, remedy in _NOT_YET.items():
         if getattr(request, field):
-            raise Refusal(f"/{field}", "conflicting_fields", f"A monitor can't take `{field}` yet. {remedy}")
+            raise Refusal(
+                f"/{field}",
+                "conflicting_fields",
+                "A monitor can't take `{option}` yet. {remedy}",
+                option=field,
+                remedy=remedy,
+            )
     if segmented := [at for at, row in enumerate(request.population.groups) if getattr(row, "segment", None)]:
-        message = f"A monitor can't take segments yet. {_NOT_YET['segments']}"
-        raise Refusal(f"/population/groups/{segmented[0]}/segment", "conflicting_fields", message)
+        raise Refusal(
+            f"/population/groups/{segmented[0]}/segment",
+            "conflicting_fields",
+            "A monitor can't take segments yet. {name}",
+            name=_NOT_YET["segments"],
+        )
     tally, source, tolerance = read = read_audit(request, limits)
     if tolerance is None:
         raise Refusal("/max_gap", "missing_field", "A monitor needs a tolerance: `max_gap` or `min_ratio`.")
     if "period" not in tally.keys:
-        raise Refusal("/population/groups/0/period", "missing_field", "Give every row its `period`.")
+        raise Refusal("/population/groups/0/period", "missing_field", "Give every row its period.")
     _check_size(read, limits)
     declared = domain_of(request.mechanism, limits)
     open_groups = request.mechanism.type == "none" and not declared

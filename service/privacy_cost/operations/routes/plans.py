@@ -151,7 +151,7 @@ def _without(people: People) -> str:
 
 
 def _unused(goal: Goal, *fields: str) -> list[Notice]:
-    return [notice("unused_field.goal", fields=f"`{field}`") for field in fields if getattr(goal, field) is not None]
+    return [notice("unused_field.goal", option=field) for field in fields if getattr(goal, field) is not None]
 
 
 def _required_rows(people: People) -> int:

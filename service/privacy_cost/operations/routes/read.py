@@ -1,6 +1,6 @@
 """A query's result as a population."""
 
-from ...count_tables import Reading, ResultError, read_result
+from ...count_tables import CountTableError, Reading, read_result
 from ...definitions.names import listing
 from ...schemas import ReadRequest, ReadResult
 from ...schemas.common import Notice
@@ -20,8 +20,8 @@ def answer(request: ReadRequest, limits: Limits) -> ReadResult:
         )
         check_limit(len(reading.lines), limits.max_report_rows, "/text", "The number of rows", "Use coarser segments.")
         kind, unused = kind_of(reading.population, request.sums_of, limits)
-    except ResultError as error:
-        raise Refusal(f"/{error.field}", error.code, str(error)) from None
+    except CountTableError as error:
+        raise Refusal(f"/{error.field}", error.code, error.wording) from None
     summary = f"The text holds {len(reading.lines):,} rows of `{reading.population['type']}`."
     return ReadResult(
         summary=summary,

@@ -22,8 +22,8 @@ _BY_NAME = ("reference", "combine", "exclude")
 
 def answer(request: ReportRequest, limits: Limits) -> bytes:
     match request.audit, request.monitor, request.scores:
-        case AuditRequest() as asked, None, None:
-            return _audit_report(request, asked, limits).encode()
+        case AuditRequest(), None, None:
+            return _audit_report(request, limits).encode()
         case None, MonitorRequest() as watching, None if not request.rules:
             with _inside("/monitor"):
                 watched = monitor.watched(watching, limits)
@@ -41,25 +41,29 @@ def _scores_report(request: ReportRequest, asked: ScoresRequest, limits: Limits)
         return scores_page(request, asked, scores.answer(asked, limits), scores.answer(drawn, limits))
 
 
-def _audit_report(request: ReportRequest, asked: AuditRequest, limits: Limits) -> str:
+def _audit_report(request: ReportRequest, limits: Limits) -> str:
+    audits = table_audits(request, limits)
     with _inside("/audit"):
-        asked = _under_rules(asked) if request.rules else asked
+        read = read_audit(audits[-1][1], limits)
+        whole, *parts = (
+            Table(names, one, audit.build_response(one, read, findings(one, read)))
+            for names, one in (audits[-1], *audits[:-1])
+        )
+    return audit_page(request, [*parts, whole], read.tolerance, next(iter(read.tally.sums.values())))
+
+
+def table_audits(request: ReportRequest, limits: Limits) -> list[tuple[list[str], AuditRequest]]:
+    """Each table's attributes and its audit: one for each attribute of an intersection, and last the one asked."""
+    assert request.audit is not None
+    with _inside("/audit"):
+        asked = _under_rules(request.audit) if request.rules else request.audit
         read = read_audit(asked, limits)
         if request.rules:
             _check_selection_rate(asked, read)
     names = _attribute_names(request, asked.mechanism, read.source.groups)
-    with _inside("/audit"):
-        shown = asked.attributes or range(len(names))
-        alone = [
-            asked.model_copy(update={"attributes": [at], **dict.fromkeys(_BY_NAME)}) for at in shown if len(shown) > 1
-        ]
-        whole, *parts = (
-            Table(
-                [names[at] for at in one.attributes or shown], one, audit.build_response(one, read, findings(one, read))
-            )
-            for one in (asked, *alone)
-        )
-    return audit_page(request, [*parts, whole], read.tolerance, next(iter(read.tally.sums.values())))
+    shown = asked.attributes or range(len(names))
+    alone = [asked.model_copy(update={"attributes": [at], **dict.fromkeys(_BY_NAME)}) for at in shown if len(shown) > 1]
+    return [([names[at] for at in one.attributes or shown], one) for one in (*alone, asked)]
 
 
 @contextmanager
@@ -67,7 +71,7 @@ def _inside(field: str) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        raise Refusal(field + refusal.pointer, refusal.code, refusal.message) from None
+        raise Refusal(field + refusal.pointer, refusal.code, refusal.wording) from None
 
 
 def _under_rules(request: AuditRequest) -> AuditRequest:
@@ -100,7 +104,12 @@ def _attribute_names(request: ReportRequest, mechanism: Mechanism, groups: Seque
     widths = {len(name.split(NAME_SEPARATOR)) for name in groups}
     width = min(widths) if len(widths) == 1 else 1
     if request.attribute_names is not None and len(request.attribute_names) != width:
-        raise Refusal("/attribute_names", "size_mismatch", f"The groups have {width} attributes. Give a name for each.")
+        raise Refusal(
+            "/attribute_names",
+            "size_mismatch",
+            "The groups have {width} attributes. Give a name for each.",
+            width=width,
+        )
     if request.attribute_names is None and mechanism.type == "product" and len(mechanism.attributes) == width:
         return [attribute.name for attribute in mechanism.attributes]
     return request.attribute_names or (["group"] if width == 1 else [f"attribute {at + 1}" for at in range(width)])

@@ -71,11 +71,13 @@ def _model(request: RiskParityRequest) -> Model:
     vectors = {field: getattr(request, field) or default for field, default in _DEFAULTS.items()}
     for field, vector in vectors.items():
         if len(vector) != len(vectors["mean_0"]):
-            message = (
-                f"Has {len(vector)} features where `mean_0` has {len(vectors['mean_0'])}. Give all four vectors one "
-                "length."
+            raise Refusal(
+                f"/{field}",
+                "size_mismatch",
+                "Has {count} features where `mean_0` has {expected}. Give all four vectors one length.",
+                count=len(vector),
+                expected=len(vectors["mean_0"]),
             )
-            raise Refusal(f"/{field}", "size_mismatch", message)
     means, coefficients = np.array(list(vectors.values())).reshape(2, 2, -1)
     return Model(request.share_0, means, coefficients, 1.0 if request.noise is None else request.noise)
 

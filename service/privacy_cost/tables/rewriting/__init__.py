@@ -30,7 +30,9 @@ def rewrite(source: Path, target: Path, job: Job) -> None:
         try:
             _copy(content, plain, job)
         except UnicodeError as error:
-            raise TableError(f"{source.name} cannot be copied in its encoding ({error}). Give --encoding.") from None
+            raise TableError(
+                "{file} cannot be copied in its encoding ({cause}). Give `encoding`.", file=source.name, cause=error
+            ) from None
     if plain != target:
         with plain.open("rb") as text, gzip.open(target, "wb", compresslevel=6) as packed:
             shutil.copyfileobj(text, packed)
@@ -54,4 +56,6 @@ def _check_name(target: Path, kind: str) -> None:
         ".bz2",
         ".xz",
     ):
-        raise TableError(f"The copy is {kind}, as the table is, so --out can't end in {suffix}.")
+        raise TableError(
+            "The copy is {kind}, as the table is, so `out` can't end in {suffix}.", kind=kind, suffix=suffix
+        )

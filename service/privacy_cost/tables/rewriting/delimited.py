@@ -46,7 +46,7 @@ def _blocks(file: TextIO, whole_rows: re.Pattern[str]) -> Iterator[str]:
         if len(rest := rest[end:]) > _LONGEST_ROW:
             break
     if rest:
-        raise TableError(f"A row that starts with {rest[:30]!r} cannot be read. Look for an unclosed quote.")
+        raise TableError("A row that starts with {rest!r} cannot be read. Look for an unclosed quote.", rest=rest[:30])
 
 
 class _Layout:
@@ -105,8 +105,10 @@ class _Layout:
             cells = [*map(_unquoted, text.rstrip("\r\n\x1a").split(self._delimiter))]
             if row[slot] is None and any(cells[min(self._positions[: len(self._job.columns)]) :]):
                 raise TableError(
-                    f"The row that starts with {text[:30]!r} does not fit the header's {len(self._titles)} cells. Put"
-                    " quotes around values that hold the delimiter."
+                    "The row that starts with {text!r} does not fit the header's {count} cells. Put quotes around "
+                    "values that hold the delimiter.",
+                    text=text[:30],
+                    count=len(self._titles),
                 )
             kept[len(fitting) // step] = kept.get(len(fitting) // step, "") + text
         pieces[:] = [*fitting, ""]
@@ -122,7 +124,9 @@ class _Layout:
             lines = [line.split(self._delimiter) for line in row.splitlines()]
             full = [[cells[at].strip(' "') for at in positions] for cells in lines if len(cells) >= len(self._titles)]
             if len(full) > 1 and sum(map(self._job.is_value, full)) > 1:
-                raise TableError(f"A quote in the row that starts with {row[:30]!r} swallows the next rows. Remove it.")
+                raise TableError(
+                    "A quote in the row that starts with {row!r} swallows the next rows. Remove it.", row=row[:30]
+                )
 
     def _written(self, value: str) -> str:
         """Quoted only by what it is, since the old cell's quotes could tell what that was."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
 
+from ...definitions.messages import Message
 from ..columns import find_columns, folded
 from ..engine import Progress
 from ..errors import TableError
@@ -43,12 +44,14 @@ class Job:
     def wanted(self) -> list[str]:
         return [*self.columns, *([] if self.person is None else [self.person])]
 
-    def positions(self, titles: Sequence[str], advice: str = "") -> list[int]:
+    def positions(self, titles: Sequence[str], advice: Message | None = None) -> list[int]:
         """Of the columns, and then of any person."""
         found = find_columns(self.wanted, titles, advice)
         for name, (first, *_) in zip(self.columns, found, strict=False):
             if sum(folded(title) == folded(titles[first]) for title in titles) > 1:
-                raise TableError(f"Two columns are called {name!r}, and the other would stay as it is. Remove one.")
+                raise TableError(
+                    "Two columns are called {name!r}, and the other would stay as it is. Remove one.", name=name
+                )
         return [first for first, *_ in found]
 
     def report(self, before: int, after: int) -> None:

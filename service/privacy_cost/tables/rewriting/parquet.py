@@ -15,7 +15,7 @@ _ROWS_AT_ONCE = 250_000
 def copy_parquet(source: Path, target: Path, job: Job) -> None:
     arrow, parquet = optional_module("pyarrow", "files"), optional_module("pyarrow.parquet", "files")
     if job.no_header:
-        raise TableError("--no-header is for text, and a Parquet file's columns have names.")
+        raise TableError("`no_header=True` is for text, and a Parquet file's columns have names.")
     try:
         with parquet.ParquetFile(source, pre_buffer=False, buffer_size=2**20) as file:
             positions, rows = job.positions(file.schema_arrow.names), 0
@@ -35,7 +35,9 @@ def copy_parquet(source: Path, target: Path, job: Job) -> None:
                     job.report(rows, rows := rows + len(batch))
                 writing.result()
     except arrow.ArrowException as error:
-        raise TableError(f"{source.name} cannot be copied: {str(error).splitlines()[0]}") from None
+        raise TableError(
+            "{file} cannot be copied: {cause}", file=source.name, cause=str(error).splitlines()[0]
+        ) from None
 
 
 def _coded(columns: list[Any]) -> Coded:

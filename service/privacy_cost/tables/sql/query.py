@@ -38,12 +38,14 @@ def aggregation_sql(aggregation: Aggregation, table: str, dialect: str = "duckdb
     """
     dialect = {"postgresql": "postgres"}.get(dialect.lower(), dialect.lower())
     if dialect not in DIALECTS:
-        raise TableError(f"Unknown dialect '{dialect}'. Choose one of {', '.join(DIALECTS)}.")
+        raise TableError(
+            "Unknown dialect '{dialect}'. Choose one of {dialects}.", dialect=dialect, dialects=", ".join(DIALECTS)
+        )
     parts = [_PLACE] if verbatim else table.split(".")
     if not all((table.strip(), *aggregation.columns, *parts)):
         raise TableError("A table's or a column's name is empty.")
     if not verbatim and re.match(r"\s*(\{\{|\(?\s*(select|with)\s)", table, re.IGNORECASE):
-        raise TableError("--table is a name. Give a subquery or a dbt ref as --from.")
+        raise TableError("`table` is a name. Give a subquery or a dbt ref as `from`.")
     if dialect == "bigquery" and re.search(r"[`.\\\n]", "".join([*aggregation.columns, *parts])):
         raise TableError("BigQuery allows no backtick, dot, backslash or line break in a name.")
     # Under a name of its own, the table can't be mistaken for a column, nor a column for one of the query's.

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from .... import core
 from ....definitions.metrics import in_words
+from ....definitions.verdicts import gravest
 from ....schemas import AuditGap, AuditRate, AuditRequest, AuditResult, ReportRequest
 from ....schemas.encoding import canonical
 from ..audit_summary import rule_in_words
@@ -13,8 +14,6 @@ from ..proxies import ASSUMPTIONS
 from .charts import Axis
 from .pages import plain_warnings, render
 from .style import Style
-
-_GRAVITY = (None, "pass", "inconclusive", "fail")
 
 
 class Table(NamedTuple):
@@ -60,7 +59,7 @@ def audit_page(
         "asked": asked,
         "result": result,
         "tables": [(table, list(_blocks(table, style))) for table in tables],
-        "verdict": max((table.result.verdict for table in tables), key=_GRAVITY.index),
+        "verdict": gravest(table.result.verdict for table in tables),
         "measure": ", ".join(metrics) or ("selection rate" if request.rules else "rate" if sums.binary else "mean"),
         "rule": tolerance and rule_in_words(tolerance, sums.binary),
         "style": style,

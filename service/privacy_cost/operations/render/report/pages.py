@@ -1,20 +1,17 @@
 """What every page shares: the templates, the date, and warnings in plain words."""
 
 import datetime
-import re
 from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from .... import __version__
-from ....schemas.common import Notice
+from ....schemas.common import Notice, wording_of
 from ....schemas.report import Heading
-from ...problems import Refusal
+from ...problems import FieldSpelling, Refusal
 
 if TYPE_CHECKING:
     from jinja2 import Environment
-
-_FOR_PROGRAMMERS = re.compile(r"`\w+`|\s--[a-z]")
 
 
 def render(template: str, heading: Heading, **facts: Any) -> str:
@@ -25,13 +22,18 @@ def render(template: str, heading: Heading, **facts: Any) -> str:
     return _environment().get_template(template).render(heading=heading, date=date, version=__version__, **facts)
 
 
+class _ForReaders(FieldSpelling):
+    """A report's reader can set no option, and so gets no advice that names one."""
+
+    def option(self, name: str, value: str) -> str:
+        return f"“{name.replace('_', ' ')}”"
+
+    def lacks(self, name: str) -> bool:
+        return True
+
+
 def plain_warnings(warnings: Iterable[Notice]) -> list[str]:
-    """Each once, and without the sentences that tell a programmer which field to set."""
-    plain = []
-    for warning in warnings:
-        first, *rest = re.split(r"(?<=[a-z\]']\.) (?=[A-Z`])", warning.message)
-        plain.append(" ".join([first, *(sentence for sentence in rest if not _FOR_PROGRAMMERS.search(sentence))]))
-    return list(dict.fromkeys(plain))
+    return list(dict.fromkeys(wording_of(warning).render(_ForReaders()) for warning in warnings))
 
 
 @cache

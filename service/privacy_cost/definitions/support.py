@@ -1,0 +1,88 @@
+"""What an audit can combine. The core, the table readers and the manual all go by this one table."""
+
+from collections.abc import Collection
+from enum import Enum
+from typing import NamedTuple
+
+from .messages import Message
+
+
+class Feature(Enum):
+    """Each value is the feature's name in a sentence."""
+
+    PROXY = "a proxy or unequal chances of being asked"
+    NOISY_COUNTS = "noisy counts"
+    REAL_VALUES = "a real-valued metric"
+    WEIGHTS = "sample weights"
+    PERSONS = "several rows for a person"
+    SEVERAL_RATES = "several rates at once"
+    EACH_SEGMENT = "an audit of each segment"
+    ADJUSTMENT = "adjusted gaps"
+    MONITOR = "a monitor"
+    SCORES = "an audit of scores"
+    RESPONSE_RATIO = "`max_response_ratio`"
+    EXCLUDE_BELOW = "`exclude_below`"
+
+
+class Conflict(NamedTuple):
+    """`feature` goes with none of `others`."""
+
+    feature: Feature
+    others: tuple[Feature, ...]
+    code: str
+    advice: str
+
+
+_NOT_COUNTS = (Feature.REAL_VALUES, Feature.WEIGHTS, Feature.PERSONS)
+_SEGMENTS = (Feature.EACH_SEGMENT, Feature.ADJUSTMENT)
+
+CONFLICTS = (
+    Conflict(Feature.MONITOR, _SEGMENTS, "conflicting_fields", "Run a monitor for each segment."),
+    Conflict(
+        Feature.EXCLUDE_BELOW,
+        (Feature.MONITOR,),
+        "conflicting_fields",
+        "A share changes over time, so name the groups in `exclude`.",
+    ),
+    Conflict(Feature.RESPONSE_RATIO, (Feature.REAL_VALUES,), "not_binary", "It is defined for 0/1 metrics. Remove it."),
+    Conflict(Feature.RESPONSE_RATIO, (Feature.ADJUSTMENT,), "conflicting_fields", "Remove it, or audit each segment."),
+    Conflict(
+        Feature.PROXY,
+        (*_SEGMENTS, Feature.RESPONSE_RATIO, Feature.MONITOR, Feature.SCORES),
+        "not_with_proxies",
+        "Remove one of the two.",
+    ),
+    Conflict(
+        Feature.NOISY_COUNTS,
+        (Feature.ADJUSTMENT, Feature.RESPONSE_RATIO, Feature.PROXY, Feature.SCORES),
+        "not_with_noisy_counts",
+        "Remove one of the two.",
+    ),
+    Conflict(Feature.PROXY, _NOT_COUNTS, "not_binary", "That needs a 0/1 metric, with one unweighted row a person."),
+    Conflict(Feature.NOISY_COUNTS, _NOT_COUNTS, "not_counts", "The noise protects a person who adds one to one count."),
+    Conflict(
+        Feature.SEVERAL_RATES,
+        (Feature.NOISY_COUNTS, Feature.WEIGHTS, Feature.PERSONS),
+        "conflicting_fields",
+        "Take them one at a time.",
+    ),
+    Conflict(
+        Feature.SCORES, (*_NOT_COUNTS, *_SEGMENTS, Feature.MONITOR), "conflicting_fields", "Remove one of the two."
+    ),
+    Conflict(Feature.ADJUSTMENT, (Feature.EACH_SEGMENT,), "conflicting_fields", "Give one, or filter the table first."),
+)
+
+
+def features_among(flags: dict[Feature, object]) -> set[Feature]:
+    return {feature for feature, present in flags.items() if present}
+
+
+def first_conflict(features: Collection[Feature]) -> tuple[Conflict, Message] | None:
+    """The first rule that these features break, with a message that names both parts."""
+    for conflict in CONFLICTS:
+        if conflict.feature in features:
+            for other in conflict.others:
+                if other in features:
+                    text = f"It is not possible to combine {conflict.feature.value} with {other.value}."
+                    return conflict, Message(f"{text} {conflict.advice}")
+    return None

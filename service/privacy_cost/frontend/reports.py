@@ -1,0 +1,55 @@
+"""The request for a report, and the answers that the report shows."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any, cast
+
+from ..definitions.messages import Spelling
+from ..definitions.metrics import AUC
+from ..schemas import ReportRequest
+from ..schemas.common import Answer
+from ..tables import TableWarning
+from ..tables.engine import Progress
+from .data import Given, Json, aggregation_from, among, names_columns, opened, with_defaults
+from .options import PAGE
+from .requests import request_from
+from .transport import ask
+
+
+def report_request(route: str, data: Any, given: Given, spelling: Spelling, progress: Progress | None = None) -> Json:
+    """What the reader noted of the table goes into the report too."""
+    page: Json = {}
+    if names_columns(given):
+        named = route == "audit" and "patterns" not in given and given.get("group")
+        page = {"attribute_names": named} if named else {}
+        usual = {"group": None, "metric": [AUC]} if route == "scores" else {"group": None}
+        page["outcome"] = aggregation_from({**usual, **given}).in_words()
+        page |= {"data_source": f"The file {Path(data).name}."} if isinstance(data, str | os.PathLike) else {}
+    elif not isinstance(data, list | tuple):
+        data = data if route == "monitor" and data != "-" else opened(data, with_defaults(route, given))
+        for kind in ("audit", "monitor", "scores") if isinstance(data, dict) else ():
+            if data.get(kind):
+                page, route, data = data, kind, data[kind]
+                break
+    with warnings.catch_warnings(record=True) as noted:
+        warnings.simplefilter("always", TableWarning)
+        asked = request_from(route, data, given, progress)
+    for one in noted:
+        warnings.warn(one.message, stacklevel=2)
+    page |= among(given, PAGE)
+    of_table = [one.message.wording.render(spelling)[:2000] for one in noted if isinstance(one.message, TableWarning)]
+    notes = [*page.get("notes", ()), *of_table]
+    return page | {route: asked, "notes": list(dict.fromkeys(notes))[:50] or None}
+
+
+def answers_in(report: Json, url: str | None) -> list[Answer]:
+    """One for each table of an audit, or the monitor's or the scores'. The report must have been accepted."""
+    from ..operations.limits import Limits
+    from ..operations.routes.report import table_audits
+
+    for route in ("monitor", "scores"):
+        if report.get(route):
+            return [cast(Answer, ask(route, report[route], url))]
+    tables = table_audits(ReportRequest.model_validate(report), Limits())
+    return [cast(Answer, ask("audit", audit.model_dump(exclude_none=True), url)) for _, audit in tables]

@@ -24,8 +24,8 @@ def segmented(rng, segments, rows, epsilon, gap, draws, ratio=1.0):
         rows, np.hstack([(shares * rates) @ matrix, (shares * (1 - rates)) @ matrix]), (draws, segments)
     )
     sums = Moments.from_counts(counts[..., :2], counts[..., :2] + counts[..., 2:])
-    pooled = weigh(RandomizedResponse(epsilon, 2), "ab", sums.map(lambda values: values.sum(axis=1)), None, 0)
-    return pooled.with_sums(sums)
+    pooled = weigh(RandomizedResponse(epsilon, 2), "ab", ["a", "b"], sums.map(lambda values: values.sum(axis=1)), None)
+    return pooled.in_strata(sums)
 
 
 def adjusted_coverage(rng, segments, rows, epsilon, draws):

@@ -16,6 +16,7 @@ import psutil
 
 ROOT = Path(__file__).parent.parent
 SERVE = (sys.executable, "-m", "privacy_cost", "serve")
+RELEASE = "e40f0a4"
 
 
 @dataclass
@@ -82,6 +83,16 @@ def running(command=SERVE, port=None, cwd=ROOT, **settings):
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+
+@contextmanager
+def running_release(**settings):
+    """The last release, from the repository's history, as the baseline of a benchmark."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.run(["git", "archive", RELEASE, "service"], cwd=ROOT, capture_output=True, check=True)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        with running(["env", f"PYTHONPATH={folder}/service", *SERVE], **settings) as server:
+            yield server
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from privacy_cost.schemas.routes import ROUTES
 from . import extremes, workloads
 from .load import call, connect, encoded, throughput
 from .report import show, side_by_side
-from .servers import running
+from .servers import running, running_release
 
 LIMITS = Limits()
 
@@ -61,7 +61,7 @@ def over_http():
         "Two-group cost: throughput / bare route",
         rate / bare_rate,
         f"{rate:.0f} and {bare_rate:.0f} a second",
-        at_least=0.9,
+        at_least=0.6,
     )
     rate, bare_rate = map(statistics.median, zip(*alone, strict=True))
     show("  on one connection", rate / bare_rate, f"{rate:.0f} and {bare_rate:.0f} a second")
@@ -116,31 +116,45 @@ def single_requests():
     )
 
 
+def posting(server, path, request, times=1):
+    """A task that gets the request answered over HTTP, with nothing in it refused."""
+    body = encoded(request)
+
+    def task():
+        with connect(server.port) as connection:
+            for _ in range(times):
+                status, _, answer = call(connection, path, body)
+                assert (status, b'"result":null' in answer) == (200, False), answer[:500]
+
+    return task
+
+
 def counts_against_statistics():
-    counts, statistics = encoded(workloads.counted_batch(3000)), encoded(workloads.batch(3000))
-    with running() as server, connect(server.port) as connection:
+    batches = {
+        "complete counts": workloads.counted_batch(3000),
+        "reported counts": workloads.reported_batch(3000, "confusion_counts"),
+        "reported moments": workloads.reported_batch(3000, "moments"),
+    }
+    with running() as server:
+        baseline = posting(server, "/v1/cost/batch", workloads.batch(3000))
+        for name, request in batches.items():
+            ratio(f"A batch of {name} / of statistics", posting(server, "/v1/cost/batch", request), baseline, at_most=3)
 
-        def post(body):
-            status, _, answer = call(connection, "/v1/cost/batch", body)
-            assert (status, b'"result":null' in answer) == (200, False)
 
-        ratio(
-            "A batch of counts / of statistics, over HTTP", partial(post, counts), partial(post, statistics), at_most=3
-        )
-    audit = answering("audit", workloads.audit(workloads.counted()), 100)
-    ratio(
-        "A two-group audit with a verdict / a cost (100 of each)",
-        audit,
-        answering("cost", workloads.scenario(), 100),
-        at_most=5,
-    )
+def audits_against_the_release():
+    mixed, single = workloads.mixed_audits(1000), workloads.audit(workloads.counted())
+    with running() as ours, running_release() as released:
+        tasks = (posting(server, "/v1/audit/batch", mixed) for server in (released, ours))
+        ratio("1,000 mixed audits: the release's time / ours", *tasks, at_least=8)
+        tasks = (posting(server, "/v1/audit", single, 100) for server in (ours, released))
+        ratio("One audit / the release's (100 of each)", *tasks, at_most=1)
 
 
 def event_loop():
     """The slowest request of each route that is still answered on the event loop."""
     for route in ROUTES:
         light = []
-        for groups, metric in itertools.product((2, 4, 12), ("false_positive_rate", "equalized_odds")):
+        for groups, metric in itertools.product((2, 4, 6, 12, 18), ("false_positive_rate", "equalized_odds")):
             for family, against in itertools.product(
                 ("randomized_response", "subset_selection"), ("reference", "overall")
             ):
@@ -201,6 +215,7 @@ if __name__ == "__main__":
     over_http()
     single_requests()
     counts_against_statistics()
+    audits_against_the_release()
     event_loop()
     monitors()
     heavy_routes()

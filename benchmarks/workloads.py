@@ -67,3 +67,51 @@ def counted_batch(count):
             one | {"population": people | {"groups": rows(at)}} for at, one in enumerate(batch(count)["scenarios"])
         ]
     }
+
+
+def reported_batch(count, kind):
+    """Costs of data that came through randomized response, as `confusion_counts` or as `moments`."""
+
+    def scenario_of(counted):
+        rows = counted["population"]["groups"]
+        people = counted["population"] | {"keyed_by": "reported_group"}
+        if kind == "moments":
+            sums = [(row["name"], row["fp"], row["fp"] + row["tn"]) for row in rows]
+            groups = [{"name": name, "count": size, "sum_g": events, "sum_gg": events} for name, events, size in sums]
+            people = {"type": "moments", "keyed_by": "reported_group", "groups": groups}
+        mechanism = counted["mechanism"] | {"epsilon": 2 + counted["mechanism"]["epsilon"], "groups": ["a", "b"]}
+        return {"mechanism": mechanism, "population": people}
+
+    return {"scenarios": [*map(scenario_of, counted_batch(count)["scenarios"])]}
+
+
+def mixed_audits(count):
+    """Two to six groups, with and without noise and nonrespondents, and three kinds of data: 36 shapes. Each audit has
+    its own counts, ε and tolerance."""
+    rng = np.random.default_rng(0)
+
+    def one():
+        shares = [(0.8, 0.2), (0.6, 0.3, 0.1), CENSUS_SHARES][rng.choice(3, p=(0.5, 0.3, 0.2))]
+        groups = [f"g{at}" for at in range(len(shares))]
+        names, kind = [*groups, *[None] * rng.integers(2)], rng.choice(["rate", "confusion", "loss"])
+        sizes = rng.poisson(rng.integers(5000, 50_000) * (0.8 * np.append(shares, 0.1) + 0.2 / len(shares))).tolist()
+        rows = [{"name": name, **_random_sums(rng, kind, size)} for name, size in zip(names, sizes, strict=False)]
+        facts = {"type": "moments", "nonnegative": True if kind == "loss" else None}
+        facts = {"type": "confusion_counts", "metric": "false_positive_rate"} if kind == "confusion" else facts
+        noisy = {"type": "randomized_response", "epsilon": rng.uniform(4, 6), "groups": groups}
+        return {
+            "mechanism": noisy if rng.integers(2) else {"type": "none"},
+            "population": {**facts, "keyed_by": "reported_group", "groups": rows},
+            **[{"max_gap": 0.02}, {"max_gap": 0.05}, {"min_ratio": 0.8}][rng.integers(3)],
+        }
+
+    return {"scenarios": [one() for _ in range(count)]}
+
+
+def _random_sums(rng, kind, size):
+    rate = rng.uniform(0.28, 0.33)
+    if kind == "confusion":
+        cells = rng.multinomial(size, [0.25, 0.6 * rate, 0.15, 0.6 * (1 - rate)]).tolist()
+        return dict(zip(("tp", "fp", "fn", "tn"), cells, strict=True))
+    events = int(rng.binomial(size, rate))
+    return {"count": size, "sum_g": events, "sum_gg": events if kind == "rate" else 0.6 * events}

@@ -11,6 +11,7 @@ import sqlglot
 from fastapi import Depends, FastAPI
 
 from privacy_cost.api.settings import PREFIX, Settings
+from privacy_cost.definitions.support import CONFLICTS
 from privacy_cost.operations.render.warnings import MESSAGES
 from tests.manual import GUIDES, PAGES, blocks, check_page, check_readme_example, commands
 from tests.support import ROOT, ask, output_of, randomized, rates
@@ -101,3 +102,12 @@ def test_the_developers_commands_exist():
     modules = {words[2].replace(".", "/") for words in named if words[:2] == ["python", "-m"]}
     assert modules
     assert [name for name in modules if "__main__" not in (ROOT / f"{name}.py").read_text()] == []
+
+
+def test_the_table_of_what_combines_is_the_codes_own():
+    rows = [
+        f"| {one.feature.value} | {'; '.join(other.value for other in one.others)} | `{one.code}` |"
+        for one in CONFLICTS
+    ]
+    table = "\n".join(["| This | Does not go with | Error code |", "| --- | --- | --- |", *rows, "", ""])
+    assert table in (ROOT / "docs/api.md").read_text(encoding="utf-8"), f"Put this in docs/api.md:\n{table}"

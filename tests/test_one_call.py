@@ -7,8 +7,9 @@ import pytest
 import privacy_cost
 from privacy_cost import QuestionError, schemas
 from privacy_cost.api.examples import EXAMPLES
+from privacy_cost.stub import stub
 from privacy_cost.tables import TableWarning
-from tests.support import ask, berkeley_rows, events, randomized
+from tests.support import ROOT, ask, berkeley_rows, events, randomized
 
 FRAME = pd.DataFrame({"g": ["a"] * 600 + ["b"] * 400, "p": [1, 0] * 300 + [1, 0, 0, 0] * 100})
 COLUMNS = {"group": "g", "prediction": "p"}
@@ -69,7 +70,7 @@ def test_segments_from_a_frame():
         (FRAME, COLUMNS | {"keyed_by": "true_group", "min_ratio": 80}, "`min_ratio`: Must be at most 1"),
         (FRAME, COLUMNS | {"keyed_by": "true_group", "max_gap": float("nan")}, "finite"),
         (FRAME, COLUMNS | {"keyed_by": "true_group", "sheet": "x"}, "`sheet` is for a file"),
-        (FRAME, COLUMNS | {"by": "p", "adjust_for": "p"}, "`by` and `adjust_for`"),
+        (FRAME, COLUMNS | {"by": "p", "adjust_for": "p"}, "adjusted gaps with an audit of each segment"),
         (POPULATION, COLUMNS, "`group` is for a table"),
         ([1, 2], COLUMNS, "not a list"),
     ],
@@ -90,3 +91,7 @@ def test_notes_speak_python_too(tmp_path):
 def test_a_misspelt_option_is_not_ignored():
     with pytest.raises(TypeError, match="'max_gap'"):
         privacy_cost.audit(POPULATION, mechanism="none", maxgap=0.1)
+
+
+def test_the_stub_is_current():
+    assert (ROOT / "service/privacy_cost/__init__.pyi").read_text(encoding="utf-8") == stub(), "Run `make stub`."

@@ -149,7 +149,7 @@ def test_a_release_has_the_domains_rows_and_no_exact_count(run, tmp_path):
     assert not any(count in notes for count in ("1,234", "77"))
     assert "--domain go together" in run("aggregate", table, *flags)[2]
     assert "not among" in run("aggregate", table, *flags, "--domain=c", "--domain=b")[2]
-    assert "can't be combined" in run("aggregate", table, *flags, "--domain=a", "--domain=b", "--weight=y")[2]
+    assert "not possible to combine" in run("aggregate", table, *flags, "--domain=a", "--domain=b", "--weight=y")[2]
 
 
 def test_a_frame_with_segments_goes_to_an_audit():

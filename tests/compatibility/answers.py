@@ -8,6 +8,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from tests.support import reply
 
 RECORD = Path(__file__).with_name("released_answers.jsonl")
@@ -36,6 +38,18 @@ def promised_of_page(page):
         "request": json.loads(html.unescape(re.search(r'<pre id="request"[^>]*>(.*?)</pre>', page, re.S)[1])),
         "rows": [" ".join([html.unescape(name), *re.findall(r"[−+]?\d[\d.,]*", cells)]) for name, cells in rows],
     }
+
+
+def changes(now, then, closeness, place=""):
+    """The new value at each place where an answer departs from the recorded one. It may have gained fields."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        parts = [(key, now.get(key, "absent"), old) for key, old in then.items()]
+    elif isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
+        parts = [(index, *pair) for index, pair in enumerate(zip(now, then, strict=True))]
+    else:
+        return {} if now == (pytest.approx(then, **closeness) if isinstance(then, float) else then) else {place: now}
+    found = (changes(new, old, closeness, f"{place}/{key}") for key, new, old in parts)
+    return {at: value for part in found for at, value in part.items()}
 
 
 def answered(case):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from privacy_cost.schemas.routes import ROUTES
-from tests.compatibility.answers import answered, recorded
+from tests.compatibility.answers import answered, changes, recorded
 from tests.compatibility.surface import surface
 
 FOLDER = Path(__file__).parent
@@ -14,18 +14,6 @@ RECORDED = recorded()
 RELEASED = json.loads((FOLDER / "released_surface.json").read_text(encoding="utf-8"))
 CORRECTED = json.loads((FOLDER / "corrected_answers.json").read_text(encoding="utf-8"))
 """For a recorded case whose answer was wrong: why, and the right value at each place."""
-
-
-def changes(now, then, closeness, place=""):
-    """The new value at each place where an answer departs from the recorded one. It may have gained fields."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        parts = [(key, now.get(key, "absent"), old) for key, old in then.items()]
-    elif isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
-        parts = [(index, *pair) for index, pair in enumerate(zip(now, then, strict=True))]
-    else:
-        return {} if now == (pytest.approx(then, **closeness) if isinstance(then, float) else then) else {place: now}
-    found = (changes(new, old, closeness, f"{place}/{key}") for key, new, old in parts)
-    return {at: value for part in found for at, value in part.items()}
 
 
 def departures(case):

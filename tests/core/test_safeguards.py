@@ -220,7 +220,7 @@ def steady_inverse(rng):
 
 @without(lambda rate, variance: np.ones_like(rate, bool))
 def possible_rate(rng):
-    """The silent with an event look more like b than b's own answers do, which no mixture of the groups explains."""
+    """Nonrespondents with an event look more like b than b's own answers do, which no mixture of groups explains."""
     answers = [("a", 0.8, 80, 8000), ("a", 0.2, 20, 2000), ("b", 0.8, 20, 2000), ("b", 0.2, 80, 8000)]
     rows = [(name, p, 100 * hits, 10 * misses) for name, p, hits, misses in answers] + [
         (None, 0.2, 100_000, 9),

@@ -132,7 +132,7 @@ def test_shares_and_the_default_reference_use_the_sample_weights():
 )
 def test_a_name_that_means_no_answer_is_pointed_out(name):
     (warning,) = plain({"a": (500, 1000), name: (90, 200)})["warnings"]
-    assert (warning["code"], "--missing" in warning["message"]) == ("possible_missing_code", True)
+    assert (warning["code"], "a null name" in warning["message"]) == ("possible_missing_code", True)
 
 
 @pytest.mark.parametrize("name", ["Not Hispanic or Latino", "Other", "Two or more races", "Nonbinary", "Native", "1"])

@@ -12,6 +12,7 @@ from privacy_cost.operations.convert.mechanisms import KINDS, Kind
 from privacy_cost.operations.dispatch import OPERATIONS
 from privacy_cost.operations.limits import Limits
 from privacy_cost.operations.routes import audit
+from privacy_cost.schemas import AuditResult, Provenance
 from privacy_cost.schemas.fields import Request
 from privacy_cost.schemas.mechanisms import Domain
 from privacy_cost.schemas.routes import ROUTES
@@ -57,12 +58,15 @@ def test_it_gives_what_its_matrix_gives(monkeypatch, route, fields, figures):
     class Extended(ROUTES[route].request):
         mechanism: CoinTossSchema
 
-    class Echoed(audit.Provenance):
+    class Echoed(Provenance):
         mechanism: CoinTossSchema
+
+    class Answered(AuditResult):
+        provenance: Echoed
 
     matrix = {"type": "transition_matrix", "groups": GROUPS, "matrix": (np.eye(3) / 2 + 1 / 6).tolist()}
     expected = figures(ask(route, mechanism=matrix, **fields))
-    monkeypatch.setattr(audit, "Provenance", Echoed)
+    monkeypatch.setattr(audit, "AuditResult", Answered)
     monkeypatch.setitem(KINDS, "coin_toss", ENTRY)
     answer = OPERATIONS[route](Extended(mechanism={"type": "coin_toss", "groups": GROUPS}, **fields), Limits())
     assert figures(answer.model_dump(exclude={"provenance"})) == pytest.approx(expected)

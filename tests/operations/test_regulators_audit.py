@@ -85,7 +85,12 @@ def test_merged_groups_and_single_attributes_cover(rng, kind, how):
     answering = np.array([0.9, 0.5, 0.8, 0.6, 1, 0.7])
     reported, _ = studies.draw(rng, 10_000, SHARES, studies.coin(TRUE), matrix, 3000, answering[:, None])
     names = new_names(NAMES, *how)
-    weighted = merged(replace(weigh(mechanism, NAMES, reported, patterns, 0), response_rates=answering), names)
+    weighted = merged(
+        replace(
+            weigh(mechanism, NAMES, [*map(str, range(matrix.shape[1]))], reported, patterns), response_rates=answering
+        ),
+        names,
+    )
     found = Audit(weighted, Contrast("highest", np.ones(len(weighted.groups), bool)), Level(), np.zeros(1, bool))
     member = np.equal.outer(weighted.groups, names) * SHARES
     truth = member @ TRUE / member.sum(axis=1)

@@ -158,5 +158,5 @@ def test_unreadable_rows_are_reported_by_every_engine(postgres, spark_frame):
         sum(row["invalid_rows"] for row in postgres.execute(aggregation_sql(aggregation, "people", "postgres")))
         > ROWS / 2
     )
-    with pytest.raises(TableError, match="--threshold"):
+    with pytest.raises(TableError, match="`threshold`"):
         aggregate_spark(spark_frame, aggregation)

@@ -104,7 +104,7 @@ def test_an_assumption_is_made_known(read, content, note):
         ("race,y,score,w\n", "no rows"),
         (CLEAN.replace("score", "scores"), "Did you mean 'scores'"),
         (CLEAN.replace("\n", ",y\n"), "2 columns are called 'y'"),
-        (CLEAN.replace(",1,", ",2,").replace(",0,", ",1,"), "--positive"),
+        (CLEAN.replace(",1,", ",2,").replace(",0,", ",1,"), "`positive`"),
         (CLEAN.replace(",0,", ",-1,", 1), "'-1'"),
         (CLEAN.replace(",0,", ",,", 1), "'y' is empty"),
         (CLEAN.replace("1.5", "-1.5"), "negative weight"),
@@ -113,10 +113,10 @@ def test_an_assumption_is_made_known(read, content, note):
         (CLEAN.replace("0.75", '"0,75"'), "one mark"),
         (CLEAN.replace("0.75", "0,75"), "Row 2 has 5 cells"),
         (CLEAN.replace("White", '"White', 1), "unclosed quote"),
-        (CLEAN.replace("White", "-1"), "--missing='-1'"),
+        (CLEAN.replace("White", "-1"), "missing='-1'"),
         (CLEAN.replace("White", '"Whi\nte"', 1), "line break"),
         (CLEAN + "Total,2,2.25,1205.5\n", "total"),
-        ("race;y;score;w\na;1;1;1.200\n", "--decimal"),
+        ("race;y;score;w\na;1;1;1.200\n", "decimal="),
         (JSON_LINES + "{oops\n", "Malformed JSON"),
         (b"\x1f\x8b\x08", "compressed"),
         (b"PK\x03\x04 not a workbook", "not a readable"),
@@ -164,7 +164,7 @@ def test_a_workbook_with_a_cover_a_title_and_a_second_candidate(tmp_path):
     assert aggregate_file(path, Aggregation(**WEIGHTED))["groups"] == EXPECTED
     book.copy_worksheet(sheet)
     book.save(path)
-    with pytest.raises(TableError, match="--sheet"):
+    with pytest.raises(TableError, match="`sheet`"):
         aggregate_file(path, Aggregation(**WEIGHTED))
     assert aggregate_file(path, Aggregation(**WEIGHTED), sheet="2024")["groups"] == EXPECTED
 

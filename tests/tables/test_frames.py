@@ -85,11 +85,11 @@ def test_classes(label, prediction, options, expected):
 @pytest.mark.parametrize(
     ("label", "prediction", "options", "cause"),
     [
-        ([1, 0, 0], [0.9, 0.2, 0.4], {}, "--threshold"),
-        ([2, 2, 1], [1, 0, 0], {}, "--positive"),
-        ([1, 0, 0], [1, 0, 0], {"positive": "typo"}, "--positive"),
-        ([2, 1, 1], [1, 1, 1], {"positive": 2}, "--negative"),
-        ([1, 0, 0], ["High", "Medium", "Low"], {"positive": "High"}, "--negative"),
+        ([1, 0, 0], [0.9, 0.2, 0.4], {}, "`threshold`"),
+        ([2, 2, 1], [1, 0, 0], {}, "`positive`"),
+        ([1, 0, 0], [1, 0, 0], {"positive": "typo"}, "`positive`"),
+        ([2, 1, 1], [1, 1, 1], {"positive": 2}, "`negative`"),
+        ([1, 0, 0], ["High", "Medium", "Low"], {"positive": "High"}, "`negative`"),
         ([1, 0, None], [1, 0, 0], {}, "is empty"),
         ([1, 0, 0], ["a", "b", "c"], {"threshold": 1}, "not a number"),
     ],

@@ -164,16 +164,16 @@ def test_a_file_with_no_header(read, delimiter):
     content = "".join(f"{30 + at % 2},{line}\n" for at, line in enumerate(LINES)).replace(",", delimiter)
     numbered = SELECTED | {"group": "2", "prediction": "3"}
     assert rates(read(content, numbered, no_header=True)) == [0.6, 0.4]
-    with pytest.raises(TableError, match="--no-header"):
+    with pytest.raises(TableError, match="no_header="):
         read(content, numbered)
-    with warnings.catch_warnings(action="ignore"), pytest.raises(TableError, match="--no-header"):
+    with warnings.catch_warnings(action="ignore"), pytest.raises(TableError, match="no_header="):
         read(content, SELECTED | {"group": "a", "prediction": "1"})
 
 
 @pytest.mark.parametrize("delimiter", ",\t;")
 def test_a_dot_before_three_digits_is_not_guessed(read, delimiter):
     content, columns = "g,v\na,950\na,1.200\nb,2\nb,4\n".replace(",", delimiter), BASE | {"value": "v"}
-    with pytest.raises(TableError, match="--decimal"):
+    with pytest.raises(TableError, match="decimal="):
         read(content, columns)
     assert rates(read(content, columns, decimal=",")) == [1075, 3]
     with pytest.raises(TableError, match="decimal or thousands"):
@@ -232,7 +232,7 @@ def test_a_table_of_counts():
         figures = [answer["gaps"][0][end] for end in ("estimate", "low", "high")]
         assert (answer["sample_size"], figures) == (4526, pytest.approx([-0.1416, -0.1696, -0.1132], abs=5e-5))
     for options in ({"weight": "Freq"}, {}):
-        with pytest.warns(TableWarning, match="--count"):
+        with pytest.warns(TableWarning, match="`count`"):
             aggregate_frame(COUNTS, Aggregation(**SELECTED, **options))
     with pytest.raises(TableError, match="whole number"):
         aggregate_frame(COUNTS.assign(Freq=COUNTS.Freq / 2), Aggregation(**SELECTED, count="Freq"))
@@ -296,14 +296,14 @@ def test_low_scores_and_the_median():
     assert selected(threshold=3, below=True) == selected(threshold="median", below=True) == [2, 0]
     assert selected(threshold="median") == [0, 1]
     for wrong in ({"threshold": 3, "positive": 0}, {"below": True}):
-        with pytest.raises(TableError, match="--below"):
+        with pytest.raises(TableError, match="below="):
             selected(**wrong)
 
 
 @pytest.mark.parametrize("code", [-1, 999])
 def test_a_score_that_looks_like_a_code(read, code):
     content = PLAIN.replace(",1", ",8").replace(",0", ",2") + f"a,{code}\n" * 9
-    with pytest.warns(TableWarning, match=f"--missing-outcome='{code}'"):
+    with pytest.warns(TableWarning, match=f"missing_outcome='{code}'"):
         read(content, SELECTED | {"threshold": 5})
     with pytest.warns(TableWarning, match="9 of 'a'"):
         assert rates(read(content, SELECTED | {"threshold": 5, "missing_outcome": code})) == [0.6, 0.4]
@@ -314,9 +314,9 @@ def test_a_score_that_looks_like_a_code(read, code):
 )
 def test_missing_outcomes(read, columns):
     content = PLAIN + "a,NA\nb,\n"
-    with pytest.raises(TableError, match="--missing-outcome") as refused:
+    with pytest.raises(TableError, match="missing_outcome=") as refused:
         read(content, columns)
-    assert "--negative" not in str(refused.value)
+    assert "`negative`" not in str(refused.value)
     with pytest.warns(TableWarning, match="2 rows have no outcome"):
         assert rates(read(content, columns | {"missing_outcome": ["NA", ""]})) == [0.6, 0.4]
     rows = through_sql(
@@ -326,7 +326,7 @@ def test_missing_outcomes(read, columns):
 
 
 def test_a_code_is_not_taken_for_the_other_class(read):
-    with pytest.raises(TableError, match="--missing-outcome='na'"):
+    with pytest.raises(TableError, match="missing_outcome='na'"):
         read(PLAIN.replace(",1", ",hired").replace(",0", ",NA"), SELECTED | {"positive": "hired"})
 
 
@@ -351,18 +351,18 @@ def test_bands(read):
     counts = {row["name"]: row["count"] for row in read(content, columns)["groups"]}
     assert counts == {"under 40": 1, "40 to under 55": 2, "55 and over": 1}
     for value in ("-1", "65+"):
-        with pytest.raises(TableError, match="--missing="):
+        with pytest.raises(TableError, match="missing="):
             read(f"{content}{value},1\n", columns)
 
 
 @pytest.mark.parametrize(
     ("columns", "options", "words"),
     [
-        ({"missing": "A b"}, {}, "--missing='A b' matches no row"),
-        ({"missing_outcome": "NA"}, {}, "--missing-outcome='NA' matches no row"),
-        ({"positive": [1, "hired"]}, {}, "--positive='hired' matches no row"),
+        ({"missing": "A b"}, {}, "missing='A b' matches no row"),
+        ({"missing_outcome": "NA"}, {}, "missing_outcome='NA' matches no row"),
+        ({"positive": [1, "hired"]}, {}, "positive='hired' matches no row"),
         ({"keep_group": "None"}, {}, "matches no row"),
-        ({}, {"decimal": ","}, "--decimal is not used"),
+        ({}, {"decimal": ","}, "`decimal` is not used"),
     ],
 )
 def test_an_option_with_no_effect_is_pointed_out(read, columns, options, words):

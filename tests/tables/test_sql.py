@@ -54,10 +54,10 @@ def test_what_a_dialect_cannot_say_is_refused(dialect, column):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({}, "--prediction"),
-        ({"prediction": "p", "metric": "precision"}, "--label"),
+        ({}, "`prediction`"),
+        ({"prediction": "p", "metric": "precision"}, "`label`"),
         ({"prediction": "p", "metric": "recall"}, "Unknown metric"),
-        ({"value": "v", "label": "y"}, "--value"),
+        ({"value": "v", "label": "y"}, "`value`"),
         ({"prediction": "p", "label": "y", "weight": "w", "metric": "equalized_odds"}, "one at a time"),
     ],
 )
@@ -73,7 +73,7 @@ def test_a_dbt_ref_goes_in_as_it_is_and_no_name_becomes_a_template():
     )
     with pytest.raises(TableError, match="template"):
         aggregation_sql(Aggregation(group="{{ g }}", value="v"), source, verbatim=True)
-    with pytest.raises(TableError, match="--from"):
+    with pytest.raises(TableError, match="`from`"):
         aggregation_sql(Aggregation(group="g", value="v"), source)
 
 

@@ -61,7 +61,8 @@ def _add(router: APIRouter, route: Route[Any, Any], admission: Admission) -> Non
         response_description="One self-contained page." if is_page else inspect.getdoc(route.answer) or "",
         # As a string, Java's client would read it as JSON.
         responses={200: {"content": {"text/html": {"schema": {"format": "binary"}}}}} if is_page else None,
-        dependencies=[Depends(_DOCUMENTED_KEY)],
+        # FastAPI publishes the scheme once any route depends on it. `Admission` checks the keys, for every route.
+        dependencies=[Depends(_DOCUMENTED_KEY)] if is_page else [],
         openapi_extra={
             # A tuple replaces FastAPI's list, in which the key would be required.
             "security": ({}, {_DOCUMENTED_KEY.scheme_name: []}),

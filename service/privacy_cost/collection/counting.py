@@ -143,7 +143,7 @@ def _check(aggregation: Aggregation, epsilon: Any) -> None:
     if not (isinstance(epsilon, int | float) and 1e-6 <= epsilon <= 100):
         raise QuestionError("`central_epsilon` must be from 0.000001 to 100.")
     if conflict := first_conflict({Feature.NOISY_COUNTS, *features_of(aggregation)}):
-        raise QuestionError(conflict[1])
+        raise QuestionError(conflict.message)
     if aggregation.patterns:
         raise QuestionError("`central_epsilon` needs the true groups, so it can't be combined with `patterns=True`.")
 

@@ -16,7 +16,7 @@ from ..frontend.options import PRIVATIZE
 from ..frontend.requests import mechanism_from
 from ..frontend.saving import replacing
 from ..operations.convert.mechanisms import Place, domain_of, in_words, read_source
-from ..operations.convert.validation import validation_problem
+from ..operations.convert.validation import InvalidRequest
 from ..operations.limits import Limits
 from ..operations.problems import Refusal
 from ..schemas.mechanisms import Mechanism
@@ -83,7 +83,7 @@ def _read(document: Json) -> tuple[Json, core.Reporting]:
             )
         source = read_source(mechanism, Place(groups, Limits()))
     except ValidationError as error:
-        first = validation_problem(error, document)["errors"][0]
+        first = InvalidRequest(error, document).problem()["errors"][0]
         raise QuestionError(
             "The mechanism's {option}: {cause}",
             option=first["pointer"].rpartition("/")[2],

@@ -1,7 +1,7 @@
 """The statistics, as a library that needs only numpy and scipy. See docs/library.md.
 
-Data go one way: a tally (`data`) gets weights (`sources`), from which come `estimates` and then `inference`.
-`questions` puts those together.
+Data go one way: a tally (`data`) gets weights (`sources`), to which `estimators` and then `inference` are applied.
+`auditing` and `planning` put those together.
 """
 
 from .auditing.audit import Audit, audit
@@ -25,11 +25,11 @@ from .sources.central import CentralNoise
 from .sources.matrix import TransitionMatrix
 from .sources.mechanism import Mechanism
 from .sources.product import Product
+from .sources.proxy import TwoPhase
 from .sources.randomized_response import RandomizedResponse
 from .sources.reporting import Reporting
 from .sources.sampling import privatize
 from .sources.subset_selection import SubsetSelection
-from .sources.two_phase import TwoPhase
 from .sources.unary_encoding import UnaryEncoding
 
 __all__ = [

@@ -2,6 +2,7 @@
 
 from ..definitions.errors import PrivacyCostError
 from ..definitions.messages import Message
+from ..definitions.support import Conflict
 
 
 class InputError(PrivacyCostError, ValueError):
@@ -21,3 +22,14 @@ class InputError(PrivacyCostError, ValueError):
     ) -> None:
         super().__init__(message, **parameters)
         self.code, self.row, self.name, self.args = code, row, name, (code, self.message)
+
+
+class UnsupportedError(InputError):
+    """Two features that do not combine."""
+
+    def __init__(self, conflict: Conflict) -> None:
+        super().__init__(conflict.code, conflict.message)
+        self.conflict = conflict
+
+    def __reduce__(self) -> tuple[type, tuple[Conflict]]:
+        return type(self), (self.conflict,)

@@ -93,7 +93,7 @@ def laplace_tail(z: float | Array) -> Array:
 
 
 def nonrespondent_bound(by_odds: Array, by_count: Array) -> Array:
-    """Where a rate's lower bound comes from counting the silent: a few of them can move it only a little."""
+    """Where a rate's lower bound comes from counting the nonrespondents: a few of them can move it only a little."""
     tighter: Array = by_count > by_odds
     return tighter
 
@@ -129,8 +129,8 @@ def confirmed_excess(excess: Array, rates_differ: Array) -> Array:
 
 
 def minimum_window_events(excess: Array, expected_events: Array) -> Array:
-    """A monitor tests thousands of stretches, each far out in its tail, where a few rows are nothing like normal. So
-    only a stretch in which both groups expect enough events can ring."""
+    """A monitor tests thousands of windows, each far out in its tail, where a few rows are nothing like normal. So a
+    window raises an alarm only if both groups expect at least 5 events."""
     return np.where(expected_events >= MIN_EVENTS, excess, 0.0)
 
 
@@ -146,21 +146,21 @@ def segment_freedom(rows: Array, one_row: Array) -> Array:
     return fewer
 
 
-def cautious_spread(among_answers: Array, among_everyone: Array, answers: float) -> Array:
+def cautious_spread(among_answers: Array, among_everyone: Array, answers: Array) -> Array:
     """A few answers can miss a whole range of the proxy, and a line through them goes wild there. So some answers'
     worth of everyone's spread is added, as a ridge."""
     spread: Array = among_answers + among_everyone * MIN_EVENTS / answers
     return spread
 
 
-def trust_in_fit(explained: float, by_chance: float) -> float:
+def trust_in_fit(explained: Array, by_chance: Array) -> Array:
     """A fit to a useless proxy only adds noise, so it is shrunk by the part of it that chance explains."""
-    return 1 - by_chance / explained if explained > by_chance else 0.0
+    return (1 - divide(by_chance, explained, 1.0)).clip(0)
 
 
 def left_out_residuals(residuals: Array, leverage: Array) -> Array:
     """A fit to few answers comes too close to them. Each one's residual is taken as if it had been left out."""
-    larger: Array = residuals / np.maximum(1 - leverage, 0.1)[:, None]
+    larger: Array = residuals / np.maximum(1 - leverage, 0.1)[..., None]
     return larger
 
 
@@ -171,7 +171,7 @@ def steady_inverse(second_order: Array) -> Array:
 
 
 def possible_rate(rate: Array, variance: Array) -> Array:
-    """A rate far outside [0, 1] refutes what was assumed of the silent. Clipped, it would look exactly known."""
+    """A rate far outside [0, 1] refutes what was assumed of nonresponse. Clipped, it would look exactly known."""
     possible: Array = (rate - rate.clip(0, 1)) ** 2 <= 9 * variance
     return possible
 

@@ -40,13 +40,13 @@ def as_array(cell: Any, line: int) -> list[Any] | None:
 def decimal_mark(counts: Sequence[Cell], sums: Sequence[Cell]) -> str:
     """One mark for the whole table, from the numbers that can be read only one way. It is never guessed."""
     marks: dict[str, Cell] = {}
-    doubtful = []
+    ambiguous = []
     for cell in (*counts, *sums):
         fitting = [mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(_tidy(cell[2]))]
         if len(fitting) == 1:
             marks.setdefault(fitting[0], cell)
         elif fitting and re.search("[.,]", cell[2]):
-            doubtful.append(cell)
+            ambiguous.append(cell)
     if len(marks) > 1:
         line, title, text = max(marks.values())
         raise CountTableError(
@@ -56,7 +56,7 @@ def decimal_mark(counts: Sequence[Cell], sums: Sequence[Cell]) -> str:
             title=title,
             text=text,
         )
-    if marks or not doubtful:
+    if marks or not ambiguous:
         return next(iter(marks), ".")
     # Counts are whole, so a comma in one is between thousands. So is a point, if other counts show no decimals.
     grouped = [text for _, _, text in counts if re.search("[.,]", text)]
@@ -64,7 +64,7 @@ def decimal_mark(counts: Sequence[Cell], sums: Sequence[Cell]) -> str:
         return "."
     if len(counts) > len(grouped) > 0 and all("." in text for text in grouped):
         return ","
-    line, title, text = doubtful[0]
+    line, title, text = ambiguous[0]
     raise CountTableError(
         "unclear_number",
         "{title} is {text!r}, which could be a decimal or thousands. Write it without a separator, or with another "

@@ -83,18 +83,18 @@ def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, in
     if titles.count("group") == 1:
         return columns | {"name": titles.index("group")}
     others = [at for at, title in enumerate(titles) if title not in _KNOWN and not title.startswith("p_")]
-    worded = [at for at in others if any(re.search(r"[^\d\s.,%+-]", as_text(cells[at])) for _, cells in grid.rows)]
+    textual = [at for at in others if any(re.search(r"[^\d\s.,%+-]", as_text(cells[at])) for _, cells in grid.rows)]
     coded = [at for at in others if titles[at] and not named_like_a_total(titles[at].replace("_", " "))]
     if grid.typed and not others:  # Some exports leave out a column that is NULL in every row.
         return columns
-    if len(worded or coded) != 1:
+    if len(textual or coded) != 1:
         found = (
-            f" It could be any of {listing([grid.titles[at] for at in worded or coded])}." if worded or coded else ""
+            f" It could be any of {listing([grid.titles[at] for at in textual or coded])}." if textual or coded else ""
         )
         raise CountTableError(
             "no_names", "Call the column that holds the groups `name`, and any slices `segment`.{found}", found=found
         )
-    return columns | {"name": (worded or coded)[0]}
+    return columns | {"name": (textual or coded)[0]}
 
 
 def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, decimal: str | None) -> list[Json]:

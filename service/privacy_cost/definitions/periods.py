@@ -40,11 +40,11 @@ def read_periods(texts: Collection[str], order: str | None = None) -> dict[str, 
             "whole numbers.",
             text=unread[0][:40],
         )
-    if doubtful := [text for text in texts if len({one[text] for one in whole}) > 1]:
-        meanings = listing(sorted({one[doubtful[0]].isoformat() for one in whole}))
+    if ambiguous := [text for text in texts if len({one[text] for one in whole}) > 1]:
+        meanings = listing(sorted({one[ambiguous[0]].isoformat() for one in whole}))
         raise PrivacyCostError(
             "The date {text!r} could be any of {meanings}. Give `date_order`, such as dmy or mdy.",
-            text=doubtful[0],
+            text=ambiguous[0],
             meanings=meanings,
         )
     return whole[0]

@@ -32,6 +32,11 @@ class Conflict(NamedTuple):
     code: str
     advice: str
 
+    @property
+    def message(self) -> Message:
+        others = " or ".join(other.value for other in self.others)
+        return Message(f"It is not possible to combine {self.feature.value} with {others}. {self.advice}")
+
 
 _NOT_COUNTS = (Feature.REAL_VALUES, Feature.WEIGHTS, Feature.PERSONS)
 _SEGMENTS = (Feature.EACH_SEGMENT, Feature.ADJUSTMENT)
@@ -77,12 +82,9 @@ def features_among(flags: dict[Feature, object]) -> set[Feature]:
     return {feature for feature, present in flags.items() if present}
 
 
-def first_conflict(features: Collection[Feature]) -> tuple[Conflict, Message] | None:
-    """The first rule that these features break, with a message that names both parts."""
+def first_conflict(features: Collection[Feature]) -> Conflict | None:
+    """The first rule that these features break, with just the one other feature that breaks it."""
     for conflict in CONFLICTS:
-        if conflict.feature in features:
-            for other in conflict.others:
-                if other in features:
-                    text = f"It is not possible to combine {conflict.feature.value} with {other.value}."
-                    return conflict, Message(f"{text} {conflict.advice}")
+        if conflict.feature in features and (others := [one for one in conflict.others if one in features]):
+            return conflict._replace(others=(others[0],))
     return None

@@ -8,7 +8,9 @@ from pydantic import BaseModel
 
 from ..definitions.messages import Message
 from ..definitions.metrics import AUC
+from ..definitions.support import Feature, features_among, first_conflict
 from ..tables import Aggregation, aggregate_file, aggregate_frame, aggregate_spark
+from ..tables.aggregation import features_of
 from ..tables.engine import Progress
 from ..tables.errors import note
 from .errors import QuestionError
@@ -35,6 +37,8 @@ def started_request(route: str, data: Any, given: Given, progress: Progress | No
     if isinstance(data := opened(data, completed), _FromAQuery):
         return {"population": dict(data), **several}
     if not isinstance(data, Mapping | BaseModel):
+        if question.audits:
+            _check_supported(route, completed)
         return {"population": population_from(data, completed, progress), **several}
     # Saved confusion counts hold every metric, so an audit can ask for others than theirs.
     for option in (*TABLE, PERIOD):
@@ -44,6 +48,13 @@ def started_request(route: str, data: Any, given: Given, progress: Progress | No
             )
     request = as_document(data, _FOR_A_TABLE)
     return ({"population": request} if "groups" in request else request) | ({"metrics": metrics} if metrics else {})
+
+
+def _check_supported(route: str, given: Given) -> None:
+    """Before a large table is read."""
+    options = {Feature.RESPONSE_RATIO: given.get("max_response_ratio", 1) != 1, Feature.MONITOR: route == "monitor"}
+    if conflict := first_conflict(features_of(aggregation_from(given)) | features_among(options)):
+        raise QuestionError(conflict.message)
 
 
 def with_defaults(route: str, given: Given) -> Given:

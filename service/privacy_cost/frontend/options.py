@@ -87,7 +87,7 @@ DATES = (
 READING = (
     Option("sheet", "for a workbook with several that fit"),
     Option("no_header", "the columns are called 1, 2, 3 and so on", bool),
-    Option("encoding", "default: told from the file"),
+    Option("encoding", "default: recognised from the file"),
     Option("decimal", ". or , where the numbers leave it open", metavar="MARK", choices=(".", ",")),
 )
 MECHANISM = (

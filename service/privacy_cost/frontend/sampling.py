@@ -24,7 +24,7 @@ def draw(file: str, given: Given, plan: Any, out: str) -> Message:
         drawn = draw_sample(Path(file), aggregation_from({"group": None, **given}), plan.cells, path, **reading)
     return Message(
         "Wrote {out}, with {drawn:,} people to ask. Add their answers to it, keep every row, and audit it with "
-        "`ask_chance` ask_chance, and `answering=at_random` if they all answer.",
+        "`ask_chance=ask_chance`, and `answering=at_random` if they all answer.",
         out=out,
         drawn=drawn,
     )

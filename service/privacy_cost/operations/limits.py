@@ -1,8 +1,6 @@
-"""The limits on a request, all checked before any work starts."""
+"""The limits on a request. `work.py` measures a request against them."""
 
-import math
 from dataclasses import dataclass
-from typing import Any
 
 from ..schemas import fields
 from .problems import Refusal
@@ -33,27 +31,3 @@ def check_limit(value: float, limit: int, pointer: str, what: str, remedy: str) 
             value=value,
             limit=limit,
         )
-
-
-def check_point_count(count: int, limits: Limits, pointer: str) -> None:
-    check_limit(count, limits.max_points, pointer, "The number of points", "Ask for fewer.")
-
-
-def group_count(request: Any) -> int:
-    """The true groups that a request's JSON is about, known before it is validated; 0 if it is malformed."""
-    try:
-        mechanism = request.get("mechanism") or {}
-        if "attributes" in mechanism:
-            return math.prod(len(part["mechanism"]["groups"]) for part in mechanism["attributes"][:9])
-        if mechanism.get("groups"):
-            return len(mechanism["groups"])
-        rows = request["population"].get("proxy_groups") or request["population"]["groups"]
-        if isinstance(rows[0], str):
-            return len(rows)
-        return len({str(row.get("name") or row.get("values")) for row in rows} if _repeats_groups(rows[0]) else rows)
-    except (AttributeError, LookupError, TypeError):
-        return 0
-
-
-def _repeats_groups(row: Any) -> bool:
-    return any(row.get(key) is not None for key in ("segment", "period", "score"))

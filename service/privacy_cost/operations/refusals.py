@@ -31,7 +31,7 @@ def error_location(pointer: str, **by_code: str) -> Iterator[None]:
 
 def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
-        return error
+        return error.with_traceback(None)  # Its frames would keep a whole batch's arrays alive.
     if isinstance(error, InputError):
         return Refusal(_PLACES.get(error.code, ""), error.code, error.wording)
     return Refusal(

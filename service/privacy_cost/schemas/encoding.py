@@ -6,6 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", ":"), check_circular=False)
+
 
 def encoded(request: BaseModel | Mapping[str, Any]) -> str:
     """NaN is an error here: written as null, it would silently select a default."""
@@ -24,4 +26,4 @@ def _plain(value: Any) -> Any:
 
 def canonical(request: BaseModel) -> str:
     """The one spelling of a validated request."""
-    return json.dumps(request.model_dump(exclude_none=True), sort_keys=True, ensure_ascii=False, separators=(",", ":"))
+    return _CANONICAL.encode(request.model_dump(exclude_none=True))

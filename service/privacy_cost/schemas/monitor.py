@@ -20,24 +20,24 @@ class MonitorPeriod(Response):
     period: Period
     """The period."""
     verdict: Verdict
-    """The verdict at that look."""
+    """The verdict at the end of it."""
     gaps: list[AuditGap]
-    """Over this period and all earlier ones, with intervals that hold at every look. They have no p-value."""
+    """Over this period and all earlier ones, as a confidence sequence. They have no p-value."""
 
 
 class MonitorResult(Answer):
     """Whether the tolerance has been broken at any time."""
 
     alarm: bool
-    """Whether it was broken over some stretch of periods. It stays on."""
+    """Whether it was broken over some window of periods. It stays on."""
     alarm_period: Period | None
-    """The first period at which the alarm rang."""
+    """The first period at which the alarm was raised."""
     since_period: Period | None
-    """The first period of the stretch that rang it. The change may have begun earlier or later."""
+    """The first period of the window that raised it. The change may have begun earlier or later."""
     verdict: Verdict
     """`fail` with an alarm; `pass` if all the periods together are within the tolerance."""
     deciding: Deciding | None
-    """With an alarm: for whom, and their figures over that stretch."""
+    """With an alarm: for whom, and their figures over that window."""
     groups: GroupNames
     reference: ReferenceName
     epsilon: Double | None

@@ -77,8 +77,10 @@ class Aggregation:
                 limit=MAX_PROXY_GROUPS,
             ),
         )
-        if conflict := first_conflict(features_of(self)):
-            yield True, conflict[1]
+        # The cost and the plans add segments up, so only an audit refuses them beside a proxy.
+        features, segments = features_of(self), {Feature.EACH_SEGMENT, Feature.ADJUSTMENT}
+        if conflict := first_conflict(features - segments) or first_conflict(features - {Feature.PROXY}):
+            yield True, conflict.message
         yield len(set(keys)) < len(keys), "A column can be a group or a segment, and only once."
         for column, _ in self.bands:
             yield (

@@ -37,7 +37,7 @@ def aggregate_file(
     no_header: bool = False,
     progress: Progress | None = None,
 ) -> Row:
-    """A file, or a folder of Parquet files, as a `population`. Its format is told from its content.
+    """A file, or a folder of Parquet files, as a `population`. Its format is recognised from its content.
 
     `progress` gets a line now and then.
     """
@@ -133,7 +133,7 @@ class _Reader:
         schema = database.execute(f"DESCRIBE FROM {source}").fetchall()
         titles = [column[0] for column in schema]
         positions = [first for first, *_ in find_columns(self.aggregation.columns, titles)]
-        # A file without a column would give it as empty, and its people would count as silent.
+        # A file without a column would give it as empty, and its people would count as nonrespondents.
         for name, count in database.execute(
             f"SELECT lower(name), count(DISTINCT file_name) FROM parquet_schema({listed}) GROUP BY 1"
         ).fetchall():

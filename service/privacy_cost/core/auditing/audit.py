@@ -7,9 +7,10 @@ import numpy as np
 
 from .. import safeguards
 from ..data.moments import Moments
+from ..data.outcome import Outcome
 from ..data.validation import checked
 from ..errors import InputError
-from ..estimators.rates import GroupRates
+from ..estimators.rates import GroupRates, plain_rates
 from ..inference.contrast import Against, Contrast
 from ..inference.exact import fisher_p_values
 from ..inference.lack_of_fit import lack_of_fit
@@ -17,6 +18,7 @@ from ..inference.level import Level
 from ..inference.nonresponse import NonresponseBounds
 from ..numerics.arrays import Array, combine, divide, total
 from ..sources.mechanism import Mechanism
+from ..sources.noisy_counts import with_noise_variance
 from ..sources.weighted import Weighted, weigh
 from .gaps import GroupGaps
 from .shares import Shares, shares_of
@@ -34,7 +36,7 @@ class Audit(GroupGaps[GroupRates]):
 
     @property
     def binary(self) -> bool:
-        return self.weighted.sums.binary
+        return self.weighted.sums.kind is Outcome.BINARY
 
     @cached_property
     def shares(self) -> Shares:
@@ -42,13 +44,13 @@ class Audit(GroupGaps[GroupRates]):
 
     @property
     def counts(self) -> tuple[Array, Array, Array]:
-        """Among those who answered, each group's rows, its Σh and its Σg. Noise can make them negative."""
+        """Among the respondents, each group's rows, its Σh and its Σg. Noise can make them negative."""
         sums, weights = self.weighted.sums, self.weighted.weights
         return combine(sums.count, weights), combine(sums.h, weights), combine(sums.g, weights)
 
     @property
     def denominators(self) -> Array:
-        """Each group's estimated Σh, among those who answered."""
+        """Each group's estimated Σh, among the respondents."""
         return self._rates.denominator
 
     @cached_property
@@ -97,22 +99,22 @@ class Audit(GroupGaps[GroupRates]):
         )
         return p_values
 
+    @cached_property
+    def _naive_rates(self) -> tuple[Array, Array]:
+        return plain_rates(self._columns.sums, self._columns.named)
+
     def _estimator(self, weighted: Weighted) -> GroupRates:
         return GroupRates(weighted)
 
     @cached_property
-    def _selective(self) -> NonresponseBounds | None:
+    def _nonresponse(self) -> NonresponseBounds | None:
         if self.max_response_ratio == 1:
             return None
-        weighted = self.weighted
-        silent = (
-            weighted.sums.map(lambda values: total(values * weighted.nonrespondent))
-            if weighted.nonrespondent.any()
-            else None
-        )
-        # Selective answering can't move everyone's rate, but only if that counts those who declined.
-        everyone = [self.max_response_ratio if silent is None else 1.0] * (self.contrast.against == "overall")
-        return NonresponseBounds(np.array([self.max_response_ratio] * len(weighted.groups) + everyone), silent)
+        weighted, cells = self.weighted, self.weighted.nonrespondent
+        totals = weighted.sums.map(lambda values: total(values * cells)) if cells.any() else None
+        # Nonresponse can't move everyone's rate, but only if that counts the nonrespondents.
+        everyone = [self.max_response_ratio if totals is None else 1.0] * (self.contrast.against == "overall")
+        return NonresponseBounds(np.array([self.max_response_ratio] * len(weighted.groups) + everyone), totals)
 
 
 def audit(
@@ -136,7 +138,8 @@ def audit(
     if unreported is not None:
         sums = sums.followed_by(checked(unreported).map(total))
     names = [str(group) for group in range(mechanism.group_count)]
-    weighted = weigh(mechanism, names, sums, patterns, silent=int(unreported is not None))
+    reports = [*map(str, range(reported.count.shape[-1])), *[None] * (unreported is not None)]
+    weighted = with_noise_variance(weigh(mechanism, names, reports, sums, patterns))
     return Audit(
         weighted,
         Contrast(reference, np.ones(len(names), bool)),

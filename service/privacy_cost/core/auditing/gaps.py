@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from ..inference.equality import EqualityTest, equality_test
 from ..inference.level import Level, confidence_at
 from ..inference.nonresponse import NonresponseBounds
 from ..inference.pairs import Interval, Pairs
-from ..inference.verdict import Comparison, Tolerance, Verdict, farthest_excesses, judge, outcomes
+from ..inference.verdict import Comparison, Tolerance, Verdict, excesses_by_rule, farthest_excesses, judge, outcomes
 from ..numerics.arrays import Array, divide
 from ..sources.weighted import Weighted
 
@@ -35,13 +35,18 @@ class Estimates:
     low: Array
     high: Array
 
-    @property
+    @cached_property
     def known(self) -> Array:
         return ~np.ma.getmaskarray(self.estimate)
 
 
 def masked(values: Array, known: Array) -> Masked:
     return np.ma.MaskedArray(values, ~known)
+
+
+def or_infinite(values: Array, known: Array) -> Array:
+    """Far cheaper than a mask, where infinity can stand for unknown."""
+    return np.where(known, values, np.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,26 +66,26 @@ class Gaps(ABC, Generic[Estimator]):
 
     @cached_property
     def gaps(self) -> Estimates:
-        return Estimates(self._least(self._differences, 0), *self._gap_interval(self._observed))
+        return Estimates(self._least(*self._differences, own=0), *self._gap_interval(self._observed))
 
     @cached_property
     def ratios(self) -> Estimates:
         first, second = (side.estimate for side in self._listed.sides(self._z))
         return Estimates(
-            self._least_ratio(first, second, ~np.ma.getmaskarray(self._differences)),
+            self._least_ratio(first, second, self._differences[1]),
             *self._ratio_interval(self._observed),
         )
 
     @property
     def gap_standard_errors(self) -> Array:
-        return self.contrast.at_least(self._listed.standard_errors, self._differences.filled(np.inf))
+        return self.contrast.at_least(self._listed.standard_errors, or_infinite(*self._differences))
 
     @property
     def p_values(self) -> Array:
         """For "this gap is 0"; corrected like the intervals."""
         p_values = self._pair_p_values() * self.level.family(self.contrast.statements) * self.contrast.rivals
         if self.contrast.against == "highest":
-            p_values = np.where(self._differences.filled(0) < 0, p_values, 1.0)
+            p_values = np.where(or_infinite(*self._differences) < 0, p_values, 1.0)
         corrected: Array = np.minimum(self.contrast.least(p_values, 1), 1)
         return corrected
 
@@ -97,7 +102,7 @@ class Gaps(ABC, Generic[Estimator]):
     def naive_gaps(self) -> tuple[Array, Array]:
         """The gaps and the ratios if each report were the truth; masked where no report stands for a group."""
         own, other, seen = self._naive_sides(*self.contrast.listed)
-        return self._least(masked(own - other, seen), 0), self._least_ratio(own, other, seen)
+        return self._least(own - other, seen, own=0), self._least_ratio(own, other, seen)
 
     @cached_property
     def equality_test(self) -> EqualityTest:
@@ -105,55 +110,76 @@ class Gaps(ABC, Generic[Estimator]):
 
     def gap_verdicts(self, tolerance: Tolerance) -> Array:
         """Each gap's own interval against the tolerance."""
-        interval = self._gap_interval if tolerance.min_ratio is None else self._ratio_interval
-        nearest = tolerance.excesses_of(interval(self._listed))[0]
-        farthest = tolerance.excesses_of(interval(self._listed.passing))[1]
-        return np.where(self._doubted[..., None], "inconclusive", outcomes(nearest, farthest))
+
+        def excesses(pairs: Pairs) -> tuple[Array, Array]:
+            return excesses_by_rule(tolerance, lambda: self._gap_interval(pairs), lambda: self._ratio_interval(pairs))
+
+        nearest, farthest = excesses(self._listed)[0], excesses(self._listed.passing)[1]
+        return np.where(self._withheld[..., None], "inconclusive", outcomes(nearest, farthest))
 
     def verdict(self, tolerance: Tolerance) -> Verdict:
         """Over every pair of groups, or over the gaps against everyone, whose index follows the last group's."""
         verdict = judge(self._judged, tolerance, self._z, self._fail_z, self._rates_differ)
-        return replace(verdict, outcome=np.where(self._doubted, "inconclusive", verdict.outcome))
+        return replace(verdict, outcome=np.where(self._withheld, "inconclusive", verdict.outcome))
 
     def passes(self, tolerance: Tolerance) -> Array:
         """Half of the verdict, for those who need no more."""
-        return np.asarray((farthest_excesses(self._judged, tolerance, self._z).max(axis=-1) <= 0) & ~self._doubted)
+        return np.asarray((farthest_excesses(self._judged, tolerance, self._z).max(axis=-1) <= 0) & ~self._withheld)
 
     def fail_excesses(self, tolerance: Tolerance) -> Array:
         """The other half: for each judged pair, how far its whole interval is beyond the tolerance."""
-        excess = np.where(self._doubted[..., None], 0.0, tolerance.excesses(self._judged, self._fail_z)[0])
+        excess = np.where(self._withheld[..., None], 0.0, tolerance.excesses(self._judged, self._fail_z)[0])
         return safeguards.confirmed_excess(excess, self._rates_differ) if (excess > 0).any() else excess
 
     def lower_first(
         self, first: int, second: int, failed: bool, at: tuple[int, ...] = ()
     ) -> tuple[tuple[int, int], Comparison]:
-        """A pair in the order in which it is told. Everyone stays second."""
-        one, other = self._pairs(np.array([first]), np.array([second])).sides(self._fail_z if failed else self._z)
-        is_lower = (one.known & other.known & (one.estimate < other.estimate))[at].item()
-        pair = (first, second) if is_lower or self.contrast.against == "overall" else (second, first)
-        return pair, self.comparison(*pair, failed, at)
+        """The pair's indices, with the lower rate first, and its figures. Everyone stays second."""
+        pair = np.array([first]), np.array([second])
+        ordered = (first, second) if self._in_order(*pair, failed)[at].item() else (second, first)
+        return ordered, self.comparison(*ordered, failed, at)
 
     def comparison(self, first: int, second: int, failed: bool, at: tuple[int, ...] = ()) -> Comparison:
         """One pair's figures, as a fail or else a pass is judged by them. `at` picks from any batch axes."""
-        z = self._fail_z if failed else self._z
-        pair: Pairs = self._pairs(np.array([first]), np.array([second]))
-        one, other = pair.sides(z)
-        judged = pair if failed else pair.passing
-        figures = [one.estimate, other.estimate, one.known & other.known, *self._naive_sides(pair.first, pair.second)]
-        rate, base, known, naive_rate, naive_base, seen = [part[at].item() for part in figures]
-        low, high, ratio_low, ratio_high = [end[at].item() for end in judged.gap(z) + judged.ratio(z)]
-        ratio = rate / base if known and base > 0 and rate >= 0 else None
-        naive = naive_rate - naive_base if seen else None
-        return Comparison(
-            rate - base if known else None,
-            low,
-            high,
-            ratio,
-            ratio_low,
-            ratio_high,
-            naive,
-            confidence_at(np.broadcast_to(z, one.known.shape)[at].item()),
-        )
+        columns = self._comparisons(np.array([first]), np.array([second]), failed)
+        figures = dict(zip(Comparison._fields, (column[at].item() for column in columns), strict=True))
+        unknown: dict[str, Any] = {name: None for name in ("estimate", "ratio", "naive") if figures[name] == np.inf}
+        return Comparison(**figures | unknown)
+
+    def deciding(self, pairs: Array, failed: bool, at: tuple[Array, ...]) -> tuple[Array, list[Array]]:
+        """`lower_first` for many entries of a batch, each with its own pair. The figures are a `Comparison`'s."""
+
+        def distinct(pairs: Array) -> tuple[Array, Array, tuple[Array, ...]]:
+            size = len(self._columns.groups)
+            codes = pairs[:, 0] * size + pairs[:, 1]
+            kept = np.array(sorted(set(codes.tolist())))
+            return kept // size, kept % size, (*at, kept.searchsorted(codes))
+
+        first, second, entries = distinct(pairs)
+        ordered = np.where(self._in_order(first, second, failed)[entries][:, None], pairs, pairs[:, ::-1])
+        first, second, entries = distinct(ordered)
+        return ordered, [column[entries] for column in self._comparisons(first, second, failed)]
+
+    def _in_order(self, first: Array, second: Array, failed: bool) -> Array:
+        one, other = self._pairs(first, second).sides(self._fail_z if failed else self._z)
+        is_lower = one.known & other.known & (one.estimate < other.estimate)
+        return np.asarray(is_lower | (self.contrast.against == "overall"))
+
+    def _comparisons(self, first: Array, second: Array, failed: bool) -> list[Array]:
+        z: float = self._fail_z if failed else self._z
+        pairs: Pairs = self._pairs(first, second)
+        one, other = pairs.sides(z)
+        judged: Pairs = pairs if failed else pairs.passing
+        known = one.known & other.known
+        naive_one, naive_other, seen = self._naive_sides(first, second)
+        return [
+            or_infinite(one.estimate - other.estimate, known),
+            *judged.gap(z),
+            or_infinite(divide(one.estimate, other.estimate, 0.0), known & (other.estimate > 0) & (one.estimate >= 0)),
+            *judged.ratio(z),
+            or_infinite(naive_one - naive_other, seen),
+            confidence_at(z) + np.zeros(known.shape),
+        ]
 
     @abstractmethod
     def _estimator(self, weighted: Weighted) -> Estimator: ...
@@ -166,7 +192,7 @@ class Gaps(ABC, Generic[Estimator]):
         return self.contrast.against == "overall"
 
     @property
-    def _selective(self) -> NonresponseBounds | None:
+    def _nonresponse(self) -> NonresponseBounds | None:
         return None
 
     @property
@@ -174,7 +200,8 @@ class Gaps(ABC, Generic[Estimator]):
         return np.asarray(self.equality_test.p_value < self.level.alpha)
 
     @property
-    def _doubted(self) -> Array:
+    def _withheld(self) -> Array:
+        """Where a lack of fit allows neither a pass nor a fail."""
         return np.asarray(self.misfit.any(axis=-1))
 
     @cached_property
@@ -197,19 +224,21 @@ class Gaps(ABC, Generic[Estimator]):
             high = interval_at(self.level.z(self.contrast.statements, self.contrast.rivals)).high
         return Interval(self.contrast.least(low, own), self.contrast.least(high, own))
 
-    def _least(self, values: Masked, own: float) -> Masked:
-        """Over the pairs that the data can tell; masked where they can tell none."""
-        least = self.contrast.least(values.filled(np.inf), own)
-        known = self.contrast.least(np.where(np.ma.getmaskarray(values), 1.0, 0.0), 1) == 0
-        return masked(np.where(known, least, self.contrast.least(values.data, own)), known)
+    def _least(self, values: Array, known: Array, own: float) -> Masked:
+        """Over the pairs that the data identify; masked where there are none."""
+        if self.contrast.against != "highest":
+            return masked(values, known)
+        least, any_known = (
+            self.contrast.least(or_infinite(values, known), own),
+            self.contrast.least(1.0 - known, 1) == 0,
+        )
+        return masked(np.where(any_known, least, self.contrast.least(values, own)), any_known)
 
     def _least_ratio(self, first: Array, second: Array, known: Array) -> Masked:
         # Against a rate of 0, a positive one is not the lower of the two.
         higher = known & (first > 0) & (second == 0) & (self.contrast.against == "highest")
-        ratios = masked(
-            np.where(higher, np.inf, divide(first, second, 0.0)), known & (second > 0) & (first >= 0) | higher
-        )
-        return self._least(ratios, 1)
+        ratios = np.where(higher, np.inf, divide(first, second, 0.0))
+        return self._least(ratios, known & (second > 0) & (first >= 0) | higher, own=1)
 
     def _naive_sides(self, first: Array, second: Array) -> tuple[Array, Array, Array]:
         rates, first, second, _ = self._naive.pairs(first, second)
@@ -217,9 +246,10 @@ class Gaps(ABC, Generic[Estimator]):
         return rates.unclipped[..., first], rates.unclipped[..., second], seen
 
     @cached_property
-    def _differences(self) -> Masked:
+    def _differences(self) -> tuple[Array, Array]:
+        """Each listed pair's, and whether the data identify it."""
         first, second = self._listed.sides(self._z)
-        return masked(first.estimate - second.estimate, first.known & second.known)
+        return first.estimate - second.estimate, first.known & second.known
 
     @cached_property
     def _columns(self) -> Weighted:
@@ -236,7 +266,7 @@ class Gaps(ABC, Generic[Estimator]):
     def _pairs(self, first: Array, second: Array) -> Pairs:
         if (key := first.tobytes() + second.tobytes()) not in self._known_pairs:
             estimates = self._corrected.pairs(first, second)
-            self._known_pairs[key] = Pairs(first, second, estimates, self._overlapping, self._selective)
+            self._known_pairs[key] = Pairs(first, second, estimates, self._overlapping, self._nonresponse)
         return self._known_pairs[key]
 
     @cached_property
@@ -253,7 +283,7 @@ class Gaps(ABC, Generic[Estimator]):
 
     @cached_property
     def _observed(self) -> Pairs:
-        return self._listed if self._selective is None else replace(self._listed, selective=None)
+        return self._listed if self._nonresponse is None else replace(self._listed, nonresponse=None)
 
 
 class GroupGaps(Gaps[Whole]):
@@ -262,7 +292,7 @@ class GroupGaps(Gaps[Whole]):
     @cached_property
     def rates(self) -> Estimates:
         bounds = score_bounds(self._rates, self.level.z(len(self.weighted.groups)))
-        lowest, highest = self._rates.possible
+        lowest, highest = self._rates.kind.value
         low, high = np.where(bounds.known, bounds.low, lowest), np.where(bounds.known, bounds.high, highest)
         return Estimates(masked(bounds.estimate, bounds.known), low, high)
 
@@ -274,18 +304,27 @@ class GroupGaps(Gaps[Whole]):
     @property
     def naive_rates(self) -> Array:
         """Each group's rate among the reports that name it; masked where there are none."""
-        rates = self._naive.rates.take(np.arange(len(self.weighted.groups)))
-        return masked(rates.unclipped, rates.denominator > 0)
+        rates, seen = (values[..., : len(self.weighted.groups)] for values in self._naive_rates)
+        return masked(rates, seen)
 
     @property
     def clipped(self) -> Array:
         """Which groups' rates fell outside [0, 1] and were moved to its edge."""
-        moved: Array = self.rates.known & (np.abs(self.rates.estimate.data - self._rates.unclipped) > 1e-12)
+        moved: Array = self.rates.known & (np.abs(np.asarray(self.rates.estimate) - self._rates.unclipped) > 1e-12)
         return moved
 
     @cached_property
     def _rates(self) -> Rates:
-        return self._corrected.rates.take(np.arange(len(self.weighted.groups)))
+        rates = self._corrected.rates
+        return rates if self._columns is self.weighted else rates.take(np.arange(len(self.weighted.groups)))
+
+    def _naive_sides(self, first: Array, second: Array) -> tuple[Array, Array, Array]:
+        rates, seen = self._naive_rates
+        return rates[..., first], rates[..., second], seen[..., first] & seen[..., second]
+
+    @cached_property
+    def _naive_rates(self) -> tuple[Array, Array]:
+        return self._naive.rates.unclipped, self._naive.rates.denominator > 0
 
 
 class AdjustedGaps(Gaps[AdjustedRates]):

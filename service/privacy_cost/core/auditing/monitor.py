@@ -8,21 +8,21 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ...definitions.support import Feature
 from .. import safeguards
-from ..data.moments import Moments
-from ..data.tally import MetricName, Tally
+from ..data.slicing import CumulativeSums, along
+from ..data.tally import MetricName, Tally, first_metric
 from ..errors import InputError
 from ..inference.contrast import Contrast
-from ..inference.level import Level
+from ..inference.lack_of_fit import any_lack_of_fit
 from ..inference.sequential import RunningLevel, WindowLevel, window_lengths
 from ..inference.verdict import Comparison, Tolerance
 from ..numerics.arrays import Array
-from ..sources.merging import new_names
-from ..sources.reporting import Reporting
+from ..sources.source import Source
 from ..sources.weighted import EVERYONE, Weighted
 from .audit import Audit
-from .findings import included_groups, reference_group
-from .stacks import Stack, any_lack_of_fit
+from .pipeline import Pipeline
+from .spec import AuditSpec
 
 # The running intervals are tightest after this many periods like the first.
 _TIGHTEST_AFTER = 10
@@ -44,7 +44,7 @@ class Alarm(NamedTuple):
 
 
 class Era(NamedTuple):
-    """A run of looks at which the same groups have been seen, with each metric's audits of all the rows so far."""
+    """A run of periods in which the same groups have been seen, with each metric's audits of all the rows so far."""
 
     looks: Array
     seen: Array
@@ -59,7 +59,7 @@ class Monitor:
     """
 
     tally: Tally
-    source: Reporting
+    source: Source
     tolerance: Tolerance
     horizon: int = 1000
     reference: str | None = None
@@ -88,17 +88,18 @@ class Monitor:
 
     @property
     def groups(self) -> Sequence[str]:
-        return self._first.groups
+        return self._pipeline.groups
 
     @cached_property
     def base(self) -> int:
         """The reference. By default it is the largest group of the first period, which no later one can change."""
-        return reference_group(self._first, self.included & self._seen[self._seen.any(axis=1).argmax()], self.reference)
+        first = np.array([self._seen.any(axis=1).argmax()])
+        weighted = first_metric(self._weighed(0 * first, first))
+        return int(self._pipeline.reference(weighted, self.included & self._seen[first[0]])[0])
 
     @cached_property
     def included(self) -> Array:
-        included = included_groups(self._first, Level(), self.exclude, 0.0)
-        return Contrast("overall" if self.compare_to == "overall" else "highest", included).included
+        return Contrast("overall" if self.compare_to == "overall" else "highest", self._pipeline.included).included
 
     @cached_property
     def eras(self) -> list[Era]:
@@ -107,8 +108,8 @@ class Monitor:
         if len(starts) > _MOST_ERAS + 1:
             raise InputError(
                 "limit_exceeded",
-                "New groups appear in over {most_eras} periods. List them all in the mechanism's `groups`.",
-                most_eras=_MOST_ERAS,
+                "New groups appear in over {limit} periods. List them all in the mechanism's `groups`.",
+                limit=_MOST_ERAS,
             )
         spans = (np.arange(*span) for span in pairwise(starts))
         return [
@@ -119,9 +120,9 @@ class Monitor:
 
     @cached_property
     def alarm(self) -> Alarm | None:
-        """The first. Of the stretches that ring then, the one that is farthest beyond the tolerance."""
-        rung = (alarm for era in self.eras for alarm in self._alarms(era))
-        return min(rung, key=lambda alarm: (alarm.at, -alarm.excess), default=None)
+        """The first. Of the windows that raise one then, that which is farthest beyond the tolerance."""
+        alarms = (alarm for era in self.eras for alarm in self._alarms(era))
+        return min(alarms, key=lambda alarm: (alarm.at, -alarm.excess), default=None)
 
     @cached_property
     def verdicts(self) -> Array:
@@ -136,25 +137,16 @@ class Monitor:
     @property
     def misfit(self) -> list[str]:
         """The groups for which, at some look, the data contradict the mechanism."""
-        doubts = [one.misfit.any(axis=0) for era in self.eras for one in era.running.values()]
-        return [*compress(self.source.groups, np.any(doubts, axis=0))] if doubts else []
+        flags = [one.misfit.any(axis=0) for era in self.eras for one in era.running.values()]
+        return [*compress(self.source.groups, np.any(flags, axis=0))] if flags else []
 
     def _era(self, looks: Array) -> Era:
-        seen, sums = self._seen[looks[0]], self._stretches(np.zeros_like(looks), looks)
-        contrast = Contrast(
-            self.base if self.compare_to == "reference" else self.compare_to, self.included & seen, seen
-        )
-        unmerged = self._stack.unmerged(sums)
-        misfit, progress = (
-            any_lack_of_fit(unmerged, self.horizon),
-            8 * self._rows[looks] / (_TIGHTEST_AFTER * self._rows[0]),
-        )
-        level = RunningLevel(self.confidence, self.simultaneous, len(sums), progress=progress)
-        weighted = self._stack.merged(unmerged).items()
+        seen, weighted = self._seen[looks[0]], self._weighed(np.zeros_like(looks), looks)
+        progress = 8 * self._rows[looks] / (_TIGHTEST_AFTER * self._rows[0])
+        level = RunningLevel(self.confidence, self.simultaneous, len(weighted), progress=progress)
+        contrast = self._pipeline.contrast(np.array(self.base), seen)
         return Era(
-            looks,
-            seen,
-            {metric: Audit(one, contrast, level, misfit, self.max_response_ratio) for metric, one in weighted},
+            looks, seen, self._pipeline.audits(weighted, contrast, level, any_lack_of_fit(weighted, self.horizon))
         )
 
     def _alarms(self, era: Era) -> Iterator[Alarm]:
@@ -167,7 +159,7 @@ class Monitor:
             fitting = era.looks >= length
             ends = era.looks[fitting]
             try:
-                windows = self._stack.weighted(self._stretches(ends - length + 1, ends))
+                windows = self._weighed(ends - length + 1, ends)
             except InputError as error:
                 if error.code == "no_reports":
                     continue
@@ -187,24 +179,28 @@ class Monitor:
         comparison = comparison._replace(confidence=self.confidence)
         yield Alarm(int(ends[at]), int(starts[at]), metric, (names[first], names[second]), comparison, excess[at].max())
 
-    def _stretches(self, starts: Array, ends: Array) -> dict[MetricName, Moments]:
-        return {
-            metric: sums.map(lambda values: values[ends + 1] - values[starts]) for metric, sums in self._sums.items()
-        }
+    def _weighed(self, starts: Array, ends: Array) -> dict[MetricName, Weighted]:
+        """Each window gets the weights that an audit of it alone would."""
+        return self._pipeline.weigh(self._cumulative.between(starts, ends + 1))
 
     @cached_property
-    def _sums(self) -> dict[MetricName, Moments]:
-        """Of the periods before each, and then of all."""
-        table = self.tally.table(period=self.periods, report=self._stack.reports)
-        return {
-            metric: sums.map(lambda values: np.pad(values.cumsum(axis=0), ((1, 0), (0, 0))))
-            for metric, sums in table.items()
-        }
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(self.tally, self.source, AuditSpec.of(self), Feature.MONITOR)
+
+    @cached_property
+    def _by_period(self) -> Tally:
+        return along(self._pipeline.tally, "period", self.periods, "time")
+
+    @cached_property
+    def _cumulative(self) -> CumulativeSums:
+        return CumulativeSums(self._by_period, "time")
 
     @cached_property
     def _answers(self) -> Array:
-        """So far, at each look and for each report."""
-        return next(iter(self._sums.values())).count[1:, : sum(report is not None for report in self._stack.reports)]
+        """[period, cell]: the respondents so far."""
+        return np.asarray(
+            self._by_period.counts.cumsum(axis=0) * [one is not None for one in self._by_period.keys["report"]]
+        )
 
     @cached_property
     def _rows(self) -> Array:
@@ -214,20 +210,12 @@ class Monitor:
 
     @cached_property
     def _seen(self) -> Array:
-        """[look, group]"""
+        """[period, group]: whether the group counts by then."""
         answered = np.logical_or.accumulate(self._answers.sum(axis=1, keepdims=True) > 0)
         if not self.open_groups:
             return np.broadcast_to(answered, (len(answered), len(self.groups)))
-        appeared = np.logical_or.accumulate(self._answers != 0)
-        return np.asarray(appeared @ np.equal.outer(self._stack.names, self.groups) & answered)
-
-    @cached_property
-    def _stack(self) -> Stack:
-        names = new_names(self.source.groups, self.attributes, self.combine)
-        return Stack(self.source, self.source.rows(self.tally), names)
-
-    @cached_property
-    def _first(self) -> Weighted:
-        """Up to the first period with an answer."""
-        first = (self._answers.sum(axis=1) > 0).argmax()
-        return next(iter(self._stack.weighted(self._stretches(np.array(0), np.array(first))).values()))
+        merged_name = dict(zip(self.source.groups, self._pipeline.names, strict=True))
+        member = np.array(
+            [[merged_name.get(one) == group for group in self.groups] for one in self._by_period.keys["report"]]
+        )
+        return np.asarray(np.logical_or.accumulate(self._answers != 0) @ member & answered)

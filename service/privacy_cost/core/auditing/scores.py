@@ -1,28 +1,28 @@
 """Auditing a score: how well it ranks each group, what it means in each, and whom each threshold selects."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ...definitions.support import Feature
 from .. import safeguards
-from ..data.moments import Moments
-from ..data.tally import MetricName, Tally
+from ..data.slicing import CumulativeSums, along
+from ..data.tally import MetricName, Tally, first_metric
 from ..errors import InputError
 from ..estimators.scores import AucRates
 from ..inference.contrast import Contrast
-from ..inference.level import Level
+from ..inference.lack_of_fit import any_lack_of_fit
 from ..numerics.arrays import Array, divide
-from ..sources.merging import new_names
-from ..sources.reporting import Reporting
+from ..sources.source import Source
 from ..sources.weighted import Weighted
 from .audit import Audit
-from .findings import reference_group
 from .gaps import GroupGaps
-from .stacks import Stack, any_lack_of_fit
+from .pipeline import Pipeline
+from .spec import AuditSpec
 
 METRICS = ("selection_rate", "true_positive_rate", "false_positive_rate")
 _BANDS, _THRESHOLDS = 10, 40
@@ -52,7 +52,7 @@ class Scores:
     """
 
     tally: Tally
-    source: Reporting
+    source: Source
     reference: str | None = None
     compare_to: Literal["reference", "overall", "highest"] = "reference"
     attributes: Sequence[int] | None = None
@@ -61,7 +61,8 @@ class Scores:
     simultaneous: bool = False
 
     def __post_init__(self) -> None:
-        if not 0 < self._table.g.sum() < self._table.h.sum():
+        sums = first_metric(self._by_score.sums)
+        if not 0 < sums.g.sum() < sums.h.sum():
             raise InputError("constant_outcome", "Every label is the same, so there is nothing for a score to rank.")
 
     @cached_property
@@ -70,23 +71,23 @@ class Scores:
 
     @cached_property
     def unmerged(self) -> dict[MetricName, Weighted]:
-        return self.source.weigh(self.tally)
+        return {metric: one.unmerged for metric, one in self._pipeline.pooled.items()}
 
     @cached_property
     def pooled(self) -> Weighted:
-        return next(iter(self._stack.merged(self.unmerged).values()))
+        return first_metric(self._pipeline.pooled)
 
     @cached_property
     def base(self) -> int:
-        return reference_group(self.pooled, np.ones(len(self.pooled.groups), bool), self.reference)
+        return int(self._pipeline.reference(self.pooled, self._pipeline.included))
 
     @cached_property
     def auc(self) -> AucGaps:
-        return AucGaps(self.pooled.with_sums(self._table), self._contrast, self._level(1), self._misfits)
+        return AucGaps(self._strata, self._contrast, self._pipeline.level(1), self._lack_of_fit)
 
     @property
     def overall_auc(self) -> float:
-        return float(AucRates(self.pooled.with_everyone().with_sums(self._table)).rates.unclipped[-1])
+        return float(AucRates(self._strata.with_everyone()).rates.unclipped[-1])
 
     @property
     def scarce(self) -> Array:
@@ -96,17 +97,18 @@ class Scores:
 
     @property
     def misfit(self) -> list[str]:
-        return [*compress(self.source.groups, self._misfits)]
+        return [*compress(self.source.groups, self._lack_of_fit)]
 
     def calibration(self, cuts: Sequence[float] | None = None) -> Calibration:
         """A band starts at each cut. By default each score is a band if they are few, and otherwise each tenth."""
         edges = self._quantiles(_BANDS) if cuts is None else cuts
         starts = np.unique(np.append(0, self.values.searchsorted(edges)))
         starts = starts[starts < len(self.values)]
-        sums, people = self._table.map(lambda values: np.add.reduceat(values, starts)), self._table.count.sum(axis=1)
-        mean = divide(np.add.reduceat(people * self.values, starts), sums.count.sum(axis=1), 0.0)
-        lowest, highest = self.values[starts], self.values[np.append(starts[1:], 0) - 1]
-        return Calibration(lowest, highest, mean.clip(lowest, highest), self._audits({None: sums})[None])
+        stops = np.append(starts[1:], len(self.values))
+        bands, people = self._cumulative.between(starts, stops), self._by_score.counts.sum(axis=1)
+        mean = divide(np.add.reduceat(people * self.values, starts), bands.counts.sum(axis=1), 0.0)
+        lowest, highest = self.values[starts], self.values[stops - 1]
+        return Calibration(lowest, highest, mean.clip(lowest, highest), first_metric(self._audits(bands)))
 
     def usual_thresholds(self) -> Array:
         """Every score but the lowest, which selects everyone; or, if they are many, each fortieth of the people."""
@@ -114,45 +116,43 @@ class Scores:
 
     def at_thresholds(self, thresholds: Array, metrics: Sequence[str] = METRICS) -> dict[MetricName, Audit]:
         """For each metric, an audit with a first axis over the thresholds. A score of at least one is a positive."""
-        classes = np.stack([self._table.g, self._table.h - self._table.g], axis=-1)
-        below = np.pad(classes.cumsum(axis=0), ((1, 0), (0, 0), (0, 0)))
-        missed = below[self.values.searchsorted(thresholds)]
-        cells = np.concatenate([below[-1] - missed, missed], axis=-1)
-        return self._audits(Tally.from_confusion(cells, metrics, report=self._stack.reports).sums)
+        cuts = self.values.searchsorted(thresholds)
+        sides = [(cuts, np.full_like(cuts, len(self.values))), (np.zeros_like(cuts), cuts)]
+        selected, rejected = (first_metric(self._cumulative.between(*side).sums) for side in sides)
+        cells = np.stack([selected.g, selected.h - selected.g, rejected.g, rejected.h - rejected.g], axis=-1)
+        return self._audits(replace(Tally.from_confusion(cells, metrics, **self._by_score.keys), axes=("threshold",)))
 
     def _quantiles(self, parts: int) -> Array:
         if len(self.values) <= 2 * parts:
             return self.values[1:]
-        people = self._table.count.sum(axis=1).cumsum()
+        people = self._by_score.counts.sum(axis=1).cumsum()
         after = people.searchsorted(people[-1] * np.arange(1, parts) / parts) + 1
         return np.unique(self.values[after.clip(1, len(people) - 1)])
 
-    def _audits(self, sums: Mapping[MetricName, Moments]) -> dict[MetricName, Audit]:
-        weighted = self._stack.weighted(sums)
-        return {
-            metric: Audit(one, self._contrast, self._level(len(sums)), self._misfits)
-            for metric, one in weighted.items()
-        }
+    def _audits(self, slices: Tally) -> dict[MetricName, Audit]:
+        level = self._pipeline.level(len(slices.sums))
+        return self._pipeline.audits(self._pipeline.weigh(slices), self._contrast, level, self._lack_of_fit)
 
-    def _level(self, metrics: int) -> Level:
-        return Level(self.confidence, self.simultaneous, metrics)
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(self.tally, self.source, AuditSpec.of(self), Feature.SCORES)
 
     @cached_property
     def _contrast(self) -> Contrast:
-        against = self.base if self.compare_to == "reference" else self.compare_to
-        return Contrast(against, np.ones(len(self.pooled.groups), bool))
+        return self._pipeline.contrast(np.array(self.base))
 
     @cached_property
-    def _misfits(self) -> Array:
-        return any_lack_of_fit(self.unmerged)
+    def _lack_of_fit(self) -> Array:
+        return any_lack_of_fit(self._pipeline.pooled)
 
     @cached_property
-    def _table(self) -> Moments:
-        (table,) = self.tally.table(score=self.values.tolist(), report=self._stack.reports).values()
-        return table
+    def _by_score(self) -> Tally:
+        return along(self._pipeline.tally, "score", self.values.tolist(), "stratum")
 
     @cached_property
-    def _stack(self) -> Stack:
-        return Stack(
-            self.source, self.source.rows(self.tally), new_names(self.source.groups, self.attributes, self.combine)
-        )
+    def _strata(self) -> Weighted:
+        return first_metric(self._pipeline.weigh(self._by_score))
+
+    @cached_property
+    def _cumulative(self) -> CumulativeSums:
+        return CumulativeSums(self._by_score, "threshold")

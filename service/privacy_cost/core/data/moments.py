@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..numerics.arrays import Array, divide, joined, total
+from .outcome import Outcome
 
 # A centred sum of squares this small beside the raw one is rounding error.
 _ROUNDING = 1e-14
@@ -18,7 +20,7 @@ _ROUNDING = 1e-14
 class Moments:
     """Σ1, Σg, Σh, Σg², Σh² and Σgh for each group or report.
 
-    `binary` says that g and h were 0/1 before any weighting.
+    `binary` says that g and h were 0/1 before any weighting. It and `nonnegative` are read through `kind`.
     """
 
     count: Array
@@ -34,7 +36,8 @@ class Moments:
     """Each of `count` is a person whose rows were added up, so a 0/1 metric's g can be anywhere from 0 to h."""
 
     count_noise: Array | None = None
-    """The variance of the noise that was added to each row's events, and again to its non-events."""
+    """The variance of the noise that was added to each row's events, and again to its non-events. It adds up with the
+    rows, and only the `NoisyCounts` source reads it."""
 
     @classmethod
     def from_noisy_counts(cls, events: ArrayLike, others: ArrayLike, deviation: float) -> Self:
@@ -56,6 +59,10 @@ class Moments:
         return cls(rows, g, h, g, h, g, binary=True)
 
     @property
+    def kind(self) -> Outcome:
+        return Outcome.BINARY if self.binary else Outcome.NONNEGATIVE if self.nonnegative else Outcome.REAL
+
+    @property
     def sums(self) -> tuple[Array, ...]:
         return self.count, self.g, self.h, self.gg, self.hh, self.gh
 
@@ -71,10 +78,10 @@ class Moments:
         noise = None if self.count_noise is None and other.count_noise is None else joined(noises)
         return replace(self, count=count, g=g, h=h, gg=gg, hh=hh, gh=gh, count_noise=noise)
 
-    @property
+    @cached_property
     def unit_weights(self) -> bool:
         """Whether every h was 0 or 1."""
-        return np.array_equal(self.h, self.hh)
+        return bool(has_unit_weights(self).all())
 
     def dispersion(self) -> Array:
         """A 0/1 metric's variance over the most that it can be: below 1 only where a person's outcomes differ."""
@@ -86,15 +93,12 @@ class Moments:
     @property
     def imprecise(self) -> bool:
         """Whether the values are so large beside their spread that the sums keep few digits of the variance."""
-        if self.binary:
-            return False
-        centred = self.gg - divide(self.g * self.g, self.count, 0.0)
-        return bool(0 < np.abs(centred).sum() < 1e-10 * self.gg.sum())
+        return bool(loses_precision(self).any())
 
     @property
     def root_mean_square(self) -> float:
         """A typical size of g / h, whatever its sign."""
-        return float(np.sqrt(divide(self.gg.sum(), self.hh.sum(), 0.0)))
+        return float(typical_value(self.map(np.ravel)))
 
     def pooled_rate(self) -> Array:
         """κ = Σg / Σh, with the last axis kept."""
@@ -112,3 +116,19 @@ class Moments:
         scale = np.abs(self.gg) + rate**2 * np.abs(self.hh)
         variances: Array = np.where(np.abs(centred) <= _ROUNDING * scale, 0.0, centred) / self.count
         return variances
+
+
+def has_unit_weights(sums: Moments) -> Array:
+    """For each table of a batch, as are the next two."""
+    return np.asarray((sums.h == sums.hh).all(axis=-1))
+
+
+def loses_precision(sums: Moments) -> Array:
+    if sums.kind is Outcome.BINARY:
+        return np.zeros(sums.g.shape[:-1], bool)
+    centred = np.abs(sums.gg - divide(sums.g * sums.g, sums.count, 0.0)).sum(axis=-1)
+    return np.asarray((centred > 0) & (centred < 1e-10 * sums.gg.sum(axis=-1)))
+
+
+def typical_value(sums: Moments) -> Array:
+    return np.asarray(np.sqrt(divide(sums.gg.sum(axis=-1), sums.hh.sum(axis=-1), 0.0).clip(0)))

@@ -1,9 +1,9 @@
 """Validated sums over named keys."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,15 +16,27 @@ from .validation import checked, looks_binary
 
 MetricName: TypeAlias = str | None
 """None where the sums do not say what they measure."""
+Axis: TypeAlias = Literal["stratum", "time", "threshold"]
+"""Strata are disjoint parts of one data set. Along the other two, each entry is audited as a data set of its own."""
+Value = TypeVar("Value")
+
+
+def first_metric(by_metric: Mapping[MetricName, Value]) -> Value:
+    """For what all the metrics have in common."""
+    return next(iter(by_metric.values()))
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
     """For each metric, the sums of every row. `keys` says what each row is: always its `report`, which is None for
-    people who gave none, and perhaps its `segment`, `period` or `score`. Rows with the same keys add up."""
+    people who gave none, and perhaps its `segment`, `period` or `score`. Rows with the same keys add up.
+
+    The sums' last axis runs over the rows. `axes` names those just before it, and any before them are a batch.
+    """
 
     keys: Mapping[str, Sequence[Any]]
     sums: Mapping[MetricName, Moments]
+    axes: tuple[Axis, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
         lengths = {len(labels) for labels in self.keys.values()} | {sums.g.shape[-1] for sums in self.sums.values()}
@@ -34,7 +46,7 @@ class Tally:
     @classmethod
     def from_moments(cls, sums: Moments, infer_binary: bool = False, /, **keys: Sequence[Any]) -> Self:
         """One metric. With `infer_binary`, whether it is 0/1 is read off the sums."""
-        tally = cls(keys, {None: replace(sums, binary=looks_binary(sums)) if infer_binary else sums})
+        tally = cls(keys, {None: replace(sums, binary=bool(looks_binary(sums).all())) if infer_binary else sums})
         return replace(tally, sums={None: checked(tally.sums[None], keys["report"])})
 
     @classmethod
@@ -62,11 +74,13 @@ class Tally:
         if self.keys.keys() != other.keys.keys() or self._metrics != other._metrics:
             raise InputError("size_mismatch", "Only tallies with the same keys and metrics add up.")
         keys = {key: [*labels, *other.keys[key]] for key, labels in self.keys.items()}
-        return Tally(keys, {metric: sums.followed_by(other.sums[metric]) for metric, sums in self.sums.items()})
+        return replace(
+            self, keys=keys, sums={name: one.followed_by(other.sums[name]) for name, one in self.sums.items()}
+        )
 
     @property
     def counts(self) -> Array:
-        return next(iter(self.sums.values())).count
+        return first_metric(self.sums).count
 
     def labels(self, key: str) -> list[Any]:
         """The key's distinct values, in the order in which they first appear."""
@@ -79,7 +93,8 @@ class Tally:
         matches = [[label == value for label in self.keys[key]] for key, value in wanted.items()]
         rows = np.flatnonzero(np.all(matches, axis=0)).tolist()
         keys = {key: [labels[row] for row in rows] for key, labels in self.keys.items()}
-        return Tally(keys, {metric: sums.map(lambda values: values[..., rows]) for metric, sums in self.sums.items()})
+        sums = {metric: one.map(lambda values: values[..., rows]) for metric, one in self.sums.items()}
+        return replace(self, keys=keys, sums=sums)
 
     def table(self, **axes: Sequence[Hashable]) -> dict[MetricName, Moments]:
         """The sums with an axis for each of these keys, along these labels. Other keys are added up."""

@@ -27,9 +27,9 @@ def checked(sums: Moments, labels: Sequence[str | None] | None = None) -> Moment
     return replace(sums, gh=sums.gg) if sums.binary and not sums.clustered else sums
 
 
-def looks_binary(sums: Moments) -> bool:
-    """g is 0 or h on every row exactly when Σg² = Σgh, given 0 ≤ g ≤ h."""
-    return not _between_zero_and_h(sums).any()
+def looks_binary(sums: Moments) -> Array:
+    """For each table of a batch. g is 0 or h on every row exactly when Σg² = Σgh, given 0 ≤ g ≤ h."""
+    return np.asarray(~_between_zero_and_h(sums).any(axis=-1))
 
 
 def _between_zero_and_h(sums: Moments) -> Array:

@@ -99,11 +99,11 @@ def loadings(mechanism: Mechanism, population: Population, mean_hh: Array | None
     groups = population.group_count
     # h² = h for a 0/1 denominator. No h has E[h²] below E[h]², which covers a mean_h above 1.
     mean_hh = np.maximum(population.mean_h, population.mean_h**2) if mean_hh is None else mean_hh
-    member, answering = np.vstack([identity(groups), np.ones(groups)]), population.responding(np.ones(groups))
+    member, response_rates = np.vstack([identity(groups), np.ones(groups)]), population.responding(np.ones(groups))
     means, with_everyone = member[first] * member[second], (np.maximum(first, second) == groups)[:, None]
     first, second = first.clip(0, groups - 1), second.clip(0, groups - 1)
     answered = mechanism.pair_noise(first, second, population.responding(population.spread)) + means
-    scale = answering[..., None, :] / (answering[..., first] * answering[..., second])[..., None]
+    scale = response_rates[..., None, :] / (response_rates[..., first] * response_rates[..., second])[..., None]
     return np.asarray(np.where(with_everyone, means, answered * scale) * (population.shares * mean_hh)[..., None, :])
 
 

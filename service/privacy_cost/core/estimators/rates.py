@@ -1,12 +1,13 @@
 """Each group's corrected rate under any model, fair or not."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import safeguards
 from ..data.moments import Moments
+from ..data.outcome import Outcome
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, total
 from ..sources.weighted import Weighted
 from .formula import Products, covariance, with_count_noise
@@ -37,20 +38,17 @@ class Rates:
     """The rate over all rows."""
     dispersion: Array
     """Over all rows: the variance over κ(1 − κ) for a 0/1 metric, and over κ for one that is never negative."""
-    binary: bool
-    nonnegative: bool
-    count_noise: Array | None = None
-    """The variance of any noise on the rate's events, over (ΣŴh)². `variance` and its terms include it."""
-
-    @property
-    def possible(self) -> tuple[float, float]:
-        return (0.0, 1.0) if self.binary else (0.0 if self.nonnegative else -np.inf, np.inf)
+    extra_variance: Array
+    """The source's extra variance of the rate's events, over (ΣŴh)². `variance` and its terms include it."""
+    kind: Outcome
+    known_bounds: dict[float, Any] = field(default_factory=dict, init=False, repr=False)
+    """An audit asks for the same intervals many times."""
 
     def take(self, entries: Array) -> "Rates":
         arrays: dict[str, Any] = {
             name: one.take(entries, -1) for name, one in vars(self).items() if isinstance(one, np.ndarray)
         }
-        return Rates(**vars(self) | arrays)
+        return Rates(**arrays, kind=self.kind)
 
 
 class RatePairs(NamedTuple):
@@ -62,15 +60,26 @@ class RatePairs(NamedTuple):
     covariance: Array
 
 
+def has_rate(denominator: Array, squares: float | Array) -> Array:
+    """A denominator this far inside its own noise is zero but for rounding."""
+    return np.asarray(denominator > 1e-9 * np.sqrt(np.abs(squares)))
+
+
+def plain_rates(sums: Moments, weights: Array) -> tuple[Array, Array]:
+    """Each group's rate, and whether it has one, for those who need no interval."""
+    denominator = combine(sums.h, weights)
+    usable = has_rate(denominator, combine(sums.hh, weights**2))
+    return divide(combine(sums.g, weights), denominator * usable, 0.0), usable
+
+
 def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_size: Array, sums: Moments) -> Rates:
     """`squares` pairs each entry with itself, and `row_size` is what a typical member adds to `h`."""
-    # A denominator this far inside its own noise is zero but for rounding.
-    usable = h > 1e-9 * np.sqrt(np.abs(squares.hh))
+    usable = has_rate(h, squares.hh)
     mass = np.where(usable, h, 1.0)
     rate = np.where(usable, g / mass, 0.0)
     event_size = row_size / mass
     variance, pooled = np.maximum(covariance(squares, mass, mass, rate, rate), 0), sums.pooled_rate()
-    if sums.binary:
+    if sums.kind is Outcome.BINARY:
         spread = sums.dispersion()
     else:
         spread = divide(total(sums.squares_around(pooled)), pooled * total(sums.hh), 0.0).clip(0)
@@ -86,8 +95,8 @@ def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_siz
         own_variance=variance,
         pooled=pooled + 0 * rate,
         dispersion=spread + 0 * rate,
-        binary=sums.binary,
-        nonnegative=sums.nonnegative,
+        extra_variance=np.zeros_like(rate),
+        kind=sums.kind,
     )
 
 
@@ -104,23 +113,23 @@ class GroupRates:
         sums, weights = weighted.sums, weighted.weights
         self._products = [gram(weighted.influence, values) for values in (sums.gg, sums.gh, sums.hh)]
         sample_weight = divide(diagonal(self._products[2]), combine(sums.h, weights**2), 1.0)
-        if (noise := sums.count_noise) is not None:
+        extra = gram(weights, weighted.extra_variance) if weighted.has_extra_variance else None
+        if extra is not None:
             gg, gh, hh = self._products
-            noise = gram(weights, noise)
-            noisy = with_count_noise(Products(gg, gh, gh, hh), noise)
+            noisy = with_count_noise(Products(gg, gh, gh, hh), extra)
             self._products = [np.asarray(part) for part in (noisy.gg, noisy.gh, noisy.hh)]
         gg, gh, hh = map(diagonal, self._products)
         g, h = combine(sums.g, weights), combine(sums.h, weights)
         self.rates = rates_from(g, h, Products(gg, gh, gh, hh), weighted.own_square, sample_weight, sums)
-        if noise is not None:
-            self.rates = replace(self.rates, count_noise=divide(diagonal(noise), self.rates.denominator**2, 0.0))
+        if extra is not None:
+            self.rates = replace(self.rates, extra_variance=divide(diagonal(extra), self.rates.denominator**2, 0.0))
         if (fitted := weighted.by_outcome) is not None:
-            told = fitted.identified & safeguards.possible_rate(self.rates.unclipped, self.rates.variance + 1e-24)
-            rate, mass = self.rates.unclipped.clip(0, 1), self.rates.denominator * told
+            identified = fitted.identified & safeguards.possible_rate(self.rates.unclipped, self.rates.variance + 1e-24)
+            rate, mass = self.rates.unclipped.clip(0, 1), self.rates.denominator * identified
             member, other = (divide(square, mass, 1.0) for square in (fitted.event_square, fitted.other_square))
             event_size = (member * (1 - rate) + other * rate) / weighted.own_square
             self.rates = replace(self.rates, denominator=mass, member=member, other_member=other, event_size=event_size)
-        if sums.nonnegative and not sums.binary:
+        if sums.kind is Outcome.NONNEGATIVE:
             own = Products(*(combine(values, weights) for values in (sums.gg, sums.gh, sums.gh, sums.hh)))
             rate, mass = self.rates.unclipped, np.where(self.rates.denominator > 0, h, 1.0)
             members = weighted.own_square * covariance(own, mass, mass, rate, rate)

@@ -22,10 +22,13 @@ _EVEN = Moments.from_counts([1], [2])
 
 
 class AucRates:
-    """`weighted` has an axis over the scores, in rising order, just before its rows. Its events are the positives."""
+    """`weighted` has an axis over the scores, in rising order, just before its cells.
+
+    Its events are the positives, and all the scores share its weights.
+    """
 
     def __init__(self, weighted: Weighted) -> None:
-        sums, weights = weighted.sums, weighted.weights
+        sums, weights = weighted.sums, np.array(weighted.weights, ndmin=3)
         counts = np.stack([sums.g, sums.h - sums.g], axis=-3)
         histograms = np.einsum("...csr,...ra->...csa", counts, weights[..., 0, :, :])
         sizes = histograms.sum(axis=-2, keepdims=True)
@@ -40,10 +43,10 @@ class AucRates:
         self._gg, self._gh, self._hh = (_summed(counts, *pair) for pair in ((g, g), (g, h), (h, h)))
         gg, gh, hh = map(diagonal, (self._gg, self._gh, self._hh))
         usable = (sizes > 1e-9).all(axis=(-3, -2))
-        own_square, one_row = weighted.own_square[..., 0, :], scale.sum(axis=(-3, -2))
+        own_square, one_row = np.atleast_2d(weighted.own_square).mean(axis=-2), scale.sum(axis=(-3, -2))
         member = safeguards.placement_variance(own_square * one_row)
         rates = rates_from(auc * usable, usable * 1.0, Products(gg, gh, gh, hh), own_square, member / own_square, _EVEN)
-        # The group's own rows make no doubt of its size; only noise does.
+        # The group's own rows add no uncertainty to its size; only noise does.
         curvature = (hh - own_square * one_row).clip(0) + member
         self.rates = replace(rates, curvature=curvature, event_size=scale.prod(axis=(-3, -2)))
 

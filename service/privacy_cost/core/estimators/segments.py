@@ -52,7 +52,7 @@ class AdjustedRates:
         squares = Products(self._product(on_g, on_g), cross, cross, hh)
         mass = _overall(h)
         row_size = divide(_overall(divide(other_h, rows, 0.0) ** 2 * own * sums.hh).clip(0), mass, 0.0)
-        own_square = self._weighted.own_square[..., 0, groups]
+        own_square = np.atleast_2d(self._weighted.own_square).mean(axis=-2)[..., groups]
         pooled = self._weighted.sums.map(lambda values: values.sum(axis=-2))
         rates = rates_from(_overall(g), mass, squares, own_square, row_size, pooled)
 

@@ -14,13 +14,12 @@ _EVEN = Moments.from_counts([1], [2])
 
 def share_rates(weighted: Weighted) -> Rates:
     size, squares = weighted.row_sizes
-    if weighted.sums.count_noise is not None:
-        squares = squares + 2 * weighted.sums.count_noise
-    own = weighted.weights / weighted.answering[..., None, :]
+    squares, response_rates = squares + 2 * weighted.extra_variance, weighted.group_response_rates
+    own = weighted.weights / response_rates[..., None, :]
     whole = np.broadcast_to(total(own), own.shape)
-    varying = weighted.influence / weighted.answering[..., None, :]
+    varying = weighted.influence / response_rates[..., None, :]
     cross = combine(squares, varying * whole)
     products = Products(combine(squares, varying**2), cross, cross, combine(squares, whole**2))
     people, answers = combine(size, whole), ~weighted.nonrespondent
-    row_size = divide(total(weighted.row_sizes[1] * answers), total(size * answers), 1.0) / weighted.answering
+    row_size = divide(total(weighted.row_sizes[1] * answers), total(size * answers), 1.0) / response_rates
     return rates_from(combine(size, own), people, products, np.ones(1), row_size, _EVEN)

@@ -127,8 +127,8 @@ def label_chances(counts: Array, prior: Array, epsilon: float) -> Array:
 
 def binomial_nodes(trials: int, chance: float) -> tuple[Array, Array]:
     """Counts and weights that average a smooth function over Binomial(trials, chance), to about 1e-30."""
-    reach = 12 * np.sqrt(trials * chance * (1 - chance)) + 50
-    counts = np.arange(max(int(trials * chance - reach), 0), min(int(trials * chance + reach), trials) + 1.0)
+    radius = 12 * np.sqrt(trials * chance * (1 - chance)) + 50
+    counts = np.arange(max(int(trials * chance - radius), 0), min(int(trials * chance + radius), trials) + 1.0)
     # Built from the ratios of neighbouring terms; log-gamma would lose six digits at 10⁹ trials.
     steps = np.log((trials - counts[:-1]) / counts[1:] * (chance / (1 - chance)))
     stride = 1 + len(counts) // _MAX_NODES

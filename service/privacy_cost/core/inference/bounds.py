@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import safeguards
+from ..data.outcome import Outcome
 from ..estimators.rates import Rates
 from ..numerics.arrays import Array, divide
 
@@ -23,24 +24,33 @@ class Bounds(NamedTuple):
 
 def score_bounds(rates: Rates, z: float | Array) -> Bounds:
     """The R with T² ≤ z²V (Fieller, 1954). Where that set is unbounded, the data can't tell the rate."""
+    if not isinstance(z, float):
+        return _score_bounds(rates, z)
+    if z not in rates.known_bounds:
+        rates.known_bounds[z] = _score_bounds(rates, z)
+    bounds: Bounds = rates.known_bounds[z]
+    return bounds
+
+
+def _score_bounds(rates: Rates, z: float | Array) -> Bounds:
     rate, slope, curvature = rates.unclipped, rates.slope, rates.curvature
-    if rates.binary:
+    if rates.kind is Outcome.BINARY:
         slope, curvature = safeguards.member_variance(
             slope, curvature, rate, rates.member * rates.dispersion, rates.other_member * rates.dispersion
         )
     variance = rates.variance
-    if rates.count_noise is not None:
-        more = rates.count_noise * (safeguards.laplace_tail(z) - 1)
+    if np.count_nonzero(rates.extra_variance):
+        more = rates.extra_variance * (safeguards.laplace_tail(z) - 1)
         variance = variance + more * ((1 - rate) ** 2 + rate**2)
         slope, curvature = slope + more * (4 * rate - 2), curvature + 2 * more
     known = (z * z * curvature < 1) & (rates.denominator > 0)
     low, high = _roots(rate, variance, slope, curvature, z, known)
-    if rates.binary:
+    if rates.kind is Outcome.BINARY:
         low, high = _with_few_events(rates, low, high, z)
-    elif rates.nonnegative:
+    elif rates.kind is Outcome.NONNEGATIVE:
         more, growth = safeguards.growing_variance(rate, rates.own_variance, rates.member * rates.dispersion)
         high = np.maximum(high, _roots(rate, rates.variance + more, slope + growth, curvature, z, known)[1])
-    lowest, highest = rates.possible
+    lowest, highest = rates.kind.value
     estimate, low, high = [np.minimum(np.maximum(values, lowest), highest) for values in (rate + 0 * low, low, high)]
     return Bounds(estimate, low, high, known)
 
@@ -48,10 +58,12 @@ def score_bounds(rates: Rates, z: float | Array) -> Bounds:
 def passing_bounds(rates: Rates, bounds: Bounds, z: float | Array) -> Bounds:
     """The interval that a pass must fit inside the tolerance. It is wider only where events or large values are few."""
     estimate, low, high, known = bounds
-    if rates.binary:
+    if rates.kind is Outcome.BINARY:
         margin = safeguards.continuity_margin(estimate, rates.event_size)
+        if not np.count_nonzero(margin):
+            return bounds
         return Bounds(estimate, (low - margin).clip(0), (high + margin).clip(None, 1), known)
-    if not rates.nonnegative:
+    if rates.kind is Outcome.REAL:
         return bounds
     own, pooled = (
         divide(rates.own_variance, estimate**2, 0.0),
@@ -74,7 +86,7 @@ def _roots(
 
 def _with_few_events(rates: Rates, low: Array, high: Array, z: float | Array) -> tuple[Array, Array]:
     size, rate, pooled = rates.event_size, rates.unclipped, rates.pooled
-    if not (np.minimum(pooled, 1 - pooled) < safeguards.HARDLY_AN_EVENT * size).any():
+    if not np.count_nonzero(np.minimum(pooled, 1 - pooled) < safeguards.HARDLY_AN_EVENT * size):
         return low, high
     least = safeguards.poisson_limit(low, rate, pooled, size, z)
     most = safeguards.poisson_limit(1 - high, 1 - rate, 1 - pooled, size, z)

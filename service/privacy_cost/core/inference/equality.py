@@ -5,14 +5,15 @@ score test of g − κh against the weights, which is Pearson's χ² for a squar
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from .. import safeguards
+from ..data.outcome import Outcome
 from ..estimators.formula import Products, with_count_noise
-from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, total
+from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, pick, total
 from ..sources.weighted import Weighted
 from .exact import fisher_p_values
 
@@ -37,7 +38,7 @@ def equality_test(weighted: Weighted, included: Array | None = None, within_segm
     included = np.ones(len(weighted.groups), bool) if included is None else included
     if weighted.by_outcome is not None:
         return _wald_test(weighted, included & weighted.by_outcome.identified)
-    if weighted.sums.count_noise is not None:
+    if weighted.has_extra_variance:
         return _noisy_test(weighted, included)
     if within_segments or not weighted.countable:
         return _score_test(weighted, included, within_segments)
@@ -52,7 +53,12 @@ def equality_test(weighted: Weighted, included: Array | None = None, within_segm
 def joint_test(tests: Sequence[EqualityTest], independent: bool) -> EqualityTest:
     """The statistics of metrics that share no row add up. Otherwise the clearest counts, by Bonferroni."""
     if not independent:
-        return replace(min(tests, key=lambda test: (float(test.p_value), -float(test.statistic))), best_of=len(tests))
+        statistics, freedoms, p_values = (
+            np.stack(column, -1)
+            for column in zip(*((one.statistic, one.degrees_of_freedom, one.p_value) for one in tests), strict=True)
+        )
+        clearest = np.lexsort((-statistics, p_values), axis=-1)[..., 0]
+        return EqualityTest(pick(statistics, clearest), pick(freedoms, clearest), best_of=len(tests))
     statistic = np.sum([test.statistic for test in tests], axis=0)
     return EqualityTest(statistic, np.sum([test.degrees_of_freedom for test in tests], axis=0))
 
@@ -82,20 +88,18 @@ def _partitioned(events: Array, rows: Array, scarce: Array) -> Array:
 def _wald_test(weighted: Weighted, included: Array) -> EqualityTest:
     """Where weights depend on the outcome, equal true rates do not make the reports' equal. So the corrected rates are
     compared, with the variance that they have at their common value."""
-    if not included.any():
-        return EqualityTest(np.zeros(()), np.zeros((), int))
-    sums, weights, influence = weighted.sums, weighted.weights[:, included], weighted.influence[:, included]
-    g, h = sums.g @ weights, sums.h @ weights
-    rate, part = divide(g.sum(), h.sum(), 0.0), divide(h, h.sum(), 0.0)
-    features, squares = influence - total(influence) * part, np.maximum(sums.squares_around(rate), 0)
-    return EqualityTest(*_quadratic_form(g - rate * h, gram(features, squares), squares @ influence**2))
+    sums = weighted.sums
+    weights, influence = (values * included[..., None, :] for values in (weighted.weights, weighted.influence))
+    g, h = combine(sums.g, weights), combine(sums.h, weights)
+    rate, part = divide(total(g), total(h), 0.0), divide(h, total(h), 0.0)
+    features, squares = influence - total(influence) * part[..., None, :], np.maximum(sums.squares_around(rate), 0)
+    return EqualityTest(*_quadratic_form(g - rate * h, gram(features, squares), combine(squares, influence**2)))
 
 
 def _noisy_test(weighted: Weighted, included: Array) -> EqualityTest:
     """Pearson's χ² with the noise in each group's variance. The common rate is weighted by those variances."""
     sums, weights = weighted.sums, weighted.weights[..., included]
-    assert sums.count_noise is not None
-    g, h, noise = combine(sums.g, weights), combine(sums.h, weights), combine(sums.count_noise, weights**2)
+    g, h, noise = combine(sums.g, weights), combine(sums.h, weights), combine(weighted.extra_variance, weights**2)
 
     def variances(rate: Array) -> Array:
         squares = Products(h.clip(0) * rate * (1 - rate))
@@ -136,7 +140,7 @@ def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> E
     varies = (variance.max(axis=-2, keepdims=True) if within_segments else variance) > 0
     scale = np.where(varies, variance, 1.0)
     statistic, rank = form(sums.hh * scale, scale)
-    if not (sums.binary and sums.unit_weights and (included.all() or weighted.certain)):
+    if not (sums.kind is Outcome.BINARY and sums.unit_weights and (included.all() or weighted.certain)):
         own, own_rank = form(squares, variance)
         statistic = np.where(own_rank < rank, statistic, safeguards.cautious_statistic(statistic, own))
     return EqualityTest(np.where(varies[..., 0, 0] if within_segments else varies[..., 0], statistic, 0.0), rank)

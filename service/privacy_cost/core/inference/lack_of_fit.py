@@ -1,14 +1,18 @@
 """Whether the data can have come from the mechanism that they are said to have come from."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.special import ndtri
 
 from .. import safeguards
+from ..data.outcome import Outcome
+from ..data.tally import MetricName
 from ..numerics.arrays import Array, combine, total
 from ..sources.weighted import Weighted
 
-# A right mechanism is doubted at most this often, since the doubt withholds the verdict.
-_FALSE_DOUBT = 1e-4
+# A right mechanism is rejected at most this often, since a lack of fit withholds the verdict.
+_FALSE_REJECTION = 1e-4
 
 
 def lack_of_fit(weighted: Weighted, tables: int = 1) -> Array:
@@ -18,18 +22,18 @@ def lack_of_fit(weighted: Weighted, tables: int = 1) -> Array:
     """
     sums, weights, noise = weighted.sums, weighted.weights, weighted.noise
     if weighted.certain:  # Sums that no data could give were refused.
-        return np.zeros(weighted.sizes.shape, bool)
-    z = -ndtri(_FALSE_DOUBT / (tables * (3 * len(weighted.groups) + 2)))
+        return np.zeros((*sums.g.shape[:-1], len(weighted.groups)), bool)
+    z = -ndtri(_FALSE_REJECTION / (tables * (3 * len(weighted.groups) + 2)))
 
     def variances(squares: Array) -> Array:
         return combine(combine(squares, weights).clip(0), noise.mT)
 
-    if sums.count_noise is not None:
-        variance = safeguards.laplace_tail(z) * combine(sums.count_noise, weights**2)
+    if weighted.has_extra_variance:
+        variance = safeguards.laplace_tail(z) * combine(weighted.extra_variance, weights**2)
         lowest = np.minimum(combine(sums.g, weights), combine(sums.h - sums.g, weights))
         return safeguards.beyond_noise(-lowest, variance, variance, z)
     parts = [(sums.count, sums.count)]
-    if sums.binary:
+    if sums.kind is Outcome.BINARY:
         parts += [(sums.g, sums.gg), (sums.h - sums.g, np.maximum(sums.squares_around(np.ones(1)), 0))]
     beyond = [
         safeguards.beyond_noise(
@@ -40,5 +44,9 @@ def lack_of_fit(weighted: Weighted, tables: int = 1) -> Array:
     surplus = (total(weights) - ~weighted.nonrespondent[:, None]).round(9)
     error, seen = np.abs(combine(sums.count, surplus)), combine(sums.count, surplus**2)
     unbalanced = safeguards.beyond_noise(error, total(variances(sums.count)), seen, z)
-    misfit: Array = np.logical_or.reduce(beyond) | unbalanced
-    return misfit
+    return np.asarray(np.logical_or.reduce(beyond) | unbalanced)
+
+
+def any_lack_of_fit(metrics: Mapping[MetricName, Weighted], tables: int = 1) -> Array:
+    """Over the source's own groups, by any metric."""
+    return np.asarray(np.any([lack_of_fit(one.unmerged, tables * len(metrics)) for one in metrics.values()], axis=0))

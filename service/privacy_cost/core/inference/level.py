@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ..errors import InputError
+from ..numerics.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -43,5 +45,5 @@ class Level:
         return float(-ndtri((1 - self.confidence) / (2 * comparisons)))
 
 
-def confidence_at(z: float) -> float:
-    return round(1 - 2 * float(ndtr(-z)), 14)
+def confidence_at(z: float | Array) -> Array:
+    return np.asarray(np.round(1 - 2 * ndtr(-z), 14))

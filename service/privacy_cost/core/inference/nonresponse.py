@@ -1,4 +1,4 @@
-"""How far the rates could be off if answering depends on the outcome."""
+"""How far the rates could be off if nonresponse depends on the outcome."""
 
 from dataclasses import dataclass
 
@@ -16,18 +16,17 @@ class NonresponseBounds:
     """For each rate, people with one outcome answer at most `ratio` times as often as people with the other."""
 
     ratio: Array
-    nonrespondent: Moments | None
+    nonrespondents: Moments | None
     """The totals of the people with no report, where those are known."""
 
     def extremes(self, rates: Rates, bounds: Bounds, z: float | Array) -> tuple[Bounds, Bounds]:
         """The rates as low and as high as that allows."""
         lowest, highest = _with_odds(bounds, 1 / self.ratio), _with_odds(bounds, self.ratio)
-        if self.nonrespondent is None:
+        if (totals := self.nonrespondents) is None:
             return lowest, highest
-        silent = self.nonrespondent
-        others = silent.h - silent.g, np.maximum(silent.squares_around(np.ones(1)), 0)
+        others = totals.h - totals.g, np.maximum(totals.squares_around(np.ones(1)), 0)
         floor = _diluted(bounds, rates, *others, z)
-        ceiling = _mirrored(_diluted(_mirrored(bounds), rates, silent.g, silent.gg, z))
+        ceiling = _mirrored(_diluted(_mirrored(bounds), rates, totals.g, totals.gg, z))
         return _tighter(lowest, floor), _mirrored(_tighter(_mirrored(highest), _mirrored(ceiling)))
 
 
@@ -39,13 +38,13 @@ def _with_odds(bounds: Bounds, factor: Array) -> Bounds:
 
 
 def _diluted(bounds: Bounds, rates: Rates, others: Array, squares: Array, z: float | Array) -> Bounds:
-    """The rate if every silent non-event were this group's. How many there are, beside the group, varies too."""
+    """The rate if every nonrespondent with no event were in this group. Their number varies too."""
     whole = np.where(rates.denominator > 0, rates.denominator, 1.0) + others
     kept = 1 - others / whole
-    wobble = z * bounds.estimate * kept * np.sqrt(rates.curvature * others**2 + squares) / whole
+    margin = z * bounds.estimate * kept * np.sqrt(rates.curvature * others**2 + squares) / whole
     estimate = kept * bounds.estimate
     return Bounds(
-        estimate, (estimate - np.hypot(kept * (bounds.estimate - bounds.low), wobble)).clip(0), estimate, bounds.known
+        estimate, (estimate - np.hypot(kept * (bounds.estimate - bounds.low), margin)).clip(0), estimate, bounds.known
     )
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from scipy.special import ndtr
 
 from .. import safeguards
+from ..data.outcome import Outcome
 from ..estimators.rates import RatePairs
 from ..numerics.arrays import Array, divide
-from ..numerics.search import threshold
+from ..numerics.search import last_root
 from .bounds import Bounds, passing_bounds, score_bounds
 from .nonresponse import NonresponseBounds
 
@@ -35,15 +36,16 @@ class Pairs:
     estimates: RatePairs
     overlapping: bool = False
     """Whether a pair's two rates are made from the same people."""
-    selective: NonresponseBounds | None = None
-    for_a_pass: bool = False
+    nonresponse: NonresponseBounds | None = None
+    _plain: "Pairs | None" = None
+    """Where the intervals are those that a pass needs, the same pairs with the usual ones."""
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def binary(self) -> bool:
-        return self.estimates.rates.binary
+        return self.estimates.rates.kind is Outcome.BINARY
 
-    @property
+    @cached_property
     def standard_errors(self) -> Array:
         rates, first, second, covariance = self.estimates
         variance = rates.variance[..., first] + rates.variance[..., second] - 2 * covariance
@@ -53,20 +55,20 @@ class Pairs:
     @cached_property
     def passing(self) -> "Pairs":
         """With the wider intervals that a pass needs."""
-        return replace(self, for_a_pass=True)
+        return replace(self, _plain=self)
 
     def sides(self, z: float) -> tuple[Bounds, Bounds]:
         """Each pair's two rates."""
-        bounds = self._bounds(z)
+        bounds = score_bounds(self.estimates.rates, z)
         return bounds.take(self.estimates.first), bounds.take(self.estimates.second)
 
     def gap(self, z: float | Array) -> Interval:
-        down, up = self._lowest(self._lowest_gap, z)
+        down, up = self._lowest(Pairs._lowest_gap, z)
         return Interval(down, 0.0 - up)
 
     def ratio(self, z: float | Array) -> Interval:
         """The t for which the interval of R_first − t·R_second holds 0; unbounded if a rate may be negative."""
-        down, up = self._lowest(self._lowest_ratio, z)
+        down, up = self._lowest(Pairs._lowest_ratio, z)
         return Interval(down, divide(np.ones(1), up, np.inf))
 
     def p_values(self) -> Array:
@@ -75,23 +77,22 @@ class Pairs:
         rates, first, second, covariance = self.estimates
         entries = np.concatenate([first, second])
         left, right = np.arange(len(entries)).reshape(2, -1)
-        apart = replace(self, estimates=RatePairs(rates.take(entries), left, right, covariance), selective=None)
+        apart = replace(self, estimates=RatePairs(rates.take(entries), left, right, covariance), nonresponse=None)
 
-        def holds_zero(z: Array) -> Array:
+        def clearance(z: Array) -> Array:
             low, high = apart.gap(np.concatenate([z, z], -1))
-            both: Array = (low <= 0) & (high >= 0)
-            return both
+            return np.maximum(low, -high)
 
-        zero = np.zeros(self._correlation.shape)
-        points = 256 if zero.size < 4 else 16  # For a few pairs, a round costs about the same however fine it is.
-        p_values: Array = 2 * ndtr(-threshold(holds_zero, zero, zero + _LARGEST_Z, points=points, precision=1e-11))
+        difference = np.abs(rates.unclipped[..., first] - rates.unclipped[..., second])
+        by_wald = divide(difference, self.standard_errors, 0.0)
+        p_values: Array = 2 * ndtr(-last_root(clearance, by_wald, _LARGEST_Z, precision=1e-10))
         return np.where(p_values > 1 - 1e-9, 1.0, p_values)
 
     @cached_property
     def _correlation(self) -> Array:
         rates, first, second, covariance = self.estimates
         deviation = np.sqrt(rates.variance)
-        if rates.binary:
+        if self.binary:
             deviation = safeguards.half_event_floor(deviation, rates.event_size)
         return divide(covariance, deviation[..., first] * deviation[..., second], 0.0).clip(-1, 1)
 
@@ -104,32 +105,32 @@ class Pairs:
         return self._known[what, z]
 
     def _bounds(self, z: float | Array) -> Bounds:
-        bounds: Bounds = self._once("bounds", z, lambda: score_bounds(self.estimates.rates, z))
-        return bounds
+        bounds = score_bounds(self.estimates.rates, z)
+        return passing_bounds(self.estimates.rates, bounds, z) if self._plain else bounds
 
-    def _lowest(self, limit: Callable[[Bounds, Bounds], Array], z: float | Array) -> Array:
-        """For each pair and then for its reverse, along a first axis."""
+    def _lowest(self, limit: Callable[["Pairs", Bounds, Bounds], Array], z: float | Array) -> tuple[Array, Array]:
+        """For each pair, and for its reverse."""
 
-        def computed() -> Array:
-            ways = self._once("extremes", z, lambda: self._extremes(z))
-            lowest = reduce(np.minimum, [limit(*sides) for sides in ways])
-            return np.moveaxis(lowest, -2, 0)
+        def computed() -> tuple[Array, Array]:
+            score = self._bounds(z)
+            if self._plain and score is self._plain._bounds(z):  # A pass usually needs no more.
+                return self._plain._lowest(limit, z)
+            ways = self._once("extremes", z, lambda: self._extremes(score, z))
+            lowest = reduce(np.minimum, [limit(self, *sides) for sides in ways])
+            return lowest[..., 0, :], lowest[..., 1, :]
 
-        lowest: Array = self._once(limit.__name__, z, computed)
+        lowest: tuple[Array, Array] = self._once(limit.__name__, z, computed)
         return lowest
 
-    def _extremes(self, z: float | Array) -> list[tuple[Bounds, Bounds]]:
+    def _extremes(self, score: Bounds, z: float | Array) -> list[tuple[Bounds, Bounds]]:
         """Every way to take one rate low and the other high. An interval spans them all. The last axis but one has
         the pairs as they are, and reversed."""
         rates, first, second, _ = self.estimates
-        score = self._bounds(z)
-        if self.for_a_pass:
-            score = passing_bounds(rates, score, z)
         margins = safeguards.plain_margins(z, rates.variance) if self.overlapping else []
         candidates = [score, *(score._replace(low=score.estimate - one, high=score.estimate + one) for one in margins)]
         ranges = [(bounds, bounds) for bounds in candidates]
-        if self.selective is not None:
-            ranges += [self.selective.extremes(rates, bounds, z) for bounds in candidates]
+        if self.nonresponse is not None:
+            ranges += [self.nonresponse.extremes(rates, bounds, z) for bounds in candidates]
         both = np.array([first, second])
         return [(lowest.take(both), highest.take(both[::-1])) for lowest, highest in ranges]
 

@@ -1,4 +1,4 @@
-"""Levels that hold at every look. Intervals depend on the level only through z, so each is a choice of z."""
+"""Levels for confidence sequences, which hold however often one looks. Each is a choice of z."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache

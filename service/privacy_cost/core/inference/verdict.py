@@ -1,6 +1,7 @@
 """Whether the differences between groups are within a tolerance."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -38,16 +39,56 @@ class Tolerance:
         """How far beyond the tolerance the nearest and the farthest point of each pair's interval are."""
         if pairs.binary:
             self.check_for_rates()
-        return self.excesses_of(pairs.gap(z) if self.min_ratio is None else pairs.ratio(z))
+        return excesses_by_rule(self, lambda: pairs.gap(z), lambda: pairs.ratio(z))
 
     def excesses_of(self, interval: Interval) -> tuple[Array, Array]:
-        low, high = interval
         if self.min_ratio is None:
-            return np.maximum(low, -high) - self.max_gap, np.maximum(high, -low) - self.max_gap
-        one = np.ones(1)
-        nearest = np.minimum(high, divide(one, low, np.inf))
-        farthest = np.minimum(low, divide(one, high, np.inf))
-        return self.min_ratio - nearest, self.min_ratio - farthest
+            return _gap_excesses(interval, self.max_gap or 0.0)
+        return _ratio_excesses(interval, self.min_ratio)
+
+
+@dataclass(frozen=True)
+class _Tolerances(Tolerance):
+    """One for each data set of a batch. `max_gap` is the largest of their gaps."""
+
+    limits: Array = field(kw_only=True)
+    is_ratio: Array = field(kw_only=True)
+
+
+def stacked_tolerance(tolerances: Sequence[Tolerance]) -> Tolerance:
+    if len(set(tolerances)) == 1:
+        return tolerances[0]
+    return _Tolerances(
+        max(one.max_gap or 0.0 for one in tolerances),
+        limits=np.array([one.min_ratio or one.max_gap for one in tolerances]),
+        is_ratio=np.array([one.min_ratio is not None for one in tolerances]),
+    )
+
+
+def excesses_by_rule(
+    tolerance: Tolerance, gaps: Callable[[], Interval], ratios: Callable[[], Interval]
+) -> tuple[Array, Array]:
+    """Of the gaps' intervals or of the ratios', whichever the tolerance is about."""
+    if not isinstance(tolerance, _Tolerances):
+        return tolerance.excesses_of(gaps() if tolerance.min_ratio is None else ratios())
+    of_gaps = gaps()
+    limits, is_ratio = (
+        one.reshape(-1, *[1] * (of_gaps.low.ndim - 1)) for one in (tolerance.limits, tolerance.is_ratio)
+    )
+    nearest, farthest = np.where(is_ratio, _ratio_excesses(ratios(), limits), _gap_excesses(of_gaps, limits))
+    return nearest, farthest
+
+
+def _gap_excesses(interval: Interval, max_gap: float | Array) -> tuple[Array, Array]:
+    low, high = interval
+    return np.maximum(low, -high) - max_gap, np.maximum(high, -low) - max_gap
+
+
+def _ratio_excesses(interval: Interval, min_ratio: float | Array) -> tuple[Array, Array]:
+    (low, high), one = interval, np.ones(1)
+    return min_ratio - np.minimum(high, divide(one, low, np.inf)), min_ratio - np.minimum(
+        low, divide(one, high, np.inf)
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -73,6 +73,11 @@ def divide(numerator: Array, denominator: Array, otherwise: float) -> Array:
     return np.where(positive, numerator / np.where(positive, denominator, 1), otherwise)
 
 
+def pick(values: Array, index: Array) -> Array:
+    """One entry of the last axis for each entry of the batch."""
+    return np.take_along_axis(values, index[..., None], -1)[..., 0]
+
+
 def joined(parts: Sequence[Array]) -> Array:
     """The parts side by side along the last axis, whatever batch axes each has."""
     batches = {part.shape[:-1] for part in parts}

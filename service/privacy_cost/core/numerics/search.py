@@ -1,10 +1,10 @@
-"""The bounded search behind every inverse."""
+"""The bounded searches behind every inverse."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, divide
 
 
 def threshold(
@@ -36,3 +36,26 @@ def crossing(rising: Callable[[float], float], low: float, high: float, precisio
         else:
             low, at_low, at_high, moved = middle, value, at_high / (1 + (moved < 0)), -1
     return low if at_low >= 0 else high
+
+
+# Around the estimate of a root, as parts of its bracket; and across the bracket, for a function that jumps.
+_NEAR = np.array([-(2.0**-4), -(2.0**-10), -(2.0**-20), 2.0**-20, 2.0**-10, 2.0**-4])
+_ACROSS = np.linspace(0, 1, 5)
+
+
+def last_root(falling: Callable[[Array], Array], guess: Array, highest: float, precision: float) -> Array:
+    """For each entry, the x in [0, highest] from which `falling` stays at or below 0; `highest` if there is none.
+
+    `falling` gets candidates along a new first axis. A smooth one takes about three rounds of the secant method.
+    """
+    low, high, root = np.zeros(guess.size), np.full(guess.size, highest), guess.ravel().clip(0, highest)
+    entries = np.arange(guess.size)
+    while (width := high - low).max(initial=0) > precision:
+        near = np.minimum(np.maximum(root + _NEAR[:, None] * width, low), high)
+        points = np.sort(np.concatenate([near, low + _ACROSS[:, None] * width]), axis=0)
+        values = np.maximum(falling(points.reshape(-1, *guess.shape)), -1e100).reshape(points.shape)
+        below = (np.arange(1, len(points) + 1)[:, None] * (values > 0)).max(axis=0)
+        before, after = np.maximum(below - 1, 0), np.minimum(below, len(points) - 1)
+        low, high, at_low = points[before, entries], points[after, entries], values[before, entries]
+        root = low + (high - low) * divide(at_low, at_low - values[after, entries], 0.0)
+    return root.reshape(guess.shape)

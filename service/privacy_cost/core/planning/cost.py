@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...definitions.names import listing
 from .. import safeguards
@@ -117,22 +116,25 @@ def gap_variances(mechanism: Mechanism, populations: Populations, reference: Ref
     return joined(plain), joined(private)
 
 
-def scarce_groups(populations: Populations, reference: Reference, rows: float, gap_are: ArrayLike) -> list[int]:
-    """The groups in which so many rows leave too few, after the noise, for the normal approximation."""
-    metrics, scarce = each_metric(populations), set()
-    for population, efficiencies in zip(metrics, np.reshape(gap_are, (len(metrics), -1)), strict=True):
+def scarce_groups(populations: Populations, reference: Reference, rows: float | Array, gap_are: Array) -> Array:
+    """Whether so many rows leave a group too few, after the noise, for the normal approximation."""
+    metrics, scarce = each_metric(populations), []
+    groups = np.arange(metrics[0].group_count)
+    for population, efficiencies in zip(metrics, np.split(gap_are, len(metrics), axis=-1), strict=True):
         mean_h, mean_hh = population.mean_h, population.mean_hh
-        counted = rows * population.shares * np.minimum(mean_h if mean_hh is None else mean_h**2 / mean_hh, 1)
-        smaller = compared_groups(population.group_count, reference)
+        counted = population.shares * np.minimum(mean_h if mean_hh is None else mean_h**2 / mean_hh, 1)
+        smaller = compared_groups(len(groups), reference)
+        effective = counted[..., smaller]
         if reference != "overall":
-            own, base = counted[smaller], counted[reference]
-            smaller = np.where((own < base) | ((own == base) & (smaller < reference)), smaller, reference)
-        effective = counted[smaller] * efficiencies
-        few = safeguards.few_rows(effective)
+            base = counted[..., [reference]]
+            smaller = np.where((effective < base) | ((effective == base) & (smaller < reference)), smaller, reference)
+            effective = np.minimum(effective, base)
+        effective = np.asarray(rows)[..., None] * effective * efficiencies
+        few = np.asarray(safeguards.few_rows(effective))
         if population.rate is not None:
-            few = few | safeguards.few_events(effective, population.rate)
-        scarce.update(smaller[few].tolist())
-    return sorted(scarce)
+            few = few | safeguards.few_events(effective, np.asarray(population.rate)[..., None])
+        scarce.append(((smaller[..., None] == groups) & few[..., None]).any(axis=-2))
+    return np.asarray(np.any(scarce, axis=0))
 
 
 def constant_groups(population: Population, reference: Reference) -> list[str]:

@@ -7,12 +7,13 @@ import numpy as np
 
 from ...definitions.metrics import in_words
 from ...definitions.names import listing
-from ..auditing.stacks import any_lack_of_fit
 from ..data.population import Population
-from ..data.tally import MetricName, Tally
+from ..data.tally import MetricName, Tally, first_metric
 from ..errors import InputError
 from ..inference.equality import equality_test
+from ..inference.lack_of_fit import any_lack_of_fit
 from ..numerics.arrays import Array, total
+from ..sources.noisy_counts import with_noise_variance
 from ..sources.reporting import Reporting
 from ..sources.weighted import Weighted
 
@@ -32,14 +33,14 @@ class Pilot:
 
 
 def pilot(tally: Tally, source: Reporting) -> Pilot:
-    weighted = source.weigh(tally)
-    sizes, exact = next(iter(weighted.values())).sizes, source.mechanism.noiseless
-    if misfit := [*compress(source.groups, _anywhere(any_lack_of_fit(weighted)))]:
+    weighted = {metric: with_noise_variance(one) for metric, one in source.weigh(tally).items()}
+    sizes, exact = first_metric(weighted).sizes, source.mechanism.noiseless
+    if impossible := [*compress(source.groups, _anywhere(any_lack_of_fit(weighted)))]:
         raise InputError(
             "mechanism_mismatch",
             "These data can't have come from this mechanism: they imply impossible counts for {names}. Check its ε and"
             " its groups, and that no rows were filtered out.",
-            names=listing(misfit),
+            names=listing(impossible),
         )
     absent = "has no rows. Remove it, or add data." if exact else "has a recovered share that is not positive."
     _require(sizes > 1e-14 * total(np.abs(sizes)), source, "empty_group", absent)

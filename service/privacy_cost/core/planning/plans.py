@@ -1,6 +1,7 @@
 """A plan for all the gaps of all the metrics: each answer is the hardest gap's, rounded to the safe side."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -34,8 +35,8 @@ class Planned(Generic[Value]):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    """`Study` for several metrics at once, with the answers that a planner signs."""
+class BasePlan(ABC):
+    """What all plans share: the setting, and the way from the rows that each gap needs to the answers."""
 
     mechanism: Mechanism
     populations: Populations
@@ -49,7 +50,7 @@ class Plan:
     def wanted_chance(self) -> float:
         return self.confidence if self.objective == "bound_gap" else self.power
 
-    def without_privacy(self) -> "Plan":
+    def without_privacy(self) -> Self:
         """With no mechanism, and nobody missing."""
         everyone = [one.with_fields(response_rates=None) for one in each_metric(self.populations)]
         return replace(self, mechanism=RandomizedResponse(math.inf, everyone[0].group_count), populations=everyone)
@@ -70,11 +71,6 @@ class Plan:
         hardness = -chances if np.ptp(chances) > 0 else self.for_rows(rows)._rows_needed(gap)
         return Planned(rounded_down(chances.min(), 10), self.hardest(hardness))
 
-    def detectable_gap(self, rows: int) -> Planned[float | None]:
-        """None where no gap that the metric can have would be detected often enough."""
-        gaps = joined([study.detectable_gap(rows, self.power) for study in self.for_rows(rows)._studies])
-        return Planned(rounded_up(gaps.max() * (1 + 1e-12), 8) if np.isfinite(gaps).all() else None, self.hardest(gaps))
-
     def for_rows(self, rows: float | None) -> Self:
         mechanism = self.mechanism.for_rows(rows)
         return self if mechanism is self.mechanism else replace(self, mechanism=mechanism)
@@ -94,16 +90,43 @@ class Plan:
         needed = self.for_rows(rows)._rows_needed(gap)
         return np.asarray(needed * (rows / needed.max()))
 
+    def efficiencies(self) -> Array:
+        plain, private = gap_variances(self.mechanism, self.populations, self.reference)
+        return np.asarray(plain / private)
+
+    @abstractmethod
+    def chances(self, gap: float, rows: int) -> Array:
+        """Each chance that must reach `wanted_chance`."""
+
+    @abstractmethod
+    def detectable_gap(self, rows: int) -> Planned[float | None]: ...
+
+    @abstractmethod
+    def is_one_sided(self, gap: float) -> bool: ...
+
+    @abstractmethod
+    def hardest(self, hardness: Array) -> int:
+        """The group that limits the plan."""
+
+    @abstractmethod
     def _rows_needed(self, gap: float) -> Array:
         """With the mechanism's noise per row as it stands."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(BasePlan):
+    """`Study` for several metrics at once, with the answers that a planner signs."""
+
+    def detectable_gap(self, rows: int) -> Planned[float | None]:
+        """None where no gap that the metric can have would be detected often enough."""
+        gaps = joined([study.detectable_gap(rows, self.power) for study in self.for_rows(rows)._studies])
+        return Planned(rounded_up(gaps.max() * (1 + 1e-12), 8) if np.isfinite(gaps).all() else None, self.hardest(gaps))
+
+    def _rows_needed(self, gap: float) -> Array:
         return joined([study.rows_needed(gap, self.power) for study in self._studies])
 
     def chances(self, gap: float, rows: int) -> Array:
         return joined([study.power(gap, rows) for study in self.for_rows(rows)._studies])
-
-    def efficiencies(self) -> Array:
-        plain, private = gap_variances(self.mechanism, self.populations, self.reference)
-        return np.asarray(plain / private)
 
     def is_one_sided(self, gap: float) -> bool:
         """Whether some group can't have this gap in some direction. One that none can have is an error."""

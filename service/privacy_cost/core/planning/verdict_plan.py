@@ -23,7 +23,7 @@ from ..numerics.arrays import Array, diagonal, divide, identity
 from ..numerics.draws import normal_points
 from ..numerics.rounding import rounded_up
 from ..numerics.search import threshold
-from .plans import Plan, Planned
+from .plans import BasePlan, Plan, Planned
 
 MAX_GROUPS = 32
 # z_power / (z + z_power), at the usual levels.
@@ -38,7 +38,7 @@ class _Need(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class VerdictPlan(Plan):
+class VerdictPlan(BasePlan):
     """The methods' `gap` is the truth: how far the hardest group's rate is below the others', which have κ.
 
     It is 0 for a fair model, and with `relative` it is a part of κ: one minus the true ratio.
@@ -194,16 +194,20 @@ class VerdictPlan(Plan):
         return chance
 
 
+# It shares no method with `Plan` beyond their base, but released programs may test for one with isinstance.
+Plan.register(VerdictPlan)
+
+
 def _at_limits(expected: ExpectedRates, rates: Array, contrasts: Array, margins: Array, deviation: Array) -> Array:
     """Each contrast's deviation with its two rates where their limits are when its interval just reaches the bound."""
     own = np.sqrt(diagonal(expected.covariance))[..., None, :]
-    reach = divide(margins, deviation, 0.0)[..., None]
+    distance = divide(margins, deviation, 0.0)[..., None]
     # The estimates' own error takes them part of the way there, and each rate's interval takes it the rest.
     moved = (
         _BY_ERROR * divide(contrasts @ expected.covariance, deviation[..., None], 0.0)
         + (1 - _BY_ERROR) * np.sign(contrasts) * own
     )
-    limits = (rates - reach * moved).clip(0, 1)
+    limits = (rates - distance * moved).clip(0, 1)
     variances = own**2 + expected.member[..., None, :] * (limits * (1 - limits) - rates * (1 - rates))
     scaled = contrasts * divide(np.sqrt(variances.clip(0)), own, 0.0)
     fixed = (contrasts**2 * variances.clip(0) * (own == 0)).sum(axis=-1)

@@ -66,16 +66,16 @@ def _attributes_of(groups: Sequence[str], attributes: Sequence[int]) -> list[str
 
 
 def merged(weighted: Weighted, names: Sequence[str]) -> Weighted:
-    """`names` has each group's new name."""
-    if list(names) == list(weighted.groups):
-        return weighted
+    """`names` has each of the source's groups' new name. Groups that are merged already stay as they are."""
     groups = list(dict.fromkeys(names))
+    if weighted.before_merging is not None or list(names) == list(weighted.groups):
+        return weighted
     member = np.equal.outer(names, groups).astype(float)
     # A member that answers less often stands for more people with each answer.
     answered = combine(weighted.sums.count, weighted.weights).clip(0)
     answered = answered + 1e-9 * np.maximum(total(answered), 1)
-    rates = combine(answered, member) / combine(answered / weighted.answering, member)
-    scale = member * rates[..., None, :] / weighted.answering[:, None]
+    rates = combine(answered, member) / combine(answered / weighted.group_response_rates, member)
+    scale = member * rates[..., None, :] / weighted.group_response_rates[..., None]
 
     squares = np.zeros_like(answered)
     for group, into in enumerate(member.argmax(axis=1)):
@@ -91,4 +91,5 @@ def merged(weighted: Weighted, names: Sequence[str]) -> Weighted:
         noise=diagonal_matrix(own_square - 1).round(12),
         named=(weighted.named @ member).clip(0, 1),
         response_rates=None if weighted.response_rates is None else rates,
+        before_merging=weighted,
     )

@@ -1,10 +1,10 @@
-"""Guessing each row's group from its proxy, within one outcome class. docs/method.md has the derivation.
+"""Imputing each cell's group from its proxy, within one outcome class. docs/method.md has the derivation.
 
-With S for "a report came back" and π the chance of being asked, every row's weight is
+With S for "a report came back" and π the chance of being asked, every cell's weight is
 
     W̃_a = S u_a Ŵ_a / π + (1 − D) m_a,    D = Σ_c S u_c Ŵ_c / π
 
-D has mean 1, so any guess m leaves W̃ unbiased. The assumption about who answers sets u and m.
+D has mean 1, so any imputation m leaves W̃ unbiased. The assumption about who answers sets u and m.
 """
 
 from typing import NamedTuple
@@ -12,79 +12,100 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import safeguards
-from ..numerics.arrays import Array, divide, gram, identity
+from ..numerics.arrays import Array, combine, diagonal_matrix, divide, gram, identity, total
 
-# Proxies are rounded, so directions this faint beside the largest hold nothing.
-_FAINT = 1e-10
+# Proxies are rounded, so an eigenvalue this small beside the largest holds nothing.
+_NEGLIGIBLE = 1e-10
 
 
-class Rows(NamedTuple):
+class Cells(NamedTuple):
     people: Array
-    reach: Array
-    """S / π: how many people a row's report speaks for, before allowing for declining."""
+    inverse_probability: Array
+    """S / π: how many people a cell's report stands for, before allowing for nonresponse."""
     weights: Array
-    """Ŵ[row, group]."""
+    """Ŵ[cell, group]."""
     features: Array
-    """The proxy's probabilities, and a column for having none. Each row's add up to 1."""
+    """The proxy's probabilities, and a column for having none. Each cell's add up to 1."""
+
+    @property
+    def group_shape(self) -> tuple[int, ...]:
+        return *self.people.shape[:-1], self.weights.shape[-1]
 
 
 class Fit(NamedTuple):
     weights: Array
     influence: Array
     """The weights to use in a variance."""
-    stretch: Array
+    nonresponse_weight: Array
     """u for each group."""
     identified: Array
-    """The groups that these rows can tell from the others."""
+    """The groups that these cells can tell from the others."""
+
+    def where(self, chosen: Array, other: "Fit") -> "Fit":
+        """This fit for the chosen tables of a batch, and the other for the rest."""
+        cells, groups = chosen[..., None, None], chosen[..., None]
+        return Fit(*map(np.where, (cells, cells, groups, groups), self, other))
 
 
-def by_group(rows: Rows) -> Fit:
-    weights, groups = rows.reach[:, None] * rows.weights, rows.weights.shape[1]
-    return Fit(weights, weights, np.ones(groups), np.ones(groups, bool))
+def by_group(cells: Cells) -> Fit:
+    weights = cells.inverse_probability[:, None] * cells.weights
+    return Fit(weights, weights, np.ones(cells.group_shape), np.ones(cells.group_shape, bool))
 
 
-def at_random(rows: Rows) -> Fit:
-    """m is the least-squares fit of Ŵ on the proxy among the answers."""
-    count, reach, weights, features = rows
-    mass, groups = count * reach, weights.shape[1]
-    stretch, mean = count.sum() / mass.sum(), mass @ weights / mass.sum()
-    centred = features - mass @ features / mass.sum()
-    everyone, answers = gram(centred, count) / stretch, mass.sum() ** 2 / (mass @ reach)
-    inverse = _inverse(safeguards.cautious_spread(gram(centred, mass), everyone, answers), mass.sum())
-    fitted = centred @ (inverse @ ((centred * mass[:, None]).T @ (weights - mean)))
-    leverage = reach * ((centred @ inverse) * centred).sum(axis=1)
-    chance = (mass * leverage) @ ((weights - mean - fitted) ** 2).sum(axis=1)
-    trust = safeguards.trust_in_fit(float(mass @ (fitted**2).sum(axis=1)), float(chance))
-    guess, own = mean + trust * fitted, (stretch * reach)[:, None]
-    left_out = safeguards.left_out_residuals(weights - guess, reach / mass.sum() + trust * leverage)
-    return Fit(guess + own * (weights - guess), guess + own * left_out, np.full(groups, stretch), np.ones(groups, bool))
+def at_random(cells: Cells) -> Fit:
+    """m is the least-squares fit of Ŵ on the proxy among the respondents."""
+    people, inverse_probability, weights, features = cells
+    mass = people * inverse_probability
+    respondents = total(mass)[..., None]
+    nonresponse_weight = total(people)[..., None] / respondents
+    mean, mean_features = (combine(mass, values)[..., None, :] / respondents for values in (weights, features))
+    centred, answers = features - mean_features, respondents**2 / total(mass * inverse_probability)[..., None]
+    spread = safeguards.cautious_spread(gram(centred, mass), gram(centred, people) / nonresponse_weight, answers)
+    inverse = _pseudoinverse(spread, respondents[..., 0])
+    fitted = centred @ (inverse @ ((centred * mass[..., None]).mT @ (weights - mean)))
+    leverage = inverse_probability * ((centred @ inverse) * centred).sum(axis=-1)
+    by_chance = total(mass * leverage * ((weights - mean - fitted) ** 2).sum(axis=-1))
+    shrinkage = np.asarray(safeguards.trust_in_fit(total(mass * (fitted**2).sum(axis=-1)), by_chance))
+    imputed, own = mean + shrinkage[..., None] * fitted, nonresponse_weight * inverse_probability[:, None]
+    leverage = inverse_probability / respondents[..., 0] + shrinkage * leverage
+    return Fit(
+        imputed + own * (weights - imputed),
+        imputed + own * safeguards.left_out_residuals(weights - imputed, leverage),
+        np.broadcast_to(nonresponse_weight[..., 0], cells.group_shape),
+        np.ones(cells.group_shape, bool),
+    )
 
 
-def by_group_and_outcome(rows: Rows) -> Fit:
-    """m averages to (a = b) over group b's answers, so its total over all rows counts the group, silent or not."""
-    count, reach, weights, features = rows
-    spoken, groups = reach[:, None] * weights, weights.shape[1]
-    answered = count @ spoken
-    present = answered > 1e-9 * answered.sum()
-    profiles = divide(spoken.T * count @ features, answered[:, None], 0.0)
+def by_group_and_outcome(cells: Cells) -> Fit:
+    """m averages to (a = b) over group b's respondents, so its total over all cells counts the whole group."""
+    people, inverse_probability, weights, features = cells
+    reported = inverse_probability[:, None] * weights
+    respondents = combine(people, reported)
+    present = respondents > 1e-9 * total(respondents)
+
+    def group_means(values: Array) -> Array:
+        return divide((reported * people[..., None]).mT @ values, respondents[..., None], 0.0)
+
     # With more proxy columns than groups, the m with the least variance is taken.
-    whitened = _inverse(gram(features, count), count.sum()) @ profiles.T
-    guess = features @ whitened @ _inverse(profiles @ whitened, np.abs(profiles @ whitened).max())
-    stretch = divide(count @ guess, answered, 0.0)
-    own = stretch * spoken
-    final = own + (1 - own.sum(axis=1, keepdims=True)) * guess
+    profiles = group_means(features)
+    whitened = _pseudoinverse(gram(features, people), total(people)) @ profiles.mT
+    separation = profiles @ whitened
+    imputed = features @ whitened @ _pseudoinverse(separation, np.abs(separation).max(axis=(-2, -1))[..., None])
+    nonresponse_weight = divide(combine(people, imputed), respondents, 0.0)
+    own = nonresponse_weight[..., None, :] * reported
+    final = own + (1 - total(own)) * imputed
 
-    means = divide(spoken.T * count @ guess, answered[:, None], 0.0)
-    solved = np.abs(means - identity(groups))[present].max(axis=0) < 1e-6
-    shares = divide(spoken, answered, 0.0) ** 2 * count[:, None]
-    # How much the mean of m_a over group c's answers varies.
-    wobble = shares.T @ guess**2 + np.diag(shares.sum(axis=0) - 2 * (shares * guess).sum(axis=0))
-    variances = count @ (final - count @ final / count.sum()) ** 2
-    steady = safeguards.steady_inverse(divide(variances @ wobble, variances, 0.0))
-    return Fit(final, final, stretch, present & solved & steady)
+    errors = np.abs(group_means(imputed) - identity(weights.shape[-1])) * present[..., None]
+    shares = divide(reported, respondents[..., None, :], 0.0) ** 2 * people[..., None]
+    # The variance of the mean of m_a over group c's respondents.
+    mean_variances = shares.mT @ imputed**2 + diagonal_matrix((shares * (1 - 2 * imputed)).sum(axis=-2))
+    variances = combine(people, (final - (combine(people, final) / total(people))[..., None, :]) ** 2)
+    steady = safeguards.steady_inverse(divide(combine(variances, mean_variances), variances, 0.0))
+    return Fit(final, final, nonresponse_weight, present & (errors.max(axis=-2) < 1e-6) & steady)
 
 
-def _inverse(matrix: Array, scale: float) -> Array:
+def _pseudoinverse(matrix: Array, scale: Array) -> Array:
     values, vectors = np.linalg.eigh(matrix)
-    inverse: Array = vectors * divide(np.ones(1), np.where(values > _FAINT * scale, values, 0), 0.0) @ vectors.T
+    reciprocals = divide(np.ones(1), np.where(values > _NEGLIGIBLE * scale, values, 0), 0.0)
+    inverse: Array = vectors * reciprocals[..., None, :] @ vectors.mT
     return inverse

@@ -8,16 +8,18 @@ import numpy as np
 
 from ...definitions.names import listing
 from ..data.population import check_response_rates
-from ..data.tally import MetricName, Tally
+from ..data.slicing import data_set_totals, pooled
+from ..data.tally import MetricName, Tally, first_metric
 from ..errors import InputError
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, divide, total
 from .mechanism import Mechanism
 from .merging import merged
+from .source import Source
 from .weighted import Weighted, weigh
 
 
 @dataclass(frozen=True)
-class Reporting:
+class Reporting(Source):
     """A mechanism with its groups' names, and its reports' where those differ.
 
     A set-valued report is a pattern such as "0110". With no `response_rates`, all groups decline equally often.
@@ -69,14 +71,24 @@ class Reporting:
             )
         return [report for report in reports if report is not None] + [None] * (None in given)
 
+    def weigh_cells(self, tally: Tally, names: Sequence[str]) -> dict[MetricName, Weighted]:
+        """Strata share the weights of all their rows together, since a small one could not tune its own."""
+        whole = pooled(tally)
+        weighted = self.corrected(whole, self.weigh(whole), names)
+        if whole is tally:
+            return weighted
+        return {
+            metric: weighted[metric].in_strata(sums) for metric, sums in tally.table(report=self.rows(tally)).items()
+        }
+
     def weigh(self, tally: Tally) -> dict[MetricName, Weighted]:
         """Each metric's sums by report, with their weights. The tally's other keys are added up."""
         rows = self.rows(tally)
         reports = [report for report in rows if report is not None]
         table = tally.table(report=rows)
-        counts = next(iter(table.values())).count
+        counts = first_metric(table).count
         answered = counts[..., : len(reports)]
-        if not (answered.sum() > 0 and counts.sum() > 0):
+        if not np.minimum(data_set_totals(tally, answered), data_set_totals(tally, counts)).min() > 0:
             raise InputError(
                 "no_reports", "No row has a report, or noise hides them all, so nothing is known of any group."
             )
@@ -84,12 +96,10 @@ class Reporting:
         seen = np.flatnonzero(answered.reshape(-1, len(reports)).any(axis=0))
         if impossible := self.mechanism.why_impossible(seen if patterns is None else patterns[seen]):
             raise InputError("impossible_report", impossible[1], name=reports[seen[impossible[0]]])
-        rates = self._response_rates(float(answered.sum() / counts.sum()), counted=None in rows)
-        silent = len(rows) - len(reports)
-        return {
-            metric: replace(weigh(self.mechanism, self.groups, sums, patterns, silent), response_rates=rates)
-            for metric, sums in table.items()
-        }
+        weighted = {metric: weigh(self.mechanism, self.groups, rows, sums, patterns) for metric, sums in table.items()}
+        if (rates := self._response_rates(answered, counts)) is None:
+            return weighted
+        return {metric: replace(one, response_rates=rates) for metric, one in weighted.items()}
 
     def corrected(
         self, tally: Tally, reported: dict[MetricName, Weighted], names: Sequence[str]
@@ -110,10 +120,18 @@ class Reporting:
         patterns: Array = np.frombuffer("".join(reports).encode(), np.uint8).reshape(-1, size) == ord("1")
         return patterns
 
-    def _response_rates(self, observed: float, counted: bool) -> Array | None:
-        if self.response_rates is None:
-            return None if observed >= 1 else np.full(len(self.groups), observed)
-        if not counted and min(self.response_rates) < 1:
-            message = "A response rate is below 1, so add the people with no report, as a row with a null name; "
-            raise InputError("unreported_row_required", message + "its count may be zero.")
-        return np.array(self.response_rates)
+    def _response_rates(self, answered: Array, counts: Array) -> Array | None:
+        has_nonrespondent_row = answered.shape != counts.shape
+        if self.response_rates is not None:
+            if not has_nonrespondent_row and min(self.response_rates) < 1:
+                raise InputError(
+                    "unreported_row_required",
+                    "A response rate is below 1, so add the people with no report, as a row with a null name; its "
+                    "count may be zero.",
+                )
+            return np.array(self.response_rates)
+        if not has_nonrespondent_row:
+            return None
+        observed = divide(total(answered), total(counts), 1.0)
+        observed = np.where(observed > 0, np.minimum(observed, 1), 1.0)
+        return None if observed.min() == 1 else observed.repeat(len(self.groups), axis=-1)

@@ -1,52 +1,70 @@
 """Sums with their weights: all that any estimate needs."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .. import safeguards
-from ..data.moments import Moments
+from ..data.moments import Moments, has_unit_weights
+from ..data.outcome import Outcome
 from ..errors import InputError
 from ..numerics.arrays import Array, combine, diagonal, identity, joined, read_only
+from ..numerics.batches import common_value
 from .mechanism import Mechanism
 
 EVERYONE = "overall"
-Tables: TypeAlias = tuple[Array, Array, Array, Array, Callable[[Array, Array], Array]]
+_Tables: TypeAlias = tuple[Array, Array, Array, Callable[[Array, Array], Array]]
 
 
 class ByOutcome(NamedTuple):
-    """What else is needed where a row's weights depend on its outcome, and were fitted to the data."""
+    """What else is needed where a cell's weights depend on its outcome, and were fitted to the data."""
 
     influence: Array
     """The weights to use in a variance."""
     event_square: Array
     """E[Ŵ_a² | A=a] among events."""
     other_square: Array
+    """The same among non-events."""
     identified: Array
-    """The groups that the data can tell from the others."""
+    """The groups whose rates the data identify."""
 
 
 @dataclass(frozen=True, eq=False)
 class Weighted:
-    """One metric's sums for each row, and Ŵ[row, group] with E[Ŵ_a | A=b] = (a = b) among those who answer."""
+    """One metric's sums for each cell, and Ŵ[cell, group] with E[Ŵ_a | A=b] = (a = b) among the respondents."""
 
     groups: Sequence[str]
+    cells: Mapping[str, Sequence[Any]]
+    """Each cell's keys. Its `report` is None for nonrespondents."""
     sums: Moments
     weights: Array
     noise: Array
     """Var(Ŵ_a | A=c), indexed [a, c]."""
     named: Array
-    """[row, group]: whether the row's report, taken at face value, stands for the group."""
-    nonrespondent: Array
-    """Which rows hold people with no report."""
+    """[cell, group]: whether the cell's report, taken at face value, stands for the group."""
     pair_noise: Callable[[Array, Array], Array]
     """Cov(Ŵ_first[i], Ŵ_second[i] | A=c) for the groups before any merging, indexed [i, c]."""
     response_rates: Array | None = None
     """They cancel from every ratio, so the weights leave them out."""
+    extra_variance: Array = field(default_factory=partial(np.zeros, 1))
+    """The variance of each cell's events, and again of its non-events, beyond that of sampling."""
     by_outcome: ByOutcome | None = None
+    guessed_sizes: Array | None = None
+    """Where nobody has answered, what the source guesses of the groups' sizes."""
+    before_merging: "Weighted | None" = None
+
+    @property
+    def unmerged(self) -> "Weighted":
+        """The source's own groups, with the weights of their reports alone."""
+        return self.before_merging or self
+
+    @cached_property
+    def nonrespondent(self) -> Array:
+        """Which cells hold people with no report."""
+        return np.array([report is None for report in self.cells["report"]])
 
     @property
     def influence(self) -> Array:
@@ -56,6 +74,10 @@ class Weighted:
     def own_square(self) -> Array:
         """E[Ŵ_a² | A=a]."""
         return 1 + diagonal(self.noise)
+
+    @property
+    def group_response_rates(self) -> Array:
+        return np.ones(len(self.groups)) if self.response_rates is None else self.response_rates
 
     @property
     def sizes(self) -> Array:
@@ -73,39 +95,33 @@ class Weighted:
         return self.recovered(self.row_sizes[0])
 
     @cached_property
+    def has_extra_variance(self) -> bool:
+        return bool(self.extra_variance.any())
+
+    @cached_property
     def certain(self) -> bool:
-        """Whether every row with a report is known to be in one group."""
-        noiseless = self.by_outcome is None and self.sums.count_noise is None and not self.noise.any()
-        return noiseless and bool((np.abs(self.weights * (1 - self.weights)) < 5e-13).all())
+        """Whether every respondent is known to be in one group."""
+        return bool(self._certain_tables.all())
 
     @cached_property
     def countable(self) -> bool:
         """Whether each group's events and rows are plain counts, as an exact test needs."""
-        sums = self.sums
-        whole = sums.binary and sums.unit_weights and not (sums.g % 1).any() and not (sums.h % 1).any()
-        return whole and self.certain
+        return self.certain and self.sums.unit_weights and bool(self._whole_tables.all())
 
-    @property
-    def has_nonrespondents(self) -> bool:
-        """Whether some people gave no report, beyond any noise on their count."""
-        noise = 0 if self.sums.count_noise is None else self.sums.count_noise[..., self.nonrespondent].sum()
-        return bool(self.sums.count[..., self.nonrespondent].sum() > 2 * np.sqrt(2 * noise))
+    def require_one_method(self, batch: tuple[int, ...]) -> None:
+        """Those properties choose among methods, so a batch equals a loop only if its data sets agree in them."""
+        if batch not in ((), (1,)):
+            for flags in (has_unit_weights(self.sums), self._certain_tables, self._whole_tables):
+                by_data_set = np.broadcast_to(flags, self.sums.g.shape[:-1]).reshape(*batch, -1)
+                common_value(np.asarray(by_data_set.all(axis=-1)), batch)
 
     def recovered(self, values: Array) -> Array:
-        """Unbiased totals for each true group, those who declined included."""
+        """Unbiased totals for each true group, its nonrespondents included."""
         totals = combine(values, self.weights)
         return totals if self.response_rates is None else totals / self.response_rates
 
-    def refuted_size(self) -> float | None:
-        """The number of people that the reports and the response rates imply, if the data's own count refutes it."""
-        count, per_row = self.sums.count, self.weights @ (1 / self.answering)
-        implied, rows = float(count @ per_row), float(count.sum())
-        noise = 0 if self.sums.count_noise is None else 2 * self.sums.count_noise @ (per_row - 1) ** 2
-        deviation = (max(float(count @ per_row**2) - implied**2 / rows, 0) + noise) ** 0.5
-        return implied if abs(implied - rows) > max(4 * deviation, 1e-3 * rows) else None
-
     def with_everyone(self) -> "Weighted":
-        """Everyone is one more group, with a weight of 1 on every row."""
+        """Everyone is one more group, with a weight of 1 on every cell."""
         ones, fitted = np.ones((len(self.nonrespondent), 1)), self.by_outcome
         return replace(
             self,
@@ -114,51 +130,68 @@ class Weighted:
             noise=np.pad(self.noise, [(0, 0)] * (self.noise.ndim - 2) + [(0, 1)] * 2),
             named=joined([self.named, ones]),
             by_outcome=fitted
-            and ByOutcome(joined([fitted.influence, ones]), *(np.append(one, True) for one in fitted[1:])),
-            response_rates=joined([self.answering, np.ones(1)]),
+            and ByOutcome(joined([fitted.influence, ones]), *(joined([one, np.ones(1, bool)]) for one in fitted[1:])),
+            response_rates=joined([self.group_response_rates, np.ones(1)]),
         )
 
     def at_face_value(self) -> "Weighted":
         """As if each report were the truth."""
         return replace(self, weights=self.named, noise=np.zeros_like(self.noise), by_outcome=None)
 
-    def with_sums(self, sums: Moments) -> "Weighted":
-        """The same weights for a table of these rows, whose one new axis comes just before theirs."""
+    def in_strata(self, sums: Moments) -> "Weighted":
+        """The same weights for a table of these cells, whose one new axis comes just before theirs."""
         weights, noise, named = (table[..., None, :, :] for table in (self.weights, self.noise, self.named))
-        return replace(self, sums=sums, weights=weights, noise=noise, named=named)
+        return replace(
+            self,
+            sums=sums,
+            weights=weights,
+            noise=noise,
+            named=named,
+            response_rates=None if self.response_rates is None else self.response_rates[..., None, :],
+            before_merging=self.before_merging and self.before_merging.in_strata(sums),
+        )
 
     @property
-    def answering(self) -> Array:
-        return np.ones(len(self.groups)) if self.response_rates is None else self.response_rates
+    def _certain_tables(self) -> Array:
+        if self.by_outcome is not None or self.has_extra_variance:
+            return np.array(False)
+        zero_or_one = np.abs(self.weights * (1 - self.weights)) < 5e-13
+        return np.asarray(~self.noise.any(axis=(-2, -1)) & zero_or_one.all(axis=(-2, -1)))
+
+    @property
+    def _whole_tables(self) -> Array:
+        return np.asarray((self.sums.kind is Outcome.BINARY) & ~(self.sums.g % 1 + self.sums.h % 1).any(axis=-1))
 
 
-def weigh(mechanism: Mechanism, groups: Sequence[str], sums: Moments, patterns: Array | None, silent: int) -> Weighted:
-    """The rows are the mechanism's reports, or `patterns`, and then `silent` rows of people with no report.
+def weigh(
+    mechanism: Mechanism, groups: Sequence[str], reports: Sequence[str | None], sums: Moments, patterns: Array | None
+) -> Weighted:
+    """The cells are the mechanism's reports, or `patterns`, and then perhaps one of nonrespondents.
 
     Only a mechanism with more reports than groups has a choice of weights. They are tuned to a first estimate of
     the groups' masses.
     """
-    size, rows = mechanism.group_count, sums.count.shape[-1]
-    reports, mass = rows - silent, np.ones(size)
-    if reports != (mechanism.report_count if patterns is None else len(patterns)):
+    size, nonrespondent_cells, cells = mechanism.group_count, reports.count(None), {"report": reports}
+    given, mass = sums.count.shape[-1] - nonrespondent_cells, np.ones(size)
+    if given != (mechanism.report_count if patterns is None else len(patterns)):
         raise InputError("size_mismatch", "The sums need one entry for each of the mechanism's reports.")
     if mechanism.report_count > size:
         weights = mechanism.weights(mass, patterns)
-        error = np.sqrt(combine(sums.hh[..., :reports], weights**2))
-        mass = safeguards.mass_floor(combine(sums.h[..., :reports], weights), error)
+        error = np.sqrt(combine(sums.hh[..., :given], weights**2))
+        mass = safeguards.mass_floor(combine(sums.h[..., :given], weights), error)
     elif patterns is None and size <= 16 and not np.ndim(mechanism.epsilon):
-        return Weighted(groups, sums, *_usual_tables(mechanism, silent))
-    return Weighted(groups, sums, *_tables(mechanism, mass, patterns, silent))
+        return Weighted(groups, cells, sums, *_cached_tables(mechanism, nonrespondent_cells))
+    return Weighted(groups, cells, sums, *_tables(mechanism, mass, patterns, nonrespondent_cells))
 
 
 @lru_cache(maxsize=256)
-def _usual_tables(mechanism: Mechanism, silent: int) -> Tables:
+def _cached_tables(mechanism: Mechanism, nonrespondent_cells: int) -> _Tables:
     """Those of a small square mechanism, which do not depend on the data."""
-    weights, noise, named, is_silent, pair_noise = _tables(mechanism, np.ones(mechanism.group_count), None, silent)
-    return read_only(weights), read_only(noise), read_only(named), read_only(is_silent), pair_noise
+    weights, noise, named, pair_noise = _tables(mechanism, np.ones(mechanism.group_count), None, nonrespondent_cells)
+    return read_only(weights), read_only(noise), read_only(named), pair_noise
 
 
-def _tables(mechanism: Mechanism, mass: Array, patterns: Array | None, silent: int) -> Tables:
+def _tables(mechanism: Mechanism, mass: Array, patterns: Array | None, nonrespondent_cells: int) -> _Tables:
     weights = mechanism.weights(mass, patterns)
     reports, size = weights.shape[-2:]
     every = np.arange(size)
@@ -166,7 +199,6 @@ def _tables(mechanism: Mechanism, mass: Array, patterns: Array | None, silent: i
     named = patterns if patterns is not None else identity(size) if reports == size else np.zeros((reports, size))
 
     def padded(table: Array) -> Array:
-        return np.concatenate([table, np.zeros((*table.shape[:-2], silent, size))], -2)
+        return np.concatenate([table, np.zeros((*table.shape[:-2], nonrespondent_cells, size))], -2)
 
-    is_silent = np.arange(reports + silent) >= reports
-    return padded(weights), noise, padded(named), is_silent, partial(mechanism.pair_noise, mass=mass)
+    return padded(weights), noise, padded(named), partial(mechanism.pair_noise, mass=mass)

@@ -1,21 +1,22 @@
-"""An audit's request, as the core's findings."""
+"""An audit's request, in the core's types."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from ... import core
+from ...core.auditing.spec import AuditSpec
 from ...definitions.metrics import rate_names
 from ...schemas import AuditRequest, ScoresRequest
 from ...schemas.common import Notice
-from ..limits import Limits, check_limit
+from ..limits import Limits
 from ..problems import Refusal
-from ..refusals import error_location
 from ..render.warnings import notice
-from .names import group_warnings, ordered_response_rates
+from .data import Data, read_data
+from .names import ordered_response_rates
 from .proxies import with_answering
-from .tallies import data_warnings, read_data, row_error_location
 
 PLACES = {
-    "conflicting_fields": "/max_response_ratio",
+    "impossible_gap": "/max_gap",
     "unknown_attribute": "/attributes",
     "unknown_member": "/combine",
     "too_few_groups": "/combine",
@@ -26,14 +27,19 @@ PLACES = {
     "not_with_proxies": "/population",
     "not_with_noisy_counts": "/population",
 }
-# Against the highest, every ordered pair of every segment is searched for its p-value.
-_HIGHEST_WORK = 20
 
 
-class Read(NamedTuple):
-    tally: core.Tally
-    source: core.Reporting
+class AuditCase(NamedTuple):
+    request: AuditRequest
+    data: Data
+    spec: AuditSpec
     tolerance: core.Tolerance | None
+
+    @property
+    def shape(self) -> Hashable:
+        """Equal for audits that differ only in their numbers, their ε and their tolerance."""
+        given = self.tolerance is None, self.request.max_response_ratio is None
+        return self.data.shape, repr(vars(self.spec)), given
 
 
 def read_tolerance(max_gap: float | None, min_ratio: float | None) -> core.Tolerance | None:
@@ -42,7 +48,7 @@ def read_tolerance(max_gap: float | None, min_ratio: float | None) -> core.Toler
     return None if max_gap is None and min_ratio is None else core.Tolerance(max_gap, min_ratio)
 
 
-def read_counts(request: AuditRequest | ScoresRequest, limits: Limits) -> tuple[core.Tally, core.Reporting]:
+def read_audited_data(request: AuditRequest | ScoresRequest, limits: Limits) -> Data:
     complete = request.population.keyed_by == "true_group"
     if complete and request.mechanism.type != "none":
         raise Refusal(
@@ -52,78 +58,35 @@ def read_counts(request: AuditRequest | ScoresRequest, limits: Limits) -> tuple[
             "`reported_group` if they came through the mechanism.",
         )
     response_rates = None if complete else request.response_rates
-    tally, source = read_data(request.population, request.mechanism, response_rates, limits, request.metrics)
-    ordered_response_rates(request.response_rates, source.groups)
-    return tally, source
+    data = read_data(request.population, request.mechanism, response_rates, limits, request.metrics)
+    ordered_response_rates(request.response_rates, data.source.groups)
+    return data
 
 
-def read_audit(request: AuditRequest, limits: Limits) -> Read:
-    tolerance, (tally, source) = read_tolerance(request.max_gap, request.min_ratio), read_counts(request, limits)
-    binary = all(sums.binary for sums in tally.sums.values())
-    if request.max_response_ratio is not None and not binary:
-        message = "This bound is defined for 0/1 metrics, and these sums are of a real-valued one. Remove it."
-        raise Refusal("/max_response_ratio", "not_binary", message)
-    if tolerance and binary:
-        with error_location("/max_gap"):
-            tolerance.check_for_rates()
-    _check_segments(request, tally, len(source.groups), limits)
-    if request.answering or {"proxy", "ask_chance"} & {*tally.keys}:
-        cells = len(tally.sums) * len(tally.counts) * len(source.groups)
-        check_limit(
-            cells, limits.max_matrix_cells, "/population/groups", "Metrics × rows × groups", "Use fewer of them."
+def read_audit(request: AuditRequest, limits: Limits) -> AuditCase:
+    tolerance, (counts, source) = read_tolerance(request.max_gap, request.min_ratio), read_audited_data(request, limits)
+    if request.segments is None and "segment" in counts.keys:
+        message = (
+            "The rows have segments. Add `segments=each` to judge every one, or `segments=adjust` to allow for them."
         )
-    return Read(tally, with_answering(request, tally, source), tolerance)
-
-
-def findings(request: AuditRequest, read: Read) -> core.Findings:
-    with row_error_location(request.population, read.tally.keys["report"], **PLACES):
-        return core.audit_tally(
-            read.tally,
-            read.source,
-            reference=request.reference,
-            compare_to=request.compare_to or "reference",
-            segments=request.segments,
-            attributes=request.attributes,
-            combine=request.combine,
-            exclude=request.exclude or (),
-            exclude_below=request.exclude_below or 0.0,
-            confidence=request.confidence or 0.95,
-            simultaneous=bool(request.simultaneous),
-            max_response_ratio=request.max_response_ratio or 1.0,
-        )
-
-
-def input_warnings(request: AuditRequest, read: Read, found: core.Findings) -> list[Notice]:
-    population, warnings = (
-        request.population,
-        data_warnings(request.population, read.tally, read.source, found.unmerged),
+        raise Refusal("/segments", "missing_field", message)
+    if request.segments is not None and "segment" not in counts.keys:
+        raise Refusal("/segments", "no_segments", "No row has a segment. Add one to each row, or remove this option.")
+    return AuditCase(
+        request, Data(counts, with_answering(request, counts.keys, source)), AuditSpec.of(request), tolerance
     )
-    if unused := request.response_rates is not None and read.source.response_rates is None:
+
+
+def unused_option_warnings(case: AuditCase) -> list[Notice]:
+    request, (counts, source), warnings = case.request, case.data, []
+    if request.response_rates is not None and source.response_rates is None:
         warnings.append(notice("unused_field.response_rates"))
-    if "period" in read.tally.keys and len(read.tally.labels("period")) > 1:
+    if len(set(counts.keys.get("period", ()))) > 1:
         warnings.append(notice("repeated_looks"))
     if request.reference and request.compare_to in ("overall", "highest"):
         warnings.append(notice("unused_field.reference"))
-    if population.type == "confusion_counts" and not {*rate_names(population.metric)} <= {*found.pooled}:
-        warnings.append(notice("unused_field.metric", metric=population.metric))
-    return warnings + group_warnings(found.groups, None if unused else request.response_rates)
-
-
-def _check_segments(request: AuditRequest, tally: core.Tally, groups: int, limits: Limits) -> None:
-    if request.segments is None and "segment" in tally.keys:
-        message = "The rows have segments. Add `segments`: `each` to judge every one, or `adjust` to allow for them."
-        raise Refusal("/segments", "missing_field", message)
-    if request.segments is not None and "segment" not in tally.keys:
-        raise Refusal("/segments", "no_segments", "No row has a `segment`. Add one to each row, or remove this field.")
-    tables = len(tally.sums) * (len(tally.labels("segment")) if request.segments else 1)
-    reports, remedy = max(len(tally.labels("report")), groups), "Use coarser segments, or fewer groups or metrics."
-    pointer, what = ("/segments", "Metrics × segments") if request.segments else ("/metrics", "Metrics")
-    if request.compare_to == "highest" and request.segments != "adjust":
-        check_limit(tables * groups**2, limits.max_matrix_cells // _HIGHEST_WORK, pointer, f"{what} × groups²", remedy)
-    if request.segments == "each":
-        check_limit(tables * groups, limits.max_report_rows, pointer, f"{what} × groups", remedy)
-        check_limit(tables * reports * groups, limits.max_matrix_cells, pointer, f"{what} × reports × groups", remedy)
-    if request.segments == "adjust":
-        check_limit(
-            tables * reports * groups**2, limits.max_matrix_cells, pointer, f"{what} × reports × groups²", remedy
-        )
+    if request.metrics and request.population.type == "confusion_counts":
+        judged = {rate for metric in request.metrics for rate in rate_names(metric)}
+        if not judged.issuperset(rate_names(request.population.metric)):
+            warnings.append(notice("unused_field.metric", metric=request.population.metric))
+    return warnings

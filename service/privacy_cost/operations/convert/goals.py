@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ... import core
+from ...core.planning.plans import BasePlan
 from ...schemas.common import Notice
 from ...schemas.plans import Goal
 from ..problems import Refusal
@@ -15,7 +16,7 @@ _OF_A_VERDICT = ("max_gap", "min_ratio", "true_gap", "true_ratio")
 
 
 class Aim(NamedTuple):
-    plan: core.Plan
+    plan: BasePlan
     gap: float | None
     """The gap to detect, or a verdict's true shortfall."""
     pointer: str

@@ -2,13 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ... import core
+from ...core.sources.exchangeable import Exchangeable
 from ...core.sources.matrix import ROW_SUM_TOLERANCE
 from ...definitions.names import NAME_SEPARATOR
 from ...schemas import mechanisms as wire
@@ -41,6 +43,20 @@ def read_mechanism(mechanism: wire.Mechanism, place: Place) -> core.Mechanism:
 
 def read_source(mechanism: wire.Mechanism, place: Place) -> core.Reporting:
     return core.Reporting(read_mechanism(mechanism, place), place.groups, _report_names(mechanism, place.groups))
+
+
+def mechanism_shape(mechanism: core.Mechanism) -> Hashable:
+    """Equal for mechanisms that can be stacked. One with no noise takes other methods, and so stays apart."""
+    if isinstance(mechanism, Exchangeable):
+        return mechanism.apart_from_epsilon(), mechanism.epsilon == math.inf
+    return mechanism
+
+
+def stacked_mechanism(alike: Sequence[core.Mechanism]) -> core.Mechanism:
+    first, epsilons = alike[0], [mechanism.epsilon for mechanism in alike]
+    if isinstance(first, Exchangeable) and len(set(epsilons)) > 1:
+        return replace(first, epsilon=np.array(epsilons))
+    return first
 
 
 def domain_of(mechanism: wire.Mechanism, limits: Limits, pointer: str = "/mechanism") -> list[str] | None:

@@ -7,16 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import core
-from ...core.data.population import Reference, largest_group
+from ...core.data.population import Reference
 from ...core.planning.choice import best_subset_selection
 from ...core.planning.cost import constant_groups
-from ...core.planning.pilot import Pilot
 from ...definitions.names import listing
 from ...schemas import common
 from ...schemas.common import Notice
-from ...schemas.mechanisms import NoMechanism
 from ...schemas.populations import (
-    ExactPopulation,
     RatesGroup,
     RatesPopulation,
     StatisticsGroup,
@@ -36,11 +33,10 @@ from .names import (
     row_name,
     row_pointer,
 )
-from .tallies import data_warnings, read_data, row_error_location
+from .pilots import Pilot, pilot_data, pilots
 
 _SHARE_TOLERANCE = 0.02
 _SMALLEST_VARIANCE = 1e-80
-_NO_MECHANISM = NoMechanism(type="none")
 
 
 class People(NamedTuple):
@@ -54,23 +50,19 @@ class People(NamedTuple):
     warnings: list[Notice]
 
 
-class Piloted(NamedTuple):
-    """Aggregated data, and what they say of their people."""
-
-    tally: core.Tally
-    source: core.Reporting
-    pilot: Pilot
+def read_scenario(request: common.Scenario, limits: Limits) -> tuple[People, core.Mechanism]:
+    return scenario_from(request, _pilot(request, limits), limits)
 
 
-def read_scenario(
-    request: common.Scenario, limits: Limits, piloted: Piloted | None = None
-) -> tuple[People, core.Mechanism]:
-    """`piloted` is the request's complete data, if they have been read already."""
-    population, mechanism = request.population, request.mechanism
-    if population.type != "statistics" and population.type != "rates" and population.keyed_by == "reported_group":
-        piloted = _piloted(population, *read_data(population, mechanism, request.response_rates, limits))
-        return _aggregated(request, population, piloted), piloted.source.mechanism
-    people = read_people(request, limits, piloted)
+def read_people(request: common.People, limits: Limits) -> People:
+    """For a route that varies the mechanism, and so needs the true groups."""
+    return _people_from(request, _pilot(request, limits), limits)
+
+
+def scenario_from(request: common.Scenario, pilot: Pilot | None, limits: Limits) -> tuple[People, core.Mechanism]:
+    people, mechanism = _people_from(request, pilot, limits), request.mechanism
+    if pilot and getattr(request.population, "keyed_by", None) == "reported_group":
+        return people, pilot.source.mechanism
     best = partial(best_subset_selection, populations=people.populations, reference=people.against)
     if (domain := domain_of(mechanism, limits)) is None:
         return people, read_mechanism(mechanism, Place(people.names, limits, best_subsets=best)).for_rows(people.rows)
@@ -79,24 +71,19 @@ def read_scenario(
     return people, source.mechanism.for_rows(people.rows)
 
 
-def read_people(request: common.People, limits: Limits, piloted: Piloted | None = None) -> People:
-    """Their true groups must be known, since no mechanism is undone."""
+def _pilot(request: common.People, limits: Limits) -> Pilot | None:
+    return pilots([data])[0] if (data := pilot_data(request, limits)) else None
+
+
+def _people_from(request: common.People, pilot: Pilot | None, limits: Limits) -> People:
     population = request.population
     if population.type == "statistics" or population.type == "rates":
         return _described(request, population, limits)
-    if population.keyed_by == "reported_group":
-        raise Refusal(
-            "/population/keyed_by",
-            "reported_data",
-            "This route varies the mechanism, so it cannot take data that one has already privatized. Send them to "
-            "`/v1/cost` with their mechanism, and send its answer's `population` here.",
-        )
-    return _aggregated(request, population, piloted or _piloted(population, *read_complete(population, limits)))
-
-
-def read_complete(population: ExactPopulation, limits: Limits) -> tuple[core.Tally, core.Reporting]:
-    """Nobody has declined yet: a request's response rates are those of the study being planned."""
-    return read_data(population, _NO_MECHANISM, None, limits)
+    assert pilot is not None
+    populations, names = pilot.populations, pilot.source.groups
+    if population.keyed_by == "true_group" and (rates := ordered_response_rates(request.response_rates, names)):
+        populations = [one.with_fields(response_rates=np.array(rates)) for one in populations]
+    return _people(request, populations, names, pilot.largest_group, pilot.rows, pilot.warnings)
 
 
 def _described(request: common.People, population: StatisticsPopulation | RatesPopulation, limits: Limits) -> People:
@@ -118,39 +105,12 @@ def _described(request: common.People, population: StatisticsPopulation | RatesP
             total=whole,
             share_tolerance=_SHARE_TOLERANCE,
         )
-    answering = ordered_response_rates(request.response_rates, names)
+    response_rates = ordered_response_rates(request.response_rates, names)
     if population.type == "statistics":
-        one = core.Population(shares, [row.variance for row in population.groups], mean_h, answering, names=names)
+        one = core.Population(shares, [row.variance for row in population.groups], mean_h, response_rates, names=names)
     else:
-        one = core.Population.from_rate(shares, population.rate, mean_h, answering, names=names)
+        one = core.Population.from_rate(shares, population.rate, mean_h, response_rates, names=names)
     return _people(request, [one], names, 0, None, [notice("shares_rescaled", total=whole)] if excess > 1e-6 else [])
-
-
-def _piloted(population: ExactPopulation, tally: core.Tally, source: core.Reporting) -> Piloted:
-    if "ask_chance" in tally.keys:
-        raise Refusal(
-            "/population/groups/0/ask_chance",
-            "not_with_proxies",
-            "This route is about asking everyone alike, and these people were not. Use `/v1/audit` or "
-            "`/v1/plan/whom-to-ask`.",
-        )
-    with row_error_location(population, tally.keys["report"]):
-        return Piloted(tally, source, core.pilot(tally, source))
-
-
-def _aggregated(request: common.People, population: ExactPopulation, piloted: Piloted) -> People:
-    tally, source, pilot = piloted
-    if (rows := tally.counts.sum()) >= 2**53:
-        raise Refusal("/population/groups", "out_of_range", "The counts must add up to less than 2⁵³.")
-    populations, names = pilot.populations, source.groups
-    if population.keyed_by == "true_group" and (answering := ordered_response_rates(request.response_rates, names)):
-        populations = tuple(one.with_fields(response_rates=np.array(answering)) for one in populations)
-    weighted = next(iter(pilot.weighted.values()))
-    warnings = data_warnings(population, tally, source, weighted)
-    warnings += [notice("unused_field.proxy")] if population.proxy_groups else []
-    warnings += [notice("rates_differ")] if pilot.rates_differ else []
-    largest = largest_group(names, weighted.weighted_sizes.tolist())
-    return _people(request, populations, names, largest, int(rows), warnings)
 
 
 def _people(

@@ -1,5 +1,6 @@
 """Proxies, the chance of being asked, and the assumption about who answers."""
 
+from collections.abc import Collection
 from typing import Any
 
 from ... import core
@@ -30,10 +31,10 @@ def proxy_keys(population: CountedPopulation) -> dict[str, list[Any]]:
     return keys
 
 
-def with_answering(request: AuditRequest, tally: core.Tally, source: core.Reporting) -> core.Reporting:
+def with_answering(request: AuditRequest, keys: Collection[str], source: core.Reporting) -> core.Reporting:
     proxy_groups = request.population.proxy_groups or ()
     answering = request.answering or ("by_group_and_outcome" if proxy_groups else "by_group")
-    if answering == "by_group" and not proxy_groups and "ask_chance" not in tally.keys:
+    if answering == "by_group" and not proxy_groups and "ask_chance" not in keys:
         return source
     if source.response_rates is not None and answering != "by_group":
         raise Refusal(

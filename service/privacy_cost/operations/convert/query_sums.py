@@ -8,7 +8,9 @@ from ..limits import Limits
 from ..problems import Json
 from ..refusals import REFUSED
 from ..render.warnings import notice
-from .tallies import read_tally
+from .counts import read_counts
+from .tallies import single_tally
+from .totals import check_totals
 
 _KINDS = {"rate": {"binary": True}, "rate_by_person": {"binary": True, "clustered": True}, "loss": {"binary": False}}
 
@@ -39,7 +41,9 @@ def _evident_kind(population: Json, limits: Limits) -> Json | None:
 def _can_be(population: Json, kind: str, limits: Limits) -> bool:
     set_valued = any(row.get("pattern") for row in population["groups"])
     try:
-        read_tally(MomentsPopulation.model_validate(population | _KINDS[kind]), set_valued, limits)
+        check_totals(
+            single_tally(read_counts(MomentsPopulation.model_validate(population | _KINDS[kind]), set_valued, limits))
+        )
     except REFUSED:
         return False
     return True

@@ -2,7 +2,7 @@
 
 from difflib import get_close_matches
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -11,6 +11,7 @@ from ...definitions.messages import Message
 from ...schemas.fields import Request
 from ..problems import MAX_LISTED_ERRORS, Json, Refusal, invalid_request, pointer_token
 
+Model = TypeVar("Model", bound=Request)
 _BOUNDS = {
     "greater_than": ("gt", "above"),
     "greater_than_equal": ("ge", "at least"),
@@ -34,7 +35,25 @@ _MESSAGES = {
 _HINTS = {"keyed_by": " Use `true_group` for complete pilot data, or `reported_group` for what a mechanism gave."}
 
 
-def validation_problem(error: ValidationError, data: object, prefix: str = "") -> Json:
+class InvalidRequest(Refusal):
+    """A request that does not fit its schema, perhaps in several places."""
+
+    def __init__(self, error: ValidationError, data: object) -> None:
+        super().__init__("", "invalid_request", "The request does not fit its schema.")
+        self._error, self._data = error, data
+
+    def problem(self, prefix: str = "") -> Json:
+        return _problem(self._error, self._data, prefix)
+
+
+def validated(model: type[Model], data: object) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise InvalidRequest(error, data) from None
+
+
+def _problem(error: ValidationError, data: object, prefix: str) -> Json:
     details = error.errors(include_url=False, include_input=False)[:MAX_LISTED_ERRORS]
     # A misspelt field also shows as a missing one, and the misspelling is the cause.
     details.sort(key=lambda detail: detail["type"] != "extra_forbidden")

@@ -9,7 +9,7 @@ from ... import core
 from ...core.data.population import largest_group
 from ...core.numerics.arrays import Array, divide
 from ...core.planning.whom_to_ask import MAX_GROUPS
-from ...core.sources.two_phase import outcome_counts, proxy_features
+from ...core.sources.proxy import outcome_counts, proxy_features
 from ...definitions.names import listing
 from ...schemas import WhomToAskRequest
 from ...schemas.common import Notice, Scenario
@@ -18,20 +18,22 @@ from ..limits import Limits, check_limit
 from ..problems import Refusal
 from ..refusals import error_location
 from ..render.warnings import notice
+from .counts import read_counts
 from .mechanisms import Place, domain_of, read_mechanism
 from .names import reference_index
 from .people import read_scenario
-from .tallies import read_tally, row_error_location
+from .tallies import row_error_location, single_tally
+from .totals import check_totals
 
 
-class Askable(NamedTuple):
-    asking: core.Asking
+class Candidates(NamedTuple):
+    allocation: core.Asking
     names: Sequence[str]
     proxies: Sequence[Sequence[float] | None]
     warnings: list[Notice]
 
 
-def read_askable(request: WhomToAskRequest, limits: Limits) -> Askable:
+def read_candidates(request: WhomToAskRequest, limits: Limits) -> Candidates:
     population = request.population
     if request.response_rates is not None:
         message = (
@@ -59,7 +61,7 @@ def read_askable(request: WhomToAskRequest, limits: Limits) -> Askable:
         [[counted * population.rate], [counted * (1 - population.rate)], [1 - counted]]
     )
     with error_location("/population"):
-        return Askable(
+        return Candidates(
             core.Asking(mechanism, counts, mass[None] / counted, people.reference),
             people.names,
             [None],
@@ -67,9 +69,11 @@ def read_askable(request: WhomToAskRequest, limits: Limits) -> Askable:
         )
 
 
-def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Limits) -> Askable:
+def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Limits) -> Candidates:
     """Any reports are added together: whom to ask must not depend on them."""
-    tally = read_tally(population, any(row.pattern for row in population.groups), limits)
+    rows = read_counts(population, any(row.pattern for row in population.groups), limits)
+    tally = single_tally(rows)
+    check_totals(tally)
     if len(tally.sums) > 1:
         raise Refusal(
             "/population/metric", "conflicting_fields", "A sample is planned for one rate. Choose one of the two."
@@ -85,18 +89,11 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
             "The proxy has no column for {names}.",
             names=listing(absent),
         )
-    with row_error_location(population, tally.keys["report"]):
-        by_row, features = outcome_counts(*tally.sums.values()), proxy_features(tally, len(proxy_groups))
+    with row_error_location(rows):
+        by_row, features = outcome_counts(*tally.sums.values()), proxy_features(tally.keys, len(proxy_groups))
     position: dict[Sequence[float] | None, int] = {}
     cell = np.array(
         [position.setdefault(one, len(position)) for one in tally.keys.get("proxy", [None] * len(features))]
-    )
-    check_limit(
-        len(position) * len(names) ** 2,
-        limits.max_matrix_cells,
-        "/population/groups",
-        "Cells × groups²",
-        "Use coarser cells.",
     )
     counts, chances = np.array([np.bincount(cell, row) for row in by_row]), np.zeros((len(position), len(names)))
     if proxy_groups:
@@ -105,10 +102,10 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
     shares = (counts.sum(axis=0) @ chances).tolist()
     reference = largest_group(names, shares) if request.reference is None else reference_index(request.reference, names)
     with error_location("/population"):
-        asking = core.Asking(read_mechanism(request.mechanism, Place(names, limits)), counts, chances, reference)
+        allocation = core.Asking(read_mechanism(request.mechanism, Place(names, limits)), counts, chances, reference)
     warnings = [] if proxy_groups else [notice("shares_assumed")]
     warnings += [notice("unused_field.goal", option="ask_chance")] if "ask_chance" in tally.keys else []
-    return Askable(asking, names, [*position], warnings)
+    return Candidates(allocation, names, [*position], warnings)
 
 
 def _filled(chances: Array, people: Array) -> Array:

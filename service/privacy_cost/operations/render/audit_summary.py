@@ -3,33 +3,34 @@
 from collections.abc import Iterator
 
 from ... import core
+from ...core.auditing.figures import AuditFigures
 from ...definitions.metrics import in_words
 from ...definitions.names import listing
 from ...schemas import AuditGap, AuditRequest, AuditResult, Deciding
-from .numbers import digits_to_tell, gap_size, level
+from .numbers import digits_to_tell, gap_size, level, plain_digits
 
 
 def audit_summary(
-    request: AuditRequest, result: AuditResult, found: core.Findings, tolerance: core.Tolerance | None
+    request: AuditRequest, result: AuditResult, figures: AuditFigures, tolerance: core.Tolerance | None
 ) -> str:
-    lead, binary = result.deciding or _clearest(request, result, found), found.first.binary
+    lead, binary = result.deciding or _clearest(request, result, figures), figures.binary
     opening = "The data can't tell any gap." if lead is None else comparison_in_words(request, lead, binary)
     if tolerance is None:
         return f"{opening} {_equality(request, result)}"
-    return " ".join([opening, _verdict(result, tolerance, binary), *_reasons(request, result, found, tolerance)])
+    return " ".join([opening, _verdict(result, tolerance, binary), *_reasons(request, result, figures)])
 
 
 def rule_in_words(tolerance: core.Tolerance, binary: bool) -> str:
     if tolerance.max_gap is not None:
-        return f"a gap of at most {gap_size(tolerance.max_gap, binary)}"
-    return f"a ratio of at least {tolerance.min_ratio:g}"
+        return f"the tolerance of {gap_size(tolerance.max_gap, binary)}"
+    return f"the minimum ratio of {tolerance.min_ratio:g}"
 
 
 def _judged_gaps(result: AuditResult) -> dict[str | None, list[AuditGap]]:
     return {one.segment: one.gaps for one in result.segments or ()} or {None: result.adjusted_gaps or result.gaps}
 
 
-def _clearest(request: AuditRequest, result: AuditResult, found: core.Findings) -> Deciding | None:
+def _clearest(request: AuditRequest, result: AuditResult, figures: AuditFigures) -> Deciding | None:
     """With no tolerance, the gap whose interval is farthest from 0, and not the largest, which may be noise."""
     highest = request.compare_to == "highest"
     measured = [
@@ -37,13 +38,13 @@ def _clearest(request: AuditRequest, result: AuditResult, found: core.Findings) 
         for segment, gaps in _judged_gaps(result).items()
         for gap in gaps
         if gap.estimate is not None and gap.low is not None and gap.high is not None
-        if gap.group not in found.excluded and not (highest and gap.estimate == 0)
+        if gap.group not in figures.excluded and not (highest and gap.estimate == 0)
     ]
     if not measured:
         return None
     _, gap, segment = max(measured, key=lambda entry: entry[0])
-    figures = gap.model_dump(include=set(Deciding.model_fields))
-    return Deciding(groups=[gap.group, result.reference], segment=segment, confidence=result.confidence, **figures)
+    fields = gap.model_dump(include=set(Deciding.model_fields))
+    return Deciding(groups=[gap.group, result.reference], segment=segment, confidence=result.confidence, **fields)
 
 
 def comparison_in_words(request: AuditRequest, lead: Deciding, binary: bool) -> str:
@@ -67,7 +68,7 @@ def comparison_in_words(request: AuditRequest, lead: Deciding, binary: bool) -> 
     naive = (
         ""
         if lead.naive is None or request.mechanism.type == "none"
-        else f"; the reports at face value show {unit * lead.naive:+.3g}"
+        else f"; the reports at face value show {plain_digits(unit * lead.naive, '+.3g')}"
     )
     if request.min_ratio is not None and lead.ratio is not None:
         ends = lead.ratio_low, lead.ratio_high
@@ -86,7 +87,9 @@ def comparison_in_words(request: AuditRequest, lead: Deciding, binary: bool) -> 
 
 
 def _span(low: float | None, high: float | None, style: str) -> str:
-    return f"{'-∞' if low is None else format(low, style)} to {'∞' if high is None else format(high, style)}"
+    return (
+        f"{'-∞' if low is None else plain_digits(low, style)} to {'∞' if high is None else plain_digits(high, style)}"
+    )
 
 
 def _equality(request: AuditRequest, result: AuditResult) -> str:
@@ -95,7 +98,7 @@ def _equality(request: AuditRequest, result: AuditResult) -> str:
         return "There are no two groups to compare."
     shown = "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.2g}"
     rates = "rates over all segments together" if request.segments else "rates"
-    caveat = "" if request.max_response_ratio is None else ", before allowing for selective answering"
+    caveat = "" if request.max_response_ratio is None else ", before allowing for outcome-dependent nonresponse"
     if p_value < 1 - result.confidence:
         return f"The groups' {rates} differ ({shown}){caveat}."
     return f"The data do not show that the groups' {rates} differ ({shown}), which is not proof that they are equal."
@@ -105,19 +108,17 @@ def _verdict(result: AuditResult, tolerance: core.Tolerance, binary: bool) -> st
     rule = rule_in_words(tolerance, binary)
     if result.verdict == "pass":
         alone = len(result.gaps) == 1 and not result.segments
-        return f"The model passes the tolerance of {rule}{'' if alone else '; no comparison comes nearer to it'}."
+        return f"The model passes {rule}{'' if alone else '; no comparison comes nearer to it'}."
     if result.verdict == "fail":
-        return f"The model fails the tolerance of {rule}."
-    return f"The data can't settle whether the model meets the tolerance of {rule}."
+        return f"The model fails {rule}."
+    return f"The data can't settle whether the model meets {rule}."
 
 
-def _reasons(
-    request: AuditRequest, result: AuditResult, found: core.Findings, tolerance: core.Tolerance
-) -> Iterator[str]:
-    if found.misfit:
+def _reasons(request: AuditRequest, result: AuditResult, figures: AuditFigures) -> Iterator[str]:
+    if any(figures.lack_of_fit):
         yield "They contradict the stated mechanism."
         return
-    rows = [gap for gaps in _judged_gaps(result).values() for gap in gaps]
+    rows = (gap for gaps in _judged_gaps(result).values() for gap in gaps)
     if result.verdict == "inconclusive" and (
         failing := [*dict.fromkeys(gap.group for gap in rows if gap.verdict == "fail")]
     ):
@@ -125,11 +126,10 @@ def _reasons(
             f"Taken alone, the interval of {listing(failing, 3)} is outside it, but that is not enough for a fail once"
             " the number of comparisons and of events is allowed for."
         )
-    if (request.max_response_ratio or 1) > 1:
-        plain = found.without_selective_answering().verdict(tolerance).outcome
+    assert figures.verdict is not None
+    if plain := figures.verdict.without_sensitivity:
         changed = "" if plain == result.verdict else f"; without that, the verdict would be {plain}"
-        yield f"The interval allows for selective answering{changed}."
-    if found.excluded:
-        whole = found.with_everyone_included().verdict(tolerance).outcome
+        yield f"The interval allows for outcome-dependent nonresponse{changed}."
+    if whole := figures.verdict.with_everyone:
         changed = "" if whole == result.verdict else f"; with every group, the verdict would be {whole}"
-        yield f"The verdict leaves out {listing(found.excluded, 3)}{changed}."
+        yield f"The verdict leaves out {listing(figures.excluded, 3)}{changed}."

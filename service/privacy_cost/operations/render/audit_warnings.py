@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import compress
+from typing import Any
 
 from ... import core
-from ...core.numerics.arrays import Array
-from ...core.sources.weighted import Weighted
+from ...core.auditing.figures import AuditFigures, Columns, DataFigures
 from ...definitions.metrics import in_words
 from ...definitions.names import listing
 from ...schemas import AuditRequest
@@ -15,66 +15,69 @@ from .warnings import notice
 
 
 def audit_warnings(
-    request: AuditRequest, source: core.Reporting, found: core.Findings, nonnegative: bool | None
+    request: AuditRequest, source: core.Reporting, figures: AuditFigures, nonnegative: bool | None
 ) -> list[Notice]:
-    mismatch = "mechanism_mismatch" + ".counts" * (request.population.type == "noisy_counts")
-    warnings = [notice(mismatch, names=listing(found.misfit))] if found.misfit else []
-    for metric, pooled in found.pooled.items():
-        rate = in_words(metric)
-        # What holds of all rows together holds of some segment too, and is said once.
-        audit = pooled if found.each is None else found.each[metric]
+    warnings, impossible = [], [*compress(source.groups, figures.lack_of_fit)]
+    if impossible:
+        mismatch = "mechanism_mismatch" + ".counts" * (request.population.type == "noisy_counts")
+        warnings.append(notice(mismatch, names=listing(impossible)))
+    for metric, diagnostics in figures.diagnostics.items():
         # Under the wrong mechanism, more rows would mend nothing.
-        flags = (
-            []
-            if found.misfit
-            else [(key, at & pooled.contrast.included) for key, at in _flags(request, source, audit, nonnegative)]
-        )
-        warnings += [
-            notice(key, names=_whom(at, found.groups, found.segments), rate=rate) for key, at in flags if at.any()
-        ]
-        kappa = float(pooled.answered.pooled_rate()[0])
-        if pooled.binary and kappa in (0, 1) and pooled.answered.h.any():
-            warnings.append(notice(f"constant_outcome.{kappa:.0f}", rate=rate))
-        if found.adjusted is not None:
-            names = [found.groups[group] for group in pooled.compared]
-            unknown = ~found.adjusted[metric].gaps.known & pooled.gaps.known
-            flags = [("undetermined_rate.adjusted", unknown), ("gap_reversed", found.reversed_gaps()[metric])]
-            warnings += [notice(key, names=_whom(at, names, ()), rate=rate) for key, at in flags if at.any()]
-    return warnings + assumption_warnings(request, source, found.unmerged)
+        troubles = () if impossible else _troubles(diagnostics, figures)
+        for trouble, names in troubles:
+            if key := _warning_key(trouble, request, source, figures.binary, nonnegative):
+                warnings.append(notice(key, names=names, rate=in_words(metric)))
+        if (constant := diagnostics["constant_rate"]) is not None:
+            warnings.append(notice(f"constant_outcome.{constant:.0f}", rate=in_words(metric)))
+        for trouble, key in (
+            ("unidentified_once_adjusted", "undetermined_rate.adjusted"),
+            ("reversed", "gap_reversed"),
+        ):
+            if groups := [*compress(figures.compared, diagnostics.get(trouble, ()))]:
+                warnings.append(notice(key, names=listing(groups), rate=in_words(metric)))
+    return warnings + assumption_warnings(request, source, figures.data, figures.binary)
 
 
-def assumption_warnings(request: AuditRequest, source: core.Reporting, weighted: Weighted) -> list[Notice]:
+def assumption_warnings(request: AuditRequest, source: core.Reporting, data: DataFigures, binary: bool) -> list[Notice]:
     warnings = []
-    if request.max_response_ratio is None and answering_of(source) == "by_group" and weighted.has_nonrespondents:
+    if request.max_response_ratio is None and data.has_nonrespondents and answering_of(source) == "by_group":
         warnings.append(notice("missing_at_random"))
-    if request.max_response_ratio is not None and request.compare_to == "overall" and not weighted.nonrespondent.any():
+    if request.max_response_ratio is not None and request.compare_to == "overall" and not data.has_nonrespondent_row:
         warnings.append(notice("unreported_row_absent"))
     if request.min_ratio is not None and request.compare_to == "overall":
         warnings.append(notice("not_four_fifths"))
-    if request.max_gap and not weighted.sums.binary and request.max_gap > (typical := weighted.sums.root_mean_square):
-        warnings.append(notice("wide_tolerance", tolerance=request.max_gap, typical=typical))
+    if request.max_gap and not binary and request.max_gap > data.typical_value:
+        warnings.append(notice("wide_tolerance", tolerance=request.max_gap, typical=data.typical_value))
     return warnings
 
 
-def _flags(
-    request: AuditRequest, source: core.Reporting, audit: core.Audit, nonnegative: bool | None
-) -> Iterator[tuple[str, Array]]:
-    """Each warning's key, and the groups that it is about."""
-    rates = audit.rates
-    cause = "exact" if source.mechanism.noiseless and audit.weighted.sums.count_noise is None else "noisy"
-    yield f"undetermined_rate.{'proxy' if answering_of(source) == 'by_group_and_outcome' else cause}", ~rates.known
-    yield "clipped", audit.clipped
-    yield "small_sample.events" if audit.binary else "small_sample.rows", audit.scarce
-    if not audit.binary:
-        yield "zero_variance.audit", rates.known & (rates.low == rates.high)
-        if nonnegative is not False:
-            yield "skewed_loss.guarded" if nonnegative else "skewed_loss.unguarded", audit.carried_by_few
-        if request.min_ratio is not None:
-            yield "undefined_ratio", rates.known & (rates.low < 0)
+def _troubles(diagnostics: Columns, figures: AuditFigures) -> Iterator[tuple[str, str]]:
+    """Each trouble that some groups have, with their names."""
+    for trouble, flags in diagnostics["groups"].items():
+        if figures.segment_rates is None and any(flags):
+            yield trouble, listing([*compress(figures.groups, flags)])
+        elif figures.segment_rates is not None and any(map(any, flags)):
+            yield trouble, _in_segments(flags, figures.groups, figures.segments)
 
 
-def _whom(flagged: Array, groups: Sequence[str], segments: Sequence[str]) -> str:
-    names = listing([*compress(groups, flagged.reshape(-1, len(groups)).max(axis=0))])
-    if flagged.ndim == 1:
-        return names
-    return f"{names} in the segments {listing([*compress(segments, flagged.max(axis=1))])}"
+def _in_segments(flags: list[Any], groups: Sequence[str], segments: Sequence[str]) -> str:
+    names = listing([*compress(groups, map(any, zip(*flags, strict=True)))])
+    return f"{names} in the segments {listing([*compress(segments, map(any, flags))])}"
+
+
+def _warning_key(
+    trouble: str, request: AuditRequest, source: core.Reporting, binary: bool, nonnegative: bool | None
+) -> str | None:
+    match trouble:
+        case "unidentified" if answering_of(source) == "by_group_and_outcome":
+            return "undetermined_rate.proxy"
+        case "unidentified":
+            exact = source.mechanism.noiseless and not getattr(request.population, "noise_deviation", 0)
+            return "undetermined_rate.exact" if exact else "undetermined_rate.noisy"
+        case "small_sample":
+            return "small_sample.events" if binary else "small_sample.rows"
+        case "skewed":
+            return {True: "skewed_loss.guarded", None: "skewed_loss.unguarded"}.get(nonnegative)
+        case "may_be_negative":
+            return "undefined_ratio" if request.min_ratio is not None else None
+    return {"zero_variance": "zero_variance.audit"}.get(trouble, trouble)

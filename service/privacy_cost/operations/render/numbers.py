@@ -27,15 +27,26 @@ def finite(value: float) -> float | None:
     return value if abs(value) < math.inf else None
 
 
+def plain_digits(value: float, style: str = "g") -> str:
+    """Rounded as the `g` style says, but with thousands written out: -16,300."""
+    rounded = float(text := format(value, style))
+    return format(rounded, f"{'+' * style.startswith('+')},.15g") if 1000 <= abs(rounded) < 1e15 else text
+
+
 def gap_size(gap: float, binary: bool, style: str = "g") -> str:
     """A 0/1 metric's gap in percentage points, and any other in its own units."""
-    return f"{100 * gap:{style}} point{'' if abs(100 * gap) == 1 else 's'}" if binary else f"{gap:{style}}"
+    return f"{100 * gap:{style}} point{'' if abs(100 * gap) == 1 else 's'}" if binary else plain_digits(gap, style)
 
 
-def digits_to_tell(values: Iterable[float | None], edges: Iterable[float], least: int = 3) -> int:
+def digits_to_tell(values: Iterable[float | None], edges: Iterable[float]) -> int:
     """Enough significant digits that no value is shown on an edge, or beyond one, where it is not."""
-    pairs = list(product([value for value in values if value is not None], edges))
-    for digits in range(least, 12):
+    # Rounding moves a value by far less than a hundredth of itself.
+    pairs = [
+        (one, edge)
+        for one, edge in product(values, edges)
+        if one is not None and abs(one - edge) <= abs(one) / 100 + 1e-12
+    ]
+    for digits in range(3, 12):
         if all(
             abs(value - edge) < 1e-12 or (float(f"{value:.{digits}g}") - edge) * (value - edge) > 1e-24
             for value, edge in pairs

@@ -1,15 +1,15 @@
 """What an audit says of its proxy, and of who answered."""
 
-from typing import Any
+from collections.abc import Sequence
+from itertools import compress
 
 from ... import core
-from ...core.auditing.proxies import ProxyChecks
-from ...core.sources.two_phase import has_reports
+from ...core.auditing.figures import AuditFigures
+from ...core.auditing.proxy_checks import ProxyFigures
 from ...definitions.names import listing
-from ...schemas.audit import ProxyCalibration, UsualGaps
 from ...schemas.common import Notice
-from .audit_tables import rate_rows
-from .numbers import finite
+from ..problems import Json
+from .audit_tables import table_rows
 from .warnings import notice
 
 ASSUMPTIONS = {
@@ -24,39 +24,24 @@ PROXY_ONLY = "A proxy alone can neither measure a gap nor pass or fail a model. 
 
 
 def answering_of(source: core.Reporting) -> str:
-    return source.answering if isinstance(source, core.TwoPhase) else "by_group"
+    return getattr(source, "answering", "by_group")
 
 
-def proxy_fields(
-    tally: core.Tally, source: core.Reporting, found: core.Findings
-) -> tuple[dict[str, Any], list[Notice]]:
-    if not (isinstance(source, core.TwoPhase) and source.proxy_groups):
-        return {}, []
-    checks = ProxyChecks(tally, source, found)
-    if not has_reports(tally):
-        usual = [
-            UsualGaps(
-                group=found.groups[group],
-                metric=metric,
-                **{name: _known(gaps.tolist()[at]) for name, gaps in methods.items()},
-            )
-            for metric, methods in checks.usual_gaps().items()
-            for at, group in enumerate(found.first.compared)
-        ]
-        shares = dict(zip(found.groups, checks.guessed_shares().tolist(), strict=True))
-        rates = [
-            row | {"share": shares[row["group"]], **dict.fromkeys(("people", "count", "events"))}
-            for row in rate_rows(found.pooled)[0]
-        ]
-        return {"proxy_only": usual, "rates": rates}, [notice("proxy_only")]
-    calibration = [
-        ProxyCalibration(group=group, mean_chance=_known(mean), share=_known(share), slope=_known(slope))
-        for group, mean, share, slope in zip(source.groups, *checks.calibration(), strict=True)
-    ]
-    doubted = checks.contradicted() if source.answering != "by_group_and_outcome" else []
-    warnings = [notice("answering_contradicted", names=listing(doubted))] if doubted else []
-    return {"proxy_calibration": calibration, "proxy_gain": checks.gain()}, warnings
+def proxy_fields(proxy: ProxyFigures | None, figures: AuditFigures, unmerged_groups: Sequence[str]) -> Json:
+    if proxy is None:
+        return {}
+    if proxy.usual_gaps is None:
+        return {
+            "proxy_calibration": table_rows(unmerged_groups, {None: proxy.calibration or {}}),
+            "proxy_gain": proxy.gain,
+        }
+    guessed = {"share": proxy.guessed_shares, "people": None, "count": None, "events": None}
+    rates = {metric: columns | guessed for metric, columns in figures.rates.items()}
+    return {"proxy_only": table_rows(figures.compared, proxy.usual_gaps), "rates": table_rows(figures.groups, rates)}
 
 
-def _known(value: float | None) -> float | None:
-    return None if value is None or value != value else finite(float(value))
+def proxy_warnings(proxy: ProxyFigures | None, figures: AuditFigures) -> list[Notice]:
+    if proxy and proxy.usual_gaps:
+        return [notice("proxy_only")]
+    contradicted = [*compress(figures.groups, proxy.contradicted or ())] if proxy else []
+    return [notice("answering_contradicted", names=listing(contradicted))] if contradicted else []

@@ -1,8 +1,11 @@
 """Every warning that an answer can carry. A key is its code, and after a dot which of that code's wordings."""
 
+from collections.abc import Hashable
+from functools import lru_cache
+
 from ...definitions.messages import Message
 from ...schemas.common import Notice
-from ..problems import message_fields
+from ..problems import Json, message_fields
 
 MESSAGES = {
     "absent_report": (
@@ -188,5 +191,11 @@ MESSAGES = {
 }
 
 
-def notice(key: str, **facts: object) -> Notice:
-    return Notice(**message_fields(key.partition(".")[0], Message(MESSAGES[key], **facts)))
+def notice(key: str, **facts: Hashable) -> Notice:
+    return Notice(**_fields(key, **facts))
+
+
+@lru_cache(maxsize=256, typed=True)
+def _fields(key: str, **facts: Hashable) -> Json:
+    """The audits of a batch get much the same warnings."""
+    return message_fields(key.partition(".")[0], Message(MESSAGES[key], **facts))

@@ -1,19 +1,32 @@
 """The audit: corrected rates and gaps, the equality test and the verdict."""
 
 import hashlib
+from collections.abc import Sequence
 
 from ... import __version__, core
-from ...schemas import AuditRequest, AuditResult, AuditSegment, Deciding, Provenance
-from ...schemas.audit import EqualityTest
+from ...core.auditing.figures import AuditFigures, audit_figures
+from ...core.auditing.pipeline import Pipeline
+from ...core.auditing.proxy_checks import ProxyFigures, proxy_figures
+from ...core.inference.verdict import stacked_tolerance
+from ...definitions.support import Feature
+from ...schemas import AuditRequest, AuditResult
+from ...schemas.common import Notice
 from ...schemas.encoding import canonical
-from ..convert.audits import Read, findings, input_warnings, read_audit
-from ..convert.tallies import is_nonnegative
+from ..batching import Batch
+from ..convert.audits import PLACES, AuditCase, read_audit, unused_option_warnings
+from ..convert.counts import is_nonnegative
+from ..convert.data import data_warnings, stacked_source
+from ..convert.names import group_warnings
+from ..convert.tallies import row_error_location, stacked_tally
+from ..convert.totals import check_totals
 from ..limits import Limits
+from ..problems import Json
 from ..render.audit_summary import audit_summary
-from ..render.audit_tables import deciding_figures, gap_rows, rate_rows
+from ..render.audit_tables import deciding_fields, segment_rows, table_rows
 from ..render.audit_warnings import audit_warnings
 from ..render.numbers import finite
-from ..render.proxies import ASSUMPTIONS, PROXY_ONLY, answering_of, proxy_fields
+from ..render.proxies import ASSUMPTIONS, PROXY_ONLY, answering_of, proxy_fields, proxy_warnings
+from ..render.unstacking import unstacked
 
 _ECHOED = (
     "mechanism",
@@ -29,73 +42,72 @@ _ECHOED = (
 
 
 def answer(request: AuditRequest, limits: Limits) -> AuditResult:
-    read = read_audit(request, limits)
-    return build_response(request, read, findings(request, read))
+    return answer_each(Batch.of(request), limits).only()
 
 
-def build_response(request: AuditRequest, read: Read, found: core.Findings) -> AuditResult:
-    tally, source, tolerance = read
-    test, widened, unmerged = found.equality_test, request.max_response_ratio is not None, found.unmerged
-    decision = found.verdict(tolerance) if tolerance else None
-    proxy, doubts = proxy_fields(tally, source, found)
-    if "proxy_only" not in proxy:
-        doubts += audit_warnings(request, source, found, is_nonnegative(request.population))
+def answer_each(requests: Batch[AuditRequest], limits: Limits) -> Batch[AuditResult]:
+    return requests.map(lambda request: read_audit(request, limits)).map_alike(lambda case: case.shape, _answers)
+
+
+def _answers(alike: Sequence[AuditCase]) -> list[AuditResult]:
+    first, tolerances = alike[0], [case.tolerance for case in alike if case.tolerance]
+    tally, source = stacked_tally([case.data.counts for case in alike]), stacked_source([case.data for case in alike])
+    totals, tolerance = check_totals(tally), stacked_tolerance(tolerances) if tolerances else None
+    with row_error_location(first.data.counts, **PLACES):
+        pipeline = Pipeline(tally, source, first.spec)
+        audit = pipeline.stratified()
+        figures = audit_figures(audit, tolerance, first.request.max_response_ratio is not None)
+    proxy = proxy_figures(pipeline, audit)
+    return list(map(build_response, alike, unstacked(figures, len(alike)), unstacked(proxy, len(alike)), totals))
+
+
+def build_response(
+    case: AuditCase, figures: AuditFigures, proxy: ProxyFigures | None, of_totals: list[Notice]
+) -> AuditResult:
+    request, source, verdict = case.request, case.data.source, figures.verdict
+    warnings = data_warnings(case.data, figures.data) + of_totals + unused_option_warnings(case)
+    warnings += group_warnings(figures.groups, request.response_rates if source.response_rates else None)
+    warnings += proxy_warnings(proxy, figures)
+    if not (proxy and proxy.usual_gaps):
+        warnings += audit_warnings(request, source, figures, is_nonnegative(request.population))
+    deciding = verdict and deciding_fields(figures, verdict)
     result = AuditResult(
         summary="",
-        warnings=input_warnings(request, read, found) + doubts,
-        groups=found.groups,
-        reference=found.reference,
+        warnings=warnings,
+        groups=figures.groups,
+        reference=figures.groups[figures.reference],
         epsilon=finite(float(source.mechanism.epsilon)),
-        sample_size=float(tally.counts.sum()),
-        confidence=found.first.level.confidence,
-        gaps=gap_rows(found.pooled, tolerance, widened)[0],
-        equality_test=EqualityTest(
-            statistic=float(test.statistic),
-            degrees_of_freedom=int(test.degrees_of_freedom),
-            p_value=float(test.p_value) if test.degrees_of_freedom else None,
-        ),
-        verdict=decision and decision.outcome,
-        worst_pair=decision and decision.groups,
-        segments=_segments(found, tolerance, widened),
-        adjusted_gaps=found.adjusted and gap_rows(found.adjusted, tolerance, widened)[0],
-        unknown_count=max(float(unmerged.sums.count[unmerged.nonrespondent].sum()), 0.0),
-        deciding=decision and _deciding(found, decision),
-        provenance=provenance(request, source, [*found.pooled], found.excluded),
-        **{"rates": rate_rows(found.pooled)[0], **proxy},
+        sample_size=figures.data.rows,
+        confidence=case.spec.confidence,
+        gaps=table_rows(figures.compared, figures.gaps),
+        equality_test=figures.equality_test,
+        verdict=verdict and verdict.outcome,
+        worst_pair=verdict and figures.names_of(verdict.worst_pair),
+        segments=segment_rows(figures),
+        adjusted_gaps=figures.adjusted_gaps and table_rows(figures.compared, figures.adjusted_gaps),
+        unknown_count=figures.data.nonrespondents,
+        deciding=deciding,
+        provenance=provenance(request, source, [*figures.rates], figures.excluded),
+        **{"rates": table_rows(figures.groups, figures.rates), **proxy_fields(proxy, figures, source.groups)},
     )
-    assumption = f" {ASSUMPTIONS[source.answering]}" if isinstance(source, core.TwoPhase) else ""
-    result.summary = PROXY_ONLY if result.proxy_only else audit_summary(request, result, found, tolerance) + assumption
+    assumption = f" {ASSUMPTIONS[answering_of(source)]}" if Feature.PROXY in source.features else ""
+    result.summary = (
+        PROXY_ONLY if result.proxy_only else audit_summary(request, result, figures, case.tolerance) + assumption
+    )
     return result
 
 
-def _segments(found: core.Findings, tolerance: core.Tolerance | None, widened: bool) -> list[AuditSegment] | None:
-    if found.each is None:
-        return None
-    verdicts = [one.outcome for one in found.segment_verdicts(tolerance)] if tolerance else [None] * len(found.segments)
-    columns = zip(
-        found.segments, rate_rows(found.each), gap_rows(found.each, tolerance, widened), verdicts, strict=True
-    )
-    return [
-        AuditSegment(segment=name, rates=rates, gaps=gaps, verdict=verdict) for name, rates, gaps, verdict in columns
-    ]
-
-
-def _deciding(found: core.Findings, decision: core.Decision) -> Deciding:
-    groups, comparison = found.deciding(decision)
-    return Deciding(groups=groups, metric=decision.metric, segment=decision.segment, **deciding_figures(comparison))
-
-
 def provenance(
-    request: AuditRequest, source: core.Reporting, metrics: list[str | None], excluded: list[str]
-) -> Provenance:
-    return Provenance(
-        version=__version__,
-        request_sha256=hashlib.sha256(canonical(request).encode()).hexdigest(),
-        compare_to=request.compare_to or "reference",
-        metrics=[metric for metric in metrics if metric],
-        confidence=request.confidence or 0.95,
-        simultaneous=bool(request.simultaneous),
-        excluded=excluded,
-        answering=answering_of(source),
+    request: AuditRequest, source: core.Reporting, metrics: list[str | None], excluded: Sequence[str]
+) -> Json:
+    return {
+        "version": __version__,
+        "request_sha256": hashlib.sha256(canonical(request).encode()).hexdigest(),
+        "compare_to": request.compare_to or "reference",
+        "metrics": [metric for metric in metrics if metric],
+        "confidence": request.confidence or 0.95,
+        "simultaneous": bool(request.simultaneous),
+        "excluded": excluded,
+        "answering": answering_of(source),
         **{name: getattr(request, name) for name in _ECHOED},
-    )
+    }

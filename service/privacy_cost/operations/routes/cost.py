@@ -1,72 +1,97 @@
-"""The cost of one scenario."""
+"""The cost of each scenario."""
 
 import math
-from collections.abc import Sequence
-from operator import attrgetter, itemgetter
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import compress, zip_longest
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
 
 from ... import core
-from ...core.data.population import Reference, compared_groups
-from ...core.numerics.arrays import Array
+from ...core.data.population import compared_groups
 from ...core.planning.cost import scarce_groups, two_group_ratios, violation_law
 from ...definitions.metrics import in_words as metric_in_words
 from ...definitions.names import NAME_SEPARATOR, listing
 from ...schemas import CostResult, Scenario
 from ...schemas.common import Notice
-from ...schemas.fields import MAX_NAME_LENGTH
-from ..convert.mechanisms import in_words
-from ..convert.people import People, read_scenario
+from ...schemas.fields import MAX_COUNT, MAX_NAME_LENGTH
+from ..batching import Batch
+from ..convert.data import Data
+from ..convert.mechanisms import in_words, mechanism_shape, stacked_mechanism
+from ..convert.people import People, scenario_from
+from ..convert.pilots import Pilot, pilot_data, pilots
 from ..limits import Limits
 from ..problems import Json
 from ..render.numbers import amount, at_most, finite, percent
+from ..render.unstacking import unstacked
 from ..render.warnings import notice
 
+_STACKED = ("shares", "variances", "mean_h", "mean_hh", "response_rates", "kappa")
+_OF_EACH_GAP = itemgetter(
+    "gap_sigma2", "gap_sigma2_private", "gap_are", "correlation", "cauchy_scale", "inflation_probability"
+)
 _VARIANCE_NOTE = (
     " `variance` was read as Var[g − κh] over all of a group's rows, not only those with h = 1; for a 0/1 "
     "metric the `rates` form works that out for you."
 )
 
 
-class Figures(NamedTuple):
-    """A `Cost`, the law of its violations and the mechanism's chances, as plain numbers and lists."""
-
-    sigma2: float
-    sigma2_private: float
-    are: float
-    are_privacy_only: float
-    are_missing_only: float
-    worst_case_are: float
-    covariance: list[list[float]]
-    covariance_private: list[list[float]]
-    psi_matrix: list[list[float]] | None
-    covariance_proxy: list[list[float]] | None
-    greatest_chance: list[float]
-    gap_sigma2: list[float]
-    gap_sigma2_private: list[float]
-    gap_are: list[float]
-    correlation: list[float]
-    cauchy_scale: list[float]
-    inflation_probability: list[float]
-    gamma: float | None
-    keep_probability: float | None
-
-
-_COST_FIELDS = attrgetter(*(name for name in Figures._fields if name in core.Cost.__dataclass_fields__))
+class Case(NamedTuple):
+    request: Scenario
+    people: People
+    mechanism: core.Mechanism
 
 
 def answer(request: Scenario, limits: Limits) -> CostResult:
-    people, mechanism = read_scenario(request, limits)
-    return build_response(request, people, mechanism, Figures(*figures(mechanism, people.populations, people.against)))
+    return answer_each(Batch.of(request), limits).only()
 
 
-def figures(mechanism: core.Mechanism, populations: Sequence[core.Population], against: Reference) -> list[Any]:
-    cost = core.cost(mechanism, populations, against)
+def answer_each(requests: Batch[Scenario], limits: Limits) -> Batch[CostResult]:
+    return (
+        requests.map(lambda request: (request, pilot_data(request, limits)))
+        .map_alike(lambda read: read[1] and read[1].shape, _with_pilots)
+        .map(lambda read: Case(read[0], *scenario_from(*read, limits)))
+        .map_alike(_shape, _answers)
+    )
+
+
+def _with_pilots(alike: Sequence[tuple[Scenario, Data | None]]) -> Sequence[tuple[Scenario, Pilot | None]]:
+    counted = [data for _, data in alike if data]
+    return list(zip_longest((request for request, _ in alike), pilots(counted) if counted else ()))
+
+
+def _shape(case: Case) -> Hashable:
+    _, people, mechanism = case
+    first = people.populations[0]
+    given = tuple(getattr(first, name) is None for name in _STACKED)
+    # Noise on counts refuses a metric that is not a ratio of counts.
+    counted = mechanism.count_noise is not None and first.counted
+    return mechanism_shape(mechanism), people.against, len(people.populations), given, first.binary, counted
+
+
+def _answers(alike: Sequence[Case]) -> list[CostResult]:
+    mechanism, against = stacked_mechanism([case.mechanism for case in alike]), alike[0].people.against
+    populations = [_stacked(metric) for metric in zip(*(case.people.populations for case in alike), strict=True)]
+    cost, rows = core.cost(mechanism, populations, against), [case.people.rows or MAX_COUNT for case in alike]
     chances = mechanism.chances() if isinstance(mechanism, core.RandomizedResponse) else None
-    arrays = [*_COST_FIELDS(cost), *violation_law(cost.gap_are), *((chances.q, chances.p) if chances else (None, None))]
-    return [None if array is None else array.tolist() for array in arrays]
+    figures = vars(cost) | {
+        **dict(zip(("correlation", "cauchy_scale", "inflation_probability"), violation_law(cost.gap_are), strict=True)),
+        "gamma": chances and chances.q,
+        "keep_probability": chances and chances.p,
+        "scarce": scarce_groups(populations, against, np.array(rows), cost.gap_are) if min(rows) < MAX_COUNT else (),
+    }
+    return list(map(build_response, alike, unstacked(figures, len(alike))))
 
 
-def build_response(request: Scenario, people: People, mechanism: core.Mechanism, cost: Figures) -> CostResult:
+def _stacked(populations: Sequence[core.Population]) -> core.Population:
+    first = populations[0]
+    fields = [name for name in _STACKED if getattr(first, name) is not None]
+    return first.with_fields(**{name: np.array([getattr(one, name) for one in populations]) for name in fields})
+
+
+def build_response(case: Case, cost: Json) -> CostResult:
+    request, people, mechanism = case
     populations, names, rows = people.populations, people.names, people.rows
     groups = compared_groups(len(names), people.against).tolist()
     places = [(one.metric, names[group]) for one in populations for group in groups]
@@ -83,51 +108,51 @@ def build_response(request: Scenario, people: People, mechanism: core.Mechanism,
             "standard_error": rows and math.sqrt(plain / rows),
             "standard_error_private": rows and math.sqrt(noisy / rows),
         }
-        for (metric, group), plain, noisy, are, correlation, scale, inflation in zip(places, *cost[-8:-2], strict=True)
+        for (metric, group), plain, noisy, are, correlation, scale, inflation in zip(
+            places, *_OF_EACH_GAP(cost), strict=True
+        )
     ]
     single = populations[0] if len(populations) == 1 else None
     r1, r2 = two_group_ratios(single, people.reference) if single and len(names) == 2 else (None, None)
     given = vars(request.mechanism)  # A strength that was given comes back to the last digit.
     disclosure = [
         {"group": name, "share": share, "greatest_chance": chance}
-        for name, share, chance in zip(names, populations[0].shares.tolist(), cost.greatest_chance, strict=True)
+        for name, share, chance in zip(names, populations[0].shares.tolist(), cost["greatest_chance"], strict=True)
     ]
     return CostResult(
-        summary=_summary(request, people, mechanism, cost.are, gaps) + _revealed(mechanism, disclosure),
+        summary=_summary(request, people, mechanism, cost["are"], gaps) + _revealed(mechanism, disclosure),
         disclosure=disclosure,
-        warnings=people.warnings + scarcity_warnings(people, rows, cost.gap_are),
+        warnings=people.warnings + scarcity_warnings(people, rows, cost["scarce"]),
         groups=names,
         reference=names[people.reference],
         population=single and _statistics(request, names, single),
         sample_size=rows,
         epsilon=finite(float(mechanism.epsilon)),
-        gamma=given.get("gamma") or cost.gamma,
-        keep_probability=given.get("keep_probability") or cost.keep_probability,
+        gamma=given.get("gamma") or cost["gamma"],
+        keep_probability=given.get("keep_probability") or cost["keep_probability"],
         subset_size=getattr(mechanism, "subset_size", None),
-        psi=cost.psi_matrix[0][0] if cost.psi_matrix and len(gaps) == 1 else None,
-        sigma2=cost.sigma2,
-        sigma2_private=cost.sigma2_private,
-        are=cost.are,
-        sample_multiplier=1 / cost.are,
-        are_privacy_only=cost.are_privacy_only,
-        are_missing_only=cost.are_missing_only,
-        worst_case_are=cost.worst_case_are,
+        psi=cost["psi_matrix"][0][0] if cost["psi_matrix"] and len(gaps) == 1 else None,
+        sigma2=cost["sigma2"],
+        sigma2_private=cost["sigma2_private"],
+        are=cost["are"],
+        sample_multiplier=1 / cost["are"],
+        are_privacy_only=cost["are_privacy_only"],
+        are_missing_only=cost["are_missing_only"],
+        worst_case_are=cost["worst_case_are"],
         kappa=single and single.kappa,
         r1=r1,
         r2=r2,
         gaps=gaps,
-        covariance=cost.covariance,
-        covariance_private=cost.covariance_private,
-        psi_matrix=cost.psi_matrix,
-        covariance_proxy=cost.covariance_proxy,
+        covariance=cost["covariance"],
+        covariance_private=cost["covariance_private"],
+        psi_matrix=cost["psi_matrix"],
+        covariance_proxy=cost["covariance_proxy"],
     )
 
 
-def scarcity_warnings(people: People, rows: int | None, gap_are: Array | list[float]) -> list[Notice]:
-    scarce = scarce_groups(people.populations, people.against, rows, gap_are) if rows else []
-    return (
-        [notice("small_sample.plan", rows=rows, names=listing([people.names[at] for at in scarce]))] if scarce else []
-    )
+def scarcity_warnings(people: People, rows: int | None, scarce: Iterable[bool]) -> list[Notice]:
+    names = [*compress(people.names, scarce)] if rows else []
+    return [notice("small_sample.plan", rows=rows, names=listing(names))] if names else []
 
 
 def _statistics(request: Scenario, names: Sequence[str], population: core.Population) -> Json:

@@ -7,11 +7,10 @@ from ...schemas import CurveRequest, CurveResult
 from ..convert.families import epsilons_of, read_family
 from ..convert.mechanisms import name_of
 from ..convert.people import read_people
-from ..limits import Limits, check_limit, check_point_count
+from ..limits import Limits
 from ..problems import Refusal
 from ..render.numbers import finite, percent
-
-_DEFAULT_POINTS = 41
+from ..work import default_points
 
 
 def answer(request: CurveRequest, limits: Limits) -> CurveResult:
@@ -50,9 +49,5 @@ def _epsilons(request: CurveRequest, groups: int, limits: Limits) -> list[float]
         raise Refusal("/gammas", "conflicting_fields", "Give `epsilons` or `gammas`, not both.")
     if request.gammas and request.family.type != "randomized_response":
         raise Refusal("/gammas", "unknown_field", "γ describes randomized response only. Give `epsilons`.")
-    fitting = max(min(_DEFAULT_POINTS, limits.max_points, limits.max_matrix_cells // groups**2), 1)
-    values = request.gammas or request.epsilons or np.geomspace(0.1, 10, fitting).tolist()
-    pointer = "/gammas" if request.gammas else "/epsilons"
-    check_point_count(len(values), limits, pointer)
-    check_limit(len(values) * groups**2, limits.max_matrix_cells, pointer, "Points × groups²", "Ask for fewer points.")
+    values = request.gammas or request.epsilons or np.geomspace(0.1, 10, default_points(groups, limits)).tolist()
     return epsilons_of(values, groups) if request.gammas else values

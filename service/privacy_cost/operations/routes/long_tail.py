@@ -4,21 +4,18 @@ import numpy as np
 
 from ...core.experiments.long_tail import Errors, LongTail
 from ...schemas import LongTailRequest, LongTailResult
-from ..limits import Limits, check_limit, check_point_count
+from ..limits import Limits
 from ..problems import Json, Refusal
 from ..render.numbers import percent
 from ..render.warnings import notice
 
 _FIELDS = ("majority_error", "minority_error", "error", "discrepancy")
-_MAX_SIMULATED_CELLS = 5_000_000
-_MAX_KEPT_RESULTS = 5_000_000
 
 
 def answer(request: LongTailRequest, limits: Limits) -> LongTailResult:
     prior, epsilons = np.array(request.label_prior or [0.5, 0.5]), np.array(request.epsilons)
     if abs(prior.sum() - 1) > 1e-6:
         raise Refusal("/label_prior", "not_a_distribution", "The chances sum to {total:.8g}, not 1.", total=prior.sum())
-    _check_work(request, len(prior), limits)
     tail = LongTail(
         request.minority_mass,
         request.majority_subpopulations,
@@ -67,24 +64,6 @@ def answer(request: LongTailRequest, limits: Limits) -> LongTailResult:
 
 def _discrepancy(value: float) -> str:
     return "under 0.01%" if 0 < value < 1e-4 else percent(value)
-
-
-def _check_work(request: LongTailRequest, labels: int, limits: Limits) -> None:
-    points = len(request.epsilons)
-    check_point_count(points, limits, "/epsilons")
-    if request.replicates:
-        cells = (request.majority_subpopulations + request.minority_subpopulations) * labels
-        remedy = "Lower one of them, or leave out `replicates`: the exact values need no simulation."
-        check_limit(cells, _MAX_SIMULATED_CELLS, "/replicates", "Subpopulations × labels", remedy)
-        check_limit(request.replicates * points, _MAX_KEPT_RESULTS, "/replicates", "Replicates × points", remedy)
-        formula = "4 × replicates × subpopulations × labels × (points + 2)"
-        check_limit(
-            4 * request.replicates * cells * (points + 2),
-            limits.max_simulation_work,
-            "/replicates",
-            f"The work, {formula},",
-            remedy,
-        )
 
 
 def _rows(errors: Errors) -> list[Json]:

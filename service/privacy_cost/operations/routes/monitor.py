@@ -1,157 +1,139 @@
 """The monitor."""
 
 from ... import core
+from ...core.auditing.figures import data_figures, gap_columns
+from ...core.auditing.spec import AuditSpec
+from ...core.data.tally import first_metric
+from ...core.sources.noisy_counts import with_noise_variance
 from ...definitions.names import listing
+from ...definitions.support import Feature, first_conflict
 from ...schemas import Deciding, MonitorRequest, MonitorResult
 from ...schemas.common import Notice
-from ..convert.audits import PLACES, Read, read_audit
+from ..convert.audits import PLACES, read_audit
+from ..convert.data import Data, data_warnings
 from ..convert.mechanisms import domain_of
-from ..convert.names import group_warnings
-from ..convert.tallies import data_warnings, row_error_location
-from ..limits import Limits, check_limit
+from ..convert.names import group_warnings, row_pointer
+from ..convert.tallies import row_error_location, single_tally
+from ..convert.totals import check_totals
+from ..limits import Limits
 from ..problems import Json, Refusal
 from ..render.audit_summary import comparison_in_words, rule_in_words
-from ..render.audit_tables import deciding_figures, gap_rows
+from ..render.audit_tables import table_rows
 from ..render.audit_warnings import assumption_warnings
 from ..render.numbers import finite, level
+from ..render.unstacking import unstacked
 from ..render.warnings import notice
 from .audit import provenance
 
-_NOT_YET = {
-    "segments": "Run a monitor for each segment.",
-    "exclude_below": "A share changes over time, so name the groups in `exclude`.",
-}
-
 
 def answer(request: MonitorRequest, limits: Limits) -> MonitorResult:
-    return build_response(request, watched(request, limits))
+    return monitored(request, limits)[1]
 
 
-def watched(request: MonitorRequest, limits: Limits) -> core.Monitor:
-    for field, remedy in _NOT_YET.items():
-        if getattr(request, field):
-            raise Refusal(
-                f"/{field}",
-                "conflicting_fields",
-                "A monitor can't take `{option}` yet. {remedy}",
-                option=field,
-                remedy=remedy,
-            )
-    if segmented := [at for at, row in enumerate(request.population.groups) if getattr(row, "segment", None)]:
-        raise Refusal(
-            f"/population/groups/{segmented[0]}/segment",
-            "conflicting_fields",
-            "A monitor can't take segments yet. {name}",
-            name=_NOT_YET["segments"],
-        )
-    tally, source, tolerance = read = read_audit(request, limits)
+def monitored(request: MonitorRequest, limits: Limits) -> tuple[core.Monitor, MonitorResult]:
+    _check_supported(request)
+    _, (counts, source), spec, tolerance = read_audit(request, limits)
+    tally = single_tally(counts)
+    (of_totals,) = check_totals(tally)
     if tolerance is None:
         raise Refusal("/max_gap", "missing_field", "A monitor needs a tolerance: `max_gap` or `min_ratio`.")
     if "period" not in tally.keys:
         raise Refusal("/population/groups/0/period", "missing_field", "Give every row its period.")
-    _check_size(read, limits)
     declared = domain_of(request.mechanism, limits)
-    open_groups = request.mechanism.type == "none" and not declared
     if source.reports == source.groups and not source.mechanism.set_valued:
-        source = source.in_order(declared or _by_first_period(tally))
-    with row_error_location(request.population, tally.keys["report"], **PLACES):
+        source = source.in_order(declared or _by_first_period(tally, source))
+    with row_error_location(counts, **PLACES):
         monitor = core.Monitor(
             tally,
             source,
             tolerance,
             request.horizon or core.Monitor.horizon,
-            request.reference,
-            request.compare_to or "reference",
-            request.attributes,
-            request.combine,
-            request.exclude or (),
-            request.confidence or 0.95,
-            bool(request.simultaneous),
-            request.max_response_ratio or 1.0,
-            open_groups,
+            open_groups=request.mechanism.type == "none" and not declared,
+            **spec.options_for(core.Monitor),
         )
-        monitor.base, monitor.verdicts  # noqa: B018 - computed here, where a refusal gets its place
-    return monitor
+        return monitor, build_response(request, monitor, Data(counts, source), of_totals)
 
 
-def build_response(request: MonitorRequest, monitor: core.Monitor) -> MonitorResult:
-    alarm, periods, verdicts = monitor.alarm, monitor.periods, monitor.verdicts.tolist()
+def _check_supported(request: MonitorRequest) -> None:
+    segmented = [at for at, row in enumerate(request.population.groups) if vars(row)["segment"]]
+    features = {Feature.MONITOR, *AuditSpec.of(request).features, *[Feature.EACH_SEGMENT] * bool(segmented)}
+    if conflict := first_conflict(features - {Feature.RESPONSE_RATIO}):
+        given = [f"/{name}" for name in ("segments", "exclude_below") if getattr(request, name)]
+        raise Refusal(given[0] if given else f"{row_pointer(segmented[0])}/segment", conflict.code, conflict.message)
+
+
+def build_response(
+    request: MonitorRequest, monitor: core.Monitor, data: Data, of_totals: list[Notice]
+) -> MonitorResult:
+    reference, alarm, periods, verdicts = monitor.base, monitor.alarm, monitor.periods, monitor.verdicts.tolist()
     deciding = alarm and Deciding(
-        groups=alarm.groups, metric=alarm.metric, segment=None, **deciding_figures(alarm.comparison)
+        groups=alarm.groups,
+        metric=alarm.metric,
+        segment=None,
+        **{name: value and finite(value) for name, value in alarm.comparison._asdict().items()},
     )
     gaps: list[list[Json]] = [[] for _ in periods]
     for era in monitor.eras:
+        compared = [monitor.groups[group] for group in first_metric(era.running).compared]
         unseen = {name for name, seen in zip(monitor.groups, era.seen, strict=True) if not seen}
-        tables = gap_rows(era.running, None, request.max_response_ratio is not None, tested=False)
-        for look, rows in zip(era.looks.tolist(), tables, strict=True):
-            gaps[look] = [row for row in rows if row["group"] not in unseen] if unseen else rows
+        columns = gap_columns(era.running, None, request.max_response_ratio is not None, with_p_values=False)
+        for look, table in zip(era.looks.tolist(), unstacked(columns, len(era.looks)), strict=True):
+            gaps[look] = [row for row in table_rows(compared, table) if row["group"] not in unseen]
     excluded = [name for name, included in zip(monitor.groups, monitor.included, strict=True) if not included]
     return MonitorResult(
         summary=_summary(request, monitor, deciding, excluded),
-        warnings=_warnings(request, monitor, gaps[-1]),
+        warnings=of_totals + _warnings(request, monitor, data, gaps[-1]),
         alarm=alarm is not None,
         alarm_period=alarm and periods[alarm.at],
         since_period=alarm and periods[alarm.since],
         verdict=verdicts[-1],
         deciding=deciding,
         groups=monitor.groups,
-        reference=monitor.groups[monitor.base],
-        epsilon=finite(float(monitor.source.mechanism.epsilon)),
+        reference=monitor.groups[reference],
+        epsilon=finite(float(data.source.mechanism.epsilon)),
         sample_size=float(monitor.tally.counts.sum()),
         horizon=monitor.horizon,
         periods=[
             {"period": one, "verdict": verdict, "gaps": rows}
             for one, verdict, rows in zip(periods, verdicts, gaps, strict=True)
         ],
-        provenance=provenance(request, monitor.source, [*monitor.tally.sums], excluded),
+        provenance=provenance(request, data.source, [*monitor.tally.sums], excluded),
     )
 
 
-def _check_size(read: Read, limits: Limits) -> None:
-    tally, groups = read.tally, len(read.source.groups)
-    looks, remedy = len(tally.sums) * len(tally.labels("period")), "Use longer periods, or fewer groups or metrics."
-    check_limit(looks * groups, limits.max_report_rows, "/population/groups", "Metrics × periods × groups", remedy)
-    cells = looks * groups * max(len(read.source.rows(tally)), groups)
-    check_limit(cells, limits.max_matrix_cells, "/population/groups", "Metrics × periods × reports × groups", remedy)
-
-
-def _by_first_period(tally: core.Tally) -> list[str]:
+def _by_first_period(tally: core.Tally, source: core.Reporting) -> list[str]:
     """An order that neither the rows' own nor a later period can change."""
     rows = sorted(row for row in zip(tally.keys["period"], tally.keys["report"], strict=True) if row[1] is not None)
-    return list(dict.fromkeys(name for _, name in rows))
+    return list(dict.fromkeys([*(name for _, name in rows), *source.groups]))
 
 
 def _summary(request: MonitorRequest, monitor: core.Monitor, deciding: Deciding | None, excluded: list[str]) -> str:
-    alarm, periods, binary = monitor.alarm, monitor.periods, next(iter(monitor.tally.sums.values())).binary
+    alarm, periods, binary = monitor.alarm, monitor.periods, first_metric(monitor.tally.sums).binary
     rule, left_out = (
         rule_in_words(monitor.tolerance, binary),
         f" It leaves out {listing(excluded, 3)}." * bool(excluded),
     )
     if alarm and deciding:
         first, last = (_named(periods[at]) for at in (alarm.since, alarm.at))
-        stretch = f"in {last}" if first == last else f"from {first} to {last}"
+        window = f"in {last}" if first == last else f"from {first} to {last}"
         figures = comparison_in_words(request, deciding, binary)
-        return f"Alarm at {last}: the tolerance of {rule} was broken {stretch}. {figures}{left_out}"
+        return f"Alarm at {last}: {rule} was broken {window}. {figures}{left_out}"
     opening = f"No alarm in {len(periods):,} period{'s' * (len(periods) > 1)}, up to {_named(periods[-1])}."
     if monitor.verdicts[-1] == "pass":
-        sureness = f"with {level(monitor.confidence)} confidence over all looks"
-        return f"{opening} Over all of them together the model passes the tolerance of {rule}, {sureness}.{left_out}"
-    return (
-        f"{opening} That is no pass: the data can't yet settle whether the model meets the tolerance of"
-        f" {rule}.{left_out}"
-    )
+        sureness = f"with {level(monitor.confidence)} confidence however often one looks"
+        return f"{opening} Over all of them together the model passes {rule}, {sureness}.{left_out}"
+    return f"{opening} That is no pass: the data can't yet settle whether the model meets {rule}.{left_out}"
 
 
 def _named(period: int | str) -> str:
     return period if isinstance(period, str) else f"period {period}"
 
 
-def _warnings(request: MonitorRequest, monitor: core.Monitor, latest: list[Json]) -> list[Notice]:
-    pooled = next(iter(monitor.source.weigh(monitor.tally).values()))
-    warnings = data_warnings(request.population, monitor.tally, monitor.source, pooled)
-    warnings += group_warnings(monitor.groups, request.response_rates) + assumption_warnings(
-        request, monitor.source, pooled
-    )
+def _warnings(request: MonitorRequest, monitor: core.Monitor, data: Data, latest: list[Json]) -> list[Notice]:
+    reported = with_noise_variance(first_metric(data.source.weigh(monitor.tally)))
+    (figures,) = unstacked(data_figures(reported), 1)
+    warnings = data_warnings(data, figures) + group_warnings(monitor.groups, request.response_rates)
+    warnings += assumption_warnings(request, data.source, figures, reported.sums.binary)
     warnings += [notice("mechanism_mismatch", names=listing(monitor.misfit))] if monitor.misfit else []
     if unknown := [*dict.fromkeys(row["group"] for row in latest if row["estimate"] is None)]:
         warnings.append(notice("undetermined_rate.noisy", names=listing(unknown), rate="gap"))

@@ -8,7 +8,8 @@ import numpy as np
 from ... import core
 from ...core.numerics.arrays import Array
 from ...core.numerics.rounding import rounded_down, rounded_up
-from ...core.planning.plans import LARGEST_EPSILON
+from ...core.planning.cost import scarce_groups
+from ...core.planning.plans import LARGEST_EPSILON, BasePlan
 from ...schemas import (
     DetectableGapRequest,
     DetectableGapResult,
@@ -146,8 +147,10 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
 
 
 def _without(people: People) -> str:
-    answering = people.populations[0].response_rates
-    return "without privacy" + (" and if everyone answered" if answering is not None and answering.min() < 1 else "")
+    response_rates = people.populations[0].response_rates
+    return "without privacy" + (
+        " and if everyone answered" if response_rates is not None and response_rates.min() < 1 else ""
+    )
 
 
 def _unused(goal: Goal, *fields: str) -> list[Notice]:
@@ -160,13 +163,13 @@ def _required_rows(people: People) -> int:
     return people.rows
 
 
-def _size(plan: core.Plan, people: People, gap: float) -> str:
+def _size(plan: BasePlan, people: People, gap: float) -> str:
     if isinstance(plan, core.VerdictPlan) and plan.relative:
         return f"a ratio of {1 - gap:.10g}"
     return gap_size(gap, people.populations[0].binary)
 
 
-def _event(plan: core.Plan, people: People, gap: float) -> str:
+def _event(plan: BasePlan, people: People, gap: float) -> str:
     size = _size(plan, people, gap)
     if not isinstance(plan, core.VerdictPlan):
         return (
@@ -174,10 +177,10 @@ def _event(plan: core.Plan, people: People, gap: float) -> str:
         )
     model = "a fair model" if gap == 0 else f"a model with {'' if plan.relative else 'a gap of '}{size}"
     verb = "passes" if plan.target(gap) == "pass" else "fails"
-    return f"show that {model} {verb} the tolerance of {rule_in_words(plan.tolerance, people.populations[0].binary)}"
+    return f"show that {model} {verb} {rule_in_words(plan.tolerance, people.populations[0].binary)}"
 
 
-def _aim(plan: core.Plan, people: People, gap: float) -> str:
+def _aim(plan: BasePlan, people: People, gap: float) -> str:
     kind = "confidence" if plan.objective == "bound_gap" else "power"
     return f"{_event(plan, people, gap)} with {level(plan.wanted_chance)} {kind}"
 
@@ -185,7 +188,7 @@ def _aim(plan: core.Plan, people: People, gap: float) -> str:
 def _shared_fields(
     goal: Goal,
     people: People,
-    plan: core.Plan,
+    plan: BasePlan,
     gap: float | None,
     limiting_group: int,
     rows: int | None,
@@ -193,11 +196,10 @@ def _shared_fields(
 ) -> dict[str, Any]:
     unused = [notice("unused_field.power")] if goal.power is not None and plan.objective == "bound_gap" else []
     target = None if not isinstance(plan, core.VerdictPlan) else "fail" if gap is None else plan.target(gap)
+    efficiencies = plan.for_rows(rows or people.rows).efficiencies()
+    scarce = scarce_groups(people.populations, people.against, rows or 0, efficiencies)
     return {
-        "warnings": people.warnings
-        + warnings
-        + unused
-        + scarcity_warnings(people, rows, plan.for_rows(rows or people.rows).efficiencies()),
+        "warnings": people.warnings + warnings + unused + scarcity_warnings(people, rows, scarce),
         "reference": people.names[people.reference],
         "limiting_group": people.names[limiting_group],
         "target": target,

@@ -11,8 +11,6 @@ from ..render.warnings import notice
 
 
 def answer(request: ReadRequest, limits: Limits) -> ReadResult:
-    # JSON that is laid out for reading has a line for each cell.
-    check_limit(request.text.count("\n"), 20 * limits.max_report_rows, "/text", "The number of lines", "Aggregate it.")
     facts = request.model_dump(include={"metric", "proxy_groups", "noise_deviation"})
     try:
         reading = read_result(

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from ... import core
+from ...core.data.tally import first_metric
 from ...definitions.metrics import rate_names
 from ...definitions.names import NAME_SEPARATOR
 from ...schemas import AuditRequest, MonitorRequest, ReportRequest, ScoresRequest
 from ...schemas.mechanisms import Mechanism
-from ..convert.audits import Read, findings, read_audit
+from ..convert.audits import read_audit
+from ..convert.tallies import single_tally
 from ..limits import Limits
 from ..problems import Refusal
 from ..render.report.audit_page import Table, audit_page
@@ -26,8 +29,8 @@ def answer(request: ReportRequest, limits: Limits) -> bytes:
             return _audit_report(request, limits).encode()
         case None, MonitorRequest() as watching, None if not request.rules:
             with _inside("/monitor"):
-                watched = monitor.watched(watching, limits)
-                return monitor_page(request, watching, monitor.build_response(watching, watched), watched).encode()
+                watched, result = monitor.monitored(watching, limits)
+                return monitor_page(request, watching, result, watched).encode()
         case None, None, ScoresRequest() as scoring if not request.rules:
             return _scores_report(request, scoring, limits).encode()
     message = "Give one of `audit`, `monitor` and `scores`, and `rules` only with an audit."
@@ -44,12 +47,10 @@ def _scores_report(request: ReportRequest, asked: ScoresRequest, limits: Limits)
 def _audit_report(request: ReportRequest, limits: Limits) -> str:
     audits = table_audits(request, limits)
     with _inside("/audit"):
-        read = read_audit(audits[-1][1], limits)
-        whole, *parts = (
-            Table(names, one, audit.build_response(one, read, findings(one, read)))
-            for names, one in (audits[-1], *audits[:-1])
-        )
-    return audit_page(request, [*parts, whole], read.tolerance, next(iter(read.tally.sums.values())))
+        # The audit as it was asked comes first, so that its own refusal is the one given.
+        whole, *parts = (Table(names, one, audit.answer(one, limits)) for names, one in (audits[-1], *audits[:-1]))
+        case = read_audit(whole.request, limits)
+    return audit_page(request, [*parts, whole], case.tolerance, first_metric(single_tally(case.data.counts).sums))
 
 
 def table_audits(request: ReportRequest, limits: Limits) -> list[tuple[list[str], AuditRequest]]:
@@ -57,10 +58,10 @@ def table_audits(request: ReportRequest, limits: Limits) -> list[tuple[list[str]
     assert request.audit is not None
     with _inside("/audit"):
         asked = _under_rules(request.audit) if request.rules else request.audit
-        read = read_audit(asked, limits)
+        data = read_audit(asked, limits).data
         if request.rules:
-            _check_selection_rate(asked, read)
-    names = _attribute_names(request, asked.mechanism, read.source.groups)
+            _check_selection_rate(asked, single_tally(data.counts))
+    names = _attribute_names(request, asked.mechanism, data.source.groups)
     shown = asked.attributes or range(len(names))
     alone = [asked.model_copy(update={"attributes": [at], **dict.fromkeys(_BY_NAME)}) for at in shown if len(shown) > 1]
     return [([names[at] for at in one.attributes or shown], one) for one in (*alone, asked)]
@@ -92,10 +93,10 @@ def _under_rules(request: AuditRequest) -> AuditRequest:
     )
 
 
-def _check_selection_rate(request: AuditRequest, read: Read) -> None:
-    metric, sums = next(iter(read.tally.sums.items()))
+def _check_selection_rate(request: AuditRequest, tally: core.Tally) -> None:
+    metric, sums = next(iter(tally.sums.items()))
     counts_everyone = sums.binary and ((sums.h == sums.count).all() or not sums.unit_weights)
-    if len(read.tally.sums) > 1 or rate_names(metric or "selection_rate") != ("selection_rate",) or not counts_everyone:
+    if len(tally.sums) > 1 or rate_names(metric or "selection_rate") != ("selection_rate",) or not counts_everyone:
         message = "These rules are about the selection rate, and these data are of another metric."
         raise Refusal("/metrics" if request.metrics else "/population", "conflicting_fields", message)
 

@@ -10,23 +10,18 @@ from ...core.planning.cost import violation_law
 from ...schemas import RiskParityRequest, RiskParityResult
 from ...schemas.common import Notice
 from ..convert.families import epsilons_of
-from ..limits import Limits, check_limit, check_point_count
+from ..limits import Limits
 from ..problems import Json, Refusal
 from ..refusals import error_location
 from ..render.numbers import finite, percent
 from ..render.warnings import notice
+from ..work import DEFAULT_REPLICATES
 
 _DEFAULTS = {"mean_0": [1.0, 2.0], "mean_1": [2.0, 1.0], "coefficients_0": [1.0, 2.0], "coefficients_1": [2.0, 1.0]}
-# Solving one fit costs about as much as this many rows.
-_ROWS_PER_FIT = 1000
 
 
 def answer(request: RiskParityRequest, limits: Limits) -> RiskParityResult:
-    epsilons, replicates, model = _epsilons(request), request.replicates or 500, _model(request)
-    check_point_count(len(epsilons), limits, "/gammas" if request.gammas else "/epsilons")
-    work = replicates * (request.sample_size + _ROWS_PER_FIT) * (len(epsilons) + 4) * (model.means.shape[1] + 1)
-    formula = f"replicates × (sample_size + {_ROWS_PER_FIT:,}) × (points + 4) × (features + 1)"
-    check_limit(work, limits.max_simulation_work, "/replicates", f"The work, {formula},", "Lower one of them.")
+    epsilons, replicates, model = _epsilons(request), request.replicates or DEFAULT_REPLICATES, _model(request)
     with error_location("/coefficients_1"):
         population = model.population()
     mechanism = RandomizedResponse(np.array(epsilons), 2)

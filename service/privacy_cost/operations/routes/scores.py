@@ -5,73 +5,73 @@ from itertools import compress
 import numpy as np
 
 from ... import core
+from ...core.auditing.figures import data_figures, estimate_columns, gap_columns, rate_columns
 from ...core.auditing.scores import METRICS
+from ...core.auditing.spec import AuditSpec
+from ...core.data.tally import MetricName, first_metric
+from ...core.numerics.arrays import Array
 from ...definitions.names import listing
 from ...schemas import ScoresRequest, ScoresResult
 from ...schemas.common import Notice
-from ..convert.audits import PLACES, read_counts
+from ..convert.audits import PLACES, read_audited_data
+from ..convert.data import Data, data_warnings
 from ..convert.names import group_warnings
-from ..convert.tallies import data_warnings, row_error_location
-from ..limits import Limits, check_limit
-from ..render.audit_tables import estimate_rows, gap_rows, rate_rows
+from ..convert.tallies import row_error_location, single_tally
+from ..convert.totals import check_totals
+from ..limits import Limits
+from ..problems import Json
+from ..render.audit_tables import table_rows
 from ..render.numbers import finite, level
+from ..render.unstacking import plain_columns, unstacked
 from ..render.warnings import notice
+from ..work import threshold_work
 
-# Each gap's p-value is a search.
-_SEARCH_WORK = 20
+_MOST_DEFAULT_BANDS = 20
 
 
 def answer(request: ScoresRequest, limits: Limits) -> ScoresResult:
-    return build_response(request, scored(request, limits), limits)
+    data = read_audited_data(request, limits)
+    tally = single_tally(data.counts)
+    (of_totals,) = check_totals(tally)
+    with row_error_location(data.counts, **PLACES):
+        scores = core.Scores(tally, data.source, **AuditSpec.of(request).options_for(core.Scores))
+        return build_response(request, scores, data, of_totals, limits)
 
 
-def scored(request: ScoresRequest, limits: Limits) -> core.Scores:
-    tally, source = read_counts(request, limits)
-    cells = len(tally.labels("score")) * len(source.rows(tally)) * len(source.groups)
-    check_limit(
-        cells, 2 * limits.max_matrix_cells, "/population/groups", "Scores × reports × groups", "Use coarser scores."
-    )
-    with row_error_location(request.population, tally.keys["report"], **PLACES):
-        options = request.reference, request.compare_to or "reference", request.attributes, request.combine
-        scores = core.Scores(tally, source, *options, request.confidence or 0.95, bool(request.simultaneous))
-        scores.base  # noqa: B018 - computed here, where a refusal gets its place
-    return scores
-
-
-def build_response(request: ScoresRequest, scores: core.Scores, limits: Limits) -> ScoresResult:
+def build_response(
+    request: ScoresRequest, scores: core.Scores, data: Data, of_totals: list[Notice], limits: Limits
+) -> ScoresResult:
     thresholds = scores.usual_thresholds() if request.thresholds is None else np.unique(request.thresholds)
     metrics, pooled = request.metrics or METRICS, scores.pooled
-    tables = len(thresholds) * len(metrics) + len(request.bands or range(20))
-    pairs = len(pooled.groups) ** (1 + (request.compare_to == "highest"))
-    remedy = "Name fewer `thresholds`, or merge groups."
-    check_limit(tables * pairs, limits.max_matrix_cells // _SEARCH_WORK, "/thresholds", "Audits × comparisons", remedy)
-    cells = tables * len(pooled.nonrespondent) * len(scores.source.groups)
-    check_limit(cells, 3 * limits.max_matrix_cells, "/thresholds", "Audits × reports × groups", remedy)
-    bands, audits = scores.calibration(request.bands), scores.at_thresholds(thresholds, metrics)
-    by_band = (
-        *(values.tolist() for values in bands[:3]),
-        rate_rows({None: bands.audit}),
-        gap_rows({None: bands.audit}, None, False),
-    )
-    by_threshold = thresholds.tolist(), rate_rows(audits), gap_rows(audits, None, False)
+    compared = [pooled.groups[group] for group in scores.auc.compared]
+    threshold_work(
+        audits=len(thresholds) * len(metrics) + (len(request.bands or ()) or _MOST_DEFAULT_BANDS),
+        comparisons=len(pooled.groups) ** (1 + (request.compare_to == "highest")),
+        weights=len(pooled.nonrespondent) * len(data.source.groups),
+        limits=limits,
+    ).check()
+
+    def rows(audits: dict[MetricName, core.Audit], count: int, **keys: Array) -> list[Json]:
+        """For each band or threshold."""
+        return [
+            one | {"rates": table_rows(pooled.groups, one["rates"]), "gaps": table_rows(compared, one["gaps"])}
+            for one in unstacked({**keys, "rates": rate_columns(audits), "gaps": gap_columns(audits)}, count)
+        ]
+
+    lowest, highest, mean, by_band = scores.calibration(request.bands)
     result = ScoresResult(
         summary="",
-        warnings=_warnings(request, scores),
+        warnings=of_totals + _warnings(request, scores, data),
         groups=pooled.groups,
         reference=pooled.groups[scores.base],
-        epsilon=finite(float(scores.source.mechanism.epsilon)),
+        epsilon=finite(float(data.source.mechanism.epsilon)),
         sample_size=float(pooled.sums.count.sum()),
         unknown_count=float(pooled.sums.count[pooled.nonrespondent].sum()),
         confidence=scores.confidence,
-        auc=estimate_rows(scores.auc),
-        auc_gaps=gap_rows({None: scores.auc}, None, False)[0],
-        calibration=[
-            dict(zip(("lowest", "highest", "mean_score", "rates", "gaps"), row, strict=True))
-            for row in zip(*by_band, strict=True)
-        ],
-        thresholds=[
-            dict(zip(("threshold", "rates", "gaps"), row, strict=True)) for row in zip(*by_threshold, strict=True)
-        ],
+        auc=table_rows(pooled.groups, {None: plain_columns(estimate_columns(scores.auc))}),
+        auc_gaps=table_rows(compared, {None: plain_columns(gap_columns({None: scores.auc})[None])}),
+        calibration=rows({None: by_band}, len(mean), lowest=lowest, highest=highest, mean_score=mean),
+        thresholds=rows(scores.at_thresholds(thresholds, metrics), len(thresholds), threshold=thresholds),
     )
     result.summary = _summary(request, result, scores.overall_auc)
     return result
@@ -100,14 +100,13 @@ def _summary(request: ScoresRequest, result: ScoresResult, overall: float) -> st
     )
 
 
-def _warnings(request: ScoresRequest, scores: core.Scores) -> list[Notice]:
-    pooled, groups = next(iter(scores.unmerged.values())), scores.pooled.groups
-    warnings = data_warnings(request.population, scores.tally, scores.source, pooled)
-    warnings += group_warnings(groups, request.response_rates)
-    warnings += [notice("missing_at_random.scores")] if pooled.has_nonrespondents else []
+def _warnings(request: ScoresRequest, scores: core.Scores, data: Data) -> list[Notice]:
+    (figures,), groups = unstacked(data_figures(first_metric(scores.unmerged)), 1), scores.pooled.groups
+    warnings = data_warnings(data, figures) + group_warnings(groups, request.response_rates)
+    warnings += [notice("missing_at_random.scores")] if figures.has_nonrespondents else []
     warnings += [notice("mechanism_mismatch", names=listing(scores.misfit))] if scores.misfit else []
     warnings += [notice("score_reversed")] if scores.overall_auc < 0.5 else []
-    cause = "exact" if scores.source.mechanism.noiseless else "noisy"
+    cause = "exact" if data.source.mechanism.noiseless else "noisy"
     flags = {
         f"undetermined_rate.{cause}": ~scores.auc.rates.known,
         "clipped": scores.auc.clipped,

@@ -1,12 +1,12 @@
 """The plan of whom to ask."""
 
-from ...core.sources.two_phase import OUTCOMES
+from ...core.sources.proxy import OUTCOMES
 from ...schemas import WhomToAskRequest, WhomToAskResult
 from ...schemas.common import Notice
 from ...schemas.plans import Goal
 from ..convert.goals import checked_gap, read_aim
 from ..convert.people import People
-from ..convert.whom_to_ask import Askable, read_askable
+from ..convert.whom_to_ask import Candidates, read_candidates
 from ..limits import Limits
 from ..problems import Refusal
 from ..refusals import error_location
@@ -18,33 +18,33 @@ def answer(request: WhomToAskRequest, limits: Limits) -> WhomToAskResult:
         raise Refusal(
             "/budget", "conflicting_fields", "Give either `budget` or a goal: `gap`, or a verdict's tolerance."
         )
-    asking, names, proxies, warnings = askable = read_askable(request, limits)
-    budget, of_goal = (request.budget, []) if request.budget else _budget_for_goal(request, askable)
+    allocation, names, proxies, warnings = candidates = read_candidates(request, limits)
+    budget, of_goal = (request.budget, []) if request.budget else _budget_for_goal(request, candidates)
     with error_location("/budget"):
-        chances, gain = asking.ask_chances(budget), asking.gain_over_uniform(budget)
+        chances, gain = allocation.ask_chances(budget), allocation.gain_over_uniform(budget)
     cells = [
         {"proxy": proxy and list(proxy), "outcome": outcome, "ask_chance": chance, "count": count}
-        for proxy, own, counts in zip(proxies, chances.T.tolist(), asking.counts.T.tolist(), strict=True)
+        for proxy, own, counts in zip(proxies, chances.T.tolist(), allocation.counts.T.tolist(), strict=True)
         for outcome, chance, count in zip(OUTCOMES, own, counts, strict=True)
     ]
     summary = (
-        f"Ask about {budget:,} of the {amount(asking.counts.sum())} people, each with their cell's chance. Asking"
+        f"Ask about {budget:,} of the {amount(allocation.counts.sum())} people, each with their cell's chance. Asking"
         f" everyone alike would take {gain:.3g} times as many{', if the proxy is calibrated' * any(proxies)}."
     )
     return WhomToAskResult(
         summary=summary,
         warnings=warnings + of_goal,
-        reference=names[asking.reference],
+        reference=names[allocation.reference],
         budget=budget,
         cells=cells,
         gain_over_uniform=gain,
     )
 
 
-def _budget_for_goal(request: WhomToAskRequest, askable: Askable) -> tuple[int, list[Notice]]:
-    asking = askable.asking
-    people = People([asking.population], askable.names, asking.reference, asking.reference, None, [])
-    aim = read_aim(request, people, asking.mechanism)
+def _budget_for_goal(request: WhomToAskRequest, candidates: Candidates) -> tuple[int, list[Notice]]:
+    allocation = candidates.allocation
+    people = People([allocation.population], candidates.names, allocation.reference, allocation.reference, None, [])
+    aim = read_aim(request, people, allocation.mechanism)
     gap, warnings = checked_gap(aim)
     with error_location(aim.pointer):
-        return asking.budget_like(aim.plan.sample_size(gap).value), warnings
+        return allocation.budget_like(aim.plan.sample_size(gap).value), warnings

@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import date
 
 from .... import core
+from ....core.data.tally import first_metric
 from ....definitions.metrics import in_words
 from ....schemas import MonitorRequest, MonitorResult, ReportRequest
 from ....schemas.encoding import canonical
@@ -15,7 +16,7 @@ from .style import Style
 
 
 def monitor_page(request: ReportRequest, asked: MonitorRequest, result: MonitorResult, monitor: core.Monitor) -> str:
-    sums, first = next(iter(monitor.tally.sums.values())), result.periods[0].period
+    sums, first = first_metric(monitor.tally.sums), result.periods[0].period
     style, lines = Style.of(asked, sums.binary), defaultdict[tuple[str, str | None], list[Point]](list)
     for period in result.periods:
         for gap in period.gaps:
@@ -26,7 +27,7 @@ def monitor_page(request: ReportRequest, asked: MonitorRequest, result: MonitorR
     def named(position: float) -> str:
         return date.fromordinal(int(position)).isoformat() if isinstance(first, str) else f"{position:.0f}"
 
-    rang = result.deciding.groups if result.deciding else ()
+    alarmed = result.deciding.groups if result.deciding else ()
     facts = {
         "asked": asked,
         "result": result,
@@ -37,9 +38,9 @@ def monitor_page(request: ReportRequest, asked: MonitorRequest, result: MonitorR
         "level": level(monitor.confidence),
         "charts": [
             (group, metric, Chart(time, _axis(points, style), points, (), named, style.tick))
-            for (group, metric), points in sorted(lines.items(), key=lambda line: line[0][0] not in rang)
+            for (group, metric), points in sorted(lines.items(), key=lambda line: line[0][0] not in alarmed)
         ],
-        "stretch": [_position(one) for one in (result.since_period, result.alarm_period) if one is not None],
+        "window": [_position(one) for one in (result.since_period, result.alarm_period) if one is not None],
         "warnings": plain_warnings(result.warnings),
         "request_text": canonical(asked),
     }

@@ -1,0 +1,214 @@
+"""An audit's finished arrays, which are all that the wording reads. Each has the batch as its first axis.
+
+A figure is masked or infinite where the data do not identify or bound it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..data.moments import loses_precision, typical_value
+from ..data.tally import MetricName, first_metric
+from ..inference.verdict import Comparison, Tolerance
+from ..numerics.arrays import Array, combine, divide
+from ..sources.weighted import EVERYONE, Weighted
+from .audit import Audit
+from .gaps import Estimates, Gaps, GroupGaps, or_infinite
+from .stratified import Decisions, StratifiedAudit
+
+Figure: TypeAlias = Any
+"""An array here, and a plain number or list once one data set has been taken from the batch."""
+Columns: TypeAlias = dict[str, Figure]
+"""Named as in an answer's rows. The last axis runs over the groups or the gaps."""
+ByMetric: TypeAlias = dict[MetricName, Columns]
+_SENSITIVITY = ("sensitivity_low", "sensitivity_high", "sensitivity_ratio_low", "sensitivity_ratio_high")
+
+
+class DataFigures(NamedTuple):
+    """What the sums by report show, before any estimate."""
+
+    rows: Figure
+    nonrespondents: Figure
+    has_nonrespondents: Figure
+    """Whether their count is above 0 by more than any noise on it."""
+    has_nonrespondent_row: bool
+    implied_rows: Figure
+    """The number of people that the reports and the response rates imply; infinite unless `rows` refutes it."""
+    loses_precision: Figure
+    typical_value: Figure
+
+
+class VerdictFigures(NamedTuple):
+    outcome: Figure
+    worst_pair: Figure
+    lower_first: Figure
+    metric: Figure
+    segment: Figure
+    deciding: Columns
+    by_segment: Figure
+    without_sensitivity: Figure
+    """The outcome with no allowance for a failing assumption; None if none was made."""
+    with_everyone: Figure
+    """The outcome with no group excluded; None if none is."""
+
+
+class AuditFigures(NamedTuple):
+    groups: Sequence[str]
+    compared: Sequence[str]
+    """The group of each gap."""
+    excluded: Sequence[str]
+    segments: Sequence[str]
+    binary: bool
+    reference: Figure
+    rates: ByMetric
+    gaps: ByMetric
+    segment_rates: ByMetric | None
+    segment_gaps: ByMetric | None
+    adjusted_gaps: ByMetric | None
+    equality_test: Columns
+    verdict: VerdictFigures | None
+    lack_of_fit: Figure
+    diagnostics: ByMetric
+    """Under `groups`, which groups have each trouble; by segment, if each is judged."""
+    data: DataFigures
+
+    def names_of(self, pair: Sequence[int]) -> list[str]:
+        return [self.groups[position] if position < len(self.groups) else EVERYONE for position in pair]
+
+
+def audit_figures(audit: StratifiedAudit, tolerance: Tolerance | None, with_sensitivity: bool) -> AuditFigures:
+    first, test = first_metric(audit.pooled), audit.equality_test
+    groups = first.weighted.groups
+    return AuditFigures(
+        groups=groups,
+        compared=[groups[position] for position in first.compared],
+        excluded=[name for name, included in zip(groups, first.contrast.included, strict=True) if not included],
+        segments=audit.segments,
+        binary=first.binary,
+        reference=audit.reference,
+        rates=rate_columns(audit.pooled),
+        gaps=gap_columns(audit.pooled, tolerance, with_sensitivity),
+        segment_rates=rate_columns(audit.each) if audit.each else None,
+        segment_gaps=gap_columns(audit.each, tolerance, with_sensitivity) if audit.each else None,
+        adjusted_gaps=gap_columns(audit.adjusted, tolerance, with_sensitivity) if audit.adjusted else None,
+        equality_test={
+            "statistic": test.statistic,
+            "degrees_of_freedom": test.degrees_of_freedom,
+            "p_value": or_infinite(test.p_value, test.degrees_of_freedom > 0),
+        },
+        verdict=None if tolerance is None else _verdict_figures(audit, tolerance),
+        lack_of_fit=audit.lack_of_fit,
+        diagnostics={metric: _diagnostics(audit, metric) for metric in audit.pooled},
+        data=data_figures(first.weighted.unmerged),
+    )
+
+
+def data_figures(reported: Weighted) -> DataFigures:
+    sums, absent, extra = reported.sums, reported.nonrespondent, reported.extra_variance
+    rows, nonrespondents = sums.count.sum(axis=-1), (sums.count * absent).sum(axis=-1)
+    people_per_row = combine(1 / reported.group_response_rates, reported.weights.mT)
+    implied = (sums.count * people_per_row).sum(axis=-1)
+    variance = ((sums.count * people_per_row**2).sum(axis=-1) - divide(implied**2, rows, 0.0)).clip(0)
+    deviation = np.sqrt(variance + (2 * extra * (people_per_row - 1) ** 2).sum(axis=-1))
+    return DataFigures(
+        rows=rows,
+        nonrespondents=nonrespondents.clip(0),
+        has_nonrespondents=nonrespondents > 2 * np.sqrt(2 * (extra * absent).sum(axis=-1)),
+        has_nonrespondent_row=bool(absent.any()),
+        implied_rows=or_infinite(implied, np.abs(implied - rows) > np.maximum(4 * deviation, 1e-3 * rows)),
+        loses_precision=loses_precision(sums),
+        typical_value=typical_value(sums),
+    )
+
+
+def rate_columns(audits: Mapping[MetricName, Audit]) -> ByMetric:
+    shares, by_metric = dict(zip(("share", "share_low", "share_high"), first_metric(audits).shares, strict=True)), {}
+    for metric, audit in audits.items():
+        people, count, events = (values.round(9) + 0.0 for values in audit.counts)
+        counts = {"people": people, "count": count, "events": events if audit.binary else None}
+        excluded = np.broadcast_to(~audit.contrast.included, count.shape)
+        by_metric[metric] = {**shares, **counts, **estimate_columns(audit), "excluded": excluded}
+    return by_metric
+
+
+def estimate_columns(audit: GroupGaps[Any]) -> Columns:
+    return {**_interval_columns(audit.rates, audit.rate_standard_errors), "naive": audit.naive_rates}
+
+
+def gap_columns(
+    audits: Mapping[MetricName, Gaps[Any]],
+    tolerance: Tolerance | None = None,
+    with_sensitivity: bool = False,
+    with_p_values: bool = True,
+) -> ByMetric:
+    by_metric = {}
+    for metric, audit in audits.items():
+        naive, naive_ratio = audit.naive_gaps
+        ranges = (*audit.gap_sensitivity, *audit.ratio_sensitivity) if with_sensitivity else [None] * 4
+        by_metric[metric] = {
+            **_interval_columns(audit.gaps, audit.gap_standard_errors),
+            "naive": naive,
+            "p_value": or_infinite(audit.p_values, audit.gaps.known) if with_p_values else None,
+            "ratio": audit.ratios.estimate,
+            "ratio_low": audit.ratios.low,
+            "ratio_high": audit.ratios.high,
+            "naive_ratio": naive_ratio,
+            **dict(zip(_SENSITIVITY, ranges, strict=True)),
+            "verdict": tolerance and np.where(audit.contrast.counted, audit.gap_verdicts(tolerance), np.array(None)),
+        }
+    return by_metric
+
+
+def _interval_columns(estimates: Estimates, errors: Array) -> Columns:
+    errors = or_infinite(errors, estimates.known)
+    return {"estimate": estimates.estimate, "standard_error": errors, "low": estimates.low, "high": estimates.high}
+
+
+def _verdict_figures(audit: StratifiedAudit, tolerance: Tolerance) -> VerdictFigures:
+    by_segment, first = audit.decisions(tolerance), first_metric(audit.pooled)
+    segment, decision = by_segment.worst()
+    worst_pair = np.stack([decision.first, decision.second], -1)
+    lower_first, deciding = _deciding(audit, decision, worst_pair, segment)
+    return VerdictFigures(
+        outcome=decision.outcome,
+        worst_pair=worst_pair,
+        lower_first=lower_first,
+        metric=decision.metric,
+        segment=segment if audit.each else None,
+        deciding=deciding,
+        by_segment=by_segment.outcome,
+        without_sensitivity=audit.without_sensitivity().outcome(tolerance) if first.max_response_ratio > 1 else None,
+        with_everyone=None if first.contrast.included.all() else audit.with_everyone_included().outcome(tolerance),
+    )
+
+
+def _deciding(audit: StratifiedAudit, decision: Decisions, pairs: Array, segment: Array) -> tuple[Array, Columns]:
+    """Each data set's deciding pair with the lower rate first, and its figures at the level that decided."""
+    ordered, values = pairs.copy(), np.zeros((len(Comparison._fields), len(pairs)))
+    has_failed, judged = decision.outcome == "fail", list(audit.judged.values())
+    for metric, failed in set(zip(decision.metric.tolist(), has_failed.tolist(), strict=True)):
+        chosen = np.flatnonzero((decision.metric == metric) & (has_failed == failed))
+        at = (chosen, segment[chosen]) if audit.each else (chosen,)
+        ordered[chosen], values[:, chosen] = judged[metric].deciding(pairs[chosen], failed, at)
+    return ordered, dict(zip(Comparison._fields, values, strict=True))
+
+
+def _diagnostics(stratified: StratifiedAudit, metric: MetricName) -> Columns:
+    pooled = stratified.pooled[metric]
+    # What holds of all rows together holds of some segment too, and is said once.
+    audit = stratified.each[metric] if stratified.each else pooled
+    rates = audit.rates
+    flags = {"unidentified": ~rates.known, "clipped": audit.clipped, "small_sample": audit.scarce}
+    if not audit.binary:
+        flags["zero_variance"] = rates.known & (rates.low == rates.high)
+        flags["skewed"] = audit.carried_by_few
+        flags["may_be_negative"] = rates.known & (rates.low < 0)
+    diagnostics: Columns = {"groups": {name: groups & pooled.contrast.included for name, groups in flags.items()}}
+    overall = pooled.answered.pooled_rate()[..., 0]
+    is_constant = pooled.binary & ((overall == 0) | (overall == 1)) & (pooled.answered.h[..., 0] != 0)
+    diagnostics["constant_rate"] = or_infinite(overall, is_constant)
+    if stratified.adjusted:
+        diagnostics["unidentified_once_adjusted"] = ~stratified.adjusted[metric].gaps.known & pooled.gaps.known
+        diagnostics["reversed"] = stratified.reversed_gaps()[metric]
+    return diagnostics

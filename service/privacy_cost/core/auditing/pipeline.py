@@ -1,0 +1,128 @@
+"""The one pipeline: tally → slices → source's weights → estimates and inference.
+
+A tally is sliced before it is weighed, since a monitor's weights may depend only on the past.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from ...definitions.names import listing
+from ...definitions.support import Feature, features_among, first_conflict
+from ..data.outcome import Outcome
+from ..data.population import group_index, largest_group
+from ..data.slicing import along, batch_shape
+from ..data.tally import MetricName, Tally, first_metric
+from ..errors import InputError, UnsupportedError
+from ..inference.contrast import Contrast
+from ..inference.lack_of_fit import any_lack_of_fit
+from ..inference.level import Level
+from ..numerics.arrays import Array
+from ..numerics.batches import common_value
+from ..sources.merging import merged, new_names
+from ..sources.noisy_counts import source_of
+from ..sources.source import Source
+from ..sources.weighted import Weighted
+from .audit import Audit
+from .gaps import AdjustedGaps
+from .shares import surely_below
+from .spec import AuditSpec
+from .stratified import StratifiedAudit
+
+
+class Pipeline:
+    """The tally may have one batch axis. `purpose` says whether the audits are for a monitor or for scores."""
+
+    def __init__(self, tally: Tally, source: Source, spec: AuditSpec, *purpose: Feature) -> None:
+        self.tally, self.source, self.spec = tally, source_of(tally, source), spec
+        if conflict := first_conflict({*purpose, *spec.features, *self.source.features, *_features_of(tally)}):
+            raise UnsupportedError(conflict)
+        self.batch = batch_shape(tally)
+        self.names = new_names(source.groups, spec.attributes, spec.combine)
+        """What each of the source's groups is called after any merging."""
+        self.groups = list(dict.fromkeys(self.names))
+
+    def weigh(self, slices: Tally) -> dict[MetricName, Weighted]:
+        weighted = {name: merged(one, self.names) for name, one in self.source.weigh_cells(slices, self.names).items()}
+        for one in weighted.values():
+            one.require_one_method(self.batch)
+            one.unmerged.require_one_method(self.batch)
+        return weighted
+
+    @cached_property
+    def pooled(self) -> dict[MetricName, Weighted]:
+        return self.weigh(self.tally)
+
+    def level(self, joint: int) -> Level:
+        return Level(self.spec.confidence, self.spec.simultaneous, joint)
+
+    @cached_property
+    def included(self) -> Array:
+        """The groups that count in the verdict."""
+        if strange := [name for name in self.spec.exclude if name not in self.groups]:
+            message = "'{group}' is not a group. The groups are {names}."
+            raise InputError("unknown_excluded", message, group=strange[0], names=listing(self.groups, 10))
+        included = np.array([name not in self.spec.exclude for name in self.groups])
+        if not self.spec.exclude_below:
+            return included
+        small = surely_below(first_metric(self.pooled), self.level(len(self.pooled)), self.spec.exclude_below)
+        return np.asarray(included & ~common_value(small, self.batch))
+
+    def reference(self, weighted: Weighted, candidates: Array) -> Array:
+        """For each table of `weighted`: the group that was named, or else the largest of the candidates."""
+        sizes = weighted.weighted_sizes if weighted.guessed_sizes is None else weighted.guessed_sizes
+        if self.spec.reference is not None:
+            return np.full(sizes.shape[:-1], group_index(self.spec.reference, self.groups))
+        sizes = np.where(candidates, sizes, sizes.min() - 1)
+        largest = [largest_group(self.groups, row) for row in sizes.reshape(-1, len(self.groups)).tolist()]
+        return np.reshape(largest, sizes.shape[:-1])
+
+    def contrast(self, reference: Array, present: Array | None = None) -> Contrast:
+        """`present` has the groups that there are so far, if that is not all."""
+        included = self.included if present is None else self.included & present
+        if self.spec.compare_to != "reference":
+            return Contrast(self.spec.compare_to, included, present)
+        return Contrast(int(common_value(reference, self.batch)[0]), included, present)
+
+    def audits(
+        self, weighted: Mapping[MetricName, Weighted], contrast: Contrast, level: Level, lack_of_fit: Array
+    ) -> dict[MetricName, Audit]:
+        ratio = self.spec.max_response_ratio
+        return {metric: Audit(one, contrast, level, lack_of_fit, ratio) for metric, one in weighted.items()}
+
+    def stratified(self) -> StratifiedAudit:
+        """The audit of all rows together and, if the spec asks, of each segment or adjusted for them."""
+        reference = self.reference(first_metric(self.pooled), self.included)
+        contrast, level, lack_of_fit = (
+            self.contrast(reference),
+            self.level(len(self.pooled)),
+            any_lack_of_fit(self.pooled),
+        )
+        pooled = self.audits(self.pooled, contrast, level, lack_of_fit)
+        if self.spec.compare_to == "highest":
+            rates = first_metric(pooled).rates.estimate.filled(-np.inf)
+            reference = np.asarray(np.where(self.included, rates, -np.inf).argmax(axis=-1))
+        if self.spec.segments is None:
+            return StratifiedAudit(reference, pooled)
+
+        segments = self.tally.labels("segment")
+        strata = self.weigh(along(self.tally, "segment", segments, "stratum"))
+        if self.spec.segments == "adjust":
+            adjusted = {metric: AdjustedGaps(one, contrast, level, lack_of_fit) for metric, one in strata.items()}
+            return StratifiedAudit(reference, pooled, segments, adjusted=adjusted)
+        lack_of_fit = lack_of_fit[..., None, :] | any_lack_of_fit(strata, len(segments))
+        each = self.audits(strata, contrast, self.level(len(strata) * len(segments)), lack_of_fit)
+        return StratifiedAudit(reference, pooled, segments, each=each)
+
+
+def _features_of(tally: Tally) -> set[Feature]:
+    sums = first_metric(tally.sums)
+    weighted = not sums.unit_weights
+    return features_among(
+        {
+            Feature.REAL_VALUES: sums.kind is not Outcome.BINARY,
+            Feature.WEIGHTS: weighted and not sums.clustered,
+            Feature.PERSONS: weighted and sums.clustered,
+        }
+    )

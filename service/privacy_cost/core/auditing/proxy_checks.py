@@ -1,0 +1,116 @@
+"""What an audit can say of its proxy: how good it is, and whether it contradicts what was assumed."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..data.tally import MetricName, Tally, first_metric
+from ..numerics.arrays import Array, combine, divide, total
+from ..numerics.batches import common_value
+from ..sources.proxy import TwoPhase, proxy_features
+from .audit import Audit
+from .figures import ByMetric, Columns, Figure
+from .gaps import or_infinite
+from .pipeline import Pipeline
+from .stratified import StratifiedAudit
+
+_FALSE_REJECTION = 0.01
+
+
+class ProxyFigures(NamedTuple):
+    """With no report there are only the first two, and otherwise only the rest."""
+
+    usual_gaps: ByMetric | None = None
+    guessed_shares: Figure = None
+    calibration: Columns | None = None
+    gain: Figure = None
+    contradicted: Figure = None
+
+
+def proxy_figures(pipeline: Pipeline, audit: StratifiedAudit) -> ProxyFigures | None:
+    """None where there is no proxy to check."""
+    source = pipeline.source
+    return (
+        _ProxyChecks(source, pipeline, audit).figures()
+        if isinstance(source, TwoPhase) and source.proxy_groups
+        else None
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _ProxyChecks:
+    source: TwoPhase
+    pipeline: Pipeline
+    audit: StratifiedAudit
+
+    def figures(self) -> ProxyFigures:
+        if (sizes := first_metric(self.pipeline.pooled).guessed_sizes) is not None:
+            return ProxyFigures(self._usual_gaps(), divide(sizes, total(sizes), 0.0))
+        contradicted = None if self.source.answering == "by_group_and_outcome" else self._contradicted()
+        return ProxyFigures(calibration=self._calibration(), gain=self._gain(), contradicted=contradicted)
+
+    def _calibration(self) -> Columns:
+        """For each of the source's groups, over the respondents who have a proxy. The slope of membership on the
+        proxy's chance is 1 if that is calibrated, and 0 if it is useless."""
+        source, tally, reported = self.source, self.pipeline.tally, first_metric(self.pipeline.pooled).unmerged
+        rows, features = source.report_rows(tally), proxy_features(tally.keys, len(source.proxy_groups))
+        respondents = tally.counts * ~reported.nonrespondent[rows] * (1 - features[:, -1])
+        mass, weights = divide(respondents, source.ask_chances(tally), 0.0), reported.weights[..., rows, :]
+        chances = features[:, [source.proxy_groups.index(group) for group in source.groups]]
+        mean, share = (divide(combine(mass, values), total(mass), 0.0) for values in (chances, weights))
+        centred = chances - mean[..., None, :]
+        spread, any_mass = combine(mass, centred**2), np.broadcast_to(total(mass) > 0, mean.shape)
+        slope = divide(combine(mass, centred * weights), spread, 0.0)
+        return {
+            "mean_chance": or_infinite(mean, any_mass),
+            "share": or_infinite(share, any_mass),
+            "slope": or_infinite(slope, spread > 1e-12 * total(mass)),
+        }
+
+    def _gain(self) -> Array:
+        """How many times the answers it would take to be as precise without the proxy, if they were given at random."""
+        tally, source = self.pipeline.tally, replace(self.source, answering="at_random")
+        bare = Tally({key: labels for key, labels in tally.keys.items() if key != "proxy"}, tally.sums)
+        pairs = zip(self._audits(bare, replace(source, proxy_groups=())), self._audits(tally, source), strict=True)
+        variances = [
+            [(one.gap_standard_errors**2 * (old.gaps.known & new.gaps.known)).sum(axis=-1) for one in (old, new)]
+            for old, new in pairs
+        ]
+        without, with_proxy = np.sum(variances, axis=0)
+        return or_infinite(divide(without, with_proxy, 0.0), np.minimum(without, with_proxy) > 0)
+
+    def _contradicted(self) -> Array:
+        """The groups whose gap differs beyond chance under the weakest assumption (Hausman, 1978)."""
+        weakest = self._audits(self.pipeline.tally, replace(self.source, answering="by_group_and_outcome"))
+        base = int(common_value(self.audit.reference, self.pipeline.batch)[0])
+        z = -ndtri(_FALSE_REJECTION / (2 * len(weakest) * (len(self.pipeline.groups) - 1)))
+        rejected = []
+        for weak, strong in zip(weakest, self.audit.pooled.values(), strict=True):
+            shift = (weak.rates.estimate - strong.rates.estimate).filled(np.nan)
+            influence = _influence(weak) - _influence(strong)
+            error = np.sqrt(combine(weak.weighted.sums.h, (influence - influence[..., [base]]) ** 2))
+            rejected.append(np.abs(shift - shift[..., [base]]) > z * error + 1e-9)
+        return np.asarray(np.any(rejected, axis=0))
+
+    def _usual_gaps(self) -> dict[MetricName, Columns]:
+        tally, names = self.pipeline.tally, self.pipeline.names
+        return {
+            metric: {
+                method: replace(audit, weighted=weighted).naive_gaps[0]
+                for method, weighted in self.source.usual_methods(tally, audit.weighted, names).items()
+            }
+            for metric, audit in self.audit.pooled.items()
+        }
+
+    def _audits(self, tally: Tally, source: TwoPhase) -> list[Audit]:
+        weighted = replace(source, response_rates=None).weigh_cells(tally, self.pipeline.names)
+        return [replace(audit, weighted=weighted[metric]) for metric, audit in self.audit.pooled.items()]
+
+
+def _influence(audit: Audit) -> Array:
+    """[cell, group]: how far one counted person moves each rate."""
+    weighted = audit.weighted
+    residual = divide(weighted.sums.g, weighted.sums.h, 0.0)[..., None] - audit.rates.estimate.filled(0)[..., None, :]
+    return divide(weighted.influence * residual, audit.denominators[..., None, :], 0.0)

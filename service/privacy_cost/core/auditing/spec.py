@@ -1,0 +1,50 @@
+"""An audit's options."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from ...definitions.support import Feature, features_among
+from ..errors import InputError
+
+
+@dataclass(frozen=True)
+class AuditSpec:
+    """`attributes`, `combine` and the exclusions apply in that order, and all after the correction."""
+
+    reference: str | None = None
+    compare_to: Literal["reference", "overall", "highest"] = "reference"
+    segments: Literal["each", "adjust"] | None = None
+    attributes: Sequence[int] | None = None
+    combine: Mapping[str, Sequence[str]] | None = None
+    exclude: Collection[str] = ()
+    exclude_below: float = 0.0
+    confidence: float = 0.95
+    simultaneous: bool = False
+    max_response_ratio: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.compare_to not in ("reference", "overall", "highest") or self.segments not in ("each", "adjust", None):
+            message = "`compare_to` is 'reference', 'overall' or 'highest', and `segments` is 'each' or 'adjust'."
+            raise InputError("unknown_value", message)
+
+    @classmethod
+    def of(cls, options: object) -> "AuditSpec":
+        """From the attributes of a request, a monitor or the like. One that is absent or None has its default."""
+        given = vars(options)
+        return cls(**{name: value for name in cls.__dataclass_fields__ if (value := given.get(name)) is not None})
+
+    def options_for(self, wrapper: type) -> dict[str, Any]:
+        """The keywords that a dataclass such as `Monitor` takes."""
+        return {field.name: getattr(self, field.name) for field in fields(wrapper) if field.name in vars(self)}
+
+    @property
+    def features(self) -> set[Feature]:
+        return features_among(
+            {
+                Feature.EACH_SEGMENT: self.segments == "each",
+                Feature.ADJUSTMENT: self.segments == "adjust",
+                Feature.RESPONSE_RATIO: self.max_response_ratio != 1,
+                Feature.EXCLUDE_BELOW: self.exclude_below,
+            }
+        )

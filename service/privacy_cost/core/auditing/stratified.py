@@ -1,0 +1,101 @@
+"""One verdict over every metric and segment."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ...definitions.metrics import share_no_row
+from ..data.tally import MetricName, first_metric
+from ..inference.equality import EqualityTest, joint_test
+from ..inference.verdict import Tolerance, worst_of
+from ..numerics.arrays import Array, pick
+from .audit import Audit
+from .gaps import AdjustedGaps, Gaps
+
+AnyGaps = TypeVar("AnyGaps", bound=Gaps[Any])
+
+
+class Decisions(NamedTuple):
+    """Verdicts, each with the positions of the two groups and of the metric that decide it."""
+
+    outcome: Array
+    excess: Array
+    first: Array
+    second: Array
+    metric: Array
+
+    def worst(self) -> tuple[Array, "Decisions"]:
+        """Along the last axis: which decides for all, and its decision."""
+        if self.excess.shape[-1] == 1:
+            return np.zeros(self.excess.shape[:-1], int), Decisions(*(column[..., 0] for column in self))
+        index = worst_of(self.outcome, self.excess)
+        return index, Decisions(*(pick(column, index) for column in self))
+
+
+@dataclass(frozen=True, eq=False)
+class StratifiedAudit:
+    """Each mapping has an entry for each metric. Every array keeps the tally's batch axis."""
+
+    reference: Array
+    pooled: Mapping[MetricName, Audit]
+    segments: Sequence[str] = ()
+    each: Mapping[MetricName, Audit] | None = None
+    """With an axis over the segments."""
+    adjusted: Mapping[MetricName, AdjustedGaps] | None = None
+
+    @property
+    def judged(self) -> Mapping[MetricName, Gaps[Any]]:
+        """What the verdict is about."""
+        return self.each or self.adjusted or self.pooled
+
+    @property
+    def lack_of_fit(self) -> Array:
+        """The source's groups for which the data contradict the mechanism, in any segment."""
+        flags = first_metric(self.judged).misfit
+        return np.asarray(flags.any(axis=-2)) if self.each else flags
+
+    @property
+    def equality_test(self) -> EqualityTest:
+        return joint_test([audit.equality_test for audit in self.pooled.values()], share_no_row([*self.pooled]))
+
+    def decisions(self, tolerance: Tolerance) -> Decisions:
+        """With a last axis over the segments if each is judged, and otherwise of length 1."""
+        verdicts = [gaps.verdict(tolerance) for gaps in self.judged.values()]
+        rows = [
+            (one.outcome, one.excess, one.pair[..., 0], one.pair[..., 1], np.full(one.excess.shape, metric))
+            for metric, one in enumerate(verdicts)
+        ]
+        decisions = Decisions(*rows[0])
+        if len(rows) > 1:
+            decisions = Decisions(*(np.stack(column, -1) for column in zip(*rows, strict=True))).worst()[1]
+        return decisions if self.each else Decisions(*(np.asarray(column)[..., None] for column in decisions))
+
+    def outcome(self, tolerance: Tolerance) -> Array:
+        return self.decisions(tolerance).worst()[1].outcome
+
+    def reversed_gaps(self) -> dict[MetricName, Array]:
+        """For each metric, the gaps whose sign is the other one after adjusting."""
+        return {metric: _signs(one) * _signs(self.pooled[metric]) < 0 for metric, one in (self.adjusted or {}).items()}
+
+    def with_everyone_included(self) -> "StratifiedAudit":
+        contrast = first_metric(self.pooled).contrast
+        return self._with(contrast=replace(contrast, included=np.ones_like(contrast.included)))
+
+    def without_sensitivity(self) -> "StratifiedAudit":
+        return self._with(max_response_ratio=1.0)
+
+    def _with(self, **changes: Any) -> "StratifiedAudit":
+        def changed(audits: Mapping[MetricName, AnyGaps]) -> dict[MetricName, AnyGaps]:
+            return {metric: replace(one, **changes) for metric, one in audits.items()}
+
+        each, adjusted = self.each and changed(self.each), self.adjusted and changed(self.adjusted)
+        return replace(self, pooled=changed(self.pooled), each=each, adjusted=adjusted)
+
+
+def _signs(gaps: Gaps[Any]) -> Array:
+    """Against the highest no gap is above 0, so there being the highest counts as positive."""
+    estimate = gaps.gaps.estimate.round(12)
+    signs: Array = np.where(estimate.filled(-1) == 0, gaps.contrast.against == "highest", np.sign(estimate.filled(0)))
+    return signs

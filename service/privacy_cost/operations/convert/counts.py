@@ -1,0 +1,125 @@
+"""An aggregated population's rows, as keys and plain numbers."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+from ...schemas.populations import CountedPopulation, MomentsGroup, MomentsPopulation, ReportRow, Row, ScorePopulation
+from ..limits import Limits, check_limit
+from ..problems import Refusal
+from .names import check_distinct, row_name, row_pointer
+from .noisy_counts import check_noisy_rows
+from .periods import period_keys
+from .proxies import proxy_keys
+
+
+class Counts(NamedTuple):
+    population: CountedPopulation
+    keys: dict[str, list[Any]]
+    values: list[tuple[float, ...]]
+    """For each row, the numbers of the population's type."""
+    metrics: Sequence[str] | None
+
+    @property
+    def shape(self) -> Hashable:
+        """Equal for counts that differ only in their `values`."""
+        facts = {name: value for name, value in vars(self.population).items() if name != "groups"}
+        return repr((facts, self.keys, self.metrics, is_nonnegative(self.population)))
+
+
+def read_counts(
+    population: CountedPopulation, set_valued: bool, limits: Limits, metrics: Sequence[str] | None = None
+) -> Counts:
+    rows, remedy = len(population.groups), "Use coarser segments or proxy cells."
+    check_limit(rows, limits.max_report_rows, "/population/groups", "The number of rows", remedy)
+    keys = _keys(population, set_valued, limits)
+    if metrics and population.type in ("moments", "noisy_counts"):
+        message = "`{kind}` hold one metric. Send `confusion_counts`, or audit each alone."
+        raise Refusal("/metrics", "conflicting_fields", message, kind=population.type)
+    if population.type == "noisy_counts":
+        check_noisy_rows(population, keys)
+        return Counts(population, keys, [(row.events, row.others) for row in population.groups], metrics)
+    _refuse_invalid_rows(population.groups)
+    values: list[tuple[float, ...]]
+    if population.type == "score_counts":
+        values = [(row.positives, row.negatives) for row in population.groups]
+    elif population.type == "confusion_counts":
+        values = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]
+    else:
+        values = _moments(population)
+    return Counts(population, keys, values, metrics)
+
+
+def is_nonnegative(population: CountedPopulation) -> bool | None:
+    """None where the data do not say."""
+    if population.type != "moments":
+        return True
+    negatives = [row.negative_rows for row in population.groups]
+    return not any(negatives) if population.nonnegative is None and None not in negatives else population.nonnegative
+
+
+def pattern_of(row: Row) -> str | None:
+    return getattr(row, "pattern", None)
+
+
+def _keys(population: CountedPopulation, set_valued: bool, limits: Limits) -> dict[str, list[Any]]:
+    rows = population.groups
+    names, patterns = [row_name(row, index, limits) for index, row in enumerate(rows)], [*map(pattern_of, rows)]
+    reports, others = (patterns, names) if set_valued else (names, patterns)
+    for index, other in enumerate(others):
+        if other is not None and set_valued:
+            message = "This mechanism reports sets. Give `pattern`, a 0 or 1 for each group, in place of the name."
+            raise Refusal(f"{row_pointer(index)}/name", "pattern_required", message)
+        if other is not None:
+            message = "`pattern` is only for data reported through a set-valued mechanism. Give `name` instead."
+            raise Refusal(f"{row_pointer(index)}/pattern", "unknown_field", message)
+    if None in reports and population.keyed_by == "true_group":
+        raise Refusal(
+            f"{row_pointer(reports.index(None))}/name",
+            "unnamed_group",
+            "Data keyed by `true_group` must be complete, and this row has no group. If these people declined "
+            "to answer, key the data by `reported_group`, with mechanism `none` if there was no noise.",
+        )
+    keys: dict[str, list[Any]] = {"report": reports, **proxy_keys(population), **period_keys(population)}
+    if isinstance(population, ScorePopulation):
+        keys["score"] = [row.score for row in population.groups]
+    elif any(segments := [row.segment for row in population.groups]):
+        if None in segments:
+            message = "Other rows have a segment, so this one needs one too. Name it, such as '(blank)'."
+            raise Refusal(f"{row_pointer(segments.index(None))}/segment", "missing_field", message)
+        keys["segment"] = segments
+    check_distinct(reports, "/population/groups", keys=list(zip(*keys.values(), strict=True)))
+    return keys
+
+
+def _refuse_invalid_rows(rows: Sequence[ReportRow]) -> None:
+    for index, row in enumerate(rows):
+        if row.invalid_rows:
+            raise Refusal(
+                f"{row_pointer(index)}/invalid_rows",
+                "invalid_rows",
+                "The aggregation could not read {invalid_rows:,} rows: a label or prediction was empty or not one of "
+                "two classes, a number was missing, a weight was negative, a proxy did not add up, or a person had two"
+                " reports. Mend them. Or make the query again with `positive`, `threshold` or `missing_outcome`.",
+                invalid_rows=row.invalid_rows,
+            )
+
+
+def _moments(population: MomentsPopulation) -> list[tuple[float, ...]]:
+    values = [_six_sums(row, index) for index, row in enumerate(population.groups)]
+    if len({row.sum_h is None for row in population.groups if row.count}) > 1:
+        message = "Some rows have `sum_h`, `sum_hh` and `sum_gh`, and some do not. Give them in all rows or none."
+        raise Refusal("/population/groups", "conflicting_fields", message)
+    if population.nonnegative and any(row.negative_rows for row in population.groups):
+        raise Refusal(
+            "/population/nonnegative", "conflicting_fields", "Some rows have `negative_rows`. Remove this field."
+        )
+    return values
+
+
+def _six_sums(row: MomentsGroup, index: int) -> tuple[float, ...]:
+    if row.sum_h is not None and row.sum_hh is not None and row.sum_gh is not None:
+        return row.count, row.sum_g, row.sum_h, row.sum_gg, row.sum_hh, row.sum_gh
+    if (row.sum_h, row.sum_hh, row.sum_gh) != (None, None, None):
+        message = "Give all of `sum_h`, `sum_hh` and `sum_gh`, or none of them for h = 1."
+        raise Refusal(row_pointer(index), "conflicting_fields", message)
+    return row.count, row.sum_g, row.count, row.sum_gg, row.count, row.sum_g

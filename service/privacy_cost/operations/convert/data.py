@@ -1,0 +1,105 @@
+"""Aggregated data, with the source of their groups."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ... import core
+from ...core.auditing.figures import DataFigures
+from ...definitions.names import listing
+from ...definitions.support import Feature
+from ...schemas import mechanisms as wire
+from ...schemas.common import Notice
+from ...schemas.populations import CountedPopulation
+from ..limits import Limits
+from ..problems import Refusal
+from ..render.numbers import percent
+from ..render.warnings import notice
+from .counts import Counts, read_counts
+from .mechanisms import Place, domain_of, mechanism_shape, read_source, stacked_mechanism
+from .names import check_group_count, ordered_response_rates
+
+
+class Data(NamedTuple):
+    counts: Counts
+    source: core.Reporting
+
+    @property
+    def shape(self) -> Hashable:
+        """Equal for data that differ only in their numbers and their ε."""
+        return self.counts.shape, mechanism_shape(self.source.mechanism), repr(vars(self.source) | {"mechanism": None})
+
+
+def stacked_source(alike: Sequence[Data]) -> core.Reporting:
+    first, mechanism = alike[0].source, stacked_mechanism([data.source.mechanism for data in alike])
+    return first if mechanism is first.mechanism else replace(first, mechanism=mechanism)
+
+
+def read_data(
+    population: CountedPopulation,
+    mechanism: wire.Mechanism,
+    response_rates: dict[str, float] | None,
+    limits: Limits,
+    metrics: Sequence[str] | None = None,
+) -> Data:
+    if mechanism.type == "central" or (population.type == "noisy_counts" and mechanism.type != "none"):
+        raise Refusal(
+            "/mechanism/type",
+            "conflicting_fields",
+            "Counts with noise are audited as `noisy_counts`, which state their own noise, with mechanism `none`. "
+            "`central` is for the cost and the plans, from `rates` or from data keyed by `true_group`.",
+        )
+    domain = domain_of(mechanism, limits)
+    if domain is None and mechanism.type != "none":
+        raise Refusal(
+            "/mechanism/groups",
+            "missing_field",
+            "For reported data, list every group that the mechanism could report. A report that nobody "
+            "gave has no row, and the wrong number of groups would give a wrong answer silently.",
+        )
+    source = None if domain is None else read_source(mechanism, Place(domain, limits))
+    counts = read_counts(population, source is not None and source.mechanism.set_valued, limits, metrics)
+    given = [report for report in dict.fromkeys(counts.keys["report"]) if report is not None]
+    if source is None:
+        # A group that only the proxy knows of still has people, so it must not drop out of the verdict.
+        given = list(dict.fromkeys([*given, *(population.proxy_groups or ())]))
+        check_group_count(len(given), limits, "/population/groups")
+        source = read_source(mechanism, Place(given, limits))
+    elif (
+        source.reports == source.groups
+        and not source.mechanism.set_valued
+        and {*given} <= {*source.groups}
+        and given != source.groups
+    ):
+        source = source.in_order(list(dict.fromkeys([*given, *source.groups])))
+    rates = ordered_response_rates(response_rates, source.groups)
+    return Data(counts, source if rates is None else replace(source, response_rates=rates))
+
+
+def data_warnings(data: Data, figures: DataFigures) -> list[Notice]:
+    (population, keys, _, _), source = data
+    warnings, given = [], set(keys["report"])
+    absent = [] if source.mechanism.set_valued else [one for one in source.reports or source.groups if one not in given]
+    if absent and given != {None}:
+        warnings.append(notice("absent_report", names=listing(absent)))
+    rows = zip(keys["report"], population.groups, strict=True)
+    if left_out := [(report, count) for report, row in rows if (count := vars(row).get("omitted_rows"))]:
+        warnings.append(_omitted_rows(left_out))
+    if figures.loses_precision:
+        warnings.append(notice("precision_loss"))
+    if Feature.PROXY in source.features:  # Most of those with no report may not have been asked.
+        return warnings
+    if source.response_rates is None and figures.has_nonrespondents:
+        warnings.append(notice("missing_equally", share=percent(figures.nonrespondents / figures.rows)))
+    if source.response_rates is not None and figures.implied_rows is not None:
+        warnings.append(notice("response_rates_mismatch", implied=figures.implied_rows, rows=figures.rows))
+    return warnings
+
+
+def _omitted_rows(left_out: list[tuple[str | None, int]]) -> Notice:
+    omitted = Counter[str]()
+    for report, count in left_out:
+        omitted[f"'{report}'" if report else "no report"] += count
+    parts = ", ".join(f"{count:,} of {name}" for name, count in omitted.most_common(10))
+    return notice("rows_left_out", rows=omitted.total(), parts=parts)

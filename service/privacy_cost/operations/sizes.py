@@ -1,0 +1,70 @@
+"""How large a request is, read from its JSON before any work starts."""
+
+import math
+from typing import Any, NamedTuple
+
+from ..definitions.metrics import rate_names
+from ..definitions.names import NAME_SEPARATOR
+from .problems import Json
+
+_SLICING_KEYS = ("segment", "period", "score")
+
+
+class Size(NamedTuple):
+    groups: int = 0
+    rows: int = 0
+    metrics: int = 1
+    own_metrics: int = 1
+    """Those of the population's own `metric`: 2 for equalized odds."""
+    given_reports: int = 0
+    """The reports that have a row, the null one included."""
+    reports: int = 0
+    """Those, and any others that the mechanism lists."""
+    segments: int = 1
+    periods: int = 1
+    scores: int = 1
+    proxies: int = 0
+    """The distinct proxies; 0 unless the audit has proxies, chances of being asked or `answering`."""
+
+
+def size_of(request: Any) -> Size:
+    """A request that is malformed has no size, and validation will say why."""
+    try:
+        return _size(request, request["population"], request.get("mechanism") or {})
+    except (AttributeError, LookupError, TypeError):
+        return Size()
+
+
+def _size(request: Json, population: Json, mechanism: Json) -> Size:
+    rows, listed = population["groups"], _listed_groups(mechanism)
+    if population["type"] in ("statistics", "rates"):
+        return Size(listed or len(rows), len(rows))
+
+    first, kind, proxy_groups = rows[0], population["type"], population.get("proxy_groups") or ()
+    given = {row.get("name") or row.get("pattern") or NAME_SEPARATOR.join(row.get("values") or ()) for row in rows}
+    groups = listed or len(given.union(proxy_groups)) - ("" in given)
+    set_valued = mechanism.get("type") in ("unary_encoding", "subset_selection")
+    own_metrics = len(rate_names(population.get("metric") or ""))
+    asked = request.get("metrics") if kind == "confusion_counts" else None
+    two_phase = proxy_groups or request.get("answering") or first.get("ask_chance") is not None
+    segments, periods, scores = [
+        1 if first.get(key) is None else len({row.get(key) for row in rows}) for key in _SLICING_KEYS
+    ]
+    return Size(
+        groups,
+        len(rows),
+        len({rate for metric in asked for rate in rate_names(metric)}) if asked else own_metrics,
+        own_metrics,
+        len(given),
+        len(given) if set_valued else (len(mechanism.get("reports") or ()) or groups) + ("" in given),
+        segments,
+        periods,
+        scores,
+        len({tuple(row.get("proxy") or ()) for row in rows}) if two_phase else 0,
+    )
+
+
+def _listed_groups(mechanism: Json) -> int:
+    if "attributes" in mechanism:
+        return math.prod(len(part["mechanism"]["groups"]) for part in mechanism["attributes"][:9])
+    return len(mechanism.get("groups") or ())

@@ -1,0 +1,245 @@
+"""The one estimate of a request's work. It gives the limits on its size, and says whether it needs the pool."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ..schemas.fields import MAX_AUDITS
+from .limits import Limits, check_limit
+from .problems import Json
+from .sizes import Size, size_of
+
+# The event loop is held for at most about this long. All times here are rough, and in microseconds.
+_LIGHT = 5000
+# A route that searches or simulates takes longer than that however small its request is.
+_SEARCH = math.inf
+# A gap's p-value is a search, which takes about this many times the work of a matrix's entry.
+_P_VALUE = 20
+_MAX_SIMULATED_CELLS = _MAX_KEPT_RESULTS = 5_000_000
+# Solving one fit of the risk-parity experiment costs about as much as this many rows.
+_ROWS_PER_FIT = 1000
+DEFAULT_REPLICATES, DEFAULT_FEATURES = 500, 2
+
+
+class Measure(NamedTuple):
+    """One limited measure of a request's size."""
+
+    amount: float
+    limit: int
+    pointer: str
+    what: str
+    remedy: str
+
+
+class Work(NamedTuple):
+    microseconds: float
+    measures: tuple[Measure, ...] = ()
+    matrix_entries: int = 0
+    """Of each matrix over its groups, which is what the limit on a batch adds up."""
+
+    @property
+    def is_light(self) -> bool:
+        return self.microseconds <= _LIGHT
+
+    @property
+    def cells(self) -> float:
+        """Roughly, the size of its largest array."""
+        return max([self.matrix_entries, *(measure.amount for measure in self.measures)])
+
+    def check(self) -> None:
+        for measure in self.measures:
+            check_limit(*measure)
+
+
+def estimate(route: str, request: Json, limits: Limits) -> Work:
+    """`request` has passed validation."""
+    size = size_of(request)
+    if size.groups > limits.max_groups or size.rows > limits.max_report_rows:
+        return Work(0)  # Reading it refuses it at once.
+    return _ESTIMATES.get(route, _search)(request, size, limits)
+
+
+def _search(request: Json, size: Size, limits: Limits) -> Work:
+    return Work(_SEARCH)
+
+
+def _cost(request: Json, size: Size, limits: Limits) -> Work:
+    return Work(size.metrics * (700 + 10 * size.groups**2) + 20 * size.rows, (), _matrix_entries(size, limits))
+
+
+def _compare(request: Json, size: Size, limits: Limits) -> Work:
+    return Work(size.metrics * (1500 + 6 * size.groups**2) + 20 * size.rows)
+
+
+def _curve(request: Json, size: Size, limits: Limits) -> Work:
+    pointer = "/gammas" if request.get("gammas") else "/epsilons"
+    points = len(request.get("gammas") or request.get("epsilons") or ()) or default_points(size.groups, limits)
+    cells = Measure(
+        points * size.groups**2, limits.max_matrix_cells, pointer, "Points × groups²", "Ask for fewer points."
+    )
+    time = _cost(request, size, limits).microseconds + 3 * points + size.metrics * cells.amount / 4
+    return Work(time, (_points(points, limits, pointer), cells))
+
+
+def default_points(groups: int, limits: Limits) -> int:
+    return max(min(41, limits.max_points, limits.max_matrix_cells // max(groups, 1) ** 2), 1)
+
+
+def _points(count: int, limits: Limits, pointer: str) -> Measure:
+    return Measure(count, limits.max_points, pointer, "The number of points", "Ask for fewer.")
+
+
+def _plan(request: Json, size: Size, limits: Limits) -> Work:
+    if request.get("objective") == "verdict" or request["mechanism"]["type"] == "central":
+        return Work(_SEARCH)
+    return Work(size.metrics * (2600 + 80 * size.groups**2) + 20 * size.rows)
+
+
+def _whom_to_ask(request: Json, size: Size, limits: Limits) -> Work:
+    cells = size.proxies * size.groups**2
+    return Work(
+        _SEARCH,
+        (Measure(cells, limits.max_matrix_cells, "/population/groups", "Cells × groups²", "Use coarser cells."),),
+    )
+
+
+def _audit(request: Json, size: Size, limits: Limits) -> Work:
+    audits = size.metrics * (1 + bool(request.get("segments")) + 3 * bool(size.proxies))
+    pairs = size.groups**2 * (4 if request.get("compare_to") == "highest" else 1)
+    time = audits * (3000 + 40 * pairs * size.segments) + 20 * size.rows
+    return Work(time, tuple(_audit_measures(request, size, limits)), _matrix_entries(size, limits))
+
+
+def _audit_measures(request: Json, size: Size, limits: Limits) -> Iterator[Measure]:
+    segments, groups, most = request.get("segments"), size.groups, limits.max_matrix_cells
+    tables, reports = size.metrics * (size.segments if segments else 1), max(size.given_reports, groups)
+    pointer, what = ("/segments", "Metrics × segments") if segments else ("/metrics", "Metrics")
+    remedy = "Use coarser segments, or fewer groups or metrics."
+    if request.get("compare_to") == "highest" and segments != "adjust":
+        yield Measure(tables * groups**2, most // _P_VALUE, pointer, f"{what} × groups²", remedy)
+    if segments == "each":
+        yield Measure(tables * groups, limits.max_report_rows, pointer, f"{what} × groups", remedy)
+        yield Measure(tables * reports * groups, most, pointer, f"{what} × reports × groups", remedy)
+    if segments == "adjust":
+        yield Measure(tables * reports * groups**2, most, pointer, f"{what} × reports × groups²", remedy)
+    if size.proxies:
+        cells = size.metrics * size.rows * groups
+        yield Measure(cells, most, "/population/groups", "Metrics × rows × groups", "Use fewer of them.")
+
+
+def _monitor(request: Json, size: Size, limits: Limits) -> Work:
+    gaps, pointer = size.metrics * size.periods * size.groups, "/population/groups"
+    cells, remedy = gaps * max(size.reports, size.groups), "Use longer periods, or fewer groups or metrics."
+    measures = (
+        *_audit_measures(request, size, limits),
+        Measure(gaps, limits.max_report_rows, pointer, "Metrics × periods × groups", remedy),
+        Measure(cells, limits.max_matrix_cells, pointer, "Metrics × periods × reports × groups", remedy),
+    )
+    return Work(_SEARCH, measures)
+
+
+def _scores(request: Json, size: Size, limits: Limits) -> Work:
+    cells, most = size.scores * size.reports * size.groups, 2 * limits.max_matrix_cells
+    return Work(
+        _SEARCH, (Measure(cells, most, "/population/groups", "Scores × reports × groups", "Use coarser scores."),)
+    )
+
+
+def threshold_work(audits: int, comparisons: int, weights: int, limits: Limits) -> Work:
+    """The rest of an audit of scores, whose default thresholds depend on the scores themselves."""
+    remedy, most = "Name fewer `thresholds`, or merge groups.", limits.max_matrix_cells
+    measures = (
+        Measure(audits * comparisons, most // _P_VALUE, "/thresholds", "Audits × comparisons", remedy),
+        Measure(audits * weights, 3 * most, "/thresholds", "Audits × reports × groups", remedy),
+    )
+    return Work(_SEARCH, measures)
+
+
+def _report(request: Json, size: Size, limits: Limits) -> Work:
+    rules = {"compare_to": "highest"} if request.get("rules") else {}
+    measures = (
+        measure._replace(pointer=f"/{route}{measure.pointer}")
+        for route in ("audit", "monitor", "scores")
+        if request.get(route)
+        for measure in estimate(route, request[route] | rules, limits).measures
+    )
+    return Work(_SEARCH, tuple(measures))
+
+
+def _read(request: Json, size: Size, limits: Limits) -> Work:
+    # JSON that is laid out for reading has a line for each cell.
+    lines, most = request["text"].count("\n"), 20 * limits.max_report_rows
+    return Work(1000 + len(request["text"]), (Measure(lines, most, "/text", "The number of lines", "Aggregate it."),))
+
+
+def _matrix_entries(size: Size, limits: Limits) -> int:
+    """It is capped, so that a scenario with too many groups fails alone."""
+    return (min(size.groups, limits.max_groups) * size.own_metrics) ** 2
+
+
+def _cost_batch(request: Json, size: Size, limits: Limits) -> Work:
+    scenarios = request["scenarios"]
+    entries = sum(_matrix_entries(size_of(scenario), limits) for scenario in scenarios)
+    remedy = "Split the batch. Equalized odds counts four times, since its matrices have two rows for each group."
+    measures = (
+        Measure(len(scenarios), limits.max_scenarios, "/scenarios", "The number of scenarios", "Split the batch."),
+        Measure(entries, limits.max_matrix_cells, "/scenarios", "The sum of groups² over the scenarios", remedy),
+    )
+    return Work(_SEARCH, measures)
+
+
+def _audit_batch(request: Json, size: Size, limits: Limits) -> Work:
+    count, entries = _cost_batch(request, size, limits).measures
+    measures = (
+        count._replace(limit=min(count.limit, MAX_AUDITS), what="The number of audits"),
+        entries._replace(limit=entries.limit // _P_VALUE, what="The sum of groups² over the audits"),
+    )
+    return Work(_SEARCH, measures)
+
+
+def _risk_parity(request: Json, size: Size, limits: Limits) -> Work:
+    points = len(request.get("gammas") or request.get("epsilons") or ())
+    features = len(request.get("mean_0") or ()) or DEFAULT_FEATURES
+    rows = (request.get("replicates") or DEFAULT_REPLICATES) * (request["sample_size"] + _ROWS_PER_FIT)
+    what = f"The work, replicates × (sample_size + {_ROWS_PER_FIT:,}) × (points + 4) × (features + 1),"
+    measures = (
+        _points(points, limits, "/gammas" if request.get("gammas") else "/epsilons"),
+        Measure(
+            rows * (points + 4) * (features + 1), limits.max_simulation_work, "/replicates", what, "Lower one of them."
+        ),
+    )
+    return Work(_SEARCH, measures)
+
+
+def _long_tail(request: Json, size: Size, limits: Limits) -> Work:
+    points, replicates = len(request["epsilons"]), request.get("replicates") or 0
+    labels = len(request.get("label_prior") or ()) or 2
+    cells = (request["majority_subpopulations"] + request["minority_subpopulations"]) * labels * bool(replicates)
+    remedy = "Lower one of them, or leave out `replicates`: the exact values need no simulation."
+    what = "The work, 4 × replicates × subpopulations × labels × (points + 2),"
+    measures = (
+        _points(points, limits, "/epsilons"),
+        Measure(cells, _MAX_SIMULATED_CELLS, "/replicates", "Subpopulations × labels", remedy),
+        Measure(replicates * points, _MAX_KEPT_RESULTS, "/replicates", "Replicates × points", remedy),
+        Measure(4 * replicates * cells * (points + 2), limits.max_simulation_work, "/replicates", what, remedy),
+    )
+    return Work(_SEARCH, measures)
+
+
+_ESTIMATES: dict[str, Callable[[Json, Size, Limits], Work]] = {
+    "cost": _cost,
+    "cost_batch": _cost_batch,
+    "curve": _curve,
+    "audit": _audit,
+    "audit_batch": _audit_batch,
+    "monitor": _monitor,
+    "scores": _scores,
+    "report": _report,
+    "read": _read,
+    "plan_sample_size": _plan,
+    "plan_power": _plan,
+    "plan_whom_to_ask": _whom_to_ask,
+    "compare_mechanisms": _compare,
+    "risk_parity": _risk_parity,
+    "long_tail": _long_tail,
+}

@@ -63,7 +63,7 @@ def test_only_the_command_spells_a_flag():
     nodes = [node for tree in trees for node in ast.walk(tree)]
     docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
     texts = [node.value for node in nodes if isinstance(node, ast.Constant) and id(node) not in docstrings]
-    assert [text for text in texts if re.search(r"(^|\s)--[a-z]{2}", str(text))] == []
+    assert [text for text in texts if re.search(r"(^|\s)--[a-z{]{2}", str(text))] == []
 
 
 def test_the_contract_names_no_flag():

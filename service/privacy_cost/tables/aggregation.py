@@ -257,7 +257,7 @@ def as_texts(values: object) -> tuple[str, ...]:
 
 def _one_column(field: str, name: object) -> str | None:
     if not (name is None or isinstance(name, str | int)):
-        raise TableError("--{option} takes one column's name, not a {kind}.", option=field, kind=type(name).__name__)
+        raise TableError("`{option}` takes one column's name, not a {kind}.", option=field, kind=type(name).__name__)
     return None if name is None else str(name)
 
 

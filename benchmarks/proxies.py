@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from privacy_cost.core import RandomizedResponse, TwoPhase, audit_tally
+from privacy_cost.core import Asking, RandomizedResponse, TwoPhase, audit_tally
 
 from .proxy_studies import REAL, SELECTIVE, coverage, draw, from_file, gain, gaps, synthetic
 from .report import show
@@ -72,6 +72,17 @@ def gains(rng):
         show(f"Gain, {name}, ε = {epsilon}", measured, f"the plan says {planned:.2f}", at_least=0.95)
 
 
+def planned_sample(rng):
+    """Warfarin's proxy is too sure of itself, so a plan made from it asks too few where it is wrong."""
+    people = real()["Warfarin"]
+    for rows in (5000, 50_000):
+        plan = Asking(
+            RandomizedResponse(np.inf, len(people.groups)), rows * people.chances.sum(axis=-1), people.proxies
+        )
+        found = gaps(rng, people, rows, 1, np.inf, "at_random", 2 * DRAWS, plan.ask_chances(500))
+        show(f"Warfarin, a planned sample of 500 among {rows:,}: coverage", coverage(people, found), at_least=0.92)
+
+
 def against_ppi(rng):
     """PPI++ has no ratio of means, so it is given each row's influence on the gap, at the true rates."""
     from ppi_py import ppi_mean_ci
@@ -96,7 +107,7 @@ def against_ppi(rng):
         show(f"Width / ppi-python's, {name}, {answers} answers", np.divide(*np.mean(widths, axis=0)), at_most=1.03)
 
 
-MEASURES = {one.__name__: one for one in (intervals, useless_width, selective, gains, against_ppi)}
+MEASURES = {one.__name__: one for one in (intervals, useless_width, selective, gains, planned_sample, against_ppi)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or MEASURES:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from privacy_cost.core import Moments, RandomizedResponse, Tolerance
+from privacy_cost.core.auditing.adjusted import AdjustedGaps
 from privacy_cost.core.auditing.audit import Audit
-from privacy_cost.core.auditing.gaps import AdjustedGaps
 from privacy_cost.core.inference.contrast import Contrast
 from privacy_cost.core.inference.level import Level
 from privacy_cost.core.sources.weighted import weigh

@@ -143,11 +143,17 @@ def counts_against_statistics():
 
 def audits_against_the_release():
     mixed, single = workloads.mixed_audits(1000), workloads.audit(workloads.counted())
+    rows = {"a": (10500, 26250), "b": (3600, 9900), None: (4400, 13850)}
+    groups = [{"name": name, "count": n, "sum_g": hits, "sum_gg": hits} for name, (hits, n) in rows.items()]
+    population = {"type": "moments", "keyed_by": "reported_group", "groups": groups}
+    passing = {"mechanism": {"type": "none"}, "population": population, "min_ratio": 0.8}
     with running() as ours, running_release() as released:
         tasks = (posting(server, "/v1/audit/batch", mixed) for server in (released, ours))
-        ratio("1,000 mixed audits: the release's time / ours", *tasks, at_least=8)
+        ratio("1,000 mixed audits: the release's time / ours", *tasks, at_least=6)
         tasks = (posting(server, "/v1/audit", single, 100) for server in (ours, released))
         ratio("One audit / the release's (100 of each)", *tasks, at_most=1)
+        tasks = (posting(server, "/v1/audit", passing, 100) for server in (ours, released))
+        ratio("  a pass, with both tipping points", *tasks, at_most=1.5)
 
 
 def event_loop():

@@ -110,7 +110,6 @@ TWO = noisy({"a": (30, 70), "b": (20, 80)})
         ("cost", {"mechanism": CENTRAL, "population": statistics(), "sample_size": 9}, "/population"),
         ("audit", {"mechanism": CENTRAL, "population": events({"a": (1, 2), "b": (1, 2)})}, "/mechanism/type"),
         ("audit", {"mechanism": randomized(1, ["a", "b"]), "population": TWO}, "/mechanism/type"),
-        ("audit", {"mechanism": NONE, "population": TWO, "max_response_ratio": 2}, "/population"),
         ("audit", {"mechanism": NONE, "population": TWO, "answering": "at_random"}, "/population"),
         ("audit", {"mechanism": NONE, "population": noisy({"a": (1, 2), "Total": (2, 2)})}, "/population/groups/1"),
         ("plan_whom_to_ask", {"mechanism": CENTRAL, "population": rates(), "budget": 5}, "/mechanism/type"),

@@ -5,7 +5,7 @@ import inspect
 import numpy as np
 import pytest
 
-from benchmarks import noisy_counts, proxy_studies, segment_studies, studies, watching
+from benchmarks import departure_studies, noisy_counts, proxy_studies, segment_studies, studies, watching
 from privacy_cost.core import (
     Asking,
     Population,
@@ -235,6 +235,17 @@ def with_uniform_part(rng):
     sure = np.array([[1, 0], [0, 1], [0.5, 0.5]])
     plan = Asking(RandomizedResponse(np.inf, 2), np.outer([300, 700, 0], np.ones(3)), sure)
     return plan.ask_chances(300)[:2].min() >= 0.0099
+
+
+@without(lambda carriers, rows: np.zeros_like(carriers, bool))
+def heavy_tail(rng):
+    audits = ask("audit_batch", scenarios=[departure_studies.loan_profit(rng) for _ in range(300)])["results"]
+    return np.mean([one["result"]["verdict"] == "pass" for one in audits]) <= 0.035
+
+
+@without(lambda seen, expected: np.ones_like(seen))
+def overdispersion(rng):
+    return np.mean([ask("monitor", **departure_studies.two_rows_each(rng, 100))["alarm"] for _ in range(25)]) <= 0.12
 
 
 @pytest.mark.parametrize("name", PROMISES)

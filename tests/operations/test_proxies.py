@@ -28,10 +28,10 @@ def audit(population, mechanism=NONE, **fields):
 @pytest.mark.parametrize("flip", [0, 0.1])
 def test_the_proxy_undoes_selective_answering(flip):
     mechanism = {"type": "randomized_response", "gamma": flip, "groups": ["a", "b"]} if flip else NONE
-    answer = audit(expected_counts(SELECTIVE, flip), mechanism, max_gap=0.05)
+    answer = audit(expected_counts(SELECTIVE, flip), mechanism, max_gap=0.05, answering="by_group_and_outcome")
     assert [rate["estimate"] for rate in answer["rates"]] == pytest.approx([0.5, 0.3])
     assert [rate["share"] for rate in answer["rates"]] == pytest.approx([0.5, 0.5])
-    assert (answer["verdict"], answer["warnings"]) == ("fail", [])
+    assert (answer["verdict"], warning_codes(answer)) == ("fail", {"answering_contradicted"})
     assert "may depend on their group and outcome" in answer["summary"]
     assert answer["provenance"]["answering"] == "by_group_and_outcome"
 
@@ -148,7 +148,7 @@ def test_a_slip_is_refused(fields, code):
 def test_the_report_shows_the_proxy_and_the_assumption():
     page = ask("report", audit={"mechanism": NONE, "population": expected_counts(SELECTIVE), "max_gap": 0.05})
     assert "Proxy's mean" in page
-    assert "If that is wrong" in page
+    assert "the intervals span both cases" in page
     alone = {"mechanism": NONE, "population": proxied([(None, 0.8, 4000, 6000), (None, 0.2, 2000, 8000)])}
     assert "None of them can be trusted" in ask("report", audit=alone)
     assert refusal("report", audit=alone, rules="nyc_ll144")["pointer"] == "/audit/population/proxy_groups"
@@ -223,9 +223,9 @@ def plan(**fields):
 
 
 def test_with_no_proxy_the_plan_is_neymans():
-    """√V is 1 − κ for an event and κ otherwise, so each kind gets half of the budget; a tenth is then spread evenly."""
+    """√V is 1 − κ for an event and κ otherwise, so each kind gets half of the budget; 30% is then spread evenly."""
     answer = plan(budget=1000)
-    event, other = 0.9 * 500 / 10**5 + 1e-4, 0.9 * 500 / (9 * 10**5) + 1e-4
+    event, other = 0.7 * 500 / 10**5 + 3e-4, 0.7 * 500 / (9 * 10**5) + 3e-4
     assert [cell["ask_chance"] for cell in answer["cells"]] == pytest.approx([event, other, 0])
     assert answer["gain_over_uniform"] == pytest.approx(0.09 / 1e-3 / (0.1 * 0.81 / event + 0.9 * 0.01 / other))
 

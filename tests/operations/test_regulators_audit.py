@@ -151,7 +151,7 @@ def test_it_says_why_a_failing_row_does_not_fail_the_whole():
     table = {"a": (5000, 10_000), "b": (860, 2000), "c": (5010, 10_000), "d": (4990, 10_000)}
     answer = plain(table, max_gap=0.043, reference="a")
     assert (answer["gaps"][0]["verdict"], answer["verdict"]) == ("fail", "inconclusive")
-    assert "Taken alone, the interval of 'b'" in answer["summary"]
+    assert "Taken alone, the 95% interval of 'b'" in answer["summary"]
 
 
 def test_it_shows_the_digits_that_decide():

@@ -29,6 +29,7 @@ EXPECTED = [
     {"name": "Español", "count": 3, "sum_g": 2, "sum_gg": 4, "sum_h": 1202.5, "sum_hh": 4 + 1200.5**2, "sum_gh": 4},
     {"name": "White", "count": 2, "sum_g": 0.5, "sum_gg": 0.25, "sum_h": 0.5, "sum_hh": 0.25, "sum_gh": 0.25},
 ]
+EXPECTED[0]["sum_hhhh"], EXPECTED[1]["sum_hhhh"] = 2**4 + 1200.5**4, 0.5**4
 
 
 def delimited(delimiter=",", **options):

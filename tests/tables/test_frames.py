@@ -58,10 +58,21 @@ def test_a_weighted_loss_over_intersections_with_missing_parts():
         {"race": ["x", "x", -1, "y"], "sex": [1.0, 1.0, 2.0, np.nan], "loss": [2, -3, 4, 5], "w": [1, 2, 1, 1]}
     )
     aggregation = Aggregation(group=["race", "sex"], keyed_by="reported_group", value="loss", weight="w", missing=-1)
-    assert aggregate_frame(frame, aggregation)["groups"] == [
-        {"values": ["x", "1"], "count": 2, "sum_g": -4, "sum_gg": 40, "sum_h": 3, "sum_hh": 5, "sum_gh": -10},
-        {"values": None, "count": 2, "sum_g": 9, "sum_gg": 41, "sum_h": 2, "sum_hh": 2, "sum_gh": 9},
-    ]
+    whole, *partial = aggregate_frame(frame, aggregation)["groups"]
+    sums = {
+        "g": -4,
+        "gg": 40,
+        "h": 3,
+        "hh": 5,
+        "gh": -10,
+        "gggg": 1312,
+        "gggh": -424,
+        "gghh": 148,
+        "ghhh": -46,
+        "hhhh": 17,
+    }
+    assert whole == {"values": ["x", "1"], "count": 2} | {f"sum_{name}": value for name, value in sums.items()}
+    assert [(row["values"], row["sum_g"]) for row in partial] == [([None, "2"], 4), (["y", None], 5)]
 
 
 @pytest.mark.parametrize(

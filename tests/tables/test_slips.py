@@ -283,6 +283,7 @@ def test_a_persons_rows_are_added_up_before_they_are_squared():
         "sum_h": 3,
         "sum_hh": 5,
         "sum_gh": 3,
+        "sum_hhhh": 17,
     }
     assert rates(population) == [pytest.approx(2 / 3), 0]
 

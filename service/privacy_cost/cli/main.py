@@ -13,7 +13,7 @@ from typing import Any
 
 from ..definitions.errors import PrivacyCostError
 from ..definitions.names import printable
-from ..definitions.verdicts import gravest
+from ..definitions.verdicts import gravest, warnings_by_table
 from ..frontend.errors import QuestionError
 from ..frontend.options import QUESTIONS
 from ..startup import tune_startup
@@ -126,11 +126,12 @@ def _answer(arguments: Namespace, given: dict[str, Any]) -> int:
         saved = _save_page(str(ask("report", report, arguments.url)), arguments)
         answers = answers_in(report, arguments.url)
         if route == "report":
-            verdict = gravest(getattr(answer, "verdict", None) for answer in answers)
+            _show_warnings(answers)
+            verdict = gravest(getattr(answer, "verdict", None) for _, answer in answers)
             print(saved + (f" The verdict is {verdict}." if verdict else ""))
             return _VERDICT_STATUS.get(verdict, 0)
         _progress(saved)
-        return _show(answers[0], arguments)
+        return _show(answers[0][1], arguments)
     if unused := [option.name for option in QUESTIONS[route].page if option.name in given]:
         raise QuestionError("`{option}` is for a report. Add `out=report.html`.", option=unused[0])
     answer = ask(route, request_from(route, data, given, _progress), arguments.url)
@@ -160,6 +161,15 @@ def _show(answer: Any, arguments: Namespace) -> int:
     if None in results:
         return _NO_ANSWER
     return _VERDICT_STATUS.get(gravest(getattr(result, "verdict", None) for result in results), 0)
+
+
+def _show_warnings(answers: Sequence[tuple[str, Any]]) -> None:
+    from ..frontend.transport import respell_warnings
+
+    for _, answer in answers:
+        respell_warnings(answer, FLAGS)
+    for message in warnings_by_table([(title, [one.message for one in answer.warnings]) for title, answer in answers]):
+        _progress(printable(f"Warning: {message}"))
 
 
 def _save_page(page: str, arguments: Namespace) -> str:

@@ -18,7 +18,7 @@ from ..tables import Aggregation, TableWarning
 from ..tables.aggregation import features_of
 from ..tables.engine import Progress
 from ..tables.errors import note, optional_module
-from ..tables.spellings import values_of
+from ..tables.spellings import group_of, values_of
 from .domains import Domain
 
 
@@ -77,7 +77,7 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
         events, eligible = (
             (row["sum_g"], row["count"]) if "count" in row else (sum(map(row.get, cells)) for cells in RATES[metric])
         )
-        cell = counts[row.get(part), domain.position(values_of(row)) if values_of(row) else None]
+        cell = counts[row.get(part), domain.position(values_of(row)) if group_of(row) else None]
         cell[0] += round(events)
         cell[1] += round(eligible - events)
     # Which rows there are, and their order, must not depend on anyone's group.

@@ -12,6 +12,7 @@ MIN_ROWS = 30
 MIN_EVENTS = 5
 _LARGEST_SECOND_ORDER = 0.25
 HARDLY_AN_EVENT = 1.5
+UNIFORM_PART = 0.3
 
 
 def few_rows(rows: float | Array) -> bool | Array:
@@ -82,6 +83,12 @@ def unseen_tail(rate: Array, relative_variance: Array, z: float | Array) -> Arra
     return divide(rate, 1 - z * np.sqrt(relative_variance), np.inf)
 
 
+def heavy_tail(carriers: Array, rows: Array) -> Array:
+    """Where few rows carry a variance, the sample has probably missed larger values still, so there is no pass.
+    In normal data a third of the rows carry it, so a small sample is not flagged for being small."""
+    return np.asarray(carriers < np.minimum(MIN_ROWS, rows / 5))
+
+
 def laplace_tail(z: float | Array) -> Array:
     """Noise on counts has heavier tails than the normal law. Beyond the usual 95%, its variance is taken this many
     times, which keeps pace with the Laplace law's quantile."""
@@ -134,6 +141,12 @@ def minimum_window_events(excess: Array, expected_events: Array) -> Array:
     return np.where(expected_events >= MIN_EVENTS, excess, 0.0)
 
 
+def overdispersion(seen: Array, expected: Array) -> Array:
+    """Repeated people and day effects make a monitor's gaps vary more than sampling does. Its variances are scaled
+    by that ratio, and never down."""
+    return np.maximum(divide(seen, expected, 1.0), 1)
+
+
 def placement_variance(one_row: Array) -> Array:
     """A small group that happens to be ranked perfectly shows no variance. So, as in Wilson's interval, an AUC's grows
     towards 1/2 with θ(1 − θ), at the rate that gives Mann and Whitney's (1/m + 1/n)/12 there."""
@@ -177,8 +190,8 @@ def possible_rate(rate: Array, variance: Array) -> Array:
 
 
 def with_uniform_part(ideal: Array, uniform: float) -> Array:
-    """A plan made from a wrong proxy would ask almost nobody where it matters, so a tenth is spread evenly."""
-    return 0.9 * ideal + 0.1 * uniform
+    """A plan made from a wrong proxy would ask almost nobody where it matters, so part is spread evenly."""
+    return (1 - UNIFORM_PART) * ideal + UNIFORM_PART * uniform
 
 
 def pilot_variance_floor(observed: Array, at_pooled_rate: Array) -> Array:

@@ -33,8 +33,13 @@ def as_array(cell: Any, line: int) -> list[Any] | None:
     with suppress(ValueError, RecursionError):
         if isinstance(items := json.loads(cell, parse_float=str, parse_int=str), list):
             return items or None
-    found = (item for item in _ITEM.findall(cell[1:-1]) if any(item))
-    return [bare or re.sub(r"\\(.)", r"\1", double or single) for double, single, bare in found] or None
+    # An empty item keeps its place. The pattern also matches the empty text after the last one.
+    inner = cell[1:-1].strip()
+    found = _ITEM.findall(inner)[: None if inner.endswith(",") else -1]
+    return [
+        None if bare.upper() == "NULL" else bare or re.sub(r"\\(.)", r"\1", double or single)
+        for double, single, bare in found
+    ] or None
 
 
 def decimal_mark(counts: Sequence[Cell], sums: Sequence[Cell]) -> str:

@@ -25,7 +25,8 @@ _COUNTS = (
     "omitted_rows",
     "invalid_rows",
 )
-_SUMS = ("sum_g", "sum_gg", "sum_h", "sum_hh", "sum_gh", "score", "ask_chance", "others")
+_PRODUCTS = ("g", "gg", "h", "hh", "gh", "ggg", "gggg", "gggh", "gghh", "ghhh", "hhhh")
+_SUMS = (*(f"sum_{product}" for product in _PRODUCTS), "score", "ask_chance", "others")
 _KNOWN = (*_LABELS, "segment", "period", "proxy", *_COUNTS, *_SUMS)
 _TYPES = {"tp": "confusion_counts", "score": "score_counts", "count": "moments", "events": "noisy_counts"}
 
@@ -138,11 +139,15 @@ def _key(field: str, cell: Any, line: int, typed: bool) -> Any:
     if field in ("values", "proxy"):
         items = as_array(cell, line)
         return items and [
-            as_text(one) if field == "values" else as_number((line, field, one), ".", False) for one in items
+            _attribute(one) if field == "values" else as_number((line, field, one), ".", False) for one in items
         ]
     # The query itself calls an empty segment (blank).
     absent = cell in (None, "") if typed or field == "segment" else is_null(cell)
     return None if absent else as_text(cell)
+
+
+def _attribute(item: Any) -> str | None:
+    return None if item in (None, "") else as_text(item)
 
 
 def _without_totals(rows: list[Json], lines: list[int], form: Sequence[str]) -> tuple[dict[int, Json], list[str]]:

@@ -5,6 +5,11 @@ from collections.abc import Sequence
 NAME_SEPARATOR = " × "
 
 
+def joined_name(values: Sequence[str | None]) -> str | None:
+    """An intersection's name. It has none if an attribute is unknown."""
+    return NAME_SEPARATOR.join(filter(None, values)) if values and all(values) else None
+
+
 def listing(names: Sequence[str], most: int = 5) -> str:
     shown = ", ".join(f"'{name}'" for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

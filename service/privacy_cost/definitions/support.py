@@ -59,7 +59,7 @@ CONFLICTS = (
     ),
     Conflict(
         Feature.NOISY_COUNTS,
-        (Feature.ADJUSTMENT, Feature.RESPONSE_RATIO, Feature.PROXY, Feature.SCORES),
+        (Feature.ADJUSTMENT, Feature.PROXY, Feature.SCORES),
         "not_with_noisy_counts",
         "Remove one of the two.",
     ),

@@ -88,6 +88,7 @@ def aggregation_from(given: Given) -> Aggregation:
     options: Json = ({} if given.get("group") else {"keyed_by": "reported_group"}) | among(
         given, (*COLUMNS, *SEGMENTS, PERIOD)
     )
+    options["same_people"] = bool(given.get("same_people"))
     options["cuts"] = [*given.get("thresholds", ()), *given.get("score_bands", ())]
     # Without a label there is no other metric of a prediction.
     metrics = options.pop("metric", ["selection_rate"] if "prediction" in given and "label" not in given else [None])

@@ -3,7 +3,7 @@
 from typing import Any, cast
 
 from ..definitions.metrics import CELLS
-from ..definitions.names import NAME_SEPARATOR, listing
+from ..definitions.names import joined_name, listing
 from ..schemas import AuditResult
 from .transport import ask
 
@@ -15,8 +15,8 @@ def audit_with_seen_domain(route: str, request: dict[str, Any], url: str | None)
 
     mechanism, population = request["mechanism"], request.get("population")
     if isinstance(population, dict) and mechanism.get("type") == "randomized_response" and not mechanism.get("groups"):
-        rows = [row for row in population.get("groups", ()) if row.get("name") or row.get("values")]
-        names = list(dict.fromkeys(row.get("name") or NAME_SEPARATOR.join(row["values"]) for row in rows))
+        named = [(row.get("name") or joined_name(row.get("values") or ()), row) for row in population.get("groups", ())]
+        names, rows = list(dict.fromkeys(name for name, _ in named if name)), [row for name, row in named if name]
         if len(names) > 1:
             found = cast(AuditResult, ask(route, request | {"mechanism": mechanism | {"groups": names}}, url))
             people = sum(row.get(field) or 0 for row in rows for field in ("count", *CELLS))

@@ -116,6 +116,13 @@ _TOLERANCE = (
     Option("max_gap", "the tolerance, as a gap: 0.05 is five points", float),
     Option("min_ratio", "the tolerance, as a ratio; 0.8 is the four-fifths rule", float),
 )
+_SENSITIVITY = (
+    Option("max_response_ratio", "how far answering may depend on the outcome", float),
+    Option("max_misreport", "the share who may have picked a group at random: 0.02 is 2 in 100", float),
+)
+_ATTRIBUTES = Option(
+    "attributes", "audit this attribute of an intersection alone", metavar="COLUMN", repeats=True, singular="attribute"
+)
 _GOAL = (
     *_PEOPLE,
     _COMPARE_TO,
@@ -127,6 +134,7 @@ _GOAL = (
     Option("true_gap", "for a verdict: how far the hardest group is below the others; default 0", float),
     Option("true_ratio", "the same as a ratio; default 1", float),
 )
+_STUDY = (*_GOAL, *_SENSITIVITY, _ATTRIBUTES)
 _POWER, _GAP = Option("power", "default 0.8", float), Option("gap", "0.02 is two points", float)
 _EPSILON = Option("epsilon", "the local privacy guarantee", float)
 
@@ -160,7 +168,8 @@ _AUDIT = (
     replace(_COMPARE_TO, choices=("reference", "overall", "highest")),
     *_CONFIDENCE,
     *_TOLERANCE,
-    Option("max_response_ratio", "how far answering may depend on the outcome", float),
+    *_SENSITIVITY,
+    Option("only_reference", "judge each group against the reference, and no other pair", bool),
     Option(
         "answering",
         "what the chance to answer may depend on",
@@ -168,13 +177,7 @@ _AUDIT = (
     ),
     Option("segments", "for a population that already has segments", choices=("each", "adjust")),
     Option("combine", "merge true groups, after the correction; repeat it for each member", dict, "NAME=GROUP", True),
-    Option(
-        "attributes",
-        "audit this attribute of an intersection alone",
-        metavar="COLUMN",
-        repeats=True,
-        singular="attribute",
-    ),
+    _ATTRIBUTES,
     _values("exclude", "show this group, but leave it out of the verdict", "GROUP"),
     Option("exclude_below", "likewise any group with a smaller share: 0.02 is 2 in 100", float),
 )
@@ -192,6 +195,8 @@ PAGE = (
         repeats=True,
         singular="attribute_name",
     ),
+    Option("distribution_date", "with `rules`: when the tool was first used", metavar="YYYY-MM-DD"),
+    Option("median_score", "the median that `threshold` stood for; default the table's own", float, "NUMBER"),
 )
 
 
@@ -202,9 +207,20 @@ def _without(options: Sequence[Option], *names: str) -> list[Option]:
 _MONITOR = (
     *_without(_AUDIT, "segments", "answering", "exclude_below"),
     Option("horizon", "the most periods that there will ever be; default 1000", int),
+    Option("same_people", "the same people recur, so judge each period alone", bool),
 )
 _SCORES = (
-    *_without(_MONITOR, "horizon", "max_gap", "min_ratio", "max_response_ratio", "exclude"),
+    *_without(
+        _MONITOR,
+        "horizon",
+        "same_people",
+        "max_gap",
+        "min_ratio",
+        "max_response_ratio",
+        "max_misreport",
+        "only_reference",
+        "exclude",
+    ),
     Option(
         "metrics",
         "at each threshold; default the selection and the two positive rates",
@@ -221,7 +237,10 @@ _SCORES = (
     ),
     Option("score_bands", "for calibration, a score at which a band starts", float, "NUMBER", True, singular="band"),
 )
-_PLAIN_COLUMNS, _HEADING = _without(COLUMNS, "proxy", "ask_chance"), _without(PAGE, "rules", "attribute_names")
+_PLAIN_COLUMNS, _HEADING = (
+    _without(COLUMNS, "proxy", "ask_chance"),
+    _without(PAGE, "rules", "attribute_names", "distribution_date", "median_score"),
+)
 AGGREGATE = Question(
     "aggregate",
     "print a file's population as JSON",
@@ -262,18 +281,18 @@ QUESTIONS = {
     ),
     "report": Question("report", "an audit as an HTML report to sign", _AUDIT, table=TABLE, page=PAGE),
     "plan_sample_size": Question(
-        "plan sample-size", "the people needed to detect `gap`, or for a verdict", (*_GOAL, _POWER, _GAP)
+        "plan sample-size", "the people needed to detect `gap`, or for a verdict", (*_STUDY, _POWER, _GAP)
     ),
     "plan_epsilon": Question(
         "plan epsilon",
         "the smallest ε that can detect `gap`, or keep `min_are`",
-        (*_GOAL, _POWER, _GAP, _SAMPLE_SIZE, Option("min_are", "the efficiency that every gap must keep", float)),
+        (*_STUDY, _POWER, _GAP, _SAMPLE_SIZE, Option("min_are", "the efficiency that every gap must keep", float)),
         mechanism_field="family",
     ),
     "plan_detectable_gap": Question(
-        "plan detectable-gap", "the smallest gap that the sample can detect", (*_GOAL, _POWER, _SAMPLE_SIZE)
+        "plan detectable-gap", "the smallest gap that the sample can detect", (*_STUDY, _POWER, _SAMPLE_SIZE)
     ),
-    "plan_power": Question("plan power", "the chance of detecting `gap`", (*_GOAL, _GAP, _SAMPLE_SIZE)),
+    "plan_power": Question("plan power", "the chance of detecting `gap`", (*_STUDY, _GAP, _SAMPLE_SIZE)),
     "plan_whom_to_ask": Question(
         "plan whom-to-ask",
         "whom to ask for their group, for a `budget` or a goal",

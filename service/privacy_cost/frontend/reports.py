@@ -7,10 +7,12 @@ from typing import Any, cast
 
 from ..definitions.messages import Spelling
 from ..definitions.metrics import AUC
+from ..definitions.verdicts import table_title
 from ..schemas import ReportRequest
 from ..schemas.common import Answer
 from ..tables import TableWarning
 from ..tables.engine import Progress
+from ..tables.populations import SplitAtMedian
 from .data import Given, Json, aggregation_from, among, names_columns, opened, with_defaults
 from .options import PAGE
 from .requests import request_from
@@ -37,19 +39,27 @@ def report_request(route: str, data: Any, given: Given, spelling: Spelling, prog
         asked = request_from(route, data, given, progress)
     for one in noted:
         warnings.warn(one.message, stacklevel=2)
+    if isinstance(population := asked.get("population"), SplitAtMedian) and not given.get("below"):
+        page["median_score"] = population.median
     page |= among(given, PAGE)
     of_table = [one.message.wording.render(spelling)[:2000] for one in noted if isinstance(one.message, TableWarning)]
     notes = [*page.get("notes", ()), *of_table]
     return page | {route: asked, "notes": list(dict.fromkeys(notes))[:50] or None}
 
 
-def answers_in(report: Json, url: str | None) -> list[Answer]:
-    """One for each table of an audit, or the monitor's or the scores'. The report must have been accepted."""
+def answers_in(report: Json, url: str | None) -> list[tuple[str, Answer]]:
+    """Each table's title and audit, or the monitor's or the scores' answer. The report must have been accepted."""
     from ..operations.limits import Limits
-    from ..operations.routes.report import table_audits
+    from ..operations.routes.report import report_warnings, table_audits
 
     for route in ("monitor", "scores"):
         if report.get(route):
-            return [cast(Answer, ask(route, report[route], url))]
-    tables = table_audits(ReportRequest.model_validate(report), Limits())
-    return [cast(Answer, ask("audit", audit.model_dump(exclude_none=True), url)) for _, audit in tables]
+            return [(route, cast(Answer, ask(route, report[route], url)))]
+    tables = table_audits(request := ReportRequest.model_validate(report), Limits())
+    answers = [
+        (table_title(names), cast(Answer, ask("audit", audit.model_dump(exclude_none=True), url)))
+        for names, audit in tables
+    ]
+    for _, answer in answers:
+        answer.warnings += report_warnings(request, tables[-1][0])
+    return answers

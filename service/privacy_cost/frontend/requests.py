@@ -88,7 +88,7 @@ def _one_request(route: str, data: Any, given: Given, progress: Progress | None)
     if implied and request.setdefault("segments", implied) != implied:
         raise QuestionError("`segments` contradicts `by` or `adjust_for`. Remove it.")
     if "attributes" in given:
-        request["attributes"] = [_position(name, given, request["mechanism"]) for name in given["attributes"]]
+        request["attributes"] = [_position(name, given, request.get("mechanism")) for name in given["attributes"]]
     return request
 
 

@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..definitions.metrics import rate_names
-from ..definitions.names import NAME_SEPARATOR
+from ..definitions.names import joined_name
 from .problems import Json
 
 _SLICING_KEYS = ("segment", "period", "score")
@@ -41,7 +41,7 @@ def _size(request: Json, population: Json, mechanism: Json) -> Size:
         return Size(listed or len(rows), len(rows))
 
     first, kind, proxy_groups = rows[0], population["type"], population.get("proxy_groups") or ()
-    given = {row.get("name") or row.get("pattern") or NAME_SEPARATOR.join(row.get("values") or ()) for row in rows}
+    given = {row.get("name") or row.get("pattern") or joined_name(row.get("values") or ()) or "" for row in rows}
     groups = listed or len(given.union(proxy_groups)) - ("" in given)
     set_valued = mechanism.get("type") in ("unary_encoding", "subset_selection")
     own_metrics = len(rate_names(population.get("metric") or ""))

@@ -1,6 +1,7 @@
 """The wire format, as pydantic models."""
 
 from .audit import (
+    Assumption,
     AuditBatchRequest,
     AuditBatchResult,
     AuditGap,
@@ -58,6 +59,7 @@ from .report import ReportRequest
 from .scores import ScoresRequest, ScoresResult
 
 __all__ = [
+    "Assumption",
     "Attribute",
     "AuditBatchRequest",
     "AuditBatchResult",

@@ -13,19 +13,20 @@ from .fields import (
     Count,
     Double,
     Flag,
+    Misreport,
     Name,
     NonNegative,
+    Position,
     Ratio,
     Request,
     Response,
-    integer,
+    ResponseRatio,
     number,
 )
 from .mechanisms import Mechanism
 from .populations import AggregatedPopulation
 
 Verdict = Literal["pass", "fail", "inconclusive"]
-Position = Annotated[int, *integer(0, 7)]
 GroupList = Annotated[list[Annotated[str, Field(strict=True, max_length=2000)]], Field(max_length=MAX_GROUPS)]
 
 
@@ -61,15 +62,20 @@ class AuditRequest(Comparing):
     """The tolerance, as the largest acceptable gap."""
     min_ratio: Ratio | None = None
     """The tolerance, as the band [r, 1/r] for ratios; 0.8 is the four-fifths rule."""
-    max_response_ratio: Annotated[float, number(ge=1, le=1e6)] | None = None
+    max_response_ratio: ResponseRatio | None = None
     """For a 0/1 metric: how many times as often, within a group, people with one outcome may answer as
     people with the other."""
+    max_misreport: Misreport | None = None
+    """The largest share of respondents who may have picked a group at random. The verdict must hold for every share up
+    to it that the data allow."""
+    only_reference: Flag | None = None
+    """Judge each group against the reference, and no other pair. Default false."""
     segments: Literal["each", "adjust"] | None = None
     """Needed when rows have a `segment`. `each` judges every segment, and `adjust` judges the gaps within segments,
     averaged."""
     answering: Literal["by_group", "at_random", "by_group_and_outcome"] | None = None
     """What the chance to answer may depend on: the group alone (the default with no proxy); the outcome alone, as in a
-    drawn sample; or both (the default with a proxy)."""
+    drawn sample; or both. By default with a proxy, the intervals span the last two, and both must agree."""
 
 
 class Estimate(Response):
@@ -123,7 +129,7 @@ class AuditGap(Estimate):
     naive_ratio: Double | None
     """The ratio of the naive rates."""
     sensitivity_low: Double | None
-    """`low`, widened to every gap that `max_response_ratio` allows."""
+    """`low`, widened to every gap that `max_response_ratio` and `max_misreport` allow."""
     sensitivity_high: Double | None
     """`high`, widened likewise."""
     sensitivity_ratio_low: Double | None
@@ -160,7 +166,7 @@ class EqualityTest(Response):
 
 
 class Deciding(Response):
-    """The comparison that decides the verdict, at the level that decided it and over any sensitivity range."""
+    """The comparison that decides the verdict, over any sensitivity range."""
 
     groups: list[str]
     """The lower group and the higher one; against everyone, the group and `overall`."""
@@ -168,7 +174,8 @@ class Deciding(Response):
     segment: str | None
     """With `segments: each`, the segment."""
     confidence: Double
-    """The level of these intervals; for a fail, corrected for the number of comparisons."""
+    """The level of these intervals. It is corrected for the number of comparisons for a fail, and where the plain
+    interval is wholly outside the tolerance without earning one."""
     estimate: Double | None
     """The first group's rate minus the second's; null where the data can't tell."""
     low: Double | None
@@ -183,6 +190,22 @@ class Deciding(Response):
     """The upper end of its interval; null where it is unbounded."""
     naive: Double | None
     """The gap that the reports show at face value."""
+
+
+class Assumption(Response):
+    """Something that the answer rests on, and that the data can't test."""
+
+    code: str
+    """A stable name: `nonresponse`, `misreporting`, `blind_model`, `proxy_response`, `adjustment`, `independent_rows`
+    or `fixed_model`. New codes may appear."""
+    message: str
+    """What is assumed."""
+    tipping_point: Double | None
+    """For a pass: the smallest `max_response_ratio` (up to 100) or `max_misreport` (up to 0.5) that loses it. Otherwise
+    null, as it is where no such option applies."""
+
+
+Assumptions = Annotated[list[Assumption] | None, Field(description="What this answer rests on.")]
 
 
 class UsualGaps(Response):
@@ -248,7 +271,11 @@ class Provenance(Response):
     excluded: list[str]
     """The groups that were left out of the verdict, by name or by share."""
     answering: str | None = None
-    """What the chance to answer was allowed to depend on."""
+    """What the chance to answer was allowed to depend on; `either` for a proxy's default."""
+    max_misreport: Double | None = None
+    """As given."""
+    only_reference: bool | None = None
+    """As given."""
 
 
 class AuditResult(Answer):
@@ -290,6 +317,10 @@ class AuditResult(Answer):
     """Null with no tolerance."""
     provenance: Provenance | None = None
     """What was asked, and of which version."""
+    compared_share: Double | None = None
+    """With `segments: adjust`: the share of two groups' people who are in segments that hold both. It is the least over
+    the pairs that are judged."""
+    assumptions: Assumptions = None
 
 
 class AuditBatchRequest(Request):

@@ -33,6 +33,9 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
         if name == "segments" and rows:
             yield name, [{"segment": one["segment"], "verdict": one["verdict"]} for one in rows]
             yield "gaps by segment", [{"segment": one["segment"], **gap} for one in rows for gap in one["gaps"]]
+        elif name == "assumptions":
+            tipping = [one for one in rows or () if one["tipping_point"] is not None]
+            yield "tipping points", [{"assumption": one["code"], "lost_at": one["tipping_point"]} for one in tipping]
         elif name == "periods":
             yield "latest gaps", rows[-1]["gaps"]
         elif name in ("calibration", "thresholds"):

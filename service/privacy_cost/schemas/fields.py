@@ -70,6 +70,11 @@ def integer(low: int, high: int) -> tuple[Any, ...]:
 # The bounds are far wider than any study needs, and keep every product within double precision.
 Double = Annotated[float, number()]
 Sum = Annotated[float, number(ge=-1e80, le=1e80)]
+Power = Annotated[float, number(ge=-1e200, le=1e200)]
+Misreport = Annotated[float, number(ge=0, le=0.5)]
+ResponseRatio = Annotated[float, number(ge=1, le=1e6)]
+Position = Annotated[int, *integer(0, 7)]
+AttributeValue = Annotated[str, Field(strict=True, max_length=MAX_NAME_LENGTH)]
 NonNegative = Annotated[float, number(ge=0, le=1e80)]
 Probability = Annotated[float, number(ge=0, le=1)]
 Share = Annotated[float, number(ge=1e-15, le=1.02)]

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from .audit import AuditGap, AuditRequest, Deciding, Provenance, Verdict
+from .audit import Assumptions, AuditGap, AuditRequest, Deciding, Provenance, Verdict
 from .common import Answer, GroupNames, ReferenceName
-from .fields import Count, Double, Period, Response, integer
+from .fields import Count, Double, Flag, Period, Response, integer
 
 
 class MonitorRequest(AuditRequest):
@@ -12,6 +12,8 @@ class MonitorRequest(AuditRequest):
 
     horizon: Annotated[int, *integer(1, 100_000)] | None = None
     """The most periods that will ever be sent. Default 1,000. Keep it the same from one call to the next."""
+    same_people: Flag | None = None
+    """Whether the same people recur from period to period. Each period is then judged alone. Default false."""
 
 
 class MonitorPeriod(Response):
@@ -22,7 +24,8 @@ class MonitorPeriod(Response):
     verdict: Verdict
     """The verdict at the end of it."""
     gaps: list[AuditGap]
-    """Over this period and all earlier ones, as a confidence sequence. They have no p-value."""
+    """Over this period and all earlier ones, as a confidence sequence; with `same_people`, over this one alone.
+    They have no p-value."""
 
 
 class MonitorResult(Answer):
@@ -35,7 +38,8 @@ class MonitorResult(Answer):
     since_period: Period | None
     """The first period of the window that raised it. The change may have begun earlier or later."""
     verdict: Verdict
-    """`fail` with an alarm; `pass` if all the periods together are within the tolerance."""
+    """`fail` with an alarm; `pass` if all the periods together are within the tolerance, or with `same_people` if the
+    last one is."""
     deciding: Deciding | None
     """With an alarm: for whom, and their figures over that window."""
     groups: GroupNames
@@ -50,3 +54,4 @@ class MonitorResult(Answer):
     """From the earliest."""
     provenance: Provenance
     """What was asked, and of which version."""
+    assumptions: Assumptions = None

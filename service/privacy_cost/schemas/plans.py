@@ -1,6 +1,8 @@
 """Planning a study."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from .common import Answer, FamilyScenario, People, ReferenceName, Scenario
 from .fields import (
@@ -9,12 +11,15 @@ from .fields import (
     Double,
     Flag,
     Gap,
+    Misreport,
     NonNegative,
+    Position,
     PositiveCount,
     Probability,
     Ratio,
     Request,
     Response,
+    ResponseRatio,
     Sum,
 )
 from .mechanisms import Mechanism
@@ -41,14 +46,23 @@ class Goal(Request):
     """The same as a ratio. Default 1."""
 
 
-class SampleSizeRequest(Goal, Scenario):
+class StudyGoal(Goal):
+    max_response_ratio: ResponseRatio | None = None
+    """For `verdict`: the audit's own, so that the study is sized for the audit that will be run."""
+    max_misreport: Misreport | None = None
+    """Likewise."""
+    attributes: Annotated[list[Position], Field(min_length=1, max_length=8)] | None = None
+    """For `verdict`: the attributes of an intersection that will be audited, by their positions from 0."""
+
+
+class SampleSizeRequest(StudyGoal, Scenario):
     """How many rows?"""
 
     gap: Gap | None = None
     """The gap's size, in the metric's units: 0.02 is two points. Needed unless the objective is `verdict`."""
 
 
-class EpsilonRequest(Goal, FamilyScenario):
+class EpsilonRequest(StudyGoal, FamilyScenario):
     """How much privacy can the study afford? Give `gap` or a verdict's tolerance, with `sample_size`; or `min_are`."""
 
     gap: Gap | None = None
@@ -57,11 +71,11 @@ class EpsilonRequest(Goal, FamilyScenario):
     """The efficiency that every gap must keep."""
 
 
-class DetectableGapRequest(Goal, Scenario):
+class DetectableGapRequest(StudyGoal, Scenario):
     """How small a gap can the study see? Needs `sample_size`, unless the data have a count."""
 
 
-class PowerRequest(Goal, Scenario):
+class PowerRequest(StudyGoal, Scenario):
     """How likely is the study to see this gap? Needs `sample_size`, unless the data have a count."""
 
     gap: Gap | None = None

@@ -10,6 +10,7 @@ from ..definitions.proxies import MAX_PROXY_GROUPS
 from .fields import (
     MAX_GROUPS,
     MAX_REPORT_ROWS,
+    AttributeValue,
     Count,
     Echoed,
     Flag,
@@ -17,6 +18,7 @@ from .fields import (
     Name,
     NonNegative,
     Period,
+    Power,
     Request,
     SegmentName,
     Share,
@@ -68,7 +70,13 @@ class RatesGroup(Row):
     """The part of the group that the metric counts; for equal opportunity, P(y = 1). Default 1."""
 
 
-class ReportRow(Row):
+class CountedRow(Row):
+    values: Annotated[list[AttributeValue | None], Field(min_length=1, max_length=8)] | None = None  # type: ignore[assignment]
+    """For an intersection, in place of `name`: each attribute's value. Its name is these joined by ` × `. A value is
+    null or empty for people who did not give that attribute."""
+
+
+class ReportRow(CountedRow):
     pattern: Annotated[str, Field(strict=True, pattern="^[01]+$", max_length=MAX_GROUPS)] | None = None
     """For a set-valued report, in place of `name`: a 0 or 1 for each of `mechanism.groups`."""
     omitted_rows: Count | None = None
@@ -103,6 +111,18 @@ class MomentsGroup(AggregateRow):
     """Σh²."""
     sum_gh: Sum | None = None
     """Σgh."""
+    sum_ggg: Power | None = None
+    """Σg³, where h = 1. With `sum_gggg`, it shows whether a few large values carry the variance."""
+    sum_gggg: Power | None = None
+    """Σg⁴."""
+    sum_gggh: Power | None = None
+    """Σg³h. With `sum_h`, give this and the next three in place of `sum_ggg`."""
+    sum_gghh: Power | None = None
+    """Σg²h²."""
+    sum_ghhh: Power | None = None
+    """Σgh³."""
+    sum_hhhh: Power | None = None
+    """Σh⁴. A 0/1 metric needs no other fourth power."""
     negative_rows: Count | None = None
     """The rows whose value is below 0, as `privacy-cost sql` counts them. If every row says 0, `nonnegative` holds."""
 
@@ -170,7 +190,7 @@ class ConfusionPopulation(Request):
     """A row for each group or report."""
 
 
-class NoisyGroup(Row):
+class NoisyGroup(CountedRow):
     """One group's counts, each with noise. They may be negative or fractional."""
 
     segment: SegmentName | None = None

@@ -5,17 +5,18 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from .audit import AuditRequest
-from .fields import Name, Request
+from .fields import Name, Request, Sum
 from .monitor import MonitorRequest
 from .scores import ScoresRequest
 
 Text = Annotated[str, Field(strict=True, min_length=1, max_length=2000)]
+Date = Annotated[str, Field(strict=True, pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")]
 
 
 class Heading(Request):
     title: Name | None = None
     """The report's title."""
-    date: Annotated[str, Field(strict=True, pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")] | None = None
+    date: Date | None = None
     """The date of the audit, as YYYY-MM-DD. Default: today, in UTC."""
     data_source: Text | None = None
     """Where the data came from, and which people and period they cover."""
@@ -38,3 +39,8 @@ class ReportRequest(Heading):
     """`nyc_ll144`: the selection rate against the highest, with `min_ratio` 0.8 and `exclude_below` 0.02."""
     attribute_names: Annotated[list[Name], Field(min_length=1, max_length=8)] | None = None
     """What the attributes are called, in the order of the groups' values. Default: a product's own names."""
+    distribution_date: Date | None = None
+    """With `rules`: when the employer began to use the tool, as YYYY-MM-DD."""
+    median_score: Sum | None = None
+    """Where an event is a score above the sample's median: that median. With `rules`, the rate is then called the
+    scoring rate."""

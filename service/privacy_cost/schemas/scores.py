@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from .audit import AuditGap, AuditRate, Comparing, Estimate
+from .audit import Assumptions, AuditGap, AuditRate, Comparing, Estimate
 from .common import Answer, GroupNames, ReferenceName
 from .fields import Double, Response, Sum
 from .populations import ScorePopulation
@@ -40,7 +40,7 @@ class ScoreBand(Response):
     rates: list[AuditRate]
     """Each group's rate of positive labels. Where the score means the same for all, these are equal."""
     gaps: list[AuditGap]
-    """The gaps between those."""
+    """The gaps between those at equal scores, since the groups' scores differ even within a band."""
 
 
 class ScoreThreshold(Response):
@@ -75,3 +75,4 @@ class ScoresResult(Answer):
     """From the lowest band."""
     thresholds: list[ScoreThreshold]
     """From the lowest."""
+    assumptions: Assumptions = None

@@ -50,6 +50,8 @@ class Aggregation:
     """Its dates stay as they are written, without any time of day."""
     cuts: Sequence[float] = ()
     """For the metric `auc`: scores at which a bin must start, so that they are exact as thresholds."""
+    same_people: bool = False
+    """With `person` and `period`: a person may be in several periods, and is one unit in each."""
 
     def __post_init__(self) -> None:
         for field in _LISTS[self.group is None :]:

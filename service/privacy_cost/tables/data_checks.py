@@ -102,7 +102,9 @@ def note_suspect_values(rows: list[Row], cells: Cells) -> None:
     nonrespondents, remarks = sum(size_of(row) for row in rows if not group_of(row)), [*_unmatched(rows, cells)]
     if nonrespondents and cells.aggregation.groups:
         template = "Rows with no group: {rows:,}. They count as people who did not answer."
-        remarks.insert(0, Message(template, rows=nonrespondents))
+        if partial := sum(size_of(row) for row in rows if values_of(row) and not group_of(row)):
+            template += " Of those, {partial:,} gave some attributes, and count in an audit of those alone."
+        remarks.insert(0, Message(template, rows=nonrespondents, partial=partial))
     if remarks:
         note(Message.joined(" ", remarks))
     _note_codes(cells)
@@ -137,7 +139,7 @@ def note_suspect_values(rows: list[Row], cells: Cells) -> None:
 def _unmatched(rows: list[Row], cells: Cells) -> Iterator[Message]:
     """Each value that an option names and the table does not hold."""
     aggregation = cells.aggregation
-    names = sorted({value for row in rows for value in values_of(row)})
+    names = sorted({value for row in rows for value in values_of(row) if value})
     groups, classes = [*map(plain_key, group_keys(aggregation))], text_roles(aggregation)
     searched = {
         "missing": (aggregation.missing, groups),
@@ -181,6 +183,8 @@ def _note_codes(cells: Cells) -> None:
         low, negative, high, usual = cells.ask(f"SELECT {ends} FROM {cells.name}{kept}")[0].values()
         codes = [low] if low == negative and low in numbers_among(NUMBER_CODES) and high > 1e-9 else []
         codes += [high] if high in numbers_among(HIGH_NUMBER_CODES) and usual is not None and 5 * usual < high else []
+        if aggregation.value and (low, high) == (-1, 1) and _only_whole(cells):
+            continue  # A difference of two 0/1 outcomes.
         for code in codes:
             note(
                 "In column {column!r}, {code:g} stands apart from every other value and looks like a code, but was "
@@ -188,3 +192,10 @@ def _note_codes(cells: Cells) -> None:
                 column=column,
                 code=code,
             )
+
+
+def _only_whole(cells: Cells) -> bool:
+    """For values from −1 to 1: only at −1, 0 and 1 is the fourth power the square."""
+    squares = "gghh" if cells.aggregation.weight else "gg"
+    (found,) = cells.ask(f"SELECT SUM({squares}) AS squares, SUM(gggg) AS fourth FROM pc_kept")
+    return math.isclose(found["squares"], found["fourth"], rel_tol=1e-12)

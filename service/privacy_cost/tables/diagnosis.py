@@ -7,7 +7,7 @@ from ..definitions.names import listing
 from .cells import Cells, Row
 from .sql.classes import text_roles
 from .sql.phrases import further_keys, group_keys
-from .sql.totals import torn
+from .sql.totals import person_keys, torn
 
 _LEAVE_OUT = "If those people have no outcome, leave them out with `missing_outcome={value!r}`."
 
@@ -132,9 +132,10 @@ def _person_trouble(cells: Cells) -> Message:
     causes = causes if aggregation.segments else dict([*causes.items()][:2])
     if aggregation.period:
         causes[torn(["period"])] = (
-            "holds {person!r}, who is in two periods. A monitor needs new people: keep each one's first"
+            "holds {person!r}, who is in two periods. Keep each one's first, or give the monitor `same_people=True`"
         )
     for condition, cause in causes.items():
-        if found := cells.ask(f"SELECT person FROM pc_classes GROUP BY person HAVING {condition} ORDER BY person"):
+        query = f"SELECT person FROM pc_classes GROUP BY {person_keys(aggregation)} HAVING {condition} ORDER BY person"
+        if found := cells.ask(query):
             return Message(f"Column {{column!r}} {cause}.", column=aggregation.person, person=found[0]["person"])
     raise AssertionError("Some rows are invalid for no known reason.")

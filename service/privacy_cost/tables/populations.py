@@ -1,5 +1,7 @@
 """From a scanned table to a `population`, the same for every engine."""
 
+from typing import Any
+
 from ..definitions.messages import Message
 from ..definitions.metrics import CELLS, RATES
 from ..schemas.fields import MAX_REPORT_ROWS
@@ -12,12 +14,37 @@ from .spellings import group_of, merge_spellings, size_of
 from .sql.phrases import sampling_keys
 
 
+class SplitAtMedian(dict[str, Any]):
+    """A population whose events are scores beyond their median, which a report must state."""
+
+    median: float
+
+
 def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row:
     if aggregation.keyed_by not in ("true_group", "reported_group"):
         raise TableError(
             "Give `keyed_by`: true_group for complete data, or reported_group for privatized or incomplete data."
         )
     cells = Cells.of(table, aggregation, engine)
+    population = _population(cells)
+    if aggregation.threshold == "median":
+        population = SplitAtMedian(population)
+        population.median = _median(cells)
+    return population
+
+
+def _median(cells: Cells) -> float:
+    ranked = (
+        "SELECT prediction, 2 * SUM(n) OVER (ORDER BY prediction) - SUM(n) OVER () AS lead_count FROM pc_kept"
+        " WHERE prediction IS NOT NULL"
+    )
+    lower, upper = (f"MIN(CASE WHEN lead_count {sign} 0 THEN prediction END)" for sign in (">=", ">"))
+    (found,) = cells.ask(f"SELECT COALESCE(({lower} + {upper}) / 2, 0) AS middle FROM ({ranked}) AS pc_ranked")
+    return float(found["middle"])
+
+
+def _population(cells: Cells) -> Row:
+    aggregation = cells.aggregation
     rows = cells.totals(MAX_REPORT_ROWS + 1)
     if not rows:
         raise TableError("The table has no rows.")

@@ -8,7 +8,7 @@ from unicodedata import normalize
 from ..definitions.messages import Message
 from ..definitions.metrics import CELLS
 from ..definitions.missing import GROUP_SIGNS
-from ..definitions.names import NAME_SEPARATOR
+from ..definitions.names import joined_name
 from ..schemas.fields import MAX_NAME_LENGTH
 from .aggregation import Aggregation, as_texts
 from .cells import Row
@@ -25,13 +25,14 @@ def size_of(row: Row) -> int:
 
 
 def values_of(row: Row) -> tuple[str, ...]:
+    """An attribute that was not given is empty."""
     name = row.get("name") or row.get("pattern")
-    return (name,) if name else tuple(row.get("values") or ())
+    return (name,) if name else tuple(value or "" for value in row.get("values") or ())
 
 
 def group_of(row: Row) -> str:
-    """Empty for the people with no report."""
-    return NAME_SEPARATOR.join(values_of(row))
+    """Empty for the people with no report, or only part of one."""
+    return joined_name(values_of(row)) or ""
 
 
 def merge_spellings(rows: list[Row], aggregation: Aggregation) -> list[Row]:
@@ -47,12 +48,12 @@ def merge_spellings(rows: list[Row], aggregation: Aggregation) -> list[Row]:
     merged: dict[tuple[Any, ...], Row] = {}
     for row in rows:
         names = tuple(spelling[value] for spelling, value in zip(spellings, values_of(row), strict=False))
-        names = names if all(names) else ()
-        keys: Row = {field: None if not names else list(names) if field == "values" else names[0]}
+        names = names if any(names) else ()
+        keys: Row = {field: None if not names else [name or None for name in names] if field == "values" else names[0]}
         keys |= {"segment": segments[row["segment"]] or row["segment"]} if "segment" in row else {}
         keys |= {name: row[name] for name in ("proxy", "ask_chance", "period", "score") if name in row}
         cell = tuple(row.get("proxy") or ()), row.get("ask_chance"), row.get("period") or "", row.get("score")
-        into = merged.setdefault((keys.get("segment", ""), not names, names, cell), dict(keys))
+        into = merged.setdefault((keys.get("segment", ""), not names, not all(names), names, cell), dict(keys))
         into.update({name: into.get(name, 0) + value for name, value in row.items() if name not in keys})
     return [merged[key] for key in sorted(merged)]
 

@@ -74,7 +74,7 @@ function mechanismInFile() {
 function mechanismFor({ groups }) {
   if (mechanism.value !== "randomized_response") return mechanism.value === "file" ? mechanismInFile() : { type: "none" };
   const possible = linesOf(domain);
-  const pasted = [...new Set(groups.flatMap((row) => row.name ?? row.values?.join(" × ") ?? []))];
+  const pasted = [...new Set(groups.flatMap((row) => row.name ?? (row.values?.every(Boolean) ? row.values.join(" × ") : [])))];
   const unlisted = pasted.filter((name) => !possible.includes(name));
   // One stray name among the user's own is a slip, which the service points out.
   if (unlisted.length && (unlisted.length === pasted.length || domain.value === domain.defaultValue)) {

@@ -1,6 +1,6 @@
 """How unfair a model really is by one metric, from sums per report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from ..inference.exact import fisher_p_values
 from ..inference.lack_of_fit import lack_of_fit
 from ..inference.level import Level
 from ..inference.nonresponse import NonresponseBounds
+from ..inference.verdict import Tolerance
 from ..numerics.arrays import Array, combine, divide, total
 from ..sources.mechanism import Mechanism
 from ..sources.noisy_counts import with_noise_variance
@@ -85,6 +86,11 @@ class Audit(GroupGaps[GroupRates]):
         carriers = rows * divide(sums.g**2 * sums.hh, sums.gg * sums.h**2, np.inf).clip(0, 1)
         return np.asarray(safeguards.few_rows(carriers) & (self.weighted.sums.g.min(axis=-1, keepdims=True) >= 0))
 
+    def pass_excess_at(self, tolerance: Tolerance, response_ratio: Array) -> Array:
+        """`pass_excess` under other values of `max_response_ratio`, which may add leading axes."""
+        pairs = self._judged.under(self._nonresponse_at(response_ratio))
+        return np.asarray(tolerance.excesses(pairs.passing, self._z)[1].max(axis=-1))
+
     def _pair_p_values(self) -> Array:
         p_values, columns = super()._pair_p_values(), self._columns
         if not self.weighted.countable:
@@ -108,13 +114,23 @@ class Audit(GroupGaps[GroupRates]):
 
     @cached_property
     def _nonresponse(self) -> NonresponseBounds | None:
-        if self.max_response_ratio == 1:
-            return None
+        return None if self.max_response_ratio == 1 else self._nonresponse_at(np.array(self.max_response_ratio))
+
+    def _nonresponse_at(self, ratio: Array) -> NonresponseBounds:
         weighted, cells = self.weighted, self.weighted.nonrespondent
         totals = weighted.sums.map(lambda values: total(values * cells)) if cells.any() else None
+        if totals and weighted.has_extra_variance:
+            totals = _with_noise(totals, total(weighted.extra_variance * cells))
         # Nonresponse can't move everyone's rate, but only if that counts the nonrespondents.
-        everyone = [self.max_response_ratio if totals is None else 1.0] * (self.contrast.against == "overall")
-        return NonresponseBounds(np.array([self.max_response_ratio] * len(weighted.groups) + everyone), totals)
+        can_move = np.append(np.ones(len(weighted.groups), bool), totals is None)
+        return NonresponseBounds(np.where(can_move, ratio[..., None], 1.0), totals)
+
+
+def _with_noise(counts: Moments, variance: Array) -> Moments:
+    """Noisy counts of events and non-events, kept at 0 or above, with squares that include the noise."""
+    events, others = counts.g.clip(0), (counts.h - counts.g).clip(0)
+    squares = events + variance
+    return replace(counts, g=events, h=events + others, gg=squares, gh=squares, hh=squares + others + variance)
 
 
 def audit(

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..data.moments import loses_precision, typical_value
 from ..data.tally import MetricName, first_metric
-from ..inference.verdict import Comparison, Tolerance
+from ..inference.pairs import Interval
+from ..inference.verdict import Comparison, Tolerance, excesses_by_rule, outcomes
 from ..numerics.arrays import Array, combine, divide
 from ..sources.weighted import EVERYONE, Weighted
 from .audit import Audit
@@ -46,6 +47,8 @@ class VerdictFigures(NamedTuple):
     metric: Figure
     segment: Figure
     deciding: Columns
+    deciding_alone: Figure
+    """The outcome that the deciding interval, as it is shown, would suggest."""
     by_segment: Figure
     without_sensitivity: Figure
     """The outcome with no allowance for a failing assumption; None if none was made."""
@@ -72,6 +75,9 @@ class AuditFigures(NamedTuple):
     diagnostics: ByMetric
     """Under `groups`, which groups have each trouble; by segment, if each is judged."""
     data: DataFigures
+    compared_share: Figure
+    unchecked_tails: bool
+    """Whether heavy tails could mislead, and the sums lack the fourth powers to show them."""
 
     def names_of(self, pair: Sequence[int]) -> list[str]:
         return [self.groups[position] if position < len(self.groups) else EVERYONE for position in pair]
@@ -101,6 +107,8 @@ def audit_figures(audit: StratifiedAudit, tolerance: Tolerance | None, with_sens
         lack_of_fit=audit.lack_of_fit,
         diagnostics={metric: _diagnostics(audit, metric) for metric in audit.pooled},
         data=data_figures(first.weighted.unmerged),
+        compared_share=audit.adjusted and np.min([one.compared_share for one in audit.adjusted.values()], axis=0),
+        unchecked_tails=first_metric(audit.judged).needs_fourth_powers and not first.weighted.sums.fourth_powers,
     )
 
 
@@ -169,7 +177,14 @@ def _verdict_figures(audit: StratifiedAudit, tolerance: Tolerance) -> VerdictFig
     by_segment, first = audit.decisions(tolerance), first_metric(audit.pooled)
     segment, decision = by_segment.worst()
     worst_pair = np.stack([decision.first, decision.second], -1)
-    lower_first, deciding = _deciding(audit, decision, worst_pair, segment)
+    failed = decision.outcome == "fail"
+    lower_first, deciding = _deciding(audit, decision, worst_pair, segment, failed)
+    alone = _alone(deciding, tolerance)
+    if (not_enough := ~failed & (alone == "fail")).any():
+        # This interval did not earn a fail, so it is shown at the level that a fail needs.
+        lower_first, deciding = _deciding(audit, decision, worst_pair, segment, failed | not_enough)
+        alone = _alone(deciding, tolerance)
+    sensitive = first.max_response_ratio > 1 or first.max_misreport > 0
     return VerdictFigures(
         outcome=decision.outcome,
         worst_pair=worst_pair,
@@ -177,16 +192,24 @@ def _verdict_figures(audit: StratifiedAudit, tolerance: Tolerance) -> VerdictFig
         metric=decision.metric,
         segment=segment if audit.each else None,
         deciding=deciding,
+        deciding_alone=alone,
         by_segment=by_segment.outcome,
-        without_sensitivity=audit.without_sensitivity().outcome(tolerance) if first.max_response_ratio > 1 else None,
+        without_sensitivity=audit.without_sensitivity().outcome(tolerance) if sensitive else None,
         with_everyone=None if first.contrast.included.all() else audit.with_everyone_included().outcome(tolerance),
     )
 
 
-def _deciding(audit: StratifiedAudit, decision: Decisions, pairs: Array, segment: Array) -> tuple[Array, Columns]:
-    """Each data set's deciding pair with the lower rate first, and its figures at the level that decided."""
+def _alone(deciding: Columns, tolerance: Tolerance) -> Array:
+    gap, ratio = Interval(deciding["low"], deciding["high"]), Interval(deciding["ratio_low"], deciding["ratio_high"])
+    return outcomes(*excesses_by_rule(tolerance, lambda: gap, lambda: ratio))
+
+
+def _deciding(
+    audit: StratifiedAudit, decision: Decisions, pairs: Array, segment: Array, has_failed: Array
+) -> tuple[Array, Columns]:
+    """Each data set's deciding pair with the lower rate first, and its figures, at a fail's level if so flagged."""
     ordered, values = pairs.copy(), np.zeros((len(Comparison._fields), len(pairs)))
-    has_failed, judged = decision.outcome == "fail", list(audit.judged.values())
+    judged = list(audit.judged.values())
     for metric, failed in set(zip(decision.metric.tolist(), has_failed.tolist(), strict=True)):
         chosen = np.flatnonzero((decision.metric == metric) & (has_failed == failed))
         at = (chosen, segment[chosen]) if audit.each else (chosen,)
@@ -200,6 +223,8 @@ def _diagnostics(stratified: StratifiedAudit, metric: MetricName) -> Columns:
     audit = stratified.each[metric] if stratified.each else pooled
     rates = audit.rates
     flags = {"unidentified": ~rates.known, "clipped": audit.clipped, "small_sample": audit.scarce}
+    if (judged := stratified.judged[metric]).weighted.sums.fourth_powers:
+        flags["heavy_tails"] = judged.heavy_tails
     if not audit.binary:
         flags["zero_variance"] = rates.known & (rates.low == rates.high)
         flags["skewed"] = audit.carried_by_few

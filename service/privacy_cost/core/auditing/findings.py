@@ -14,8 +14,9 @@ from ..inference.verdict import Comparison, Tolerance
 from ..numerics.arrays import Array
 from ..sources.source import Source
 from ..sources.weighted import EVERYONE, Weighted
+from .adjusted import AdjustedGaps
 from .audit import Audit
-from .gaps import AdjustedGaps, Gaps
+from .gaps import Gaps
 from .pipeline import Pipeline
 from .spec import AuditSpec
 from .stratified import StratifiedAudit
@@ -123,6 +124,8 @@ def audit_tally(
     confidence: float = 0.95,
     simultaneous: bool = False,
     max_response_ratio: float = 1.0,
+    max_misreport: float = 0.0,
+    only_reference: bool = False,
 ) -> Findings:
     """`attributes`, `combine` and the exclusions apply in that order, and all after the correction.
 
@@ -139,6 +142,8 @@ def audit_tally(
         confidence=confidence,
         simultaneous=simultaneous,
         max_response_ratio=max_response_ratio,
+        max_misreport=max_misreport,
+        only_reference=only_reference,
     )
     pipeline = Pipeline(tally, source, spec)
     if tally.counts.ndim > 1 or first_metric(pipeline.pooled).weights.ndim > 2:

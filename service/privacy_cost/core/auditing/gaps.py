@@ -2,29 +2,34 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from .. import safeguards
-from ..estimators.rates import GroupRates, Rates
+from ..data.outcome import Outcome
+from ..estimators.rates import GroupRates, Rates, plain_rates
 from ..estimators.scores import AucRates
 from ..estimators.segments import AdjustedRates
 from ..inference.bounds import score_bounds
 from ..inference.contrast import Contrast
 from ..inference.equality import EqualityTest, equality_test
+from ..inference.heavy_tails import heavy_tailed
 from ..inference.level import Level, confidence_at
 from ..inference.nonresponse import NonresponseBounds
 from ..inference.pairs import Interval, Pairs
-from ..inference.verdict import Comparison, Tolerance, Verdict, excesses_by_rule, farthest_excesses, judge, outcomes
+from ..inference.verdict import Comparison, Tolerance, Verdict, excesses_by_rule, judge, outcomes
 from ..numerics.arrays import Array, divide
+from ..sources.misreporting import largest_misreport, with_misreport
 from ..sources.weighted import Weighted
 
 Masked: TypeAlias = np.ma.MaskedArray[tuple[int, ...], np.dtype[np.float64]]
 Estimator = TypeVar("Estimator", GroupRates, AdjustedRates, AucRates)
 Whole = TypeVar("Whole", GroupRates, AucRates)
+# A gap need not grow steadily with the share who misreport, so it is also tried at these parts of the largest.
+_MISREPORT_STEPS = (1 / 3, 2 / 3, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +63,7 @@ class Gaps(ABC, Generic[Estimator]):
     level: Level
     misfit: Array
     """Where the data contradict the mechanism. If they do anywhere along its last axis, there is no pass or fail."""
+    max_misreport: float = field(default=0.0, kw_only=True)
 
     @property
     def compared(self) -> Array:
@@ -91,7 +97,7 @@ class Gaps(ABC, Generic[Estimator]):
 
     @property
     def gap_sensitivity(self) -> Interval:
-        """The gaps' intervals, widened to all that `max_response_ratio` allows."""
+        """The gaps' intervals, widened to all that `max_response_ratio` and `max_misreport` allow."""
         return self._gap_interval(self._listed)
 
     @property
@@ -114,17 +120,42 @@ class Gaps(ABC, Generic[Estimator]):
         def excesses(pairs: Pairs) -> tuple[Array, Array]:
             return excesses_by_rule(tolerance, lambda: self._gap_interval(pairs), lambda: self._ratio_interval(pairs))
 
-        nearest, farthest = excesses(self._listed)[0], excesses(self._listed.passing)[1]
-        return np.where(self._withheld[..., None], "inconclusive", outcomes(nearest, farthest))
+        nearest, farthest = excesses(self._listed)[0], excesses(self._for_a_pass(self._listed))[1]
+        unearned = self.heavy_tails.any(axis=-1, keepdims=True) & (farthest <= 0)
+        return np.where(self._withheld[..., None] | unearned, "inconclusive", outcomes(nearest, farthest))
 
     def verdict(self, tolerance: Tolerance) -> Verdict:
         """Over every pair of groups, or over the gaps against everyone, whose index follows the last group's."""
-        verdict = judge(self._judged, tolerance, self._z, self._fail_z, self._rates_differ)
-        return replace(verdict, outcome=np.where(self._withheld, "inconclusive", verdict.outcome))
+        verdict = judge(
+            self._judged, self._for_a_pass(self._judged), tolerance, self._z, self._fail_z, self._rates_differ
+        )
+        unearned = self.heavy_tails.any(axis=-1) & (verdict.outcome == "pass")
+        return replace(verdict, outcome=np.where(self._withheld | unearned, "inconclusive", verdict.outcome))
 
     def passes(self, tolerance: Tolerance) -> Array:
         """Half of the verdict, for those who need no more."""
-        return np.asarray((farthest_excesses(self._judged, tolerance, self._z).max(axis=-1) <= 0) & ~self._withheld)
+        return np.asarray((self.pass_excess(tolerance) <= 0) & ~self._withheld & ~self.heavy_tails.any(axis=-1))
+
+    def pass_excess(self, tolerance: Tolerance) -> Array:
+        """How far beyond the tolerance the farthest interval reaches. A pass needs at most 0."""
+        return np.asarray(tolerance.excesses(self._for_a_pass(self._judged), self._z)[1].max(axis=-1))
+
+    def misreported(self, share: float | Array) -> Self:
+        """If just this share of respondents picked a group at random, or else as many as the data allow."""
+        possible = np.minimum(share, self._largest_misreport)
+        return replace(self, weighted=with_misreport(self.weighted, possible), max_misreport=0.0)
+
+    @cached_property
+    def heavy_tails(self) -> Array:
+        """The included groups in which a few rows carry the variance. With any, there is no pass."""
+        if not (self.needs_fourth_powers and self.weighted.sums.fourth_powers):
+            return np.zeros((*self._withheld.shape, len(self.weighted.groups)), bool)
+        return np.asarray(self._heavy_tailed() & self.contrast.included)
+
+    @property
+    def needs_fourth_powers(self) -> bool:
+        """Values that are never negative have a safeguard of their own, and plain counts need none."""
+        return self.weighted.sums.kind is Outcome.REAL or not self.weighted.sums.unit_weights
 
     def fail_excesses(self, tolerance: Tolerance) -> Array:
         """The other half: for each judged pair, how far its whole interval is beyond the tolerance."""
@@ -140,7 +171,7 @@ class Gaps(ABC, Generic[Estimator]):
         return ordered, self.comparison(*ordered, failed, at)
 
     def comparison(self, first: int, second: int, failed: bool, at: tuple[int, ...] = ()) -> Comparison:
-        """One pair's figures, as a fail or else a pass is judged by them. `at` picks from any batch axes."""
+        """One pair's figures, at a fail's level or else as the table has them. `at` picks from any batch axes."""
         columns = self._comparisons(np.array([first]), np.array([second]), failed)
         figures = dict(zip(Comparison._fields, (column[at].item() for column in columns), strict=True))
         unknown: dict[str, Any] = {name: None for name in ("estimate", "ratio", "naive") if figures[name] == np.inf}
@@ -169,14 +200,22 @@ class Gaps(ABC, Generic[Estimator]):
         z: float = self._fail_z if failed else self._z
         pairs: Pairs = self._pairs(first, second)
         one, other = pairs.sides(z)
-        judged: Pairs = pairs if failed else pairs.passing
         known = one.known & other.known
+        difference = or_infinite(one.estimate - other.estimate, known)
+        intervals: list[Interval] = [pairs.gap(z), pairs.ratio(z)]
+        if self.contrast.against == "highest" and not failed:
+            # Against the highest the table has this comparison already, and it must not get a second interval.
+            is_listed = known & (np.abs(np.asarray(self.gaps.estimate)[..., first] - difference) < 1e-9)
+            intervals = [
+                Interval(*np.where(is_listed, np.take(listed, first, -1), own))
+                for listed, own in zip((self.gap_sensitivity, self.ratio_sensitivity), intervals, strict=True)
+            ]
         naive_one, naive_other, seen = self._naive_sides(first, second)
         return [
-            or_infinite(one.estimate - other.estimate, known),
-            *judged.gap(z),
+            difference,
+            *intervals[0],
             or_infinite(divide(one.estimate, other.estimate, 0.0), known & (other.estimate > 0) & (one.estimate >= 0)),
-            *judged.ratio(z),
+            *intervals[1],
             or_infinite(naive_one - naive_other, seen),
             confidence_at(z) + np.zeros(known.shape),
         ]
@@ -185,7 +224,17 @@ class Gaps(ABC, Generic[Estimator]):
     def _estimator(self, weighted: Weighted) -> Estimator: ...
 
     def _pair_p_values(self) -> Array:
-        return self._listed.p_values()
+        return self._observed.p_values()
+
+    def _heavy_tailed(self) -> Array:
+        return heavy_tailed(self.weighted, plain_rates(self.weighted.sums, self.weighted.weights)[0])
+
+    def _for_a_pass(self, pairs: Pairs) -> Pairs:
+        return pairs.passing
+
+    @property
+    def _symmetric(self) -> bool:
+        return False
 
     @property
     def _overlapping(self) -> bool:
@@ -197,7 +246,26 @@ class Gaps(ABC, Generic[Estimator]):
 
     @property
     def _rates_differ(self) -> Array:
-        return np.asarray(self.equality_test.p_value < self.level.alpha)
+        differ = np.asarray(self.equality_test.p_value < self.level.alpha)
+        return differ & self._alternative._rates_differ if self._alternative else differ
+
+    @cached_property
+    def _alternative(self) -> Self | None:
+        other = self.weighted.alternative
+        return None if other is None else replace(self, weighted=other, max_misreport=0.0)
+
+    @cached_property
+    def _largest_misreport(self) -> Array:
+        return largest_misreport(self.weighted)
+
+    @cached_property
+    def _departures(self) -> list[Self]:
+        """The same audit under each other assumption that a verdict must hold under."""
+        departures: list[Self] = [self._alternative] if self._alternative else []
+        if self.max_misreport:
+            most = np.minimum(self.max_misreport, self._largest_misreport)
+            departures += [self.misreported(most * step) for step in _MISREPORT_STEPS]
+        return departures
 
     @property
     def _withheld(self) -> Array:
@@ -266,7 +334,10 @@ class Gaps(ABC, Generic[Estimator]):
     def _pairs(self, first: Array, second: Array) -> Pairs:
         if (key := first.tobytes() + second.tobytes()) not in self._known_pairs:
             estimates = self._corrected.pairs(first, second)
-            self._known_pairs[key] = Pairs(first, second, estimates, self._overlapping, self._nonresponse)
+            others = tuple(one._pairs(first, second) for one in self._departures)
+            self._known_pairs[key] = Pairs(
+                first, second, estimates, self._overlapping, self._nonresponse, others, self._symmetric
+            )
         return self._known_pairs[key]
 
     @cached_property
@@ -283,7 +354,11 @@ class Gaps(ABC, Generic[Estimator]):
 
     @cached_property
     def _observed(self) -> Pairs:
-        return self._listed if self._nonresponse is None else replace(self._listed, nonresponse=None)
+        """With no allowance for the sensitivity options."""
+        if self._nonresponse is None and not self.max_misreport:
+            return self._listed
+        others = (self._alternative._observed,) if self._alternative else ()
+        return replace(self._listed, nonresponse=None, alternatives=others)
 
 
 class GroupGaps(Gaps[Whole]):
@@ -294,6 +369,8 @@ class GroupGaps(Gaps[Whole]):
         bounds = score_bounds(self._rates, self.level.z(len(self.weighted.groups)))
         lowest, highest = self._rates.kind.value
         low, high = np.where(bounds.known, bounds.low, lowest), np.where(bounds.known, bounds.high, highest)
+        if other := self._alternative:
+            low, high = np.minimum(low, other.rates.low), np.maximum(high, other.rates.high)
         return Estimates(masked(bounds.estimate, bounds.known), low, high)
 
     @property
@@ -325,18 +402,3 @@ class GroupGaps(Gaps[Whole]):
     @cached_property
     def _naive_rates(self) -> tuple[Array, Array]:
         return self._naive.rates.unclipped, self._naive.rates.denominator > 0
-
-
-class AdjustedGaps(Gaps[AdjustedRates]):
-    """The gaps within segments, averaged. `weighted` has an axis over the segments just before its rows."""
-
-    @cached_property
-    def equality_test(self) -> EqualityTest:
-        return equality_test(self.weighted, self.contrast.included, within_segments=True)
-
-    def _estimator(self, weighted: Weighted) -> AdjustedRates:
-        return AdjustedRates(weighted)
-
-    @property
-    def _overlapping(self) -> bool:
-        return True  # Both rates move with the mix of segments.

@@ -1,10 +1,10 @@
 """Watching a model over time. Whatever is said of a period depends on that period and the earlier ones alone."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -13,9 +13,12 @@ from .. import safeguards
 from ..data.slicing import CumulativeSums, along
 from ..data.tally import MetricName, Tally, first_metric
 from ..errors import InputError
+from ..estimators.periods import Periods, WindowRates
+from ..estimators.rates import GroupRates
 from ..inference.contrast import Contrast
 from ..inference.lack_of_fit import any_lack_of_fit
-from ..inference.sequential import RunningLevel, WindowLevel, window_lengths
+from ..inference.level import Level
+from ..inference.sequential import EachPeriodLevel, RunningLevel, WindowLevel, window_lengths
 from ..inference.verdict import Comparison, Tolerance
 from ..numerics.arrays import Array
 from ..sources.source import Source
@@ -23,6 +26,7 @@ from ..sources.weighted import EVERYONE, Weighted
 from .audit import Audit
 from .pipeline import Pipeline
 from .spec import AuditSpec
+from .tipping import TippingPoints, tipping_points
 
 # The running intervals are tightest after this many periods like the first.
 _TIGHTEST_AFTER = 10
@@ -30,6 +34,19 @@ _TIGHTEST_AFTER = 10
 _RUNNING_SHARE = 0.2
 # Each new group changes the corrections from then on, and so starts an era.
 _MOST_ERAS = 32
+_NOTABLE_DISPERSION = 1.3
+
+
+@dataclass(frozen=True, eq=False)
+class WindowAudit(Audit):
+    """With a first axis over windows of periods. Gaps are taken within periods."""
+
+    periods: Periods = field(kw_only=True)
+    starts: Array = field(kw_only=True)
+    ends: Array = field(kw_only=True)
+
+    def _estimator(self, weighted: Weighted) -> GroupRates:
+        return WindowRates(weighted, self.periods, self.starts, self.ends, self._overlapping)
 
 
 class Alarm(NamedTuple):
@@ -56,6 +73,7 @@ class Monitor:
     """The tally's rows have a `period`, of any type that sorts. The options are those of `audit_tally`.
 
     With `open_groups`, the source's groups came from the data, so each counts only from the period in which it appears.
+    With `same_people`, nothing is pooled: each period is judged alone.
     """
 
     tally: Tally
@@ -71,6 +89,9 @@ class Monitor:
     simultaneous: bool = False
     max_response_ratio: float = 1.0
     open_groups: bool = False
+    max_misreport: float = 0.0
+    only_reference: bool = False
+    same_people: bool = False
 
     def __post_init__(self) -> None:
         if len(self.periods) > self.horizon:
@@ -140,34 +161,65 @@ class Monitor:
         flags = [one.misfit.any(axis=0) for era in self.eras for one in era.running.values()]
         return [*compress(self.source.groups, np.any(flags, axis=0))] if flags else []
 
+    @property
+    def overdispersion(self) -> float | None:
+        """How many times their sampling variance the judged gaps show on average, if that is notable beyond chance."""
+        if self.same_people or not self.eras or len(self.periods) < 3:
+            return None
+        first, second = first_metric(self.eras[-1].running).contrast.judged
+        ratio = max(float(one.dispersion[-1, first, second].mean()) for one in self._single_periods.values())
+        by_chance = 1 + 2 * (3 / (len(self.periods) - 1)) ** 0.5
+        return ratio if ratio > max(_NOTABLE_DISPERSION, by_chance) else None
+
+    def tipping_points(self, of_nonresponse: bool, of_misreporting: bool) -> TippingPoints:
+        """Of the last look's pass, as a batch of one."""
+        of_nonresponse &= self._pipeline.supports(Feature.RESPONSE_RATIO)
+        if not (passed := self.verdicts[-1:] == "pass").any():
+            return TippingPoints()
+        latest = self._era(self.eras[-1].looks[-1:]).running
+        return tipping_points(latest.values(), self.tolerance, passed, of_nonresponse, of_misreporting)
+
     def _era(self, looks: Array) -> Era:
-        seen, weighted = self._seen[looks[0]], self._weighed(np.zeros_like(looks), looks)
+        starts = looks if self.same_people else np.zeros_like(looks)
+        seen, weighted = self._seen[looks[0]], self._weighed(starts, looks)
         progress = 8 * self._rows[looks] / (_TIGHTEST_AFTER * self._rows[0])
-        level = RunningLevel(self.confidence, self.simultaneous, len(weighted), progress=progress)
+        level: Level = RunningLevel(self.confidence, self.simultaneous, len(weighted), progress=progress)
+        if self.same_people:
+            level = EachPeriodLevel(self.confidence, self.simultaneous, len(weighted), horizon=self.horizon)
         contrast = self._pipeline.contrast(np.array(self.base), seen)
-        return Era(
-            looks, seen, self._pipeline.audits(weighted, contrast, level, any_lack_of_fit(weighted, self.horizon))
-        )
+        audits = self._pipeline.audits(weighted, contrast, level, any_lack_of_fit(weighted, self.horizon))
+        if not self.same_people:
+            audits = {
+                metric: WindowAudit(**vars(one), periods=self._single_periods[metric], starts=starts, ends=looks)
+                for metric, one in audits.items()
+            }
+        return Era(looks, seen, audits)
 
     def _alarms(self, era: Era) -> Iterator[Alarm]:
+        if self.same_people:
+            for metric, audit in era.running.items():
+                yield from self._first_fail(metric, audit, era.looks, era.looks)
+            return
         alpha, start = 1 - self.confidence, np.zeros_like(era.looks)
         for metric, audit in era.running.items():
-            level = replace(audit.level, confidence=1 - _RUNNING_SHARE * alpha)
-            yield from self._first_fail(metric, replace(audit, level=level), start, era.looks)
+            running_level = replace(audit.level, confidence=1 - _RUNNING_SHARE * alpha)
+            yield from self._first_fail(metric, replace(audit, level=running_level), start, era.looks)
         level = WindowLevel(1 - (1 - _RUNNING_SHARE) * alpha, joint=len(era.running), horizon=self.horizon)
         for length in window_lengths(int(era.looks[-1])):
             fitting = era.looks >= length
             ends = era.looks[fitting]
+            starts = ends - length + 1
             try:
-                windows = self._weighed(ends - length + 1, ends)
+                windows = self._weighed(starts, ends)
             except InputError as error:
                 if error.code == "no_reports":
                     continue
                 raise
             for metric, weighted in windows.items():
-                running = era.running[metric]
-                audit = replace(running, weighted=weighted, level=level, misfit=running.misfit[fitting])
-                yield from self._first_fail(metric, audit, ends - length + 1, ends)
+                running = cast(WindowAudit, era.running[metric])
+                misfit = running.misfit[fitting]
+                audit = replace(running, weighted=weighted, level=level, misfit=misfit, starts=starts, ends=ends)
+                yield from self._first_fail(metric, audit, starts, ends)
 
     def _first_fail(self, metric: MetricName, audit: Audit, starts: Array, ends: Array) -> Iterator[Alarm]:
         excess = safeguards.minimum_window_events(audit.fail_excesses(self.tolerance), audit.pair_events)
@@ -182,6 +234,16 @@ class Monitor:
     def _weighed(self, starts: Array, ends: Array) -> dict[MetricName, Weighted]:
         """Each window gets the weights that an audit of it alone would."""
         return self._pipeline.weigh(self._cumulative.between(starts, ends + 1))
+
+    @cached_property
+    def _single_periods(self) -> dict[MetricName, Periods]:
+        """A period can be too small to tune its own weights, so it gets those of all the rows up to it."""
+        looks, single = np.arange(len(self.periods)), {}
+        for metric, running in self._weighed(0 * looks, looks).items():
+            noise = _steps(running.extra_variance) if running.has_extra_variance else running.extra_variance
+            weighted = replace(running, sums=running.sums.map(_steps), extra_variance=noise)
+            single[metric] = Periods(weighted.with_everyone() if self.compare_to == "overall" else weighted)
+        return single
 
     @cached_property
     def _pipeline(self) -> Pipeline:
@@ -219,3 +281,7 @@ class Monitor:
             [[merged_name.get(one) == group for group in self.groups] for one in self._by_period.keys["report"]]
         )
         return np.asarray(np.logical_or.accumulate(self._answers != 0) @ member & answered)
+
+
+def _steps(cumulative: Array) -> Array:
+    return np.diff(cumulative, axis=0, prepend=0)

@@ -24,8 +24,8 @@ from ..sources.merging import merged, new_names
 from ..sources.noisy_counts import source_of
 from ..sources.source import Source
 from ..sources.weighted import Weighted
+from .adjusted import AdjustedGaps
 from .audit import Audit
-from .gaps import AdjustedGaps
 from .shares import surely_below
 from .spec import AuditSpec
 from .stratified import StratifiedAudit
@@ -36,12 +36,17 @@ class Pipeline:
 
     def __init__(self, tally: Tally, source: Source, spec: AuditSpec, *purpose: Feature) -> None:
         self.tally, self.source, self.spec = tally, source_of(tally, source), spec
-        if conflict := first_conflict({*purpose, *spec.features, *self.source.features, *_features_of(tally)}):
+        self.stated_source = source
+        self.features = {*purpose, *spec.features, *self.source.features, *_features_of(tally)}
+        if conflict := first_conflict(self.features):
             raise UnsupportedError(conflict)
         self.batch = batch_shape(tally)
         self.names = new_names(source.groups, spec.attributes, spec.combine)
         """What each of the source's groups is called after any merging."""
         self.groups = list(dict.fromkeys(self.names))
+
+    def supports(self, feature: Feature) -> bool:
+        return first_conflict({*self.features, feature}) is None
 
     def weigh(self, slices: Tally) -> dict[MetricName, Weighted]:
         weighted = {name: merged(one, self.names) for name, one in self.source.weigh_cells(slices, self.names).items()}
@@ -83,13 +88,16 @@ class Pipeline:
         included = self.included if present is None else self.included & present
         if self.spec.compare_to != "reference":
             return Contrast(self.spec.compare_to, included, present)
-        return Contrast(int(common_value(reference, self.batch)[0]), included, present)
+        return Contrast(int(common_value(reference, self.batch)[0]), included, present, self.spec.only_reference)
 
     def audits(
         self, weighted: Mapping[MetricName, Weighted], contrast: Contrast, level: Level, lack_of_fit: Array
     ) -> dict[MetricName, Audit]:
-        ratio = self.spec.max_response_ratio
-        return {metric: Audit(one, contrast, level, lack_of_fit, ratio) for metric, one in weighted.items()}
+        ratio, misreport = self.spec.max_response_ratio, self.spec.max_misreport
+        return {
+            metric: Audit(one, contrast, level, lack_of_fit, ratio, max_misreport=misreport)
+            for metric, one in weighted.items()
+        }
 
     def stratified(self) -> StratifiedAudit:
         """The audit of all rows together and, if the spec asks, of each segment or adjusted for them."""
@@ -109,7 +117,10 @@ class Pipeline:
         segments = self.tally.labels("segment")
         strata = self.weigh(along(self.tally, "segment", segments, "stratum"))
         if self.spec.segments == "adjust":
-            adjusted = {metric: AdjustedGaps(one, contrast, level, lack_of_fit) for metric, one in strata.items()}
+            adjusted = {
+                metric: AdjustedGaps(one, contrast, level, lack_of_fit, max_misreport=self.spec.max_misreport)
+                for metric, one in strata.items()
+            }
             return StratifiedAudit(reference, pooled, segments, adjusted=adjusted)
         lack_of_fit = lack_of_fit[..., None, :] | any_lack_of_fit(strata, len(segments))
         each = self.audits(strata, contrast, self.level(len(strata) * len(segments)), lack_of_fit)

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from ..data.tally import MetricName, Tally, first_metric
 from ..numerics.arrays import Array, combine, divide, total
 from ..numerics.batches import common_value
-from ..sources.proxy import TwoPhase, proxy_features
+from ..sources.proxy import Answering, TwoPhase, proxy_features
 from .audit import Audit
 from .figures import ByMetric, Columns, Figure
 from .gaps import or_infinite
@@ -17,26 +17,25 @@ from .pipeline import Pipeline
 from .stratified import StratifiedAudit
 
 _FALSE_REJECTION = 0.01
+_GOOD_RESPONSE = 0.9
 
 
 class ProxyFigures(NamedTuple):
-    """With no report there are only the first two, and otherwise only the rest."""
+    """With no report there are only the first two. With no proxy there is only the last."""
 
     usual_gaps: ByMetric | None = None
     guessed_shares: Figure = None
     calibration: Columns | None = None
     gain: Figure = None
     contradicted: Figure = None
+    low_response: Figure = None
+    """The share of those drawn who answered; infinite unless it is clearly low."""
 
 
 def proxy_figures(pipeline: Pipeline, audit: StratifiedAudit) -> ProxyFigures | None:
-    """None where there is no proxy to check."""
+    """None where there is neither a proxy nor a drawn sample to check."""
     source = pipeline.source
-    return (
-        _ProxyChecks(source, pipeline, audit).figures()
-        if isinstance(source, TwoPhase) and source.proxy_groups
-        else None
-    )
+    return _ProxyChecks(source, pipeline, audit).figures() if isinstance(source, TwoPhase) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +47,18 @@ class _ProxyChecks:
     def figures(self) -> ProxyFigures:
         if (sizes := first_metric(self.pipeline.pooled).guessed_sizes) is not None:
             return ProxyFigures(self._usual_gaps(), divide(sizes, total(sizes), 0.0))
-        contradicted = None if self.source.answering == "by_group_and_outcome" else self._contradicted()
-        return ProxyFigures(calibration=self._calibration(), gain=self._gain(), contradicted=contradicted)
+        if not self.source.proxy_groups:
+            return ProxyFigures(low_response=self._low_response())
+        return ProxyFigures(None, None, self._calibration(), self._gain(), self._contradicted(), self._low_response())
+
+    def _low_response(self) -> Array | None:
+        """A drawn sample is random only if nearly all of it answers."""
+        tally = self.pipeline.tally
+        if self.source.answering != "at_random" or "ask_chance" not in tally.keys:
+            return None
+        drawn = tally.counts @ self.source.ask_chances(tally)
+        answered = tally.counts @ np.array([report is not None for report in tally.keys["report"]])
+        return or_infinite(divide(answered, drawn, 1.0), answered < _GOOD_RESPONSE * drawn - 2 * np.sqrt(drawn))
 
     def _calibration(self) -> Columns:
         """For each of the source's groups, over the respondents who have a proxy. The slope of membership on the
@@ -82,15 +91,16 @@ class _ProxyChecks:
         return or_infinite(divide(without, with_proxy, 0.0), np.minimum(without, with_proxy) > 0)
 
     def _contradicted(self) -> Array:
-        """The groups whose gap differs beyond chance under the weakest assumption (Hausman, 1978)."""
-        weakest = self._audits(self.pipeline.tally, replace(self.source, answering="by_group_and_outcome"))
+        """The groups whose gap differs beyond chance under another assumption (Hausman, 1978)."""
+        other: Answering = "by_group_and_outcome" if self.source.answering in ("by_group", "at_random") else "at_random"
+        others = self._audits(self.pipeline.tally, replace(self.source, answering=other))
         base = int(common_value(self.audit.reference, self.pipeline.batch)[0])
-        z = -ndtri(_FALSE_REJECTION / (2 * len(weakest) * (len(self.pipeline.groups) - 1)))
+        z = -ndtri(_FALSE_REJECTION / (2 * len(others) * (len(self.pipeline.groups) - 1)))
         rejected = []
-        for weak, strong in zip(weakest, self.audit.pooled.values(), strict=True):
-            shift = (weak.rates.estimate - strong.rates.estimate).filled(np.nan)
-            influence = _influence(weak) - _influence(strong)
-            error = np.sqrt(combine(weak.weighted.sums.h, (influence - influence[..., [base]]) ** 2))
+        for other_audit, audit in zip(others, self.audit.pooled.values(), strict=True):
+            shift = (other_audit.rates.estimate - audit.rates.estimate).filled(np.nan)
+            influence = _influence(other_audit) - _influence(audit)
+            error = np.sqrt(combine(audit.weighted.sums.h, (influence - influence[..., [base]]) ** 2))
             rejected.append(np.abs(shift - shift[..., [base]]) > z * error + 1e-9)
         return np.asarray(np.any(rejected, axis=0))
 

@@ -1,7 +1,7 @@
 """Auditing a score: how well it ranks each group, what it means in each, and whom each threshold selects."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Literal, NamedTuple
@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..estimators.scores import AucRates
 from ..inference.contrast import Contrast
 from ..inference.lack_of_fit import any_lack_of_fit
+from ..inference.pairs import Pairs
 from ..numerics.arrays import Array, divide
 from ..sources.source import Source
 from ..sources.weighted import Weighted
@@ -33,6 +34,19 @@ class AucGaps(GroupGaps[AucRates]):
 
     def _estimator(self, weighted: Weighted) -> AucRates:
         return AucRates(weighted)
+
+
+@dataclass(frozen=True, eq=False)
+class BandAudit(Audit):
+    """The groups' scores differ even within a band, so its gaps are taken at equal scores. Its rates are as seen."""
+
+    at_equal_scores: Audit = field(kw_only=True)
+
+    def _pairs(self, first: Array, second: Array) -> Pairs:
+        return self.at_equal_scores._pairs(first, second)
+
+    def _pair_p_values(self) -> Array:
+        return self.at_equal_scores._pair_p_values()
 
 
 class Calibration(NamedTuple):
@@ -108,7 +122,11 @@ class Scores:
         bands, people = self._cumulative.between(starts, stops), self._by_score.counts.sum(axis=1)
         mean = divide(np.add.reduceat(people * self.values, starts), bands.counts.sum(axis=1), 0.0)
         lowest, highest = self.values[starts], self.values[stops - 1]
-        return Calibration(lowest, highest, mean.clip(lowest, highest), first_metric(self._audits(bands)))
+        mean, audit = mean.clip(lowest, highest), first_metric(self._audits(bands))
+        if (lowest < highest).any():
+            residuals = CumulativeSums(self._at_mean_scores(starts, stops, mean), "threshold").between(starts, stops)
+            audit = BandAudit(**vars(audit), at_equal_scores=first_metric(self._audits(residuals)))
+        return Calibration(lowest, highest, mean, audit)
 
     def usual_thresholds(self) -> Array:
         """Every score but the lowest, which selects everyone; or, if they are many, each fortieth of the people."""
@@ -121,6 +139,17 @@ class Scores:
         selected, rejected = (first_metric(self._cumulative.between(*side).sums) for side in sides)
         cells = np.stack([selected.g, selected.h - selected.g, rejected.g, rejected.h - rejected.g], axis=-1)
         return self._audits(replace(Tally.from_confusion(cells, metrics, **self._by_score.keys), axes=("threshold",)))
+
+    def _at_mean_scores(self, starts: Array, stops: Array, mean: Array) -> Tally:
+        """Each label less what its score's distance from the band's mean explains. For probabilities the slope is 1."""
+        sums, distance = first_metric(self._by_score.sums), self.values - mean.repeat(stops - starts)
+        if not 0 <= self.values[0] <= self.values[-1] <= 1:
+            products = distance * sums.g.sum(axis=1), distance**2 * sums.h.sum(axis=1)
+            cross, square = (np.add.reduceat(one, starts) for one in products)
+            distance = distance * divide(cross, square, 0.0).repeat(stops - starts)
+        explained = distance[:, None]
+        g, gg = sums.g - explained * sums.h, sums.squares_around(explained)
+        return replace(self._by_score, sums={None: replace(sums, g=g, gg=gg, gh=g, clustered=True)})
 
     def _quantiles(self, parts: int) -> Array:
         if len(self.values) <= 2 * parts:

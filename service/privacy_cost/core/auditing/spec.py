@@ -7,6 +7,8 @@ from typing import Any, Literal
 from ...definitions.support import Feature, features_among
 from ..errors import InputError
 
+MAX_MISREPORT = 0.5
+
 
 @dataclass(frozen=True)
 class AuditSpec:
@@ -22,11 +24,18 @@ class AuditSpec:
     confidence: float = 0.95
     simultaneous: bool = False
     max_response_ratio: float = 1.0
+    max_misreport: float = 0.0
+    only_reference: bool = False
 
     def __post_init__(self) -> None:
         if self.compare_to not in ("reference", "overall", "highest") or self.segments not in ("each", "adjust", None):
             message = "`compare_to` is 'reference', 'overall' or 'highest', and `segments` is 'each' or 'adjust'."
             raise InputError("unknown_value", message)
+        if not 0 <= self.max_misreport <= MAX_MISREPORT:
+            raise InputError("out_of_range", "`max_misreport` is a share from 0 to {most:g}.", most=MAX_MISREPORT)
+        if self.only_reference and (self.compare_to != "reference" or self.reference in self.exclude):
+            message = "`only_reference` goes with no other `compare_to`, and its `reference` can't be excluded."
+            raise InputError("conflicting_fields", message)
 
     @classmethod
     def of(cls, options: object) -> "AuditSpec":

@@ -11,8 +11,9 @@ from ..data.tally import MetricName, first_metric
 from ..inference.equality import EqualityTest, joint_test
 from ..inference.verdict import Tolerance, worst_of
 from ..numerics.arrays import Array, pick
+from .adjusted import AdjustedGaps
 from .audit import Audit
-from .gaps import AdjustedGaps, Gaps
+from .gaps import Gaps
 
 AnyGaps = TypeVar("AnyGaps", bound=Gaps[Any])
 
@@ -84,7 +85,8 @@ class StratifiedAudit:
         return self._with(contrast=replace(contrast, included=np.ones_like(contrast.included)))
 
     def without_sensitivity(self) -> "StratifiedAudit":
-        return self._with(max_response_ratio=1.0)
+        plain = self._with(max_misreport=0.0)
+        return plain if self.adjusted else plain._with(max_response_ratio=1.0)
 
     def _with(self, **changes: Any) -> "StratifiedAudit":
         def changed(audits: Mapping[MetricName, AnyGaps]) -> dict[MetricName, AnyGaps]:

@@ -38,6 +38,8 @@ class Moments:
     count_noise: Array | None = None
     """The variance of the noise that was added to each row's events, and again to its non-events. It adds up with the
     rows, and only the `NoisyCounts` source reads it."""
+    fourth_powers: tuple[Array, ...] = ()
+    """Σg⁴, Σg³h, Σg²h², Σgh³ and Σh⁴, if they are known. They show heavy tails. A 0/1 metric needs only the last."""
 
     @classmethod
     def from_noisy_counts(cls, events: ArrayLike, others: ArrayLike, deviation: float) -> Self:
@@ -69,14 +71,16 @@ class Moments:
     def map(self, transform: Callable[[Array], Array]) -> "Moments":
         count, g, h, gg, hh, gh = (transform(values) for values in self.sums)
         noise = None if self.count_noise is None else transform(self.count_noise)
-        return Moments(count, g, h, gg, hh, gh, self.binary, self.nonnegative, self.clustered, noise)
+        fourth = tuple(map(transform, self.fourth_powers))
+        return Moments(count, g, h, gg, hh, gh, self.binary, self.nonnegative, self.clustered, noise, fourth)
 
     def followed_by(self, other: "Moments") -> "Moments":
         """These rows and then the other's, which are of the same metric."""
         count, g, h, gg, hh, gh = map(joined, zip(self.sums, other.sums, strict=True))
         noises = [np.zeros_like(one.h) if one.count_noise is None else one.count_noise for one in (self, other)]
         noise = None if self.count_noise is None and other.count_noise is None else joined(noises)
-        return replace(self, count=count, g=g, h=h, gg=gg, hh=hh, gh=gh, count_noise=noise)
+        fourth = tuple(map(joined, zip(self.fourth_powers, other.fourth_powers, strict=False)))
+        return replace(self, count=count, g=g, h=h, gg=gg, hh=hh, gh=gh, count_noise=noise, fourth_powers=fourth)
 
     @cached_property
     def unit_weights(self) -> bool:

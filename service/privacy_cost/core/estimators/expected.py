@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.population import Population, Reference, compared_groups
 from ..errors import InputError
-from ..numerics.arrays import Array, identity, joined, sum_of_others, total
+from ..numerics.arrays import Array, diagonal, identity, joined, sum_of_others, total
 from ..sources.mechanism import Mechanism
 from .formula import Products, covariance, with_count_noise
 
@@ -133,24 +133,38 @@ class ExpectedRates(NamedTuple):
     """What a unit of variance among a group's own members adds to the variance of its rate."""
 
 
-def expected_rates(mechanism: Mechanism, population: Population, rates: Array | None) -> ExpectedRates:
-    """`rates` has each group's rate of a 0/1 metric. Without it the variances are those of a fair model."""
+def expected_rates(
+    mechanism: Mechanism, population: Population, rates: Array | None, mixing: Array | None = None
+) -> ExpectedRates:
+    """`rates` has each group's rate of a 0/1 metric. Without it the variances are those of a fair model.
+
+    With `mixing`, the audit's weights are `mixing @ Ŵ`, as when it merges groups or allows for misreporting.
+    """
     groups, mass = population.group_count, np.append(population.mass, population.mass.sum())
     first, second = np.indices((groups + 1, groups + 1)).reshape(2, -1)
-    parts = loadings(mechanism, population, population.mean_hh, first, second)
-    hh, noise = parts.sum(axis=-1), shared_count_noise(mechanism, population, first, second)
+    mixing = identity(groups + 1) if mixing is None else mixing
+
+    def mixed(pairs: Array) -> Array:
+        """From a last axis over pairs of groups to a matrix."""
+        return np.asarray(mixing @ pairs.reshape(*pairs.shape[:-1], groups + 1, groups + 1) @ mixing.T)
+
+    parts = mixed(loadings(mechanism, population, population.mean_hh, first, second).mT)
+    hh, noise = parts.sum(axis=-3), shared_count_noise(mechanism, population, first, second)
+    noise, mass = None if noise is None else mixed(noise), mixing @ mass
     if rates is None:
-        squares = loadings(mechanism, population, population.variances, first, second).sum(axis=-1)
-        matrix = covariance(
-            with_count_noise(Products(squares), noise, 0.0 if noise is None else np.asarray(population.rate)),
-            mass[first],
-            mass[second],
-        )
+        squares = mixed(loadings(mechanism, population, population.variances, first, second).sum(axis=-1))
+        rate = 0.0 if noise is None else np.asarray(population.rate)
+        matrix = covariance(with_count_noise(Products(squares), noise, rate), mass[:, None], mass)
     else:
-        events, all_rates = parts @ rates, np.append(rates, rates @ population.mass / mass[-1])
+        events, seen = np.moveaxis(parts, -3, -1) @ rates, mixed_rates(population, rates, mixing)
         products = with_count_noise(Products(events, events, events, hh), noise)
         hh = np.asarray(products.hh)
-        matrix = covariance(products, mass[first], mass[second], all_rates[first], all_rates[second])
-    own = (parts[..., first == second, :] * np.vstack([identity(groups), np.ones(groups)])).sum(axis=-1)
-    square = matrix.reshape(*hh.shape[:-1], groups + 1, groups + 1)
-    return ExpectedRates(square, hh[..., first == second] / mass**2, own / mass**2)
+        matrix = covariance(products, mass[:, None], mass, seen[:, None], seen)
+    members = np.vstack([mixing[:-1, :-1] > 0, np.ones(groups)])
+    return ExpectedRates(matrix, diagonal(hh) / mass**2, (diagonal(parts) * members.T).sum(axis=-2) / mass**2)
+
+
+def mixed_rates(population: Population, rates: Array, mixing: Array) -> Array:
+    """What the audit will estimate for its groups, and then for everyone."""
+    mass, events = (np.append(values, values.sum()) for values in (population.mass, population.mass * rates))
+    return np.asarray(mixing @ events / (mixing @ mass))

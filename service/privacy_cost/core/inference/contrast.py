@@ -24,6 +24,8 @@ class Contrast:
     included: Array
     present: Array | None = None
     """The groups that there are so far, if that is not all."""
+    only_reference: bool = False
+    """Whether the verdict is about each group against the reference, and no other pair."""
 
     def __post_init__(self) -> None:
         if self.against != "highest":
@@ -56,6 +58,9 @@ class Contrast:
         groups = np.flatnonzero(self.included)
         if self.against == "overall":
             return groups, np.full_like(groups, len(self.included))
+        if self.only_reference:
+            others = groups[groups != self.against]
+            return others, np.full_like(others, self.against)
         first, second = np.nonzero(groups[:, None] < groups)
         return groups[first], groups[second]
 

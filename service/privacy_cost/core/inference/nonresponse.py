@@ -19,6 +19,9 @@ class NonresponseBounds:
     nonrespondents: Moments | None
     """The totals of the people with no report, where those are known."""
 
+    def take(self, groups: Array) -> "NonresponseBounds":
+        return NonresponseBounds(self.ratio[..., groups], self.nonrespondents)
+
     def extremes(self, rates: Rates, bounds: Bounds, z: float | Array) -> tuple[Bounds, Bounds]:
         """The rates as low and as high as that allows."""
         lowest, highest = _with_odds(bounds, 1 / self.ratio), _with_odds(bounds, self.ratio)

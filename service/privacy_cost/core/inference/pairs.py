@@ -37,6 +37,10 @@ class Pairs:
     overlapping: bool = False
     """Whether a pair's two rates are made from the same people."""
     nonresponse: NonresponseBounds | None = None
+    alternatives: tuple["Pairs", ...] = ()
+    """The same pairs under other assumptions. An interval spans theirs too."""
+    symmetric: bool = False
+    """Whether each rate's limits are just its estimate ± z·SE."""
     _plain: "Pairs | None" = None
     """Where the intervals are those that a pass needs, the same pairs with the usual ones."""
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
@@ -55,7 +59,16 @@ class Pairs:
     @cached_property
     def passing(self) -> "Pairs":
         """With the wider intervals that a pass needs."""
-        return replace(self, _plain=self)
+        return replace(self, _plain=self, alternatives=tuple(one.passing for one in self.alternatives))
+
+    def with_skew(self) -> "Pairs":
+        if not self.symmetric:
+            return self
+        return replace(self, symmetric=False, alternatives=tuple(one.with_skew() for one in self.alternatives))
+
+    def under(self, nonresponse: NonresponseBounds) -> "Pairs":
+        alternatives = tuple(one.under(nonresponse) for one in self.alternatives)
+        return replace(self, nonresponse=nonresponse, alternatives=alternatives)
 
     def sides(self, z: float) -> tuple[Bounds, Bounds]:
         """Each pair's two rates."""
@@ -73,18 +86,29 @@ class Pairs:
 
     def p_values(self) -> Array:
         """The level at which each gap's interval first holds 0."""
+        p_values = self._own_p_values()
+        for other in self.alternatives:
+            agree = other._difference * self._difference > 0
+            p_values = np.where(agree, np.maximum(p_values, other.p_values()), 1.0)
+        return p_values
+
+    @property
+    def _difference(self) -> Array:
+        rates, first, second, _ = self.estimates
+        return np.asarray(rates.unclipped[..., first] - rates.unclipped[..., second])
+
+    def _own_p_values(self) -> Array:
         # Each pair is searched at its own z, so its two groups get entries of their own.
         rates, first, second, covariance = self.estimates
         entries = np.concatenate([first, second])
         left, right = np.arange(len(entries)).reshape(2, -1)
-        apart = replace(self, estimates=RatePairs(rates.take(entries), left, right, covariance), nonresponse=None)
+        apart = replace(self, estimates=RatePairs(rates.take(entries), left, right, covariance), alternatives=())
 
         def clearance(z: Array) -> Array:
             low, high = apart.gap(np.concatenate([z, z], -1))
             return np.maximum(low, -high)
 
-        difference = np.abs(rates.unclipped[..., first] - rates.unclipped[..., second])
-        by_wald = divide(difference, self.standard_errors, 0.0)
+        by_wald = divide(np.abs(self._difference), self.standard_errors, 0.0)
         p_values: Array = 2 * ndtr(-last_root(clearance, by_wald, _LARGEST_Z, precision=1e-10))
         return np.where(p_values > 1 - 1e-9, 1.0, p_values)
 
@@ -106,18 +130,21 @@ class Pairs:
 
     def _bounds(self, z: float | Array) -> Bounds:
         bounds = score_bounds(self.estimates.rates, z)
-        return passing_bounds(self.estimates.rates, bounds, z) if self._plain else bounds
+        return passing_bounds(self.estimates.rates, bounds, z) if self._plain and not self.symmetric else bounds
 
     def _lowest(self, limit: Callable[["Pairs", Bounds, Bounds], Array], z: float | Array) -> tuple[Array, Array]:
         """For each pair, and for its reverse."""
 
         def computed() -> tuple[Array, Array]:
             score = self._bounds(z)
-            if self._plain and score is self._plain._bounds(z):  # A pass usually needs no more.
-                return self._plain._lowest(limit, z)
+            if self._plain and not self.alternatives and score is self._plain._bounds(z):
+                return self._plain._lowest(limit, z)  # A pass usually needs no more.
             ways = self._once("extremes", z, lambda: self._extremes(score, z))
             lowest = reduce(np.minimum, [limit(self, *sides) for sides in ways])
-            return lowest[..., 0, :], lowest[..., 1, :]
+            down, up = lowest[..., 0, :], lowest[..., 1, :]
+            for other_down, other_up in (one._lowest(limit, z) for one in self.alternatives):
+                down, up = np.minimum(down, other_down), np.minimum(up, other_up)
+            return down, up
 
         lowest: tuple[Array, Array] = self._once(limit.__name__, z, computed)
         return lowest
@@ -127,10 +154,13 @@ class Pairs:
         the pairs as they are, and reversed."""
         rates, first, second, _ = self.estimates
         margins = safeguards.plain_margins(z, rates.variance) if self.overlapping else []
-        candidates = [score, *(score._replace(low=score.estimate - one, high=score.estimate + one) for one in margins)]
+        candidates = [score._replace(low=score.estimate - one, high=score.estimate + one) for one in margins]
+        candidates = candidates if self.symmetric and candidates else [score, *candidates]
         ranges = [(bounds, bounds) for bounds in candidates]
         if self.nonresponse is not None:
-            ranges += [self.nonresponse.extremes(rates, bounds, z) for bounds in candidates]
+            groups = np.zeros(rates.unclipped.shape[-1], int)
+            groups[first], groups[second] = self.first, self.second
+            ranges += [self.nonresponse.take(groups).extremes(rates, bounds, z) for bounds in candidates]
         both = np.array([first, second])
         return [(lowest.take(both), highest.take(both[::-1])) for lowest, highest in ranges]
 

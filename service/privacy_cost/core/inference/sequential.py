@@ -45,6 +45,16 @@ class WindowLevel(_Sequential):
         return _window_z((1 - self.confidence) / comparisons, self.horizon)
 
 
+@dataclass(frozen=True)
+class EachPeriodLevel(_Sequential):
+    """For each period alone. Bonferroni's correction over the horizon holds however the periods depend."""
+
+    horizon: int = field(kw_only=True)
+
+    def _critical(self, comparisons: int) -> float:
+        return super()._critical(comparisons * self.horizon)
+
+
 @lru_cache(maxsize=256)
 def _window_z(alpha: float, horizon: int) -> float:
     """A window that is beyond z at some look is so at its first, or has crossed z since the look before (Hunter, 1976).

@@ -1,7 +1,7 @@
 """Whether the differences between groups are within a tolerance."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +65,13 @@ def stacked_tolerance(tolerances: Sequence[Tolerance]) -> Tolerance:
     )
 
 
+def along_grid(tolerance: Tolerance) -> Tolerance:
+    """For figures that have one more axis, before the batch's."""
+    if not isinstance(tolerance, _Tolerances):
+        return tolerance
+    return replace(tolerance, limits=tolerance.limits[None], is_ratio=tolerance.is_ratio[None])
+
+
 def excesses_by_rule(
     tolerance: Tolerance, gaps: Callable[[], Interval], ratios: Callable[[], Interval]
 ) -> tuple[Array, Array]:
@@ -73,7 +80,7 @@ def excesses_by_rule(
         return tolerance.excesses_of(gaps() if tolerance.min_ratio is None else ratios())
     of_gaps = gaps()
     limits, is_ratio = (
-        one.reshape(-1, *[1] * (of_gaps.low.ndim - 1)) for one in (tolerance.limits, tolerance.is_ratio)
+        one.reshape(*one.shape, *[1] * (of_gaps.low.ndim - one.ndim)) for one in (tolerance.limits, tolerance.is_ratio)
     )
     nearest, farthest = np.where(is_ratio, _ratio_excesses(ratios(), limits), _gap_excesses(of_gaps, limits))
     return nearest, farthest
@@ -118,16 +125,17 @@ def outcomes(nearest: Array, farthest: Array) -> Array:
     return np.where(nearest > 0, "fail", np.where(farthest <= 0, "pass", "inconclusive"))
 
 
-def farthest_excesses(pairs: Pairs, tolerance: Tolerance, z: float | Array) -> Array:
-    return tolerance.excesses(pairs.passing, z)[1]
-
-
 def judge(
-    pairs: Pairs, tolerance: Tolerance, pass_z: float | Array, fail_z: float | Array, rates_differ: Array
+    pairs: Pairs,
+    for_a_pass: Pairs,
+    tolerance: Tolerance,
+    pass_z: float | Array,
+    fail_z: float | Array,
+    rates_differ: Array,
 ) -> Verdict:
     """A pass needs every interval inside the tolerance, and a fail needs one wholly outside it."""
     nearest = safeguards.confirmed_excess(tolerance.excesses(pairs, fail_z)[0], rates_differ)
-    farthest = farthest_excesses(pairs, tolerance, pass_z)
+    farthest = tolerance.excesses(for_a_pass, pass_z)[1]
     deciding = np.where(nearest.max(axis=-1, keepdims=True) > 0, nearest, farthest)
     worst = deciding.argmax(axis=-1)
     return Verdict(

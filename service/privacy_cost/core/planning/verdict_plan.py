@@ -6,16 +6,16 @@ R_a − min_ratio·R_b ≥ 0. With its true margin m, its deviation σ and its e
 so the chance is taken over evenly spread normal draws.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from .. import safeguards
 from ..data.population import Population, each_metric
 from ..errors import InputError
-from ..estimators.expected import ExpectedRates, expected_rates
+from ..estimators.expected import ExpectedRates, expected_rates, mixed_rates
 from ..inference.contrast import Contrast
 from ..inference.level import Level
 from ..inference.verdict import Tolerance
@@ -23,6 +23,7 @@ from ..numerics.arrays import Array, diagonal, divide, identity
 from ..numerics.draws import normal_points
 from ..numerics.rounding import rounded_up
 from ..numerics.search import threshold
+from .planned_audit import PlannedAudit
 from .plans import BasePlan, Plan, Planned
 
 MAX_GROUPS = 32
@@ -46,6 +47,7 @@ class VerdictPlan(BasePlan):
 
     tolerance: Tolerance = field(kw_only=True)
     relative: bool = field(default=False, kw_only=True)
+    audit: PlannedAudit = field(default=PlannedAudit(), kw_only=True)
 
     def __post_init__(self) -> None:
         metrics = each_metric(self.populations)
@@ -57,10 +59,18 @@ class VerdictPlan(BasePlan):
             )
         if metrics[0].binary:
             self.tolerance.check_for_rates()
+        elif self.audit.max_response_ratio > 1:
+            raise InputError("not_binary", "`max_response_ratio` is defined for 0/1 metrics. Remove it.")
         if (self.relative or self.tolerance.min_ratio) and not all((one.kappa or 0) > 0 for one in metrics):
             raise InputError(
                 "undefined_ratio", "A ratio needs the metric's usual value, above 0. Give `rates` or data, or use gaps."
             )
+
+    def without_privacy(self) -> Self:
+        plain = super().without_privacy()
+        if each_metric(self.populations)[0].response_rates is None:
+            return plain
+        return replace(plain, audit=replace(self.audit, max_response_ratio=1.0))  # Everyone answers.
 
     def target(self, gap: float) -> str:
         """The verdict that this truth deserves."""
@@ -73,10 +83,10 @@ class VerdictPlan(BasePlan):
 
     def rates(self, population: Population, gap: float) -> Array:
         """Each group's true rate."""
-        kappa, low = float(population.kappa or 0), self._lowest
+        kappa, low = float(population.kappa or 0), self._members[self._lowest]
         drop = gap * kappa if self.relative else gap
         if self.reference == "overall":  # Everyone's rate falls with the group's.
-            part = population.mass[low] / population.mass.sum()
+            part = population.mass @ low / population.mass.sum()
             drop /= 1 - part * (1 - gap if self.relative else 1)
         if population.binary and drop > kappa * (1 + 1e-12):
             raise InputError(
@@ -86,22 +96,38 @@ class VerdictPlan(BasePlan):
                 rate=kappa,
                 drop=drop,
             )
-        return np.asarray(
-            kappa - min(drop, kappa if population.binary else np.inf) * identity(population.group_count)[low]
-        )
+        return np.asarray(kappa - min(drop, kappa if population.binary else np.inf) * low)
 
     def hardest(self, hardness: Array) -> int:
-        return self._lowest
+        return int(self._members[self._lowest].argmax())
+
+    @cached_property
+    def _members(self) -> Array:
+        return self.audit.members(self.mechanism.group_count)
+
+    @cached_property
+    def _merging(self) -> Array:
+        population = each_metric(self.populations)[0]
+        return PlannedAudit(self.audit.merged_names).mixings(population, np.zeros(population.group_count))[0]
 
     @cached_property
     def _lowest(self) -> int:
-        """The group whose rate is least precise; of several alike, the last."""
-        expected = expected_rates(self.mechanism.for_rows(np.inf), each_metric(self.populations)[0], None)
+        """The audited group whose rate is least precise; of several alike, the last."""
+        expected = expected_rates(
+            self.mechanism.for_rows(np.inf), each_metric(self.populations)[0], None, self._merging
+        )
         variances = diagonal(expected.covariance).ravel()[:-1]
         return int(np.flatnonzero(variances >= variances.max() * (1 - 1e-9))[-1])
 
     def is_one_sided(self, gap: float) -> bool:
-        self.target(gap)
+        target = self.target(gap)
+        if (self.audit.max_response_ratio > 1 or self.audit.max_misreport) and np.isinf(self._need(gap).rows).all():
+            raise InputError(
+                "verdict_out_of_reach",
+                "No sample size can show a {target}: what `max_response_ratio` and `max_misreport` allow spans the edge"
+                " of the tolerance. Lower them, or get more people to answer.",
+                target=target,
+            )
         return False
 
     def chances(self, gap: float, rows: int) -> Array:
@@ -110,7 +136,8 @@ class VerdictPlan(BasePlan):
         ]
 
     def _rows_needed(self, gap: float) -> Array:
-        need = self._need(gap)
+        if np.isinf((need := self._need(gap)).rows).any():
+            return np.array([np.inf])
         surely = 4 * max(float(np.quantile(need.rows, (1 + self.power) / 2)), 100 * float(need.share_noise.max()), 1)
         logs = threshold(lambda logs: self._chance(need, np.exp(logs)) >= self.power, np.zeros(1), np.log([surely]))
         return np.asarray(np.exp(logs))
@@ -118,12 +145,15 @@ class VerdictPlan(BasePlan):
     def detectable_gap(self, rows: int) -> Planned[float | None]:
         """The smallest shortfall that fails often enough."""
         mechanism = self.mechanism.for_rows(rows)
-        metrics, low = each_metric(self.populations), self._lowest
+        metrics, low = each_metric(self.populations), self.hardest(np.zeros(0))
         edge = 1 - self.tolerance.min_ratio if self.tolerance.min_ratio else self.tolerance.max_gap or 0.0
         if self.relative:
             largest = 1.0
         elif metrics[0].binary:
-            rest = [1 - one.mass[low] / one.mass.sum() * (self.reference == "overall") for one in metrics]
+            rest = [
+                1 - one.mass @ self._members[self._lowest] / one.mass.sum() * (self.reference == "overall")
+                for one in metrics
+            ]
             largest = min(float(one.kappa or 0) * part for one, part in zip(metrics, rest, strict=True))
         else:
             spread = max(expected_rates(mechanism, one, None).covariance.max() for one in metrics)
@@ -143,50 +173,67 @@ class VerdictPlan(BasePlan):
 
     @property
     def _contrast(self) -> Contrast:
-        return Contrast(self.reference, np.ones(self.mechanism.group_count, bool))
+        # A verdict is over every pair, whichever group is the reference.
+        return Contrast("overall" if self.reference == "overall" else 0, np.ones(len(self._members), bool))
 
     def _margins(self, population: Population, gap: float) -> tuple[Array, Array]:
         """The contrasts, over the groups and then everyone, and how far inside its bound each truly is."""
-        (first, second), unit = self._contrast.judged, identity(population.group_count + 1)
+        (first, second), unit = self._contrast.judged, identity(len(self._members) + 1)
         contrasts = unit[np.append(first, second)] - (self.tolerance.min_ratio or 1) * unit[np.append(second, first)]
-        rates = self.rates(population, gap)
-        everyone = rates @ population.mass / population.mass.sum()
-        return contrasts, contrasts @ np.append(rates, everyone) + (self.tolerance.max_gap or 0)
+        rates = mixed_rates(population, self.rates(population, gap), self._merging)
+        return contrasts, contrasts @ rates + (self.tolerance.max_gap or 0)
 
     def _need(self, gap: float) -> _Need:
-        metrics, passing, contrast = each_metric(self.populations), self.target(gap) == "pass", self._contrast
-        z = self._level.z(len(contrast.compared)) if passing else self._level.fail_z(len(contrast.judged[0]))
+        metrics, passing = each_metric(self.populations), self.target(gap) == "pass"
         roots, noises = [], []
-        draws = np.split(normal_points(len(metrics) * (self.mechanism.group_count + 1)), len(metrics), axis=1)
+        draws = np.split(normal_points(len(metrics) * (len(self._members) + 1)), len(metrics), axis=1)
         for population, normal in zip(metrics, draws, strict=True):
             (contrasts, margins), rates = self._margins(population, gap), self.rates(population, gap)
             deciding = np.full(len(margins), True) if passing else margins < 0
             if not deciding.any():
                 continue
-            contrasts, margins = contrasts[deciding], margins[deciding]
-            expected = expected_rates(self.mechanism, population, rates if population.binary else None)
-            values, vectors = np.linalg.eigh(expected.covariance)
-            errors = contrasts @ (vectors * np.sqrt(values.clip(0))[..., None, :]) @ vectors.mT
-            deviation = np.linalg.norm(errors, axis=-1)
-            if self.mechanism.count_noise is not None:
-                tailed = expected_rates(self.mechanism.with_tail(z), population, rates).covariance
-                deviation = np.sqrt(((contrasts @ tailed) * contrasts).sum(axis=-1).clip(0))
-            if population.binary:
-                all_rates = np.append(rates, rates @ population.mass / population.mass.sum())
-                deviation = safeguards.deviation_at_limits(
-                    deviation, _at_limits(expected, all_rates, contrasts, margins, deviation)
-                )
-            needs = (z * deviation[..., None] - errors @ normal.T) / np.abs(margins[:, None])
-            if population.binary and not passing:
-                # Counts move in whole events, and the exact test that a fail needs is strict about a few.
-                step = (np.abs(contrasts) * expected.member[..., None, :]).max(axis=-1)[..., None] / np.abs(
-                    margins[:, None]
-                )
-                needs = needs / 2 + np.sqrt(needs**2 / 4 + step)
+            each = [
+                self._root_rows(population, rates, mixing, contrasts[deciding], normal, passing)
+                for mixing in self.audit.mixings(population, rates)
+            ]
+            needs, noise = (np.max(column, axis=0) for column in zip(*each, strict=True))
             roots.append(needs.max(axis=-2) if passing else needs.min(axis=-2))
-            noises.append(expected.share_noise[..., :-1] if passing else expected.share_noise[..., [self._lowest]])
+            noises.append(noise[..., :-1] if passing else noise[..., [self._lowest]])
         rows = (np.max(roots, axis=0) if passing else np.min(roots, axis=0)).clip(0) ** 2
         return _Need(rows, np.concatenate(noises, axis=-1))
+
+    def _root_rows(
+        self, population: Population, rates: Array, mixing: Array, contrasts: Array, normal: Array, passing: bool
+    ) -> tuple[Array, Array]:
+        """√n for each contrast and draw, and each denominator's relative variance."""
+        z = (
+            self._level.z(len(self._contrast.compared))
+            if passing
+            else self._level.fail_z(len(self._contrast.judged[0]))
+        )
+        seen = mixed_rates(population, rates, mixing)
+        # Each rate is at whichever end of its range is least kind to the verdict.
+        ends, slopes = (
+            np.where((contrasts > 0) == passing, *both) for both in self.audit.extremes(population, rates, seen, mixing)
+        )
+        margins, contrasts = (contrasts * ends).sum(axis=-1) + (self.tolerance.max_gap or 0), contrasts * slopes
+        room = (margins if passing else -margins)[:, None]
+        expected = expected_rates(self.mechanism, population, rates if population.binary else None, mixing)
+        values, vectors = np.linalg.eigh(expected.covariance)
+        errors = contrasts @ (vectors * np.sqrt(values.clip(0))[..., None, :]) @ vectors.mT
+        deviation = np.linalg.norm(errors, axis=-1)
+        if self.mechanism.count_noise is not None:
+            tailed = expected_rates(self.mechanism.with_tail(z), population, rates, mixing).covariance
+            deviation = np.sqrt(((contrasts @ tailed) * contrasts).sum(axis=-1).clip(0))
+        if population.binary:
+            at_limits = _at_limits(expected, seen, contrasts, margins, deviation)
+            deviation = safeguards.deviation_at_limits(deviation, at_limits)
+        needs = divide(z * deviation[..., None] - errors @ normal.T, room, np.inf)
+        if population.binary and not passing:
+            # Counts move in whole events, and the exact test that a fail needs is strict about a few.
+            step = divide((np.abs(contrasts) * expected.member[..., None, :]).max(axis=-1)[..., None], room, np.inf)
+            needs = needs / 2 + np.sqrt(needs**2 / 4 + step)
+        return needs, expected.share_noise
 
     def _chance(self, need: _Need, rows: Array) -> Array:
         lost = safeguards.share_lost_in_noise(self._level.z(1), rows[..., None], need.share_noise).sum(axis=-1)

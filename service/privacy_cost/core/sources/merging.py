@@ -88,6 +88,7 @@ def merged(weighted: Weighted, names: Sequence[str]) -> Weighted:
         weighted,
         groups=groups,
         weights=weighted.weights @ scale,
+        random_pick=weighted.picked_at_random @ scale,
         noise=diagonal_matrix(own_square - 1).round(12),
         named=(weighted.named @ member).clip(0, 1),
         response_rates=None if weighted.response_rates is None else rates,

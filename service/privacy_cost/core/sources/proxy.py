@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from .proxy_fits import Cells, Fit
 from .reporting import Reporting
 from .weighted import ByOutcome, Weighted, weigh
 
-Answering: TypeAlias = Literal["by_group", "at_random", "by_group_and_outcome"]
+Answering: TypeAlias = Literal["by_group", "at_random", "by_group_and_outcome", "either"]
 _FITS: dict[str, Callable[[Cells], Fit]] = {
     "by_group": proxy_fits.by_group,
     "at_random": proxy_fits.at_random,
@@ -32,7 +32,8 @@ OUTCOMES = ("event", "non_event", "not_counted")
 class TwoPhase(Reporting):
     """The tally's rows may have a `proxy`, the chances of `proxy_groups`, and an `ask_chance`.
 
-    `answering` says what the chance to answer, once asked, may depend on.
+    `answering` says what the chance to answer, once asked, may depend on. With "either", an interval spans those of
+    "by_group_and_outcome", which gives the estimate, and of "at_random".
     """
 
     proxy_groups: Sequence[str] = field(default=(), kw_only=True)
@@ -40,8 +41,8 @@ class TwoPhase(Reporting):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.answering not in _FITS:
-            raise InputError("unknown_value", "`answering` is one of {names}.", names=listing([*_FITS]))
+        if self.answering not in get_args(Answering):
+            raise InputError("unknown_value", "`answering` is one of {names}.", names=listing(get_args(Answering)))
         if self.proxy_groups and (absent := [group for group in self.groups if group not in self.proxy_groups]):
             raise InputError(
                 "unknown_proxy_group",
@@ -49,7 +50,7 @@ class TwoPhase(Reporting):
                 names=listing(absent),
                 columns=listing(self.proxy_groups, 10),
             )
-        if self.answering == "by_group_and_outcome" and not self.proxy_groups:
+        if self.answering in ("by_group_and_outcome", "either") and not self.proxy_groups:
             raise InputError(
                 "proxy_required",
                 "Only a proxy can tell who the nonrespondents are. Without one, use `max_response_ratio`.",
@@ -74,7 +75,11 @@ class TwoPhase(Reporting):
         self, tally: Tally, reported: dict[MetricName, Weighted], names: Sequence[str]
     ) -> dict[MetricName, Weighted]:
         """Each row of the tally becomes three cells, one for each of `OUTCOMES`, since its weights depend on that."""
-        features = proxy_features(tally.keys, len(self.proxy_groups))
+        if self.answering == "either":
+            first = replace(self, answering="by_group_and_outcome").corrected(tally, reported, names)
+            second = replace(self, answering="at_random").corrected(tally, reported, names)
+            return {metric: replace(one, alternative=second[metric]) for metric, one in first.items()}
+        features = self._merged_features(tally, names)
         fitted = {metric: self._fitted(tally, metric, one, features, names) for metric, one in reported.items()}
         guessed = {metric: self.guessed_alone(tally, one, names) for metric, one in fitted.items()}
         return {
@@ -116,29 +121,33 @@ class TwoPhase(Reporting):
             for name, named in methods.items()
         }
 
+    def _merged_features(self, tally: Tally, names: Sequence[str]) -> Array:
+        """Groups are merged before the fit, which two weak and nearly collinear columns would otherwise spoil."""
+        renamed = dict(zip(self.groups, names, strict=True))
+        columns = [*(renamed.get(group, group) for group in self.proxy_groups), None]
+        member = np.array([[column == kept for kept in dict.fromkeys(columns)] for column in columns])
+        return np.asarray(proxy_features(tally.keys, len(self.proxy_groups)) @ member)
+
     def _fitted(
         self, tally: Tally, metric: MetricName, reported: Weighted, features: Array, names: Sequence[str]
     ) -> Weighted:
+        # Under the other assumptions, the fit allows for nonresponse itself.
+        plain = merged(reported if self.answering == "by_group" else replace(reported, response_rates=None), names)
         rows, counts = self.report_rows(tally), outcome_counts(tally.sums[metric])
-        answered, weights = ~reported.nonrespondent[rows], reported.weights[..., rows, :]
+        answered, weights = ~reported.nonrespondent[rows], plain.weights[..., rows, :]
         inverse_probability = self._inverse_probability(counts, answered, self.ask_chances(tally))
         classes = [Cells(people, inverse_probability, weights, features) for people in counts]
         fits = [self._fit(outcome, cells) for outcome, cells in zip(OUTCOMES, classes, strict=True)]
-
-        # Under the other assumptions, the fit has allowed for nonresponse itself.
-        rated = reported if self.answering == "by_group" else replace(reported, response_rates=None)
-        plain = merged(rated, names)
-        member = np.equal.outer(names, plain.groups)
-        scale = member * plain.group_response_rates[..., None, :] / rated.group_response_rates[..., None]
-        event_square, other_square = (_own_square(fits[at], classes[at], scale, plain.own_square) for at in (0, 1))
-        identified = ~(~(fits[0].identified & fits[1].identified) @ member) & (total(counts.sum(axis=0) * answered) > 0)
+        event_square, other_square = (_own_square(fits[at], classes[at], plain.own_square) for at in (0, 1))
+        identified = fits[0].identified & fits[1].identified & (total(counts.sum(axis=0) * answered) > 0)
+        chances = plain.picked_at_random.max(axis=-2)
         events, others, _ = counts
         sums = Moments.from_counts(
             joined([events, 0 * events, 0 * events]), joined([events, others, 0 * events]), joined([*counts])
         )
 
         def by_cell(parts: list[Array]) -> Array:
-            return np.asarray(np.concatenate(np.broadcast_arrays(*parts), axis=-2) @ scale)
+            return np.asarray(np.concatenate(np.broadcast_arrays(*parts), axis=-2))
 
         return replace(
             plain,
@@ -146,6 +155,7 @@ class TwoPhase(Reporting):
             | {"outcome": [outcome for outcome in OUTCOMES for _ in rows]},
             sums=sums,
             weights=by_cell([fit.weights for fit in fits]),
+            random_pick=by_cell([_random_pick(*one, chances) for one in zip(fits, classes, strict=True)]),
             named=np.tile(plain.named[rows], (3, 1)),
             by_outcome=ByOutcome(by_cell([fit.influence for fit in fits]), event_square, other_square, identified),
             before_merging=reported,
@@ -209,13 +219,19 @@ def proxy_features(keys: Mapping[str, Sequence[Any]], width: int) -> Array:
     return np.column_stack([divide(chances, whole[:, None], 0.0), ~given])
 
 
-def _own_square(fit: Fit, cells: Cells, scale: Array, of_reports: Array) -> Array:
+def _random_pick(fit: Fit, cells: Cells, chances: Array) -> Array:
+    """To first order: a random pick stands for as many people as any other answer for its group does."""
+    respondents = combine(cells.people * cells.inverse_probability, cells.weights)
+    relative = divide(fit.nonresponse_weight * total(respondents), total(fit.nonresponse_weight * respondents), 1.0)
+    return np.asarray(total(fit.weights) * (chances * relative.clip(0))[..., None, :])
+
+
+def _own_square(fit: Fit, cells: Cells, of_reports: Array) -> Array:
     """E[W̃_a² | A=a] in one outcome class: what sampling makes it at most, or what is seen if a proxy makes it less."""
     people, inverse_probability, weights, _ = cells
     floor = 1e-9 * (people + 1e-9) * (inverse_probability > 0)
-    squares = people[..., None] * (weights @ scale) ** 2 + floor[..., None]
-    nonresponse_weight = divide(combine(fit.nonresponse_weight.clip(0), scale > 0), (scale > 0).sum(axis=-2), 1.0)
+    squares = people[..., None] * weights**2 + floor[..., None]
     design_effect = divide(combine(inverse_probability**2, squares), combine(inverse_probability, squares), 1.0)
-    seen = divide(combine(people, (fit.influence @ scale) ** 2), combine(people, fit.weights @ scale), np.inf)
-    square: Array = np.minimum(of_reports * nonresponse_weight * design_effect, np.maximum(seen, 1))
+    seen = divide(combine(people, fit.influence**2), combine(people, fit.weights), np.inf)
+    square: Array = np.minimum(of_reports * fit.nonresponse_weight.clip(0) * design_effect, np.maximum(seen, 1))
     return square

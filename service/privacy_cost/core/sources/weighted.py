@@ -11,7 +11,7 @@ from .. import safeguards
 from ..data.moments import Moments, has_unit_weights
 from ..data.outcome import Outcome
 from ..errors import InputError
-from ..numerics.arrays import Array, combine, diagonal, identity, joined, read_only
+from ..numerics.arrays import Array, combine, diagonal, divide, identity, joined, read_only, total
 from ..numerics.batches import common_value
 from .mechanism import Mechanism
 
@@ -55,6 +55,10 @@ class Weighted:
     guessed_sizes: Array | None = None
     """Where nobody has answered, what the source guesses of the groups' sizes."""
     before_merging: "Weighted | None" = None
+    random_pick: Array | None = None
+    """The expected weights of a cell's people, had they picked a group at random. By default each is as likely."""
+    alternative: "Weighted | None" = None
+    """The same under another assumption, which the data can't rule out. An interval spans both."""
 
     @property
     def unmerged(self) -> "Weighted":
@@ -69,6 +73,14 @@ class Weighted:
     @property
     def influence(self) -> Array:
         return self.weights if self.by_outcome is None else self.by_outcome.influence
+
+    @property
+    def picked_at_random(self) -> Array:
+        if self.random_pick is not None:
+            return self.random_pick
+        # Without noise, a group that nobody gave was not on offer.
+        offered = (self.sizes > 0) | (not self.certain)
+        return np.asarray(~self.nonrespondent[:, None] * divide(offered, total(1.0 * offered), 0.0)[..., None, :])
 
     @property
     def own_square(self) -> Array:
@@ -140,13 +152,15 @@ class Weighted:
 
     def in_strata(self, sums: Moments) -> "Weighted":
         """The same weights for a table of these cells, whose one new axis comes just before theirs."""
-        weights, noise, named = (table[..., None, :, :] for table in (self.weights, self.noise, self.named))
+        tables = self.weights, self.noise, self.named, self.picked_at_random
+        weights, noise, named, random_pick = (table[..., None, :, :] for table in tables)
         return replace(
             self,
             sums=sums,
             weights=weights,
             noise=noise,
             named=named,
+            random_pick=random_pick,
             response_rates=None if self.response_rates is None else self.response_rates[..., None, :],
             before_merging=self.before_merging and self.before_merging.in_strata(sums),
         )

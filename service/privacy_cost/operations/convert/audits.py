@@ -1,6 +1,7 @@
 """An audit's request, in the core's types."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import NamedTuple
 
 from ... import core
@@ -10,9 +11,11 @@ from ...schemas import AuditRequest, ScoresRequest
 from ...schemas.common import Notice
 from ..limits import Limits
 from ..problems import Refusal
+from ..refusals import error_location
 from ..render.warnings import notice
 from .data import Data, read_data
 from .names import ordered_response_rates
+from .partial_answers import mechanism_of, own_attributes, partial_answer_warnings
 from .proxies import with_answering
 
 PLACES = {
@@ -38,8 +41,12 @@ class AuditCase(NamedTuple):
     @property
     def shape(self) -> Hashable:
         """Equal for audits that differ only in their numbers, their ε and their tolerance."""
-        given = self.tolerance is None, self.request.max_response_ratio is None
+        given = self.tolerance is None, has_sensitivity(self.request)
         return self.data.shape, repr(vars(self.spec)), given
+
+
+def has_sensitivity(request: AuditRequest) -> bool:
+    return request.max_response_ratio is not None or request.max_misreport is not None
 
 
 def read_tolerance(max_gap: float | None, min_ratio: float | None) -> core.Tolerance | None:
@@ -58,9 +65,17 @@ def read_audited_data(request: AuditRequest | ScoresRequest, limits: Limits) -> 
             "`reported_group` if they came through the mechanism.",
         )
     response_rates = None if complete else request.response_rates
-    data = read_data(request.population, request.mechanism, response_rates, limits, request.metrics)
+    attributes = own_attributes(request)
+    mechanism = mechanism_of(request.mechanism, attributes)
+    data = read_data(request.population, mechanism, response_rates, limits, request.metrics, attributes)
     ordered_response_rates(request.response_rates, data.source.groups)
     return data
+
+
+def read_spec(request: AuditRequest | ScoresRequest) -> AuditSpec:
+    with error_location("/only_reference"):
+        spec = AuditSpec.of(request)
+    return spec if own_attributes(request) is None else replace(spec, attributes=None)
 
 
 def read_audit(request: AuditRequest, limits: Limits) -> AuditCase:
@@ -72,13 +87,11 @@ def read_audit(request: AuditRequest, limits: Limits) -> AuditCase:
         raise Refusal("/segments", "missing_field", message)
     if request.segments is not None and "segment" not in counts.keys:
         raise Refusal("/segments", "no_segments", "No row has a segment. Add one to each row, or remove this option.")
-    return AuditCase(
-        request, Data(counts, with_answering(request, counts.keys, source)), AuditSpec.of(request), tolerance
-    )
+    return AuditCase(request, Data(counts, with_answering(request, counts.keys, source)), read_spec(request), tolerance)
 
 
 def unused_option_warnings(case: AuditCase) -> list[Notice]:
-    request, (counts, source), warnings = case.request, case.data, []
+    request, (counts, source), warnings = case.request, case.data, partial_answer_warnings(case.request)
     if request.response_rates is not None and source.response_rates is None:
         warnings.append(notice("unused_field.response_rates"))
     if len(set(counts.keys.get("period", ()))) > 1:

@@ -1,12 +1,13 @@
 """An aggregated population's rows, as keys and plain numbers."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from math import nan
+from typing import Any, NamedTuple, cast
 
 from ...schemas.populations import CountedPopulation, MomentsGroup, MomentsPopulation, ReportRow, Row, ScorePopulation
 from ..limits import Limits, check_limit
 from ..problems import Refusal
-from .names import check_distinct, row_name, row_pointer
+from .names import attribute_values, check_distinct, row_name, row_pointer
 from .noisy_counts import check_noisy_rows
 from .periods import period_keys
 from .proxies import proxy_keys
@@ -23,15 +24,19 @@ class Counts(NamedTuple):
     def shape(self) -> Hashable:
         """Equal for counts that differ only in their `values`."""
         facts = {name: value for name, value in vars(self.population).items() if name != "groups"}
-        return repr((facts, self.keys, self.metrics, is_nonnegative(self.population)))
+        return repr((facts, self.keys, self.metrics, is_nonnegative(self.population), len(self.values[0])))
 
 
 def read_counts(
-    population: CountedPopulation, set_valued: bool, limits: Limits, metrics: Sequence[str] | None = None
+    population: CountedPopulation,
+    set_valued: bool,
+    limits: Limits,
+    metrics: Sequence[str] | None = None,
+    attributes: Sequence[int] | None = None,
 ) -> Counts:
     rows, remedy = len(population.groups), "Use coarser segments or proxy cells."
     check_limit(rows, limits.max_report_rows, "/population/groups", "The number of rows", remedy)
-    keys = _keys(population, set_valued, limits)
+    keys = _keys(population, set_valued, limits, attributes)
     if metrics and population.type in ("moments", "noisy_counts"):
         message = "`{kind}` hold one metric. Send `confusion_counts`, or audit each alone."
         raise Refusal("/metrics", "conflicting_fields", message, kind=population.type)
@@ -61,9 +66,14 @@ def pattern_of(row: Row) -> str | None:
     return getattr(row, "pattern", None)
 
 
-def _keys(population: CountedPopulation, set_valued: bool, limits: Limits) -> dict[str, list[Any]]:
+def _keys(
+    population: CountedPopulation, set_valued: bool, limits: Limits, attributes: Sequence[int] | None
+) -> dict[str, list[Any]]:
     rows = population.groups
-    names, patterns = [row_name(row, index, limits) for index, row in enumerate(rows)], [*map(pattern_of, rows)]
+    names, patterns = (
+        [row_name(row, index, limits, attributes) for index, row in enumerate(rows)],
+        [*map(pattern_of, rows)],
+    )
     reports, others = (patterns, names) if set_valued else (names, patterns)
     for index, other in enumerate(others):
         if other is not None and set_valued:
@@ -87,7 +97,10 @@ def _keys(population: CountedPopulation, set_valued: bool, limits: Limits) -> di
             message = "Other rows have a segment, so this one needs one too. Name it, such as '(blank)'."
             raise Refusal(f"{row_pointer(segments.index(None))}/segment", "missing_field", message)
         keys["segment"] = segments
-    check_distinct(reports, "/population/groups", keys=list(zip(*keys.values(), strict=True)))
+    # Rows that differ only in an attribute that is unknown, or not audited, add up.
+    partial = attributes is not None or None in reports
+    as_given = [tuple(one or None for one in attribute_values(row)) for row in rows] if partial else reports
+    check_distinct(reports, "/population/groups", keys=list(zip(as_given, *keys.values(), strict=True)))
     return keys
 
 
@@ -113,7 +126,26 @@ def _moments(population: MomentsPopulation) -> list[tuple[float, ...]]:
         raise Refusal(
             "/population/nonnegative", "conflicting_fields", "Some rows have `negative_rows`. Remove this field."
         )
-    return values
+    fourth = [_fourth_powers(row, index) for index, row in enumerate(population.groups)]
+    # Files of different ages may be joined, and the tails can be checked only if all of them have these.
+    return [six + more for six, more in zip(values, fourth, strict=True)] if all(fourth) else values
+
+
+def _fourth_powers(row: MomentsGroup, index: int) -> tuple[float, ...]:
+    powers: tuple[float | None, ...] = row.sum_gggg, row.sum_gggh, row.sum_gghh, row.sum_ghhh, row.sum_hhhh
+    if row.sum_ggg is None and powers == (None,) * 5:
+        return () if row.count else (0.0,) * 5
+    if row.sum_h is None:
+        powers = row.sum_gggg, row.sum_ggg, row.sum_gg, row.sum_g, row.count
+    elif powers[:4] == (None,) * 4:
+        powers = nan, nan, nan, nan, row.sum_hhhh  # This is enough if the metric turns out to be 0/1.
+    if None in powers:
+        message = (
+            "Give `sum_ggg` and `sum_gggg`; or, with `sum_h`, all of `sum_gggg`, `sum_gggh`, `sum_gghh`, `sum_ghhh` and"
+            " `sum_hhhh`."
+        )
+        raise Refusal(row_pointer(index), "conflicting_fields", message)
+    return cast(tuple[float, ...], powers)
 
 
 def _six_sums(row: MomentsGroup, index: int) -> tuple[float, ...]:

@@ -42,6 +42,7 @@ def read_data(
     response_rates: dict[str, float] | None,
     limits: Limits,
     metrics: Sequence[str] | None = None,
+    attributes: Sequence[int] | None = None,
 ) -> Data:
     if mechanism.type == "central" or (population.type == "noisy_counts" and mechanism.type != "none"):
         raise Refusal(
@@ -59,7 +60,7 @@ def read_data(
             "gave has no row, and the wrong number of groups would give a wrong answer silently.",
         )
     source = None if domain is None else read_source(mechanism, Place(domain, limits))
-    counts = read_counts(population, source is not None and source.mechanism.set_valued, limits, metrics)
+    counts = read_counts(population, source is not None and source.mechanism.set_valued, limits, metrics, attributes)
     given = [report for report in dict.fromkeys(counts.keys["report"]) if report is not None]
     if source is None:
         # A group that only the proxy knows of still has people, so it must not drop out of the verdict.

@@ -3,16 +3,18 @@
 from typing import NamedTuple
 
 from ... import core
+from ...core.planning.planned_audit import PlannedAudit
 from ...core.planning.plans import BasePlan
+from ...core.sources.merging import new_names
 from ...schemas.common import Notice
-from ...schemas.plans import Goal
+from ...schemas.plans import Goal, StudyGoal
 from ..problems import Refusal
 from ..refusals import error_location
 from ..render.warnings import notice
 from .audits import read_tolerance
 from .people import People
 
-_OF_A_VERDICT = ("max_gap", "min_ratio", "true_gap", "true_ratio")
+_OF_A_VERDICT = ("max_gap", "min_ratio", "true_gap", "true_ratio", "max_response_ratio", "max_misreport", "attributes")
 
 
 class Aim(NamedTuple):
@@ -29,7 +31,7 @@ def read_aim(goal: Goal, people: People, mechanism: core.Mechanism) -> Aim:
     gap: float | None = getattr(goal, "gap", None)
     if goal.objective != "verdict":
         for field in _OF_A_VERDICT:
-            if getattr(goal, field) is not None:
+            if getattr(goal, field, None) is not None:
                 raise Refusal(
                     f"/{field}",
                     "conflicting_fields",
@@ -52,16 +54,31 @@ def read_aim(goal: Goal, people: People, mechanism: core.Mechanism) -> Aim:
     if goal.true_gap is not None and goal.true_ratio is not None:
         raise Refusal("/true_ratio", "conflicting_fields", "Give `true_gap` or `true_ratio`, not both.")
     relative = goal.true_gap is None and (goal.true_ratio is not None or goal.min_ratio is not None)
-    with error_location("/population", impossible_gap="/max_gap"):
+    audit = _planned_audit(goal, people)
+    with error_location("/population", impossible_gap="/max_gap", not_binary="/max_response_ratio"):
         plan = core.VerdictPlan(
-            mechanism, people.populations, people.against, tolerance=tolerance, relative=relative, **options
+            mechanism,
+            people.populations,
+            people.against,
+            tolerance=tolerance,
+            relative=relative,
+            audit=audit,
+            **options,
         )
     shortfall = abs(goal.true_gap or 0.0) if goal.true_ratio is None else 1 - goal.true_ratio
     return Aim(plan, shortfall, "/true_ratio" if relative else "/true_gap")
 
 
+def _planned_audit(goal: Goal, people: People) -> PlannedAudit:
+    if not isinstance(goal, StudyGoal):
+        return PlannedAudit()
+    with error_location("/attributes"):
+        names = new_names(people.names, goal.attributes, None) if goal.attributes else ()
+    return PlannedAudit(names, goal.max_response_ratio or 1.0, goal.max_misreport or 0.0)
+
+
 def checked_gap(aim: Aim) -> tuple[float, list[Notice]]:
     if aim.gap is None:
         raise Refusal("/gap", "missing_field", "Add `gap`, or a tolerance to plan for a verdict.")
-    with error_location(aim.pointer):
+    with error_location(aim.pointer, verdict_out_of_reach=""):
         return aim.gap, [notice("one_sided_gap")] if aim.plan.is_one_sided(aim.gap) else []

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ...core.data.population import group_index
 from ...definitions.missing import looks_missing
-from ...definitions.names import NAME_SEPARATOR, listing
+from ...definitions.names import NAME_SEPARATOR, joined_name, listing
 from ...schemas.common import Notice
 from ...schemas.fields import MAX_NAME_LENGTH
 from ...schemas.populations import Row
@@ -19,15 +19,20 @@ def row_pointer(index: int) -> str:
     return f"/population/groups/{index}"
 
 
-def row_name(row: Row, index: int, limits: Limits) -> str | None:
+def row_name(row: Row, index: int, limits: Limits, attributes: Sequence[int] | None = None) -> str | None:
+    """Of its `attributes` alone, if any are given."""
     if limits.max_name_length < MAX_NAME_LENGTH:
-        longest = max(map(len, row.values or [row.name or ""]))
+        longest = max(len(value or "") for value in row.values or [row.name or ""])
         check_limit(longest, limits.max_name_length, row_pointer(index), "The name's length", "Shorten it.")
-    if row.values is None:
-        return row.name
-    if row.name is not None:
+    if row.values is not None and row.name is not None:
         raise Refusal(row_pointer(index), "conflicting_fields", "Give `name` or `values`, not both.")
-    return NAME_SEPARATOR.join(row.values)
+    if attributes is None or not (values := attribute_values(row)):
+        return row.name if row.values is None else joined_name(row.values)
+    return joined_name([values[position] for position in attributes])
+
+
+def attribute_values(row: Row) -> Sequence[str | None]:
+    return row.values or (row.name.split(NAME_SEPARATOR) if row.name else ())
 
 
 def check_distinct(

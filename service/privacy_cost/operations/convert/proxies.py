@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from ... import core
+from ...core.sources.proxy import Answering
 from ...schemas import AuditRequest
 from ...schemas.populations import CountedPopulation
 from ..problems import Refusal
@@ -33,15 +34,14 @@ def proxy_keys(population: CountedPopulation) -> dict[str, list[Any]]:
 
 def with_answering(request: AuditRequest, keys: Collection[str], source: core.Reporting) -> core.Reporting:
     proxy_groups = request.population.proxy_groups or ()
-    answering = request.answering or ("by_group_and_outcome" if proxy_groups else "by_group")
+    answering: Answering = request.answering or ("either" if proxy_groups else "by_group")
     if answering == "by_group" and not proxy_groups and "ask_chance" not in keys:
         return source
     if source.response_rates is not None and answering != "by_group":
         raise Refusal(
             "/response_rates",
             "conflicting_fields",
-            "Under `answering` {answering}, who answers is read from the data. Remove this field.",
-            answering=answering,
+            "Unless `answering=by_group`, who answers is read from the data. Remove this field.",
         )
     with error_location("/answering", unknown_proxy_group="/population/proxy_groups"):
         return core.TwoPhase(

@@ -45,12 +45,22 @@ def _tally(counts: Counts, values: Array) -> core.Tally:
         with error_location("/population/noise_deviation"):
             noisy = core.Moments.from_noisy_counts(columns[0], columns[1], population.noise_deviation)
         return core.Tally(keys, {population.metric and rate_names(population.metric)[0]: noisy})
-    count, g, h, gg, hh, gh = columns
+    count, g, h, gg, hh, gh, *fourth_powers = columns
     sums = core.Moments(
-        count, g, h, gg, hh, gh, bool(population.binary), bool(is_nonnegative(population)), bool(population.clustered)
+        count,
+        g,
+        h,
+        gg,
+        hh,
+        gh,
+        bool(population.binary),
+        bool(is_nonnegative(population)),
+        bool(population.clustered),
     )
     if population.binary is None:
         sums = replace(sums, binary=bool(common_value(looks_binary(sums), values.shape[:-2])[0]))
+    if fourth_powers and (sums.binary or not common_value(np.isnan(fourth_powers[0]), values.shape[:-2]).any()):
+        sums = replace(sums, fourth_powers=tuple(np.nan_to_num(fourth_powers)))
     with row_error_location(counts):
         return core.Tally.from_moments(sums, **keys)
 

@@ -7,6 +7,7 @@ from ...core.auditing.figures import AuditFigures
 from ...definitions.metrics import in_words
 from ...definitions.names import listing
 from ...schemas import AuditGap, AuditRequest, AuditResult, Deciding
+from .assumptions import weakest_point
 from .numbers import digits_to_tell, gap_size, level, plain_digits
 
 
@@ -118,18 +119,41 @@ def _reasons(request: AuditRequest, result: AuditResult, figures: AuditFigures) 
     if any(figures.lack_of_fit):
         yield "They contradict the stated mechanism."
         return
-    rows = (gap for gaps in _judged_gaps(result).values() for gap in gaps)
-    if result.verdict == "inconclusive" and (
-        failing := [*dict.fromkeys(gap.group for gap in rows if gap.verdict == "fail")]
-    ):
-        yield (
-            f"Taken alone, the interval of {listing(failing, 3)} is outside it, but that is not enough for a fail once"
-            " the number of comparisons and of events is allowed for."
-        )
     assert figures.verdict is not None
+    if result.verdict == "inconclusive":
+        yield from _why_unsettled(result, figures.verdict.deciding_alone)
     if plain := figures.verdict.without_sensitivity:
+        options = {"outcome-dependent nonresponse": request.max_response_ratio, "misreporting": request.max_misreport}
+        allowed = " and ".join(name for name, value in options.items() if value)
         changed = "" if plain == result.verdict else f"; without that, the verdict would be {plain}"
-        yield f"The interval allows for outcome-dependent nonresponse{changed}."
+        yield f"The interval allows for {allowed}{changed}."
     if whole := figures.verdict.with_everyone:
         changed = "" if whole == result.verdict else f"; with every group, the verdict would be {whole}"
         yield f"The verdict leaves out {listing(figures.excluded, 3)}{changed}."
+    if result.verdict == "pass":
+        yield from _hidden_fails(result)
+        yield from weakest_point(result.assumptions or (), figures.data)
+
+
+def _why_unsettled(result: AuditResult, deciding_alone: str) -> Iterator[str]:
+    """Where a figure, taken alone, suggests a pass or a fail."""
+    rows = (gap for gaps in _judged_gaps(result).values() for gap in gaps)
+    if deciding_alone == "pass" and any(warning.code == "heavy_tails" for warning in result.warnings):
+        yield "That interval is inside it, but a few large values or weights make it too uncertain for a pass."
+    elif deciding_alone == "pass":
+        yield "That interval is inside it, but a pass needs a wider margin where events are few or values are skewed."
+    elif deciding_alone == "fail":
+        yield "That interval is outside it, but a fail also needs the test that the rates differ, which falls short."
+    elif failing := [*dict.fromkeys(gap.group for gap in rows if gap.verdict == "fail")]:
+        yield (
+            f"Taken alone, the {level(result.confidence)} interval of {listing(failing, 3)} is outside it, but that is"
+            " not enough for a fail once the number of comparisons and of events is allowed for."
+        )
+
+
+def _hidden_fails(result: AuditResult) -> Iterator[str]:
+    for warning in result.warnings:
+        if warning.code == "segment_fails":
+            yield f"But {(warning.parameters or {})['names']} fails when judged alone."
+        elif warning.code == "member_fails":
+            yield f"But before merging, a comparison of {(warning.parameters or {})['names']} fails."

@@ -6,10 +6,12 @@ from typing import Any
 
 from ... import core
 from ...core.auditing.figures import AuditFigures, Columns, DataFigures
+from ...core.auditing.robustness import Robustness
 from ...definitions.metrics import in_words
 from ...definitions.names import listing
 from ...schemas import AuditRequest
 from ...schemas.common import Notice
+from .numbers import percent
 from .proxies import answering_of
 from .warnings import notice
 
@@ -35,7 +37,19 @@ def audit_warnings(
         ):
             if groups := [*compress(figures.compared, diagnostics.get(trouble, ()))]:
                 warnings.append(notice(key, names=listing(groups), rate=in_words(metric)))
+    if figures.compared_share is not None and figures.compared_share < 0.5:
+        warnings.append(notice("little_overlap", share=percent(figures.compared_share)))
     return warnings + assumption_warnings(request, source, figures.data, figures.binary)
+
+
+def pass_warnings(figures: AuditFigures, robustness: Robustness) -> list[Notice]:
+    warnings = [notice("heavy_tails.unchecked")] if figures.unchecked_tails else []
+    if segments := [*compress(figures.segments, robustness.failing_segments or ())]:
+        names = f"{'each of the segments' if segments[1:] else 'the segment'} {listing(segments)}"
+        warnings.append(notice("segment_fails", names=names))
+    if members := [member for member, fails in (robustness.failing_members or {}).items() if fails]:
+        warnings.append(notice("member_fails", names=listing(members)))
+    return warnings
 
 
 def assumption_warnings(request: AuditRequest, source: core.Reporting, data: DataFigures, binary: bool) -> list[Notice]:
@@ -69,7 +83,7 @@ def _warning_key(
     trouble: str, request: AuditRequest, source: core.Reporting, binary: bool, nonnegative: bool | None
 ) -> str | None:
     match trouble:
-        case "unidentified" if answering_of(source) == "by_group_and_outcome":
+        case "unidentified" if answering_of(source) in ("by_group_and_outcome", "either"):
             return "undetermined_rate.proxy"
         case "unidentified":
             exact = source.mechanism.noiseless and not getattr(request.population, "noise_deviation", 0)

@@ -10,14 +10,19 @@ from ...definitions.names import listing
 from ...schemas.common import Notice
 from ..problems import Json
 from .audit_tables import table_rows
+from .numbers import percent
 from .warnings import notice
 
-ASSUMPTIONS = {
+ANSWERING = {
     "by_group": "Whether a person answers is assumed to depend on their group alone.",
     "at_random": "Whether a person answers is assumed not to depend on their group, as in a drawn sample.",
     "by_group_and_outcome": (
         "Whether a person answers may depend on their group and outcome, but is assumed not to depend on the proxy"
         " beyond those."
+    ),
+    "either": (
+        "Whether a person answers is assumed not to depend on their group, or else not on the proxy beyond their group"
+        " and outcome; the intervals span both cases."
     ),
 }
 PROXY_ONLY = "A proxy alone can neither measure a gap nor pass or fail a model. Ask a sample for their group."
@@ -28,7 +33,7 @@ def answering_of(source: core.Reporting) -> str:
 
 
 def proxy_fields(proxy: ProxyFigures | None, figures: AuditFigures, unmerged_groups: Sequence[str]) -> Json:
-    if proxy is None:
+    if proxy is None or not (proxy.usual_gaps or proxy.calibration):
         return {}
     if proxy.usual_gaps is None:
         return {
@@ -41,7 +46,12 @@ def proxy_fields(proxy: ProxyFigures | None, figures: AuditFigures, unmerged_gro
 
 
 def proxy_warnings(proxy: ProxyFigures | None, figures: AuditFigures) -> list[Notice]:
-    if proxy and proxy.usual_gaps:
+    if proxy is None:
+        return []
+    if proxy.usual_gaps:
         return [notice("proxy_only")]
-    contradicted = [*compress(figures.groups, proxy.contradicted or ())] if proxy else []
-    return [notice("answering_contradicted", names=listing(contradicted))] if contradicted else []
+    contradicted = [*compress(figures.groups, proxy.contradicted or ())]
+    warnings = [notice("answering_contradicted", names=listing(contradicted))] if contradicted else []
+    return warnings + (
+        [] if proxy.low_response is None else [notice("low_response", share=percent(proxy.low_response))]
+    )

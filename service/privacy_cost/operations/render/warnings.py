@@ -13,9 +13,9 @@ MESSAGES = {
         "out, the answer is wrong."
     ),
     "answering_contradicted": (
-        "For {names}, the gap changes by more than chance once answering may depend on both the group and the outcome."
-        " So the assumption made here is in doubt, and with it every figure. Audit again with"
-        " `answering=by_group_and_outcome`."
+        "For {names}, the gap depends by more than chance on what is assumed of who answers. So at least one such"
+        " assumption is wrong, and the data can't say which. Rely on one only if you know it from how people were"
+        " asked. With no `answering`, the intervals allow for both."
     ),
     "clipped": (
         "For {names}, the corrected {rate} fell outside the possible range and was moved to its edge. Noise does this "
@@ -33,10 +33,33 @@ MESSAGES = {
         "Up to {failed:,} of {replicates:,} replicates had a fit with no unique solution. The empirical "
         "figures leave them out, which can flatter them."
     ),
+    "fragile_pass.misreporting": (
+        "The pass is fragile: it {withstands}. To allow for what is plausible, give `max_misreport`."
+    ),
+    "fragile_pass.nonresponse": (
+        "The pass is fragile: it {withstands}. To allow for what is plausible, give `max_response_ratio`."
+    ),
     "gap_reversed": (
         "For {names}, the gap in the {rate} changes sign once it is adjusted (Simpson's paradox). Which "
         "one counts depends on whether the segments are a legitimate reason for the difference."
     ),
+    "heavy_tails": (
+        "For {names}, a few large values or weights carry most of the variance, so the intervals may be too narrow and"
+        " there is no pass. Collect more rows, or cap the values by a rule set beforehand."
+    ),
+    "heavy_tails.unchecked": (
+        "A few large values or weights can make a pass too easy, and these sums can't show whether they do. Add the"
+        " sums of fourth powers, as the product's own query does."
+    ),
+    "little_overlap": (
+        "Only {share} of the people of two groups are in segments that hold both, and the adjusted gap is about those"
+        " alone. Use coarser segments."
+    ),
+    "low_response": (
+        "Only about {share} of those who were drawn answered. If the groups answer unequally, the figures are biased."
+        " With a proxy, leave out `answering` to allow for that."
+    ),
+    "member_fails": "The merged groups pass, but before merging a comparison of {names} fails.",
     "mechanism_mismatch": (
         "These data can't have come from this mechanism: they imply impossible counts for {names}. So there is no pass"
         " or fail, and no figure here can be relied on. Check its ε and its groups, and that no rows were filtered out"
@@ -68,6 +91,15 @@ MESSAGES = {
     "one_sided_gap": (
         "For some groups a gap this large is impossible in one or both directions, since a rate would "
         "leave its possible range. The plan covers the gaps that are possible."
+    ),
+    "overdispersion": (
+        "From period to period the gaps vary {ratio:.2g} times as much as sampling explains, as when people have"
+        " several rows, days differ or a gap jumps. The intervals were widened for it. If the same people recur, say so"
+        " with `same_people`."
+    ),
+    "partial_answers": (
+        "Some people gave the attributes that are audited, and not the others. They count as unknown here, since the"
+        " mechanism, the proxy or the response rates are of whole intersections."
     ),
     "possible_missing_code": (
         "{names} counts as a group, but looks like a code for a missing attribute. If it is one, "
@@ -104,6 +136,7 @@ MESSAGES = {
         "The AUC is under 0.5, so a low score goes with a positive label, and each threshold selects the wrong side."
         " Negate the score, or take the other label as the positive one."
     ),
+    "segment_fails": "The adjusted gaps pass, but {names} fails when judged alone. See `segments=each`.",
     "shares_assumed": (
         "With no proxy and no shares, the groups are taken to be equally large. The chances to ask do not depend much"
         " on that."
@@ -140,6 +173,9 @@ MESSAGES = {
         "The scores run from {low:g} to {high:g}, so the threshold {threshold:g} treats everyone alike."
     ),
     "total_left_out": "{names} is the sum of other rows, and was left out.",
+    "unusual_attributes": (
+        "Local Law 144 asks for tables by sex, by race or ethnicity and by both. These attributes are called {names}."
+    ),
     "unattainable": (
         "At some ε no private learner has an error as low as `max_error`, so the floor's discrepancy is "
         "about no learner."

@@ -7,13 +7,14 @@ from ... import __version__, core
 from ...core.auditing.figures import AuditFigures, audit_figures
 from ...core.auditing.pipeline import Pipeline
 from ...core.auditing.proxy_checks import ProxyFigures, proxy_figures
+from ...core.auditing.robustness import Robustness, robustness
 from ...core.inference.verdict import stacked_tolerance
 from ...definitions.support import Feature
 from ...schemas import AuditRequest, AuditResult
 from ...schemas.common import Notice
 from ...schemas.encoding import canonical
 from ..batching import Batch
-from ..convert.audits import PLACES, AuditCase, read_audit, unused_option_warnings
+from ..convert.audits import PLACES, AuditCase, has_sensitivity, read_audit, unused_option_warnings
 from ..convert.counts import is_nonnegative
 from ..convert.data import data_warnings, stacked_source
 from ..convert.names import group_warnings
@@ -21,11 +22,12 @@ from ..convert.tallies import row_error_location, stacked_tally
 from ..convert.totals import check_totals
 from ..limits import Limits
 from ..problems import Json
+from ..render.assumptions import assumptions, fragility_warnings, is_reported
 from ..render.audit_summary import audit_summary
 from ..render.audit_tables import deciding_fields, segment_rows, table_rows
-from ..render.audit_warnings import audit_warnings
+from ..render.audit_warnings import audit_warnings, pass_warnings
 from ..render.numbers import finite
-from ..render.proxies import ASSUMPTIONS, PROXY_ONLY, answering_of, proxy_fields, proxy_warnings
+from ..render.proxies import ANSWERING, PROXY_ONLY, answering_of, proxy_fields, proxy_warnings
 from ..render.unstacking import unstacked
 
 _ECHOED = (
@@ -34,6 +36,8 @@ _ECHOED = (
     "min_ratio",
     "response_rates",
     "max_response_ratio",
+    "max_misreport",
+    "only_reference",
     "segments",
     "attributes",
     "combine",
@@ -56,13 +60,15 @@ def _answers(alike: Sequence[AuditCase]) -> list[AuditResult]:
     with row_error_location(first.data.counts, **PLACES):
         pipeline = Pipeline(tally, source, first.spec)
         audit = pipeline.stratified()
-        figures = audit_figures(audit, tolerance, first.request.max_response_ratio is not None)
+        figures = audit_figures(audit, tolerance, has_sensitivity(first.request))
+        withstood = robustness(pipeline, audit, figures, tolerance, is_reported(first.request))
     proxy = proxy_figures(pipeline, audit)
-    return list(map(build_response, alike, unstacked(figures, len(alike)), unstacked(proxy, len(alike)), totals))
+    each = (unstacked(arrays, len(alike)) for arrays in (figures, withstood, proxy))
+    return list(map(build_response, alike, *each, totals))
 
 
 def build_response(
-    case: AuditCase, figures: AuditFigures, proxy: ProxyFigures | None, of_totals: list[Notice]
+    case: AuditCase, figures: AuditFigures, withstood: Robustness, proxy: ProxyFigures | None, of_totals: list[Notice]
 ) -> AuditResult:
     request, source, verdict = case.request, case.data.source, figures.verdict
     warnings = data_warnings(case.data, figures.data) + of_totals + unused_option_warnings(case)
@@ -70,6 +76,10 @@ def build_response(
     warnings += proxy_warnings(proxy, figures)
     if not (proxy and proxy.usual_gaps):
         warnings += audit_warnings(request, source, figures, is_nonnegative(request.population))
+    passed = verdict is not None and verdict.outcome == "pass"
+    rests_on = assumptions(request, source, figures.data, withstood.tipping if passed else None)
+    if passed:
+        warnings += pass_warnings(figures, withstood) + fragility_warnings(rests_on)
     deciding = verdict and deciding_fields(figures, verdict)
     result = AuditResult(
         summary="",
@@ -87,10 +97,12 @@ def build_response(
         adjusted_gaps=figures.adjusted_gaps and table_rows(figures.compared, figures.adjusted_gaps),
         unknown_count=figures.data.nonrespondents,
         deciding=deciding,
+        compared_share=figures.compared_share,
+        assumptions=rests_on,
         provenance=provenance(request, source, [*figures.rates], figures.excluded),
         **{"rates": table_rows(figures.groups, figures.rates), **proxy_fields(proxy, figures, source.groups)},
     )
-    assumption = f" {ASSUMPTIONS[answering_of(source)]}" if Feature.PROXY in source.features else ""
+    assumption = f" {ANSWERING[answering_of(source)]}" if Feature.PROXY in source.features else ""
     result.summary = (
         PROXY_ONLY if result.proxy_only else audit_summary(request, result, figures, case.tolerance) + assumption
     )

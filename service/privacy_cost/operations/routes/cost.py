@@ -12,7 +12,7 @@ from ... import core
 from ...core.data.population import compared_groups
 from ...core.planning.cost import scarce_groups, two_group_ratios, violation_law
 from ...definitions.metrics import in_words as metric_in_words
-from ...definitions.names import NAME_SEPARATOR, listing
+from ...definitions.names import NAME_SEPARATOR, joined_name, listing
 from ...schemas import CostResult, Scenario
 from ...schemas.common import Notice
 from ...schemas.fields import MAX_COUNT, MAX_NAME_LENGTH
@@ -161,7 +161,7 @@ def _statistics(request: Scenario, names: Sequence[str], population: core.Popula
     )
     groups = [{"name": name, "share": share, "variance": v, "mean_h": m} for name, share, v, m in columns]
     if request.mechanism.type == "product" or request.population.groups[0].values:
-        given = {NAME_SEPARATOR.join(row.values): row.values for row in request.population.groups if row.values}
+        given = {joined_name(row.values): row.values for row in request.population.groups if row.values}
         for group in groups:
             if (name := group["name"]) in given or len(name) > MAX_NAME_LENGTH:
                 group.update(name=None, values=given.get(name) or name.split(NAME_SEPARATOR))

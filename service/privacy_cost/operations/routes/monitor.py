@@ -1,22 +1,25 @@
 """The monitor."""
 
+from itertools import compress
+
 from ... import core
-from ...core.auditing.figures import data_figures, gap_columns
-from ...core.auditing.spec import AuditSpec
+from ...core.auditing.figures import DataFigures, data_figures, gap_columns
 from ...core.data.tally import first_metric
 from ...core.sources.noisy_counts import with_noise_variance
 from ...definitions.names import listing
 from ...definitions.support import Feature, first_conflict
 from ...schemas import Deciding, MonitorRequest, MonitorResult
 from ...schemas.common import Notice
-from ..convert.audits import PLACES, read_audit
+from ..convert.audits import PLACES, has_sensitivity, read_audit, read_spec
 from ..convert.data import Data, data_warnings
 from ..convert.mechanisms import domain_of
 from ..convert.names import group_warnings, row_pointer
+from ..convert.partial_answers import partial_answer_warnings
 from ..convert.tallies import row_error_location, single_tally
 from ..convert.totals import check_totals
 from ..limits import Limits
 from ..problems import Json, Refusal
+from ..render.assumptions import assumptions, fragility_warnings, is_reported, weakest_point
 from ..render.audit_summary import comparison_in_words, rule_in_words
 from ..render.audit_tables import table_rows
 from ..render.audit_warnings import assumption_warnings
@@ -49,6 +52,7 @@ def monitored(request: MonitorRequest, limits: Limits) -> tuple[core.Monitor, Mo
             tolerance,
             request.horizon or core.Monitor.horizon,
             open_groups=request.mechanism.type == "none" and not declared,
+            same_people=bool(request.same_people),
             **spec.options_for(core.Monitor),
         )
         return monitor, build_response(request, monitor, Data(counts, source), of_totals)
@@ -56,7 +60,7 @@ def monitored(request: MonitorRequest, limits: Limits) -> tuple[core.Monitor, Mo
 
 def _check_supported(request: MonitorRequest) -> None:
     segmented = [at for at, row in enumerate(request.population.groups) if vars(row)["segment"]]
-    features = {Feature.MONITOR, *AuditSpec.of(request).features, *[Feature.EACH_SEGMENT] * bool(segmented)}
+    features = {Feature.MONITOR, *read_spec(request).features, *[Feature.EACH_SEGMENT] * bool(segmented)}
     if conflict := first_conflict(features - {Feature.RESPONSE_RATIO}):
         given = [f"/{name}" for name in ("segments", "exclude_below") if getattr(request, name)]
         raise Refusal(given[0] if given else f"{row_pointer(segmented[0])}/segment", conflict.code, conflict.message)
@@ -76,13 +80,19 @@ def build_response(
     for era in monitor.eras:
         compared = [monitor.groups[group] for group in first_metric(era.running).compared]
         unseen = {name for name, seen in zip(monitor.groups, era.seen, strict=True) if not seen}
-        columns = gap_columns(era.running, None, request.max_response_ratio is not None, with_p_values=False)
+        columns = gap_columns(era.running, None, has_sensitivity(request), with_p_values=False)
         for look, table in zip(era.looks.tolist(), unstacked(columns, len(era.looks)), strict=True):
             gaps[look] = [row for row in table_rows(compared, table) if row["group"] not in unseen]
     excluded = [name for name, included in zip(monitor.groups, monitor.included, strict=True) if not included]
+    reported = with_noise_variance(first_metric(data.source.weigh(monitor.tally)))
+    (figures,) = unstacked(data_figures(reported), 1)
+    (tipping,) = unstacked(monitor.tipping_points(figures.has_nonrespondents, is_reported(request)), 1)
+    rests_on = assumptions(request, data.source, figures, tipping)
+    weakest = weakest_point(rests_on, figures) if verdicts[-1] == "pass" else ()
     return MonitorResult(
-        summary=_summary(request, monitor, deciding, excluded),
-        warnings=of_totals + _warnings(request, monitor, data, gaps[-1]),
+        summary=" ".join([_summary(request, monitor, deciding, excluded), *weakest]),
+        warnings=of_totals + _warnings(request, monitor, data, figures, gaps[-1]) + fragility_warnings(rests_on),
+        assumptions=rests_on,
         alarm=alarm is not None,
         alarm_period=alarm and periods[alarm.at],
         since_period=alarm and periods[alarm.since],
@@ -121,7 +131,8 @@ def _summary(request: MonitorRequest, monitor: core.Monitor, deciding: Deciding 
     opening = f"No alarm in {len(periods):,} period{'s' * (len(periods) > 1)}, up to {_named(periods[-1])}."
     if monitor.verdicts[-1] == "pass":
         sureness = f"with {level(monitor.confidence)} confidence however often one looks"
-        return f"{opening} Over all of them together the model passes {rule}, {sureness}.{left_out}"
+        span = "In the last of them" if monitor.same_people else "Over all of them together"
+        return f"{opening} {span} the model passes {rule}, {sureness}.{left_out}"
     return f"{opening} That is no pass: the data can't yet settle whether the model meets {rule}.{left_out}"
 
 
@@ -129,14 +140,25 @@ def _named(period: int | str) -> str:
     return period if isinstance(period, str) else f"period {period}"
 
 
-def _warnings(request: MonitorRequest, monitor: core.Monitor, data: Data, latest: list[Json]) -> list[Notice]:
-    reported = with_noise_variance(first_metric(data.source.weigh(monitor.tally)))
-    (figures,) = unstacked(data_figures(reported), 1)
+def _warnings(
+    request: MonitorRequest, monitor: core.Monitor, data: Data, figures: DataFigures, latest: list[Json]
+) -> list[Notice]:
     warnings = data_warnings(data, figures) + group_warnings(monitor.groups, request.response_rates)
-    warnings += assumption_warnings(request, data.source, figures, reported.sums.binary)
+    warnings += assumption_warnings(request, data.source, figures, first_metric(monitor.tally.sums).binary)
+    warnings += partial_answer_warnings(request) + _tail_warnings(monitor)
+    warnings += [notice("overdispersion", ratio=ratio)] if (ratio := monitor.overdispersion) else []
     warnings += [notice("mechanism_mismatch", names=listing(monitor.misfit))] if monitor.misfit else []
     if unknown := [*dict.fromkeys(row["group"] for row in latest if row["estimate"] is None)]:
         warnings.append(notice("undetermined_rate.noisy", names=listing(unknown), rate="gap"))
     if len(monitor.periods) > 0.9 * monitor.horizon and request.horizon is None:
         warnings.append(notice("near_horizon", left=monitor.horizon - len(monitor.periods)))
     return warnings
+
+
+def _tail_warnings(monitor: core.Monitor) -> list[Notice]:
+    if not monitor.eras or not (audit := first_metric(monitor.eras[-1].running)).needs_fourth_powers:
+        return []
+    if not audit.weighted.sums.fourth_powers:
+        return [notice("heavy_tails.unchecked")] if monitor.verdicts[-1] == "pass" else []
+    heavy = [*compress(monitor.groups, audit.heavy_tails[-1])]
+    return [notice("heavy_tails", names=listing(heavy))] if heavy else []

@@ -198,9 +198,10 @@ def _shared_fields(
     target = None if not isinstance(plan, core.VerdictPlan) else "fail" if gap is None else plan.target(gap)
     efficiencies = plan.for_rows(rows or people.rows).efficiencies()
     scarce = scarce_groups(people.populations, people.against, rows or 0, efficiencies)
+    names = (plan.audit.merged_names if isinstance(plan, core.VerdictPlan) else ()) or people.names
     return {
         "warnings": people.warnings + warnings + unused + scarcity_warnings(people, rows, scarce),
-        "reference": people.names[people.reference],
-        "limiting_group": people.names[limiting_group],
+        "reference": names[people.reference],
+        "limiting_group": names[limiting_group],
         "target": target,
     }

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ... import core
 from ...core.data.tally import first_metric
-from ...definitions.metrics import rate_names
 from ...definitions.names import NAME_SEPARATOR
 from ...schemas import AuditRequest, MonitorRequest, ReportRequest, ScoresRequest
+from ...schemas.common import Notice
 from ...schemas.mechanisms import Mechanism
 from ..convert.audits import read_audit
+from ..convert.nyc_rules import attribute_warnings, check_exclusions, check_selection_rate, under_rules
+from ..convert.partial_answers import own_attributes
 from ..convert.tallies import single_tally
 from ..limits import Limits
 from ..problems import Refusal
@@ -18,12 +19,14 @@ from ..render.report.monitor_page import monitor_page
 from ..render.report.scores_page import scores_page
 from . import audit, monitor, scores
 
-_NYC_LL144 = {"compare_to": "highest", "min_ratio": 0.8, "exclude_below": 0.02}
 # These name groups, and so belong to the one table whose groups they name.
-_BY_NAME = ("reference", "combine", "exclude")
+_BY_NAME = ("reference", "only_reference", "combine", "exclude")
 
 
 def answer(request: ReportRequest, limits: Limits) -> bytes:
+    if request.distribution_date and not request.rules:
+        message = "`distribution_date` is for a report under `rules`. Add those, or give it among the `notes`."
+        raise Refusal("/distribution_date", "conflicting_fields", message)
     match request.audit, request.monitor, request.scores:
         case AuditRequest(), None, None:
             return _audit_report(request, limits).encode()
@@ -50,21 +53,35 @@ def _audit_report(request: ReportRequest, limits: Limits) -> str:
         # The audit as it was asked comes first, so that its own refusal is the one given.
         whole, *parts = (Table(names, one, audit.answer(one, limits)) for names, one in (audits[-1], *audits[:-1]))
         case = read_audit(whole.request, limits)
+        if request.rules:
+            check_exclusions(whole.request, whole.result)
+    for table in (*parts, whole):
+        table.result.warnings += report_warnings(request, whole.attributes)
     return audit_page(request, [*parts, whole], case.tolerance, first_metric(single_tally(case.data.counts).sums))
+
+
+def report_warnings(request: ReportRequest, attributes: Sequence[str]) -> list[Notice]:
+    """Those that are not an audit's own."""
+    return attribute_warnings(attributes) if request.rules else []
 
 
 def table_audits(request: ReportRequest, limits: Limits) -> list[tuple[list[str], AuditRequest]]:
     """Each table's attributes and its audit: one for each attribute of an intersection, and last the one asked."""
     assert request.audit is not None
     with _inside("/audit"):
-        asked = _under_rules(request.audit) if request.rules else request.audit
+        asked = under_rules(request.audit) if request.rules else request.audit
         data = read_audit(asked, limits).data
+        whole = data if own_attributes(asked) is None else read_audit(_without_merging(asked), limits).data
         if request.rules:
-            _check_selection_rate(asked, single_tally(data.counts))
-    names = _attribute_names(request, asked.mechanism, data.source.groups)
+            check_selection_rate(asked, single_tally(data.counts))
+    names = _attribute_names(request, asked.mechanism, whole.source.groups)
     shown = asked.attributes or range(len(names))
     alone = [asked.model_copy(update={"attributes": [at], **dict.fromkeys(_BY_NAME)}) for at in shown if len(shown) > 1]
     return [([names[at] for at in one.attributes or shown], one) for one in (*alone, asked)]
+
+
+def _without_merging(request: AuditRequest) -> AuditRequest:
+    return request.model_copy(update={"attributes": None})
 
 
 @contextmanager
@@ -73,32 +90,6 @@ def _inside(field: str) -> Iterator[None]:
         yield
     except Refusal as refusal:
         raise Refusal(field + refusal.pointer, refusal.code, refusal.wording) from None
-
-
-def _under_rules(request: AuditRequest) -> AuditRequest:
-    if request.population.proxy_groups:
-        message = (
-            "New York City does not allow imputed or inferred groups in a bias audit. Remove the proxy, or `rules`."
-        )
-        raise Refusal("/population/proxy_groups", "conflicting_fields", message)
-    for field, value in {**_NYC_LL144, "max_gap": None}.items():
-        # The rule allows small groups to be left out, and does not require it.
-        allowed = (None, value, 0) if field == "exclude_below" else (None, value)
-        if getattr(request, field) not in allowed:
-            raise Refusal(
-                f"/{field}", "conflicting_fields", "These rules set this themselves. Remove it, or remove `rules`."
-            )
-    return request.model_copy(
-        update={field: value for field, value in _NYC_LL144.items() if getattr(request, field) is None}
-    )
-
-
-def _check_selection_rate(request: AuditRequest, tally: core.Tally) -> None:
-    metric, sums = next(iter(tally.sums.items()))
-    counts_everyone = sums.binary and ((sums.h == sums.count).all() or not sums.unit_weights)
-    if len(tally.sums) > 1 or rate_names(metric or "selection_rate") != ("selection_rate",) or not counts_everyone:
-        message = "These rules are about the selection rate, and these data are of another metric."
-        raise Refusal("/metrics" if request.metrics else "/population", "conflicting_fields", message)
 
 
 def _attribute_names(request: ReportRequest, mechanism: Mechanism, groups: Sequence[str]) -> list[str]:

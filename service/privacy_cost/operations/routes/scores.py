@@ -5,21 +5,22 @@ from itertools import compress
 import numpy as np
 
 from ... import core
-from ...core.auditing.figures import data_figures, estimate_columns, gap_columns, rate_columns
+from ...core.auditing.figures import DataFigures, data_figures, estimate_columns, gap_columns, rate_columns
 from ...core.auditing.scores import METRICS
-from ...core.auditing.spec import AuditSpec
 from ...core.data.tally import MetricName, first_metric
 from ...core.numerics.arrays import Array
 from ...definitions.names import listing
 from ...schemas import ScoresRequest, ScoresResult
 from ...schemas.common import Notice
-from ..convert.audits import PLACES, read_audited_data
+from ..convert.audits import PLACES, read_audited_data, read_spec
 from ..convert.data import Data, data_warnings
 from ..convert.names import group_warnings
+from ..convert.partial_answers import partial_answer_warnings
 from ..convert.tallies import row_error_location, single_tally
 from ..convert.totals import check_totals
 from ..limits import Limits
 from ..problems import Json
+from ..render.assumptions import assumptions
 from ..render.audit_tables import table_rows
 from ..render.numbers import finite, level
 from ..render.unstacking import plain_columns, unstacked
@@ -34,7 +35,7 @@ def answer(request: ScoresRequest, limits: Limits) -> ScoresResult:
     tally = single_tally(data.counts)
     (of_totals,) = check_totals(tally)
     with row_error_location(data.counts, **PLACES):
-        scores = core.Scores(tally, data.source, **AuditSpec.of(request).options_for(core.Scores))
+        scores = core.Scores(tally, data.source, **read_spec(request).options_for(core.Scores))
         return build_response(request, scores, data, of_totals, limits)
 
 
@@ -59,9 +60,11 @@ def build_response(
         ]
 
     lowest, highest, mean, by_band = scores.calibration(request.bands)
+    (figures,) = unstacked(data_figures(first_metric(scores.unmerged)), 1)
     result = ScoresResult(
+        assumptions=assumptions(request, data.source, figures),
         summary="",
-        warnings=of_totals + _warnings(request, scores, data),
+        warnings=of_totals + _warnings(request, scores, data, figures),
         groups=pooled.groups,
         reference=pooled.groups[scores.base],
         epsilon=finite(float(data.source.mechanism.epsilon)),
@@ -100,9 +103,10 @@ def _summary(request: ScoresRequest, result: ScoresResult, overall: float) -> st
     )
 
 
-def _warnings(request: ScoresRequest, scores: core.Scores, data: Data) -> list[Notice]:
-    (figures,), groups = unstacked(data_figures(first_metric(scores.unmerged)), 1), scores.pooled.groups
+def _warnings(request: ScoresRequest, scores: core.Scores, data: Data, figures: DataFigures) -> list[Notice]:
+    groups = scores.pooled.groups
     warnings = data_warnings(data, figures) + group_warnings(groups, request.response_rates)
+    warnings += partial_answer_warnings(request)
     warnings += [notice("missing_at_random.scores")] if figures.has_nonrespondents else []
     warnings += [notice("mechanism_mismatch", names=listing(scores.misfit))] if scores.misfit else []
     warnings += [notice("score_reversed")] if scores.overall_auc < 0.5 else []

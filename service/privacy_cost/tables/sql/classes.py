@@ -69,9 +69,8 @@ def _text(aggregation: Aggregation, cells: str) -> str:
 def _kept(aggregation: Aggregation) -> str:
     """People with no answer lose their group, and rows with no outcome lose all but their number."""
     keys, fields = group_keys(aggregation), _unchanged(*_carried(aggregation))
-    # An intersection is unknown as soon as one of its attributes is.
-    present = " AND ".join(f"NOT {among(plain_key(key), ('', *as_texts(aggregation.missing)))}" for key in keys)
-    fields |= {key: f"CASE WHEN {present} THEN {key} END" for key in keys}
+    missing = ("", *as_texts(aggregation.missing))
+    fields |= {key: f"CASE WHEN NOT {among(plain_key(key), missing)} THEN {key} END" for key in keys}
     if values := as_texts(aggregation.missing_outcome):
         values += ("nan",) * ("" in values)
         omitted = " OR ".join(

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ..aggregation import Aggregation
 
+FOURTH_POWERS = ("gggg", "gggh", "gghh", "ghhh", "hhhh")
 # 1.0 is 1, however an engine or a spreadsheet prints it.
 _ZEROS = "^[+-]?[0-9]+[.,]0+$"
 _THOUSANDS = "^[1-9][0-9]?[0-9]?[.,]000$"
@@ -97,10 +98,13 @@ def further_keys(aggregation: Aggregation) -> list[str]:
 
 def row_sums(aggregation: Aggregation) -> dict[str, str]:
     """The sums that a cell keeps, with what one person adds to each."""
-    sums = {"h": "weight", "hh": "weight * weight"} if aggregation.weight else {}
+    factors = {"g": "(weight * loss)" if aggregation.weight else "loss", "h": "weight"}
+    names = ["h", "hh"] if aggregation.weight else []
     if aggregation.is_loss:
-        weighted = "weight * loss" if aggregation.weight else "loss"
-        sums |= {"g": weighted, "gg": f"{weighted} * {weighted}"}
-        sums |= {"gh": f"{weighted} * weight"} if aggregation.weight else {}
+        names += ["g", "gg", "gh", *FOURTH_POWERS] if aggregation.weight else ["g", "gg", "ggg", "gggg"]
+    elif aggregation.weight:
+        names += ["hhhh"]
+    sums = {name: " * ".join(factors[factor] for factor in name) for name in names}
+    if aggregation.is_loss:
         sums |= {"negatives": "CASE WHEN loss < 0 THEN 1 ELSE 0 END"}
     return sums | {f"proxy_{at}": f"chance_{at} / whole" for at in range(len(aggregation.proxy))}

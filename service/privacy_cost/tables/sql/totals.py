@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...definitions.metrics import CELLS, RATES, rate_names
 from ..aggregation import Aggregation
-from .phrases import further_keys, group_keys, row_sums
+from .phrases import FOURTH_POWERS, further_keys, group_keys, row_sums
 from .proxies import cell_means
 from .scores import score_steps
 
@@ -25,10 +25,16 @@ def total_steps(aggregation: Aggregation) -> tuple[dict[str, str], str]:
     own["own_invalid_rows"] = (
         f"CASE WHEN person IS NULL OR {torn(keys)} THEN SUM(line_count) ELSE {counts['invalid_rows']} END"
     )
-    persons = f"SELECT {', '.join(f'{term} AS {alias}' for alias, term in own.items())} FROM pc_classes GROUP BY person"
+    columns = ", ".join(f"{term} AS {alias}" for alias, term in own.items())
+    persons = f"SELECT {columns} FROM pc_classes GROUP BY {person_keys(aggregation)}"
     counts = {name: f"SUM(own_{name})" for name in counts} | {"count": "SUM(CASE WHEN own_count > 0 THEN 1 ELSE 0 END)"}
-    sums = {f"sum_{name}": f"SUM({' * '.join(name)})" for name in ("g", "gg", "h", "hh", "gh")}
+    fourth = FOURTH_POWERS if aggregation.is_loss else ("hhhh",)
+    sums = {f"sum_{name}": f"SUM({' * '.join(name)})" for name in ("g", "gg", "h", "hh", "gh", *fourth)}
     return {"pc_persons": persons}, _result(aggregation, counts, sums, "pc_persons")
+
+
+def person_keys(aggregation: Aggregation) -> str:
+    return "person, period" if aggregation.same_people and aggregation.period else "person"
 
 
 def torn(keys: Iterable[str]) -> str:
@@ -67,6 +73,8 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
         sums = {"sum_g": over(events, first), "sum_gg": over(events, second)}
         if aggregation.weight or aggregation.person:
             sums |= {"sum_h": over(eligible, first), "sum_hh": over(eligible, second), "sum_gh": sums["sum_gg"]}
+        if aggregation.weight:
+            sums["sum_hhhh"] = over(eligible, "hhhh")
     counts |= {"omitted_rows": "SUM(omitted_rows)"} if aggregation.missing_outcome else {}
     unclassified = " OR ".join(f"{role}_class IS NULL" for role in aggregation.class_roles) or "FALSE"
     return (
@@ -77,7 +85,9 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
 
 def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, str], source: str) -> str:
     if len(aggregation.groups) > 1:
-        fields = {"values": f"CASE WHEN group_0 IS NOT NULL THEN [{', '.join(group_keys(aggregation))}] END"}
+        # BigQuery's arrays can't hold a NULL, so an attribute that was not given is empty.
+        values = ", ".join(f"COALESCE({key}, '')" for key in group_keys(aggregation))
+        fields = {"values": f"CASE WHEN COALESCE({', '.join(group_keys(aggregation))}) IS NOT NULL THEN [{values}] END"}
     else:
         fields = {"pattern" if aggregation.patterns else "name": "group_0"}
     fields |= {"segment": "segment"} if aggregation.segments else {}

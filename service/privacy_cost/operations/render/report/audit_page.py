@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 
 from .... import core
 from ....definitions.metrics import in_words
-from ....definitions.verdicts import gravest
-from ....schemas import AuditGap, AuditRate, AuditRequest, AuditResult, ReportRequest
+from ....definitions.verdicts import gravest, table_title, warnings_by_table
+from ....schemas import Assumption, AuditGap, AuditRate, AuditRequest, AuditResult, ReportRequest
 from ....schemas.encoding import canonical
 from ..audit_summary import rule_in_words
 from ..numbers import level
-from ..proxies import ASSUMPTIONS
 from .charts import Axis
-from .pages import plain_warnings, render
+from .pages import checked_date, plain_warnings, render
 from .style import Style
 
 
@@ -23,7 +22,7 @@ class Table(NamedTuple):
 
     @property
     def title(self) -> str:
-        return f"By {' and '.join(self.attributes)}"
+        return table_title(self.attributes)
 
 
 class Row(NamedTuple):
@@ -53,23 +52,38 @@ def audit_page(
     asked, result = tables[-1].request, tables[-1].result
     style = Style.of(asked, sums.binary)
     metrics = [in_words(name) for name in dict.fromkeys(rate.metric for rate in result.rates) if name]
+    rate_name = "selection rate" if request.median_score is None else "scoring rate"
     facts: dict[str, Any] = {
         "rules": request.rules,
-        "assumptions": ASSUMPTIONS,
+        "assumptions": _assumptions(tables),
+        "distribution_date": request.distribution_date
+        and checked_date(request.distribution_date, "/distribution_date"),
+        "rate_name": rate_name,
         "asked": asked,
         "result": result,
         "tables": [(table, list(_blocks(table, style))) for table in tables],
         "verdict": gravest(table.result.verdict for table in tables),
-        "measure": ", ".join(metrics) or ("selection rate" if request.rules else "rate" if sums.binary else "mean"),
+        "measure": rate_name if request.rules else ", ".join(metrics) or ("rate" if sums.binary else "mean"),
         "rule": tolerance and rule_in_words(tolerance, sums.binary),
         "style": style,
         "level": level(result.confidence),
         "weighted": not sums.unit_weights and not sums.clustered,
         "clustered": sums.clustered,
-        "warnings": plain_warnings(warning for table in reversed(tables) for warning in table.result.warnings),
+        "warnings": warnings_by_table([(table.title, plain_warnings(table.result.warnings)) for table in tables]),
         "request_text": canonical(asked),
     }
     return render("audit.html", request, **facts)
+
+
+def _assumptions(tables: Sequence[Table]) -> list[Assumption]:
+    """A report passes only if every table does, so each tipping point is the least of theirs."""
+    listed = [one for table in reversed(tables) for one in table.result.assumptions or ()]
+    if any(table.result.verdict != "pass" for table in tables):
+        listed = [one.model_copy(update={"tipping_point": None}) for one in listed]
+    return [
+        min((one for one in listed if one.code == code), key=lambda one: one.tipping_point or 0)
+        for code in dict.fromkeys(one.code for one in listed)
+    ]
 
 
 def _blocks(table: Table, style: Style) -> Iterator[Block]:

@@ -9,17 +9,22 @@ from .... import __version__
 from ....schemas.common import Notice, wording_of
 from ....schemas.report import Heading
 from ...problems import FieldSpelling, Refusal
+from ..assumptions import withstands
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 
 def render(template: str, heading: Heading, **facts: Any) -> str:
-    try:
-        date = datetime.date.fromisoformat(heading.date) if heading.date else datetime.datetime.now(datetime.UTC).date()
-    except ValueError:
-        raise Refusal("/date", "out_of_range", "There is no such day. Write it as YYYY-MM-DD.") from None
+    date = checked_date(heading.date, "/date") if heading.date else datetime.datetime.now(datetime.UTC).date()
     return _environment().get_template(template).render(heading=heading, date=date, version=__version__, **facts)
+
+
+def checked_date(text: str, pointer: str) -> datetime.date:
+    try:
+        return datetime.date.fromisoformat(text)
+    except ValueError:
+        raise Refusal(pointer, "out_of_range", "There is no such day. Write it as YYYY-MM-DD.") from None
 
 
 class _ForReaders(FieldSpelling):
@@ -41,6 +46,8 @@ def _environment() -> "Environment":
     import jinja2  # Only reports need it.
 
     loader = jinja2.PackageLoader(__name__.rpartition(".")[0])
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    environment.globals["withstands"] = withstands
+    return environment

@@ -1,0 +1,110 @@
+"""Verdicts under assumptions that fail mildly, by the last release and by this tree, on the same draws.
+
+Arguments choose among `PARTS`. `proxies` needs PUBLIC_DATA, the folder of the two proxy tables.
+"""
+
+import json
+import sys
+from functools import partial
+
+import numpy as np
+
+from . import departure_studies as studies
+from .load import call, connect, encoded
+from .proxies import real
+from .proxy_studies import SELECTIVE, synthetic
+from .report import show
+from .servers import running, running_release
+
+_NOT_RELEASED = ("same_people", "sum_gggg", "sum_gggh", "sum_gghh", "sum_ghhh", "sum_hhhh")
+
+
+def as_released(request):
+    return json.loads(json.dumps(request), object_hook=lambda one: {k: one[k] for k in one if k not in _NOT_RELEASED})
+
+
+def compare(servers, name, route, draw, measure, draws, average=np.mean, **target):
+    rng, figures = np.random.default_rng(0), []
+    with connect(servers[0].port) as released, connect(servers[1].port) as ours:
+        for _ in range(draws):
+            request = draw(rng)
+            replies = [
+                call(to, f"/v1/{route}", encoded(one))
+                for to, one in ((released, as_released(request)), (ours, request))
+            ]
+            assert [reply[0] for reply in replies] == [200, 200], replies
+            figures.append([measure(json.loads(reply[2])) for reply in replies])
+    before, after = average(figures, axis=0)
+    show(name, after, f"before: {before:.4g}", **target)
+
+
+def false_passes(run):
+    cases = {
+        "Nonresponse": (studies.nonresponse, "nonresponse", 8 / 7),
+        "3% misreport, ε = 2": (partial(studies.misreporting, share=0.03, epsilon=2), "misreporting", 0.03),
+        "2% misreport, no noise": (partial(studies.misreporting, share=0.02, epsilon=np.inf), "misreporting", 0.02),
+        "Loan profit": (studies.loan_profit, None, 0),
+        "One refund": (studies.one_refund, None, 0),
+        "Unequal weights, or rows for a person": (studies.unequal_weights, None, 0),
+    }
+    for name, (draw, code, departure) in cases.items():
+        is_false = partial(studies.is_false_pass, code=code, departure=departure)
+        run(f"{name}: false passes", "audit", draw, is_false, 2000, at_most=0.035)
+
+
+def power(run):
+    fair = {
+        "A rate": partial(studies.rates, rows=3000, shares=(0.8, 0.2), true_rates=(0.3, 0.3)),
+        "A rate, ε = 2": partial(studies.rates, rows=6000, shares=(0.8, 0.2), true_rates=(0.3, 0.3), epsilon=2),
+        "Normal values": studies.normal_values,
+        "A proxy": partial(
+            studies.proxied, people=synthetic(0.8, rates=(0.3,) * 3), rows=20_000, answering=0.3, max_gap=0.045
+        ),
+    }
+    for name, draw in fair.items():
+        run(f"{name}: a fair model passes", "audit", draw, lambda answer: answer["verdict"] == "pass", 1000)
+
+
+def proxies(run):
+    people = real()["COMPAS, false positive rate"]
+    rising = (0.27 + 0.06 * people.proxies[:, 0])[:, None]
+    for name, answering in {"rises with the proxy": rising, "is selective": SELECTIVE[:, None]}.items():
+        draw = partial(studies.proxied, people=people, rows=40_000, answering=answering)
+        run(f"Response {name}: coverage", "audit", draw, partial(studies.covers, gap=people.gap), 300, at_least=0.93)
+    lending = synthetic(0.6, shares=(0.75, 0.25), rates=(0.7, 0.62))
+    # The rejected answer more often where the proxy points to the minority.
+    answering = 0.3 + 0.1 * np.array([0, 1, 0])[:, None, None] * lending.proxies[:, 1:]
+    draw = partial(studies.proxied, people=lending, rows=100_000, answering=answering, max_gap=0.0799)
+    run("Lending: false passes", "audit", draw, studies.is_false_pass, 1000, at_most=0.035)
+    draw = partial(studies.proxied, people=people, rows=6000, answering=0.1, combine={"rest": people.groups[2:]})
+    covers = partial(studies.covers, gap=people.gap)
+    run("Merged: can't tell", "audit", draw, lambda answer: answer["gaps"][0]["estimate"] is None, 300)
+    run("Merged: coverage", "audit", draw, covers, 300, at_least=0.93)
+
+
+def monitors(run):
+    clean = partial(studies.stream, days=365, sizes=(1600, 400), daily_rates=0.3)
+    streams = {
+        one.__name__: one
+        for one in (studies.two_rows_each, studies.day_effect, studies.weekend_mix, studies.same_people)
+    }
+    for name, draw in {"clean": clean, **streams}.items():
+        run(f"Monitor, {name}: false alarms", "monitor", draw, lambda answer: answer["alarm"], 300, at_most=0.06)
+    for start in (200, 1):
+
+        def delay(answer, start=start):
+            return answer["alarm_period"] + 2 - start if answer["alarm"] else np.inf
+
+        run(f"Median delay from day {start}", "monitor", partial(studies.late_gap, start=start), delay, 200, np.median)
+
+
+def calibration(run):
+    run("A calibrated score shows a gap", "scores", studies.calibrated_score, studies.shows_a_gap, 500, at_most=0.06)
+
+
+PARTS = {one.__name__: one for one in (false_passes, power, proxies, monitors, calibration)}
+
+if __name__ == "__main__":
+    with running_release() as released, running() as ours:
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part](partial(compare, (released, ours)))

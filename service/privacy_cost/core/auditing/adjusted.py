@@ -1,0 +1,62 @@
+"""Gaps within segments, averaged."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..data.outcome import Outcome
+from ..estimators.segments import AdjustedRates
+from ..inference.equality import EqualityTest, equality_test
+from ..inference.heavy_tails import heavy_tailed
+from ..inference.pairs import Pairs
+from ..numerics.arrays import Array, combine, divide, total
+from ..sources.weighted import Weighted
+from .gaps import Gaps
+
+
+class AdjustedGaps(Gaps[AdjustedRates]):
+    """`weighted` has an axis over the segments just before its rows."""
+
+    @cached_property
+    def equality_test(self) -> EqualityTest:
+        return equality_test(self.weighted, self.contrast.included, within_segments=True)
+
+    @property
+    def compared_share(self) -> Array:
+        """The share of a pair's people who are in segments that hold both groups; the least over the judged pairs."""
+        rows, weights = self.weighted.sums.h, self.weighted.weights
+        sizes = combine(rows, weights)
+        people, whole = sizes.clip(0), sizes.sum(axis=-2, keepdims=True).clip(0)
+        noise = np.sqrt(combine(self.weighted.sums.hh, weights * (weights - 1)).clip(0))
+        # Under noise, a group is absent from a segment only where its usual share would have shown.
+        absent = (sizes <= 2 * noise + 1e-9) & (4 * noise <= total(people) * divide(whole, total(whole), 0.0) + 1e-6)
+        people, (first, second) = people * ~absent, self.contrast.judged
+        if self.contrast.against == "overall":
+            shared = (people * (total(~absent * 1) > 1)).sum(axis=-2)
+            return np.asarray(divide(shared, people.sum(axis=-2), 0.0)[..., first].min(axis=-1))
+        beside, totals = people.mT @ ~absent, people.sum(axis=-2)
+        shared = beside[..., first, second] + beside[..., second, first]
+        return np.asarray(divide(shared, totals[..., first] + totals[..., second], 0.0).min(axis=-1))
+
+    @property
+    def needs_fourth_powers(self) -> bool:
+        return self._symmetric or super().needs_fourth_powers
+
+    def _estimator(self, weighted: Weighted) -> AdjustedRates:
+        return AdjustedRates(weighted)
+
+    def _heavy_tailed(self) -> Array:
+        return heavy_tailed(self.weighted, self.weighted.sums.pooled_rate(), within_strata=True)
+
+    def _for_a_pass(self, pairs: Pairs) -> Pairs:
+        """With no fourth powers to check the tails by, a pass needs the wider intervals that allow for skew."""
+        return (pairs if self.weighted.sums.fourth_powers else pairs.with_skew()).passing
+
+    @property
+    def _overlapping(self) -> bool:
+        return True  # Both rates move with the mix of segments.
+
+    @property
+    def _symmetric(self) -> bool:
+        """Most of a mean's variance is between segments, and cancels from a gap only if the limits are symmetric."""
+        return self.weighted.sums.kind is not Outcome.BINARY

@@ -1,0 +1,78 @@
+"""Tipping points: the smallest value of a sensitivity option at which a pass is lost."""
+
+from collections.abc import Callable, Collection
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..inference.verdict import Tolerance, along_grid
+from ..numerics.arrays import Array, divide
+from .audit import Audit
+from .gaps import Gaps
+from .spec import MAX_MISREPORT
+
+MAX_RESPONSE_RATIO = 100.0
+_RESPONSE_RATIOS = np.append(1, 1 + np.geomspace(0.02, MAX_RESPONSE_RATIO - 1, 9))
+_MISREPORTS = np.append(0, np.geomspace(0.002, MAX_MISREPORT, 9))
+_REFINED = np.linspace(0, 1, 7)
+_DECIMALS = 4
+# A large audit goes through the grid in parts, each of about so many numbers.
+_MOST_NUMBERS = 1_000_000
+
+
+class TippingPoints(NamedTuple):
+    """For each data set. Either is None if it was not sought, and infinite where there is no pass."""
+
+    response_ratio: Any = None
+    misreport: Any = None
+
+
+def tipping_points(
+    judged: Collection[Gaps[Any]], tolerance: Tolerance, passed: Array, of_nonresponse: bool, of_misreporting: bool
+) -> TippingPoints:
+    """Each with the other option as it was given. `passed` has the batch's shape."""
+    if not passed.any():
+        return TippingPoints()
+    tolerance, first = along_grid(tolerance), next(iter(judged))
+    strata = (1,) * (first.weighted.sums.g.ndim - 1 - passed.ndim)
+    size = first.weighted.sums.g.size * (len(first.weighted.groups) + len(first.contrast.judged[0]))
+
+    def search(excess_of: Callable[[Any, Array], Array], grid: Array) -> Array:
+        def excess(values: Array) -> Array:
+            each = [excess_of(gaps, values.reshape(*values.shape, *strata)) for gaps in judged]
+            return np.asarray(np.max(each, axis=0).reshape(*values.shape, -1).max(axis=-1))
+
+        return np.where(passed, _first_loss(excess, grid, passed.shape, max(_MOST_NUMBERS // size, 1)), np.inf)
+
+    def under_nonresponse(audit: Audit, ratios: Array) -> Array:
+        return audit.pass_excess_at(tolerance, ratios)
+
+    def under_misreporting(gaps: Gaps[Any], shares: Array) -> Array:
+        return gaps.misreported(shares).pass_excess(tolerance)
+
+    return TippingPoints(
+        search(under_nonresponse, _RESPONSE_RATIOS) if of_nonresponse else None,
+        search(under_misreporting, _MISREPORTS) if of_misreporting else None,
+    )
+
+
+def _first_loss(excess: Callable[[Array], Array], grid: Array, batch: tuple[int, ...], at_once: int) -> Array:
+    """Where the excess first rises above 0: on the grid, refined once, and then interpolated. Else the grid's end."""
+
+    def bracket(points: Array) -> tuple[Array, Array, Array, Array]:
+        values = np.empty((0, prod(batch)))
+        while len(values) < len(points) and not (values > 0).any(axis=0).all():
+            more = points[len(values) : len(values) + at_once]
+            values = np.concatenate([values, excess(more.reshape(-1, *batch)).reshape(len(more), -1)])
+        lost, entries = values > 0, np.arange(prod(batch))
+        after = np.where(lost.any(axis=0), lost.argmax(axis=0), len(values) - 1)
+        before = np.where(lost.any(axis=0), np.maximum(after - 1, 0), after)
+        values = values.clip(-1e100, 1e100)
+        return points[before, entries], points[after, entries], values[before, entries], values[after, entries]
+
+    low, high, at_low, at_high = bracket(grid[:, None].repeat(prod(batch), axis=1))
+    if (low < high).any():
+        low, high, at_low, at_high = bracket(low + _REFINED[:, None] * (high - low))
+    crossing = low + (high - low) * divide(-at_low, at_high - at_low, 0.0)
+    return np.asarray(np.ceil(crossing * 10**_DECIMALS - 1e-6) / 10**_DECIMALS).reshape(batch)

@@ -92,6 +92,14 @@ def normal_values(rng):
     return _two_groups(lambda group: (rng.normal(0, 1, size := (2700, 300)[group]), np.ones(size)), 0.2)
 
 
+def mild_weights(rng):
+    def draw(group):
+        weights = rng.uniform(0.5, 5, (2700, 300)[group])
+        return weights * (rng.random(len(weights)) < 0.3), weights
+
+    return _two_groups(draw, 0.1, binary=True)
+
+
 def proxied(rng, people: People, rows, answering, **options):
     """`answering` is by [outcome, cell, group]."""
     answers = people.chances * answering

@@ -57,8 +57,9 @@ def power(run):
         "A rate": partial(studies.rates, rows=3000, shares=(0.8, 0.2), true_rates=(0.3, 0.3)),
         "A rate, ε = 2": partial(studies.rates, rows=6000, shares=(0.8, 0.2), true_rates=(0.3, 0.3), epsilon=2),
         "Normal values": studies.normal_values,
+        "Weights from 0.5 to 5": studies.mild_weights,
         "A proxy": partial(
-            studies.proxied, people=synthetic(0.8, rates=(0.3,) * 3), rows=20_000, answering=0.3, max_gap=0.045
+            studies.proxied, people=synthetic(0.8, rates=(0.3,) * 3), rows=20_000, answering=0.3, max_gap=0.06
         ),
     }
     for name, draw in fair.items():

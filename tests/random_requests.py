@@ -25,6 +25,8 @@ def random_form(rng, route="audit"):
         options |= pick(rng, {}, {"exclude": groups[2:]}, {"exclude_below": 0.25} if route == "audit" else {})
     if route in ("audit", "monitor") and population in ("counts", "confusion", "weighted"):
         options["max_response_ratio"] = pick(rng, None, None, 1.2)
+    if route in ("audit", "monitor"):
+        options["max_misreport"] = pick(rng, None, None, 0.02)
     if route == "audit" and population == "proxy":
         options["answering"] = pick(rng, None, "at_random", "by_group", "by_group_and_outcome")
     elif route == "audit":
@@ -106,6 +108,8 @@ def _sums(rng, form, count, rate):
     else:
         g = rng.binomial(h, rate) if kind == "persons" else h * (rng.random(count) < rate)
     sums = {"sum_g": g.sum(), "sum_gg": g @ g, "sum_h": h.sum(), "sum_hh": h @ h, "sum_gh": g @ h}
+    if form["mechanism"] == "none":
+        sums |= {f"sum_{'g' * (4 - power)}{'h' * power}": g ** (4 - power) @ h**power for power in range(5)}
     return {"count": count, **{name: float(value) for name, value in sums.items()}}
 
 

@@ -248,6 +248,18 @@ def overdispersion(rng):
     return np.mean([ask("monitor", **departure_studies.two_rows_each(rng, 100))["alarm"] for _ in range(25)]) <= 0.12
 
 
+@without(lambda ratio, differences: ratio)
+def uncertain_dispersion(rng):
+    """After six overdispersed days, its size is still too uncertain for one more swing to raise an alarm."""
+    minority = [400, 330, 400, 330, 400, 330, 660]
+    rows = [
+        row | {"period": day}
+        for day, hits in enumerate(minority)
+        for row in events({"a": (3650, 10000), "b": (hits, 1000)})["groups"]
+    ]
+    return not ask("monitor", mechanism=NONE, population=events({}) | {"groups": rows}, max_gap=0)["alarm"]
+
+
 @pytest.mark.parametrize("name", PROMISES)
 def test_the_promise_holds_only_with_the_safeguard(name, monkeypatch):
     promise, replacement = PROMISES[name]

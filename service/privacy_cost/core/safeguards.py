@@ -147,6 +147,12 @@ def overdispersion(seen: Array, expected: Array) -> Array:
     return np.maximum(divide(seen, expected, 1.0), 1)
 
 
+def uncertain_dispersion(ratio: Array, differences: Array) -> Array:
+    """An alarm's windows are far out in their tails, where an overdispersion that is a little too low matters much.
+    So it is enlarged by up to a half, until there are many differences to estimate it from."""
+    return np.asarray(ratio + np.minimum((ratio - 1) * 150 / np.maximum(differences, 1), ratio / 2))
+
+
 def placement_variance(one_row: Array) -> Array:
     """A small group that happens to be ranked perfectly shows no variance. So, as in Wilson's interval, an AUC's grows
     towards 1/2 with θ(1 − θ), at the rate that gives Mann and Whitney's (1/m + 1/n)/12 there."""

@@ -5,7 +5,6 @@ import { percent, rounded } from "./numbers.js";
 // What the page calls each option that it has. Advice that names any other is left out.
 const LABELS = {
   "answering=at_random": "“Who answered” set to a drawn sample",
-  "answering=by_group_and_outcome": "“Who answered” set to volunteers",
   "compare_to=highest": "“Compare with” set to the highest rate",
   max_gap: "a gap as the tolerance",
   name: "“name”",

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, pairwise
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .. import safeguards
 from ..data.slicing import CumulativeSums, along
 from ..data.tally import MetricName, Tally, first_metric
 from ..errors import InputError
-from ..estimators.periods import Periods, WindowRates
+from ..estimators.periods import Periods, WindowRates, Windows
 from ..estimators.rates import GroupRates
 from ..inference.contrast import Contrast
 from ..inference.lack_of_fit import any_lack_of_fit
@@ -41,12 +41,10 @@ _NOTABLE_DISPERSION = 1.3
 class WindowAudit(Audit):
     """With a first axis over windows of periods. Gaps are taken within periods."""
 
-    periods: Periods = field(kw_only=True)
-    starts: Array = field(kw_only=True)
-    ends: Array = field(kw_only=True)
+    windows: Windows = field(kw_only=True)
 
     def _estimator(self, weighted: Weighted) -> GroupRates:
-        return WindowRates(weighted, self.periods, self.starts, self.ends, self._overlapping)
+        return WindowRates(weighted, self.windows, self._overlapping)
 
 
 class Alarm(NamedTuple):
@@ -190,7 +188,7 @@ class Monitor:
         audits = self._pipeline.audits(weighted, contrast, level, any_lack_of_fit(weighted, self.horizon))
         if not self.same_people:
             audits = {
-                metric: WindowAudit(**vars(one), periods=self._single_periods[metric], starts=starts, ends=looks)
+                metric: WindowAudit(**vars(one), windows=Windows(self._single_periods[metric], starts, looks))
                 for metric, one in audits.items()
             }
         return Era(looks, seen, audits)
@@ -216,12 +214,13 @@ class Monitor:
                     continue
                 raise
             for metric, weighted in windows.items():
-                running = cast(WindowAudit, era.running[metric])
-                misfit = running.misfit[fitting]
-                audit = replace(running, weighted=weighted, level=level, misfit=misfit, starts=starts, ends=ends)
+                running = era.running[metric]
+                audit = replace(running, weighted=weighted, level=level, misfit=running.misfit[fitting])
                 yield from self._first_fail(metric, audit, starts, ends)
 
     def _first_fail(self, metric: MetricName, audit: Audit, starts: Array, ends: Array) -> Iterator[Alarm]:
+        if isinstance(audit, WindowAudit):
+            audit = replace(audit, windows=Windows(audit.windows.periods, starts, ends, for_an_alarm=True))
         excess = safeguards.minimum_window_events(audit.fail_excesses(self.tolerance), audit.pair_events)
         if not (failing := np.flatnonzero(excess.max(axis=-1) > 0)).size:
             return

@@ -16,6 +16,7 @@ MAX_RESPONSE_RATIO = 100.0
 _RESPONSE_RATIOS = np.append(1, 1 + np.geomspace(0.02, MAX_RESPONSE_RATIO - 1, 9))
 _MISREPORTS = np.append(0, np.geomspace(0.002, MAX_MISREPORT, 9))
 _REFINED = np.linspace(0, 1, 7)
+_MOST_REFINEMENTS = 3
 _DECIMALS = 4
 # A large audit goes through the grid in parts, each of about so many numbers.
 _MOST_NUMBERS = 1_000_000
@@ -57,22 +58,41 @@ def tipping_points(
     )
 
 
-def _first_loss(excess: Callable[[Array], Array], grid: Array, batch: tuple[int, ...], at_once: int) -> Array:
-    """Where the excess first rises above 0: on the grid, refined once, and then interpolated. Else the grid's end."""
+class _Step(NamedTuple):
+    """For each data set, the step of a grid in which its pass is lost."""
 
-    def bracket(points: Array) -> tuple[Array, Array, Array, Array]:
+    low: Array
+    high: Array
+    crossing: Array
+    """By linear interpolation."""
+    is_bent: Array
+    """Whether the excess rises unlike in the step before, so that the interpolation may be off."""
+
+
+def _first_loss(excess: Callable[[Array], Array], grid: Array, batch: tuple[int, ...], at_once: int) -> Array:
+    """Where the excess first rises above 0, or else the grid's end."""
+
+    def step_of(points: Array) -> _Step:
         values = np.empty((0, prod(batch)))
         while len(values) < len(points) and not (values > 0).any(axis=0).all():
             more = points[len(values) : len(values) + at_once]
             values = np.concatenate([values, excess(more.reshape(-1, *batch)).reshape(len(more), -1)])
-        lost, entries = values > 0, np.arange(prod(batch))
-        after = np.where(lost.any(axis=0), lost.argmax(axis=0), len(values) - 1)
-        before = np.where(lost.any(axis=0), np.maximum(after - 1, 0), after)
-        values = values.clip(-1e100, 1e100)
-        return points[before, entries], points[after, entries], values[before, entries], values[after, entries]
+        return _losing_step(points, values.clip(-1e100, 1e100))
 
-    low, high, at_low, at_high = bracket(grid[:, None].repeat(prod(batch), axis=1))
-    if (low < high).any():
-        low, high, at_low, at_high = bracket(low + _REFINED[:, None] * (high - low))
-    crossing = low + (high - low) * divide(-at_low, at_high - at_low, 0.0)
-    return np.asarray(np.ceil(crossing * 10**_DECIMALS - 1e-6) / 10**_DECIMALS).reshape(batch)
+    step = step_of(grid[:, None].repeat(prod(batch), axis=1))
+    unsure = step.low < step.high
+    for _ in range(_MOST_REFINEMENTS):
+        if not unsure.any():
+            break
+        finer = step_of(step.low + _REFINED[:, None] * (step.high - step.low))
+        step, unsure = _Step(*np.where(unsure, finer, step)), unsure & finer.is_bent
+    return np.asarray(np.ceil(step.crossing * 10**_DECIMALS - 1e-6) / 10**_DECIMALS).reshape(batch)
+
+
+def _losing_step(points: Array, excess: Array) -> _Step:
+    lost, entries = excess > 0, np.arange(excess.shape[1])
+    after = np.where(lost.any(axis=0), lost.argmax(axis=0), len(excess) - 1)
+    before = np.where(lost.any(axis=0), np.maximum(after - 1, 0), after)
+    low, high, at_low = points[before, entries], points[after, entries], excess[before, entries]
+    rise, last_rise = excess[after, entries] - at_low, at_low - excess[np.maximum(before - 1, 0), entries]
+    return _Step(low, high, low + (high - low) * divide(-at_low, rise, 0.0), np.abs(rise - last_rise) > 0.2 * rise)

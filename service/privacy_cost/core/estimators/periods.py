@@ -7,6 +7,7 @@ weights and by the overdispersion. All of these come from cumulative sums.
 
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class Periods:
 
     @cached_property
     def dispersion(self) -> Array:
-        """How many times its sampling variance each gap's successive differences show, over the periods before each.
+        """How many times its sampling variance each gap's successive differences show, up to each period.
 
         A real change makes one large difference, which must not hide the change itself. So the largest is left out.
         """
@@ -58,7 +59,7 @@ class Periods:
         trimmed = squares.cumsum(axis=0) - np.maximum.accumulate(squares, axis=0)
         kept = (count > 1) * (1 - divide(_mean_largest_square(count), count, 1.0))
         ratio = safeguards.overdispersion(trimmed, expected.cumsum(axis=0) * kept)
-        return np.concatenate([np.ones((2, *gaps.shape[1:])), ratio])
+        return np.concatenate([np.ones((1, *gaps.shape[1:])), ratio])
 
     def _own_gaps(self) -> tuple[Array, Array, Array]:
         """Each period's gaps, their variances, and the groups that have been seen by then."""
@@ -76,25 +77,36 @@ class Periods:
         return scores[:, :, None] - scores[:, None, :], variances, usual > 0
 
 
-class WindowRates(GroupRates):
-    """`weighted` has the pooled sums of each window, from one of `starts` to one of `ends`."""
+class Windows(NamedTuple):
+    """Each runs from one of `starts` to one of `ends`, which is included."""
 
-    def __init__(self, weighted: Weighted, periods: Periods, starts: Array, ends: Array, overlapping: bool) -> None:
+    periods: Periods
+    starts: Array
+    ends: Array
+    for_an_alarm: bool = False
+
+
+class WindowRates(GroupRates):
+    """`weighted` has the pooled sums of each window."""
+
+    def __init__(self, weighted: Weighted, windows: Windows, overlapping: bool) -> None:
         super().__init__(weighted)
-        self._weighted, self._periods, self._overlapping = weighted, periods, overlapping
-        self._starts, self._ends = starts[:, None], ends[:, None]
+        self._weighted, self._windows, self._overlapping = weighted, windows, overlapping
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
         # Each pair has weights of its own over the periods, so its two groups get entries of their own.
         groups, others = np.concatenate([first, second]), np.concatenate([second, first])
+        periods, starts, ends = self._windows.periods, self._windows.starts[:, None], self._windows.ends[:, None]
         events, weight, spread = (
-            sums[self._ends + 1, groups, others] - sums[self._starts, groups, others] for sums in self._periods.before
+            sums[ends + 1, groups, others] - sums[starts, groups, others] for sums in periods.before
         )
         pooled_events, pooled_weight = (sums[..., groups, others] for sums in _cross_products(self._weighted))
-        rates, several = self.rates.take(groups), self._ends > self._starts
+        rates, several = self.rates.take(groups), ends > starts
         compared = (weight > 1e-9 * np.abs(pooled_weight)) & (pooled_weight > 0)
         shift = several * compared * (divide(events, weight, 0.0) - divide(pooled_events, pooled_weight, 0.0))
-        scale = self._periods.dispersion[self._ends, groups, others]
+        scale = periods.dispersion[ends, groups, others]
+        if self._windows.for_an_alarm:
+            scale = safeguards.uncertain_dispersion(scale, ends)
         if not self._overlapping:  # Against everyone, comparing within periods costs no precision.
             sizes = combine(self._weighted.sums.h, self._weighted.weights)
             pooled_spread = pooled_weight * divide(sizes[..., groups] + sizes[..., others], _rows(self._weighted), 0.0)

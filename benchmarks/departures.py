@@ -90,7 +90,7 @@ def monitors(run):
         for one in (studies.two_rows_each, studies.day_effect, studies.weekend_mix, studies.same_people)
     }
     for name, draw in {"clean": clean, **streams}.items():
-        run(f"Monitor, {name}: false alarms", "monitor", draw, lambda answer: answer["alarm"], 300, at_most=0.06)
+        run(f"Monitor, {name}: false alarms", "monitor", draw, lambda answer: answer["alarm"], 1000, at_most=0.06)
     for start in (200, 1):
 
         def delay(answer, start=start):

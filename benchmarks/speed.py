@@ -142,7 +142,7 @@ def counts_against_statistics():
 
 
 def audits_against_the_release():
-    mixed, single = workloads.mixed_audits(1000), workloads.audit(workloads.counted())
+    mixed, single = workloads.mixed_audits(1000), workloads.audit(workloads.counted()) | {"max_gap": 0}
     rows = {"a": (10500, 26250), "b": (3600, 9900), None: (4400, 13850)}
     groups = [{"name": name, "count": n, "sum_g": hits, "sum_gg": hits} for name, (hits, n) in rows.items()]
     population = {"type": "moments", "keyed_by": "reported_group", "groups": groups}
@@ -151,7 +151,7 @@ def audits_against_the_release():
         tasks = (posting(server, "/v1/audit/batch", mixed) for server in (released, ours))
         ratio("1,000 mixed audits: the release's time / ours", *tasks, at_least=6)
         tasks = (posting(server, "/v1/audit", single, 100) for server in (ours, released))
-        ratio("One audit / the release's (100 of each)", *tasks, at_most=1)
+        ratio("One audit with no pass / the release's (100 of each)", *tasks, at_most=1)
         tasks = (posting(server, "/v1/audit", passing, 100) for server in (ours, released))
         ratio("  a pass, with both tipping points", *tasks, at_most=1.5)
 

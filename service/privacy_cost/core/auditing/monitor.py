@@ -34,6 +34,8 @@ _TIGHTEST_AFTER = 10
 _RUNNING_SHARE = 0.2
 # Each new group changes the corrections from then on, and so starts an era.
 _MOST_ERAS = 32
+# A long era of many groups is taken in parts, to bound the memory.
+_MOST_COMPARISONS = 100_000
 _NOTABLE_DISPERSION = 1.3
 
 
@@ -130,7 +132,12 @@ class Monitor:
                 "New groups appear in over {limit} periods. List them all in the mechanism's `groups`.",
                 limit=_MOST_ERAS,
             )
-        spans = (np.arange(*span) for span in pairwise(starts))
+        longest = max(_MOST_COMPARISONS // len(self.groups) ** 2, 1)
+        spans = (
+            np.arange(at, min(at + longest, stop))
+            for start, stop in pairwise(starts)
+            for at in range(start, stop, longest)
+        )
         return [
             self._era(looks)
             for looks in spans

@@ -15,7 +15,7 @@ from .spec import MAX_MISREPORT
 MAX_RESPONSE_RATIO = 100.0
 _RESPONSE_RATIOS = np.append(1, 1 + np.geomspace(0.02, MAX_RESPONSE_RATIO - 1, 9))
 _MISREPORTS = np.append(0, np.geomspace(0.002, MAX_MISREPORT, 9))
-_REFINED = np.linspace(0, 1, 7)
+_REFINED = np.linspace(0, 1, 13)
 _MOST_REFINEMENTS = 3
 _DECIMALS = 4
 # A large audit goes through the grid in parts, each of about so many numbers.
@@ -66,7 +66,7 @@ class _Step(NamedTuple):
     crossing: Array
     """By linear interpolation."""
     is_bent: Array
-    """Whether the excess rises unlike in the step before, so that the interpolation may be off."""
+    """Whether the excess rises unlike in the step beside it, so that the interpolation may be off."""
 
 
 def _first_loss(excess: Callable[[Array], Array], grid: Array, batch: tuple[int, ...], at_once: int) -> Array:
@@ -94,5 +94,6 @@ def _losing_step(points: Array, excess: Array) -> _Step:
     after = np.where(lost.any(axis=0), lost.argmax(axis=0), len(excess) - 1)
     before = np.where(lost.any(axis=0), np.maximum(after - 1, 0), after)
     low, high, at_low = points[before, entries], points[after, entries], excess[before, entries]
-    rise, last_rise = excess[after, entries] - at_low, at_low - excess[np.maximum(before - 1, 0), entries]
-    return _Step(low, high, low + (high - low) * divide(-at_low, rise, 0.0), np.abs(rise - last_rise) > 0.2 * rise)
+    rise, neighbour = excess[after, entries] - at_low, np.where(before > 0, before, min(2, len(excess) - 1))
+    other_rise = excess[neighbour, entries] - excess[np.maximum(neighbour - 1, 0), entries]
+    return _Step(low, high, low + (high - low) * divide(-at_low, rise, 0.0), np.abs(rise - other_rise) > 0.25 * rise)

@@ -15,7 +15,7 @@ from .. import safeguards
 from ..data.outcome import Outcome
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, total
 from ..sources.weighted import Weighted
-from .rates import GroupRates, RatePairs
+from .rates import GroupRates, RatePairs, Rates
 
 _VARIANCES = (
     "variance",
@@ -94,8 +94,22 @@ class WindowRates(GroupRates):
         self._weighted, self._windows, self._overlapping = weighted, windows, overlapping
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
-        # Each pair has weights of its own over the periods, so its two groups get entries of their own.
-        groups, others = np.concatenate([first, second]), np.concatenate([second, first])
+        # Each pair has weights of its own over the periods, so each group has an entry beside each other.
+        if self._overlapping:
+            rates, scale = self._beside(np.concatenate([first, second]), np.concatenate([second, first]))
+            left, right = np.arange(2 * len(first)).reshape(2, -1)
+        else:
+            (rates, scale), size = self._beside_all, len(self._weighted.groups)
+            left, right = first * size + second, second * size + first
+        return RatePairs(rates, left, right, super().pairs(first, second).covariance * scale[..., left])
+
+    @cached_property
+    def _beside_all(self) -> tuple[Rates, Array]:
+        size = len(self._weighted.groups)
+        return self._beside(*np.indices((size, size)).reshape(2, -1))
+
+    def _beside(self, groups: Array, others: Array) -> tuple[Rates, Array]:
+        """Each group's rate beside the other, and the factor on its variance."""
         periods, starts, ends = self._windows.periods, self._windows.starts[:, None], self._windows.ends[:, None]
         events, weight, spread = (
             sums[ends + 1, groups, others] - sums[starts, groups, others] for sums in periods.before
@@ -123,8 +137,7 @@ class WindowRates(GroupRates):
             denominator=rates.denominator * (compared | ~several),
             **{name: getattr(rates, name) * scale for name in _VARIANCES},
         )
-        left, right = np.arange(len(groups)).reshape(2, -1)
-        return RatePairs(rates, left, right, super().pairs(first, second).covariance * scale[..., left])
+        return rates, scale
 
 
 def _rows(weighted: Weighted) -> Array:

@@ -56,9 +56,9 @@ class Pairs:
         errors: Array = np.sqrt(np.maximum(variance, 0))
         return errors
 
-    @cached_property
+    @property
     def passing(self) -> "Pairs":
-        """With the wider intervals that a pass needs."""
+        """With the wider intervals that a pass needs. Keeping them here would make a cycle, which holds memory."""
         return replace(self, _plain=self, alternatives=tuple(one.passing for one in self.alternatives))
 
     def with_skew(self) -> "Pairs":

@@ -1,6 +1,7 @@
 """What an answer rests on, and how much a pass can withstand."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from ... import core
 from ...core.auditing.figures import DataFigures
@@ -59,15 +60,15 @@ def assumptions(
         "fixed_model": True,
     }
     points = dict(zip(_FRAGILE, tipping or (), strict=False))
-    return [
-        Assumption(
-            code=(code := key.partition(".")[0]),
-            message=(_MESSAGES.get(key) or ANSWERING[answering_of(source)]).format(ratio=ratio, share=percent(share)),
-            tipping_point=points.get(code),
-        )
-        for key, applies in keys.items()
-        if applies
-    ]
+    facts = answering_of(source), ratio, share
+    return [_assumption(key, *facts, points.get(key.partition(".")[0])) for key, applies in keys.items() if applies]
+
+
+@lru_cache(maxsize=256)
+def _assumption(key: str, answering: str, ratio: float, share: float, tipping_point: float | None) -> Assumption:
+    """The audits of a batch rest on much the same."""
+    message = (_MESSAGES.get(key) or ANSWERING[answering]).format(ratio=ratio, share=percent(share))
+    return Assumption(code=key.partition(".")[0], message=message, tipping_point=tipping_point)
 
 
 def weakest_point(listed: Sequence[Assumption], data: DataFigures) -> Iterator[str]:

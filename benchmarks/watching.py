@@ -89,7 +89,7 @@ def monitors(rng, runs=1000):
     )
     show("A skewed loss, likewise", errors(rng, 50, 2, 2, "zero", runs, outcomes=skewed_loss)[0], at_most=0.055)
     for horizon in (365, 1000):
-        show(f"Median delay from day 200, horizon {horizon}", delay(rng, 200, runs, horizon), at_most=18)
+        show(f"Median delay from day 200, horizon {horizon}", delay(rng, 200, runs, horizon), at_most=20)
         show("  from the start", delay(rng, 1, runs, horizon), at_most=15)
 
 

@@ -110,6 +110,8 @@ def test_with_same_people_a_person_is_one_unit_in_each_period(tmp_path, capsys):
     assert "--same-people" in capsys.readouterr().err
     assert main(["monitor", str(tmp_path / "in.csv"), *flags, "--same-people"]) == 0
     assert json.loads(capsys.readouterr().out)["sample_size"] == 120
+    assert main(["monitor", str(tmp_path / "in.csv"), *flags, "--same-people", "--every=week"]) == 2
+    assert "several times" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("text", ["[f, '']", '{f,""}', "[f, ]", "[f, NULL]", '["f", null]', "['f','']"])

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from privacy_cost.operations.routes import audit
@@ -25,6 +25,7 @@ def assert_batch_is_loop(route, requests):
 @pytest.mark.parametrize("route", ["audit", "cost"])
 @settings(max_examples=80)
 @given(st.integers(0, 10**6))
+@example(1079)  # A rate's lower limit is within rounding of 0.
 def test_random_requests_of_a_few_shapes(route, seed):
     rng = np.random.default_rng(seed)
     forms = [random_form(rng, route), random_form(rng, route)]

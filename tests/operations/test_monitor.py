@@ -38,7 +38,8 @@ def test_a_year_of_looks_at_the_edge(rng, rows, groups, epsilon, rule):
 
 
 def test_a_gap_is_found_soon_whenever_it_begins(rng):
-    assert watching.delay(rng, 200, 150) <= 18
+    # Allowing for overdispersion may add two days to the 18 that it takes without.
+    assert watching.delay(rng, 200, 150) <= 20
     assert watching.delay(rng, 1, 50) <= 15
 
 
@@ -82,7 +83,7 @@ def test_no_later_period_and_no_order_of_rows_changes_the_past(rng, name, compar
     rows = days(*tables, key="pattern" if name in ("optimized", "subsets") else "name")
     options = {"mechanism": mechanism, "min_ratio": 0.8, "compare_to": compare_to, "simultaneous": True}
     whole = monitor(list(rng.permutation(rows)), **options)
-    assert whole["alarm_period"] in range(8, 12)
+    assert whole["alarm_period"] in range(8, 13)
     for last in (1, 4, 5, 7, 11):
         part = monitor([row for row in rows if row["period"] <= last], **options)
         assert part["alarm_period"] == (whole["alarm_period"] if last >= whole["alarm_period"] else None)

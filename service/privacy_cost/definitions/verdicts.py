@@ -1,5 +1,6 @@
 """The order of the verdicts."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 _BY_GRAVITY = (None, "pass", "inconclusive", "fail")
@@ -16,6 +17,8 @@ def table_title(attributes: Sequence[str]) -> str:
 
 def warnings_by_table(tables: Sequence[tuple[str, Sequence[str]]]) -> list[str]:
     """A report's warnings, each once. One that does not hold for every table says which it is about."""
-    shared = [text for text in tables[0][1] if all(text in texts for _, texts in tables)]
-    own = [f"{title}: {text}" for title, texts in tables for text in texts if text not in shared]
-    return list(dict.fromkeys([*shared, *own]))
+    titles = defaultdict[str, list[str]](list)
+    for title, texts in tables:
+        for text in dict.fromkeys(texts):
+            titles[text].append(title)
+    return [text if len(of) == len(tables) else f"{'; '.join(of)}: {text}" for text, of in titles.items()]

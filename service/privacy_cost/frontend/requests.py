@@ -37,6 +37,8 @@ def request_from(route: str, data: Any, given: Given, progress: Progress | None 
     """`data` is a table, a population or a request, or a file of one. Options override what a request says."""
     if route != "monitor":
         return _one_request(route, data, given, progress)
+    if given.get("same_people") and given.get("every") in ("week", "month"):
+        raise QuestionError("`every` would add up the same people several times. With `same_people`, drop it.")
     sources, requests = list(data) if isinstance(data, list | tuple) else [data], []
     for source in sources:
         with _naming(source if sources[1:] else None):

@@ -173,9 +173,12 @@ class Pairs:
 
     def _lowest_ratio(self, first: Bounds, second: Bounds) -> Array:
         down, up = first.estimate - first.low, second.high - second.estimate
-        # The smaller root of a·t² − 2b·t + c, in the form that survives a ≤ 0.
+        # The smaller root of a·t² − 2b·t + c, in whichever form does not cancel.
         a, c = second.estimate**2 - up**2, first.estimate**2 - down**2
         b = first.estimate * second.estimate - self._correlation[..., None, :] * down * up
-        low = divide(c, b + np.sqrt(np.maximum(b * b - a * c, 0)), 0.0)
+        root = np.sqrt(np.maximum(b * b - a * c, 0))
+        low = divide(c, b + root, 0.0)
+        if np.count_nonzero(cancels := b < 0):
+            low = np.where(cancels, divide(root - b, -a, 0.0) * (first.low > 1e-12 * first.estimate), low)
         usable = first.known & second.known & (first.low >= 0) & (second.low >= 0)
         return np.where(usable, low, 0.0 if self.binary else -np.inf)

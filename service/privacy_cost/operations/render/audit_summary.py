@@ -123,7 +123,10 @@ def _reasons(request: AuditRequest, result: AuditResult, figures: AuditFigures) 
     if result.verdict == "inconclusive":
         yield from _why_unsettled(result, figures.verdict.deciding_alone)
     if plain := figures.verdict.without_sensitivity:
-        options = {"outcome-dependent nonresponse": request.max_response_ratio, "misreporting": request.max_misreport}
+        options = {
+            "outcome-dependent nonresponse": (request.max_response_ratio or 1) > 1,
+            "misreporting": request.max_misreport,
+        }
         allowed = " and ".join(name for name, value in options.items() if value)
         changed = "" if plain == result.verdict else f"; without that, the verdict would be {plain}"
         yield f"The interval allows for {allowed}{changed}."

@@ -21,7 +21,7 @@ from ..numerics.arrays import Array, combine, divide, total
 from ..sources.mechanism import Mechanism
 from ..sources.noisy_counts import with_noise_variance
 from ..sources.weighted import Weighted, weigh
-from .gaps import GroupGaps
+from .group_gaps import GroupGaps
 from .shares import Shares, shares_of
 
 

@@ -15,7 +15,9 @@ from ..inference.verdict import Comparison, Tolerance, excesses_by_rule, outcome
 from ..numerics.arrays import Array, combine, divide
 from ..sources.weighted import EVERYONE, Weighted
 from .audit import Audit
-from .gaps import Estimates, Gaps, GroupGaps, or_infinite
+from .estimates import Estimates, or_infinite
+from .gaps import Gaps
+from .group_gaps import GroupGaps
 from .stratified import Decisions, StratifiedAudit
 
 Figure: TypeAlias = Any

@@ -4,16 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, Self, TypeAlias, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
 from .. import safeguards
 from ..data.outcome import Outcome
-from ..estimators.rates import GroupRates, Rates, plain_rates
+from ..estimators.rates import GroupRates, plain_rates
 from ..estimators.scores import AucRates
 from ..estimators.segments import AdjustedRates
-from ..inference.bounds import score_bounds
 from ..inference.contrast import Contrast
 from ..inference.equality import EqualityTest, equality_test
 from ..inference.heavy_tails import heavy_tailed
@@ -24,34 +23,11 @@ from ..inference.verdict import Comparison, Tolerance, Verdict, excesses_by_rule
 from ..numerics.arrays import Array, divide
 from ..sources.misreporting import largest_misreport, with_misreport
 from ..sources.weighted import Weighted
+from .estimates import Estimates, Masked, masked, or_infinite
 
-Masked: TypeAlias = np.ma.MaskedArray[tuple[int, ...], np.dtype[np.float64]]
 Estimator = TypeVar("Estimator", GroupRates, AdjustedRates, AucRates)
-Whole = TypeVar("Whole", GroupRates, AucRates)
 # A gap need not grow steadily with the share who misreport, so it is also tried at these parts of the largest.
 _MISREPORT_STEPS = (1 / 3, 2 / 3, 1)
-
-
-@dataclass(frozen=True, eq=False)
-class Estimates:
-    """Where `known` is false the data can't tell: the estimate is masked and the interval is the whole range."""
-
-    estimate: Masked
-    low: Array
-    high: Array
-
-    @cached_property
-    def known(self) -> Array:
-        return ~np.ma.getmaskarray(self.estimate)
-
-
-def masked(values: Array, known: Array) -> Masked:
-    return np.ma.MaskedArray(values, ~known)
-
-
-def or_infinite(values: Array, known: Array) -> Array:
-    """Far cheaper than a mask, where infinity can stand for unknown."""
-    return np.where(known, values, np.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -359,46 +335,3 @@ class Gaps(ABC, Generic[Estimator]):
             return self._listed
         others = (self._alternative._observed,) if self._alternative else ()
         return replace(self._listed, nonresponse=None, alternatives=others)
-
-
-class GroupGaps(Gaps[Whole]):
-    """Where each group has one rate, whichever group it is compared with."""
-
-    @cached_property
-    def rates(self) -> Estimates:
-        bounds = score_bounds(self._rates, self.level.z(len(self.weighted.groups)))
-        lowest, highest = self._rates.kind.value
-        low, high = np.where(bounds.known, bounds.low, lowest), np.where(bounds.known, bounds.high, highest)
-        if other := self._alternative:
-            low, high = np.minimum(low, other.rates.low), np.maximum(high, other.rates.high)
-        return Estimates(masked(bounds.estimate, bounds.known), low, high)
-
-    @property
-    def rate_standard_errors(self) -> Array:
-        errors: Array = np.sqrt(self._rates.variance)
-        return errors
-
-    @property
-    def naive_rates(self) -> Array:
-        """Each group's rate among the reports that name it; masked where there are none."""
-        rates, seen = (values[..., : len(self.weighted.groups)] for values in self._naive_rates)
-        return masked(rates, seen)
-
-    @property
-    def clipped(self) -> Array:
-        """Which groups' rates fell outside [0, 1] and were moved to its edge."""
-        moved: Array = self.rates.known & (np.abs(np.asarray(self.rates.estimate) - self._rates.unclipped) > 1e-12)
-        return moved
-
-    @cached_property
-    def _rates(self) -> Rates:
-        rates = self._corrected.rates
-        return rates if self._columns is self.weighted else rates.take(np.arange(len(self.weighted.groups)))
-
-    def _naive_sides(self, first: Array, second: Array) -> tuple[Array, Array, Array]:
-        rates, seen = self._naive_rates
-        return rates[..., first], rates[..., second], seen[..., first] & seen[..., second]
-
-    @cached_property
-    def _naive_rates(self) -> tuple[Array, Array]:
-        return self._naive.rates.unclipped, self._naive.rates.denominator > 0

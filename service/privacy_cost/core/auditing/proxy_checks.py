@@ -11,8 +11,8 @@ from ..numerics.arrays import Array, combine, divide, total
 from ..numerics.batches import common_value
 from ..sources.proxy import Answering, TwoPhase, proxy_features
 from .audit import Audit
+from .estimates import or_infinite
 from .figures import ByMetric, Columns, Figure
-from .gaps import or_infinite
 from .pipeline import Pipeline
 from .stratified import StratifiedAudit
 

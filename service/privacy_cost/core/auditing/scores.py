@@ -21,7 +21,7 @@ from ..numerics.arrays import Array, divide
 from ..sources.source import Source
 from ..sources.weighted import Weighted
 from .audit import Audit
-from .gaps import GroupGaps
+from .group_gaps import GroupGaps
 from .pipeline import Pipeline
 from .spec import AuditSpec
 

@@ -34,7 +34,9 @@ class AuditSpec:
         if not 0 <= self.max_misreport <= MAX_MISREPORT:
             raise InputError("out_of_range", "`max_misreport` is a share from 0 to {most:g}.", most=MAX_MISREPORT)
         if self.only_reference and (self.compare_to != "reference" or self.reference in self.exclude):
-            message = "`only_reference` goes with no other `compare_to`, and its `reference` can't be excluded."
+            message = (
+                "To judge against the reference alone, leave out `compare_to`, and do not `exclude` the reference."
+            )
             raise InputError("conflicting_fields", message)
 
     @classmethod

@@ -25,7 +25,7 @@ _BY_NAME = ("reference", "only_reference", "combine", "exclude")
 
 def answer(request: ReportRequest, limits: Limits) -> bytes:
     if request.distribution_date and not request.rules:
-        message = "`distribution_date` is for a report under `rules`. Add those, or give it among the `notes`."
+        message = "This is for a report under `rules`. Add those, or remove it."
         raise Refusal("/distribution_date", "conflicting_fields", message)
     match request.audit, request.monitor, request.scores:
         case AuditRequest(), None, None:

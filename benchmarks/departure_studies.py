@@ -100,6 +100,18 @@ def mild_weights(rng):
     return _two_groups(draw, 0.1, binary=True)
 
 
+def salaries(rng, size=400):
+    """Lognormal pay within four job titles, which is 5% lower for the second group. That is just at the tolerance."""
+    rows = []
+    for title, (pay, share) in enumerate(zip((40e3, 60e3, 90e3, 150e3), (0.7, 0.5, 0.3, 0.2), strict=True)):
+        minority = rng.binomial(size, share)
+        for name, people, factor in zip(GROUPS, (size - minority, minority), (1, 0.95), strict=True):
+            values = pay * factor * rng.lognormal(0, 0.2, people)
+            rows.append(sums(values, np.ones(people)) | {"name": name, "segment": str(title)})
+    facts = {"keyed_by": "true_group", "nonnegative": True}
+    return _request(rows, facts=facts, segments="adjust", reference="g0", min_ratio=0.9501)
+
+
 def proxied(rng, people: People, rows, answering, **options):
     """`answering` is by [outcome, cell, group]."""
     answers = people.chances * answering

@@ -52,6 +52,14 @@ def false_passes(run):
         run(f"{name}: false passes", "audit", draw, is_false, 2000, at_most=0.035)
 
 
+def adjusted_means(run):
+    def covers(answer):
+        return answer["adjusted_gaps"][0]["ratio_low"] <= 0.95 <= answer["adjusted_gaps"][0]["ratio_high"]
+
+    run("Adjusted pay: coverage", "audit", studies.salaries, covers, 1000, at_least=0.93)
+    run("Adjusted pay: false passes", "audit", studies.salaries, studies.is_false_pass, 1000, at_most=0.035)
+
+
 def power(run):
     fair = {
         "A rate": partial(studies.rates, rows=3000, shares=(0.8, 0.2), true_rates=(0.3, 0.3)),
@@ -103,7 +111,7 @@ def calibration(run):
     run("A calibrated score shows a gap", "scores", studies.calibrated_score, studies.shows_a_gap, 500, at_most=0.06)
 
 
-PARTS = {one.__name__: one for one in (false_passes, power, proxies, monitors, calibration)}
+PARTS = {one.__name__: one for one in (false_passes, adjusted_means, power, proxies, monitors, calibration)}
 
 if __name__ == "__main__":
     with running_release() as released, running() as ours:

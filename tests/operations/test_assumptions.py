@@ -308,3 +308,10 @@ def test_a_plan_for_one_attribute_is_the_plan_for_its_merged_groups():
     merged = ask("plan_sample_size", **PLAN | {"population": rates(rate=0.4) | {"groups": rows}}, attributes=[0])
     plain = ask("plan_sample_size", **PLAN)
     assert (merged["sample_size"], merged["limiting_group"]) == (plain["sample_size"], "g1")
+
+
+def test_periods_that_never_hold_both_groups_settle_nothing():
+    parts = {day: {"ab"[day % 2]: (500, 1000)} for day in range(6)}
+    answer = ask("monitor", mechanism=NONE, population=keyed("period", parts), max_gap=0.1)
+    assert (answer["verdict"], answer["periods"][-1]["gaps"][0]["estimate"]) == ("inconclusive", None)
+    assert any("use longer periods" in warning["message"] for warning in answer["warnings"])

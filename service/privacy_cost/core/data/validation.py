@@ -60,7 +60,8 @@ def _rules(sums: Moments) -> Iterator[tuple[Array, str, str]]:
     if sums.fourth_powers:
         fourth, square = (sums.fourth_powers[-1], hh) if sums.binary else (sums.fourth_powers[0], gg)
         cause = "cannot come from any data: a sum of fourth powers lies between (Σx²)² / count and (Σx²)²."
-        yield (fourth * count * _LOOSE**2 < square**2) | (fourth > square**2 * _LOOSE**2), "impossible_sums", cause
+        loose = 1 + 10 * _ROUNDING
+        yield (fourth * count * loose < square**2) | (fourth > square**2 * loose), "impossible_sums", cause
     if sums.nonnegative:
         cause = "are not those of values that are never negative, whose Σg² is at most (Σg)². Remove `nonnegative`."
         yield (g < 0) | (gg > g * g * _LOOSE), "impossible_sums", cause

@@ -194,6 +194,10 @@ MESSAGES = {
         "For {names}, the data can't tell the adjusted gap in the {rate}: too few segments "
         "hold both groups. Use coarser segments."
     ),
+    "undetermined_rate.periods": (
+        "For {names}, the data can't tell the gap: too few periods hold enough of both groups to compare them. Collect"
+        " more rows, or use longer periods."
+    ),
     "undetermined_rate.proxy": (
         "For {names}, the data can't tell the {rate}: among those who answered, the proxy does not tell the group from"
         " the others well enough to say who the nonrespondents are. More answers, a sharper proxy or merging small"

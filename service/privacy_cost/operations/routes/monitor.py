@@ -149,7 +149,7 @@ def _warnings(
     warnings += [notice("overdispersion", ratio=ratio)] if (ratio := monitor.overdispersion) else []
     warnings += [notice("mechanism_mismatch", names=listing(monitor.misfit))] if monitor.misfit else []
     if unknown := [*dict.fromkeys(row["group"] for row in latest if row["estimate"] is None)]:
-        warnings.append(notice("undetermined_rate.noisy", names=listing(unknown), rate="gap"))
+        warnings.append(notice("undetermined_rate.periods", names=listing(unknown)))
     if len(monitor.periods) > 0.9 * monitor.horizon and request.horizon is None:
         warnings.append(notice("near_horizon", left=monitor.horizon - len(monitor.periods)))
     return warnings

@@ -97,9 +97,14 @@ def spark_frame(people, tmp_path_factory):
         assert len(session.sparkContext._jsc.sc().statusTracker().getExecutorInfos()) == 3
 
 
+def group_in(row):
+    """A query leaves an attribute that was not given empty, and a reader makes it null."""
+    return row.get("name") or [value or None for value in row.get("values") or ()]
+
+
 def by_group(rows):
     return {
-        str((row.get("name") or row.get("values"), *map(row.get, ("segment", "proxy", "period", "score")))): {
+        str((group_in(row), *map(row.get, ("segment", "proxy", "period", "score")))): {
             field: value
             for field, value in row.items()
             if field.startswith(("sum", "count", "t", "f", "positives", "negatives"))

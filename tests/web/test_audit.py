@@ -173,7 +173,7 @@ def test_proxy_cells_are_read(page):
         "a,0.2,0.8,100,60\nb,0.2,0.8,400,160\n,0.2,0.8,5000,2200"
     )
     population = ask("read", text=rows, keyed_by="reported_group")["population"]
-    for choice, answering in (("volunteers", "by_group_and_outcome"), ("at_random", "at_random")):
+    for choice, answering in (("volunteers", None), ("at_random", "at_random")):
         paste(page, rows, answering=choice)
         expected = ask("audit", mechanism=NONE, population=population, max_gap=0.05, answering=answering)
         assert settled(page, ".sentence") == expected["summary"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, sums_before
 from .tally import Axis, Tally
 
 _SLICING_KEYS = ("segment", "period", "score")
@@ -39,10 +39,7 @@ class CumulativeSums:
     """The sums over any ranges of a tally's last named axis. A range's axis takes that one's place."""
 
     def __init__(self, tally: Tally, axis: Axis) -> None:
-        def before_each(values: Array) -> Array:
-            return np.concatenate([np.zeros_like(values[..., :1, :]), values.cumsum(axis=-2)], axis=-2)
-
-        self._before = _mapped(tally, before_each, (*tally.axes[:-1], axis))
+        self._before = _mapped(tally, lambda values: sums_before(values, axis=-2), (*tally.axes[:-1], axis))
 
     def between(self, starts: Array, stops: Array) -> Tally:
         """From each start up to its stop, which is left out."""

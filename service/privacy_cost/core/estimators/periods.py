@@ -13,7 +13,7 @@ import numpy as np
 
 from .. import safeguards
 from ..data.outcome import Outcome
-from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, total
+from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, sums_before, total
 from ..sources.weighted import Weighted
 from .rates import GroupRates, RatePairs, Rates
 
@@ -42,7 +42,7 @@ class Periods:
         """Over the periods before each: the two Mantel–Haenszel sums, and the weights' part of a gap's variance."""
         events, weight = _cross_products(self._weighted)
         people = divide(combine(self._weighted.sums.h, self._weighted.weights), _rows(self._weighted), 0.0).clip(0, 1)
-        return tuple(map(_before_each, (events, weight, weight * (people[:, :, None] + people[:, None, :]))))
+        return tuple(map(sums_before, (events, weight, weight * (people[:, :, None] + people[:, None, :]))))
 
     @cached_property
     def dispersion(self) -> Array:
@@ -158,7 +158,3 @@ def _cross_products(weighted: Weighted) -> tuple[Array, Array]:
 def _mean_largest_square(count: Array) -> Array:
     """Of so many squared normal draws, to within about 5%."""
     return np.asarray(2 * np.log(count + 1) - np.log(np.log(count + 2)) - 0.3)
-
-
-def _before_each(values: Array) -> Array:
-    return np.concatenate([np.zeros_like(values[:1]), values.cumsum(axis=0)])

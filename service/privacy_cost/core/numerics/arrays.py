@@ -34,6 +34,11 @@ def total(values: Array) -> Array:
     return result
 
 
+def sums_before(values: Array, axis: int = 0) -> Array:
+    """Along this axis, the sum of the entries before each, and then of all."""
+    return np.concatenate([np.zeros_like(values.take([0], axis)), values.cumsum(axis=axis)], axis=axis)
+
+
 def sum_of_others(values: Array) -> Array:
     """Each entry's complement in the total, without the cancellation of `total − entry`."""
     return combine(values, off_diagonal(values.shape[-1]))

@@ -5,7 +5,7 @@ DEV := .venv-dev/bin
 LOWEST := .venv-lowest/bin
 COMPILE := $(DEV)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lowest-test lint system-test openapi stub figures bench accuracy resilience fuzz image-test pins
+.PHONY: run test lowest-test lint system-test trino-test openapi stub figures bench accuracy resilience fuzz image-test pins
 
 run: .venv/runtime.installed
 	$(BIN)/privacy-cost serve $(ARGS)
@@ -26,6 +26,12 @@ lint: .venv-dev/installed
 # Needs the programs that .ci/run installs: PostgreSQL, Go, Java, Node.js, Chromium, nginx and kubectl.
 system-test: .venv-dev/installed
 	$(DEV)/pytest -m system -n 2 --dist loadfile $(ARGS)
+
+# Needs micromamba, and downloads 750 MB.
+TRINO_PREFIX ?= $(CURDIR)/.venv-trino
+trino-test: .venv-dev/installed
+	test -d $(TRINO_PREFIX) || micromamba create --quiet --yes --prefix $(TRINO_PREFIX) --channel conda-forge trino-server=434
+	TRINO_PREFIX=$(TRINO_PREFIX) $(DEV)/pytest -m system -k trino tests/system/test_warehouses.py $(ARGS)
 
 openapi: .venv/runtime.installed
 	$(BIN)/python -m privacy_cost.api.openapi > openapi/openapi.json

@@ -60,7 +60,7 @@ def test_the_hosts_snippet():
 
 
 def test_the_manuals_query_is_of_its_table():
-    query = sqlglot.parse_one(output_of("sh", "-c", blocks("docs/tables.md", "sh")[1]), "postgres")
+    query = sqlglot.parse_one(output_of("sh", "-c", blocks("docs/tables.md", "sh")[2]), "postgres")
     assert ("lending", "decisions") in [(table.db, table.name) for table in query.find_all(sqlglot.exp.Table)]
 
 

@@ -13,7 +13,7 @@ from .definitions.messages import KEYWORDS, Message
 from .frontend.data import Given
 from .frontend.domain import audit_with_seen_domain
 from .frontend.errors import QuestionError as QuestionError
-from .frontend.options import AGGREGATE, QUESTIONS, Option
+from .frontend.options import AGGREGATE, EVERY_GROUP, QUESTIONS, Option
 from .frontend.reports import report_request
 from .frontend.requests import request_from
 from .frontend.transport import ask, respell_warnings
@@ -85,6 +85,8 @@ def _value(function: str, options: Mapping[str, Option], name: str, value: Any) 
         hint = f" Did you mean {close[0]!r}?" if close else ""
         raise TypeError(f"{function}() got an unexpected keyword argument {name!r}.{hint}")
     option = options[name]
+    if option.has_default_entry and isinstance(value, int | float):
+        return {EVERY_GROUP: value}
     if option.kind is dict and hasattr(value, "items"):
         return {str(key): _listed(entry, str) if option.repeats else entry for key, entry in value.items()}
     if option.repeats and option.kind is not dict:

@@ -30,9 +30,9 @@ def test_compas_gives_propublicas_rates_in_one_command(run):
     )
     status, output, _ = run("audit", public_data("compas.csv"), *flags.split())
     rates = {
-        line.split()[0]: line.split()[3] for line in output.split("Rates")[1].split("Gaps")[0].strip().splitlines()
+        line.split()[0]: line.split()[3] for line in output.split("Rates")[1].strip().split("\n\n")[0].splitlines()
     }
-    assert (status, rates["African-American"], rates["Caucasian"]) == (0, "0.4485", "0.2345")
+    assert (status, rates["African-American"], rates["Caucasian"]) == (0, "44.85%", "23.45%")
 
 
 @pytest.mark.parametrize(("tolerance", "status"), [(0.2, 0), (0.02, 1), (0.1, 3), (-1, 2)])
@@ -143,7 +143,7 @@ def test_the_manuals_command_reads_compas_with_its_repeated_columns(run, tmp_pat
     (tmp_path / "compas.csv").write_text("\n".join(lines))
     monkeypatch.chdir(tmp_path)
     status, output, _ = run(*blocks("docs/tables.md", "sh")[0].replace("\\\n", "").split()[1:])
-    assert (status, "0.4485" in output, "0.2345" in output) == (0, True, True)
+    assert (status, "44.85%" in output, "23.45%" in output) == (0, True, True)
 
 
 def test_a_missing_extra_is_named(run, table, monkeypatch):

@@ -7,9 +7,7 @@ import pytest
 
 import privacy_cost
 from benchmarks import watching
-from privacy_cost import PrivacyCostError
 from privacy_cost.core.inference.sequential import WindowLevel
-from privacy_cost.definitions.periods import read_periods
 from tests.collection.laws import MECHANISMS, law
 from tests.support import NONE, ask, moments, refusal, reply, warning_codes
 
@@ -145,47 +143,6 @@ def test_refusals(change, options, pointer):
     *rows, last = days(FAIR, FAIR, FAIR)
     request = {"mechanism": NONE, "population": moments([*rows, last | change]), "max_gap": 0.02} | options
     assert refusal("monitor", **request)["pointer"] == pointer
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "2026-01-31",
-        "2026/1/31",
-        "20260131",
-        "31.01.2026",
-        "1/31/2026",
-        "1/31/26",
-        "31 Jan 2026",
-        "31-Jan-26",
-        "Saturday, January 31st, 2026",
-        "2026-01-31T23:59:59+02:00",
-        "1/31/2026 11:59 PM",
-    ],
-)
-def test_a_date_as_people_write_it(text):
-    assert str(read_periods([text])[text]) == "2026-01-31"
-
-
-def test_one_order_must_fit_all_the_dates():
-    assert [str(day) for day in read_periods(["01/02/2026", "13/02/2026"]).values()] == ["2026-02-01", "2026-02-13"]
-    assert [str(day) for day in read_periods(["2026-03", "Apr 2026", "2026-W02", "2026Q3"]).values()] == [
-        "2026-03-01",
-        "2026-04-01",
-        "2026-01-05",
-        "2026-07-01",
-    ]
-    assert str(read_periods(["01/02/2026"], "mdy")["01/02/2026"]) == "2026-01-02"
-    for texts in (
-        ["01/02/2026"],
-        ["13/01/2026", "01/13/2026"],
-        ["2026-02-30"],
-        ["Total"],
-        ["7", "2026-01-01"],
-        ["10-11-12"],
-    ):
-        with pytest.raises(PrivacyCostError):
-            read_periods(texts)
 
 
 @pytest.fixture

@@ -31,6 +31,7 @@ AGGREGATIONS = {
     "a float32 score": CLASSIFIER | {"prediction": "single", "threshold": 0.7},
     "proxies": CLASSIFIER | {"proxy": {"White": "score", "Māori": "rest"}},
     "periods": CLASSIFIER | {"period": "grade_person"},
+    "a rate for each row": {"group": "grade", "rate": "score", "count": "sex"},
     "no label": {"group": "sex", "prediction": "p", "metric": "selection_rate"},
 }
 
@@ -165,3 +166,52 @@ def test_unreadable_rows_are_reported_by_every_engine(postgres, spark_frame):
     )
     with pytest.raises(TableError, match="`threshold`"):
         aggregate_spark(spark_frame, aggregation)
+
+
+def test_every_engine_keeps_the_same_rows(people, postgres, spark_frame):
+    aggregation = Aggregation(
+        group="grade", events="y", count="sex", where={"p": True, "sex": 2}, keyed_by="true_group"
+    )
+    expected = people[people.p & (people.sex == 2)].y.sum()
+    from_postgres = postgres.execute(aggregation_sql(aggregation, "people", "postgres")).fetchall()
+    for rows in (from_postgres, aggregate_spark(spark_frame, aggregation)["groups"]):
+        assert sum(row["sum_g"] for row in rows) == expected
+
+
+def test_an_instants_day_is_taken_in_utc_whatever_the_sessions_zone(postgres, spark_frame):
+    aggregation, session = (
+        Aggregation(group="g", value="v", period="t", keyed_by="true_group"),
+        spark_frame.sparkSession,
+    )
+    source = "SELECT 'a' AS g, 1 AS v, CAST('2026-01-01 23:30:00' AS {}) AS t"
+    with postgres.transaction(force_rollback=True):
+        postgres.execute("SET TIME ZONE 'America/New_York'")
+        queries = (
+            aggregation_sql(aggregation, source.format(kind), "postgres", verbatim=True)
+            for kind in ("timestamptz", "timestamp")
+        )
+        assert [postgres.execute(query).fetchone()["period"] for query in queries] == ["2026-01-02", "2026-01-01"]
+    session.conf.set("spark.sql.session.timeZone", "America/New_York")
+    for kind, day in (("TIMESTAMP", "2026-01-02"), ("TIMESTAMP_NTZ", "2026-01-01")):
+        printed = session.sql(aggregation_sql(aggregation, source.format(kind), "spark", verbatim=True)).first()
+        assert (
+            printed["period"]
+            == aggregate_spark(session.sql(source.format(kind)), aggregation)["groups"][0]["period"]
+            == day
+        )
+
+
+def test_spark_without_a_cache_as_on_databricks_serverless(people, spark_frame, monkeypatch):
+    from pyspark.errors import AnalysisException
+
+    def refuse(_):
+        raise AnalysisException("[NOT_SUPPORTED_WITH_SERVERLESS] PERSIST TABLE is not supported on serverless compute.")
+
+    monkeypatch.setattr(type(spark_frame), "cache", refuse)
+    aggregation = Aggregation(**CLASSIFIER | {"group": "grade"}, keyed_by="true_group")
+    assert aggregate_spark(spark_frame, aggregation) == aggregate_frame(people, aggregation)
+
+
+def test_spark_names_a_value_that_it_cannot_read(spark_frame):
+    with pytest.raises(TableError, match="Column 'big' holds"):
+        aggregate_spark(spark_frame, Aggregation(group="grade", events="big", count="sex", keyed_by="true_group"))

@@ -1,6 +1,7 @@
-"""BigQuery's dialect on ZetaSQL, its own front end, and ClickHouse's on the embedded engine, against DuckDB."""
+"""Against DuckDB: BigQuery's dialect on ZetaSQL, its own front end, and ClickHouse's and Trino's on those."""
 
 import json
+import os
 
 import duckdb
 import numpy as np
@@ -9,6 +10,8 @@ import pytest
 
 from privacy_cost.count_tables import read_result
 from privacy_cost.tables import Aggregation, aggregation_sql
+from privacy_cost.tables.sql.phrases import literal as quoted
+from tests.trino import trino_server
 
 pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore")]
 CLASSIFIER = {"group": "people", "label": "y", "prediction": "p", "metric": "false_positive_rate"}
@@ -24,6 +27,13 @@ AGGREGATIONS = {
     | {"group": "rest", "bands": {"rest": [0.4]}, "prediction": "score", "threshold": "median", "count": "n"},
     "persons and missing outcomes": {"group": "y", "value": "loss", "person": "id", "missing_outcome": "NA"},
     "many classes": {"group": "people", "label": "n", "prediction": "id", "metric": "accuracy"},
+    "floating zeros": CLASSIFIER | {"group": "floating", "label": "floating", "missing": 0},
+    "events, where": {"group": "people", "events": "y", "count": "n", "where": {"p": True, "floating": [0, 1]}},
+    "a rate in percent": {"group": "people", "rate": "percent", "count": "n", "weight": "score"},
+    "a rate as a fraction": {"group": "people", "rate": "score", "count": "n", "by": "day", "dated_segments": True},
+    "weighted scores": CLASSIFIER | {"prediction": "score", "metric": "auc", "weight": "rest"},
+    "unusable proxies": CLASSIFIER | {"proxy": {"a": "score", "b": "floating"}, "missing_proxy": True},
+    "below the median": CLASSIFIER | {"prediction": "score", "threshold": "median", "below": True},
 }
 
 
@@ -41,6 +51,8 @@ def people():
         "rest": (1 - score).round(1),
         "loss": rng.choice(["0.25", "3", "1e-3", "NA"], rows),
         "day": rng.choice(["2026-01-01 23:30:00", "2026-01-02 00:00:00"], rows),
+        "floating": label.astype(float),
+        "percent": rng.choice(["50%", "100 %", "0.0%"], rows),
     }
     return pd.DataFrame(columns)
 
@@ -94,9 +106,48 @@ def rows_in(text):
     return {str([row.pop(key, None) for key in keys]): pytest.approx(row) for row in population["groups"]}
 
 
+@pytest.fixture(scope="module")
+def trino(people):
+    if "TRINO_PREFIX" not in os.environ:
+        pytest.skip("Run `make trino-test`, which installs Trino")
+    kinds = {"i": "INTEGER", "b": "BOOLEAN", "f": "DOUBLE"}
+    columns = ", ".join(f'"{name}" {kinds.get(kind.kind, "VARCHAR")}' for name, kind in people.dtypes.items())
+    rows = (", ".join(literal(one, quoted) for one in row.values()) for row in people.to_dict("records"))
+    with trino_server() as result_of:
+        result_of(f"CREATE TABLE people ({columns})")
+        result_of(f"INSERT INTO people VALUES ({'), ('.join(rows)})")
+        yield result_of
+
+
+@pytest.mark.parametrize("name", AGGREGATIONS)
+@pytest.mark.parametrize("dialect", ["trino", "athena"])
+def test_trino_gives_duckdbs_rows(people, trino, dialect, name):
+    assert_same_rows(people, dialect, lambda _, query: json.dumps(trino(query)), name)
+
+
+INSTANT = Aggregation(group="g", value="v", period="t")
+
+
+@pytest.mark.parametrize(
+    ("zone", "day"), [(" America/New_York", "2026-01-02"), (" -05:00", "2026-01-02"), ("", "2026-01-01")]
+)
+def test_trino_takes_an_instants_day_in_utc(trino, zone, day):
+    source = f"SELECT 'a' AS g, 1 AS v, TIMESTAMP '2026-01-01 23:30:00{zone}' AS t"
+    assert trino(aggregation_sql(INSTANT, source, "trino", verbatim=True), "America/Chicago")[0]["period"] == day
+
+
+def test_clickhouse_takes_an_instants_day_in_utc(people):
+    source = "SELECT 'a' AS g, 1 AS v, toDateTime64('2026-01-01 23:30:00', 3, 'America/New_York') AS t"
+    assert '"2026-01-02"' in on_clickhouse(people, aggregation_sql(INSTANT, source, "clickhouse", verbatim=True))
+
+
 @pytest.mark.parametrize("name", AGGREGATIONS)
 @pytest.mark.parametrize(("dialect", "engine"), [("bigquery", on_bigquery), ("clickhouse", on_clickhouse)])
 def test_the_dialect_gives_duckdbs_rows(people, dialect, engine, name):
+    assert_same_rows(people, dialect, engine, name)
+
+
+def assert_same_rows(people, dialect, engine, name):
     aggregation = Aggregation(**AGGREGATIONS[name])
     expected = duckdb.sql(aggregation_sql(aggregation, "people")).to_arrow_table().to_pylist()
     assert (

@@ -2,15 +2,17 @@
 
 import csv
 import gzip
+import json
 import warnings
 from collections import Counter
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
-from privacy_cost.tables import Aggregation, TableWarning, aggregate_file, aggregate_frame, files
+from privacy_cost.tables import Aggregation, TableWarning, aggregate_file, aggregate_frame, aggregation_sql, files
 
 CELLS = {(1, 1): "tp", (0, 1): "fp", (1, 0): "fn", (0, 0): "tn"}
 COLUMNS = Aggregation(
@@ -31,6 +33,9 @@ FORMS = {
     "exponents": lambda frame, path: frame.to_csv(path, float_format="%.6e"),
     "twins": lambda frame, path: frame[[*frame, "score"]].to_csv(path),
     "gzip": lambda frame, path: path.write_bytes(gzip.compress(frame.to_csv().encode())),
+    "Windows-1252 with a title": lambda frame, path: path.write_bytes(
+        b"Caf\xe9s, 2026\r\n\r\n" + frame.to_csv(sep="|").encode("cp1252")
+    ),
     "JSON Lines": lambda frame, path: frame.to_json(path, orient="records", lines=True),
     "Parquet": lambda frame, path: frame.astype({"score": "float32"}).to_parquet(path),
     "Parquet folder": lambda frame, path: frame.to_parquet(path, partition_cols=["g"]),
@@ -43,7 +48,7 @@ def random_table(seed):
     size = int(rng.integers(30, 200))
     columns = {
         "note": ['say "hi"', "a, b; c", "two\nlines", " x ", '5" nail'],
-        "g": ["Māori", "Asian, other", "O'Brien & co", "x y", None],
+        "g": ["Français", "Asian, other", "O'Brien & co", "x y", None],
         "y": [0, 1, 0, 1, np.nan],
         "score": [0.1, 0.7, 0.69, 0.71, 1, np.nan],
     }
@@ -84,3 +89,34 @@ def test_files(tmp_path, monkeypatch, seed, form):
 def test_frames(seed, convert):
     frame = random_table(seed)
     assert_counts(frame, lambda: aggregate_frame(convert(frame), COLUMNS))
+
+
+def counts_of(frame):
+    """By pandas alone."""
+    known = frame.dropna(subset=["y", "score"])
+    cells = [CELLS[pair] for pair in zip(known.y, known.score >= 0.7, strict=True)]
+    return (
+        pd.crosstab(known.g.fillna("").to_numpy(), cells)
+        .reindex(columns=[*CELLS.values()], fill_value=0)
+        .rename_axis(index="g", columns=None)
+    )
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("kind", ["counts", "a query's result"])
+@pytest.mark.parametrize("form", [form for form in FORMS if form not in ("twins", "exponents")])
+def test_tables_of_counts_and_query_results(run, tmp_path, seed, kind, form):
+    frame, path = random_table(seed), tmp_path / "table.xlsx"
+    expected, flags = counts_of(frame), ["--keyed-by=reported_group", "--metric=precision"]
+    table = expected.reset_index().replace("", None)
+    if kind != "counts":
+        table = duckdb.sql(aggregation_sql(COLUMNS, "frame")).df()
+        flags += ["--group=g", "--label=y", "--prediction=score", "--threshold=0.7", "--missing-outcome="]
+    if form.startswith("Parquet"):
+        table.to_parquet(path, partition_cols=[table.columns[0]] if form == "Parquet folder" else None)
+    else:
+        FORMS[form](table, path)
+    status, output, error = run("aggregate", path, *flags)
+    assert status == 0, error
+    counted = {row["name"] or "": {cell: row[cell] for cell in CELLS.values()} for row in json.loads(output)["groups"]}
+    assert {name: cells for name, cells in counted.items() if any(cells.values())} == expected.to_dict("index")

@@ -175,3 +175,22 @@ def test_long_reading_shows_progress(tmp_path):
     lines = []
     aggregate_file(path, Aggregation(group="g", value="v", keyed_by="true_group"), progress=lines.append)
     assert "Reading: 500,000 rows" in lines
+
+
+def test_what_a_workbook_hides_is_made_known(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "data.xlsx"
+    sheet = book.create_sheet("Data")
+    for row in [HEADER, *ROWS]:
+        sheet.append(row)
+    sheet.row_dimensions[3].hidden, sheet.sheet_state = True, "hidden"
+    book.save(path)
+    with pytest.warns(TableWarning) as notes:
+        assert aggregate_file(path, Aggregation(**WEIGHTED))["groups"] == EXPECTED
+    assert [str(note.message)[:33] for note in notes] == [
+        "The sheet that was read, 'Data', ",
+        "1 rows are hidden or filtered out",
+    ]
+    sheet["A2"] = "#REF!"
+    book.save(path)
+    with pytest.warns(TableWarning), pytest.raises(TableError, match=r"'#REF!'.*Mend the formula"):
+        aggregate_file(path, Aggregation(**WEIGHTED))

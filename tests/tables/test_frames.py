@@ -108,3 +108,24 @@ def test_classes(label, prediction, options, expected):
 def test_classes_that_cannot_be_told_are_refused(label, prediction, options, cause):
     with pytest.raises(TableError, match=cause):
         cells(label, prediction, **options)
+
+
+def test_pandas_periods_and_intervals_keep_their_names():
+    frame = pd.DataFrame({"g": pd.cut([20, 30, 50, 60], [0, 40, 99]), "s": pd.Period("2026-01"), "v": [1, 2, 4, 8]})
+    rows = aggregate_frame(frame, Aggregation(group="g", by="s", value="v", keyed_by="true_group"))["groups"]
+    assert [(row["name"], row["segment"], row["sum_g"]) for row in rows] == [
+        ("(0, 40]", "2026-01", 3),
+        ("(40, 99]", "2026-01", 12),
+    ]
+
+
+def test_polars_narrow_floats_and_wide_integers():
+    frame = pl.DataFrame({"g": [1, 1, 2], "p": [0.1, 0.09, 0.1], "n": [3, 4, 5]})
+    frame = frame.cast({"g": pl.Int128, "p": pl.Float16, "n": pl.Int128})
+    columns = Aggregation(
+        group="g", prediction="p", threshold=0.1, count="n", metric="selection_rate", keyed_by="true_group"
+    )
+    assert [(row["name"], row["count"], row["sum_g"]) for row in aggregate_frame(frame, columns)["groups"]] == [
+        ("1", 7, 3),
+        ("2", 5, 5),
+    ]

@@ -4,6 +4,8 @@ import bz2
 import gzip
 import io
 import lzma
+import pickle
+import tarfile
 import warnings
 import zipfile
 from decimal import Decimal
@@ -94,6 +96,11 @@ def test_decimal_columns(places):
     assert (rates(population), population["groups"][0]["name"]) == ([0.6, 0.4], "1000")
 
 
+def stata_file():
+    FRAME.to_stata(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
 def zipped(*names):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name in names:
@@ -128,21 +135,28 @@ def test_twin_columns_must_be_twins(read):
 
 
 @pytest.mark.parametrize(
-    ("content", "name"),
+    ("file", "content", "cause"),
     [
-        (pl.from_pandas(FRAME).write_ipc(None).getvalue(), "Feather"),
-        (b"<stata_dta><header>", "Stata"),
-        (b"\x72\x02\x01\x00\x02\x00", "Stata"),
-        (gzip.compress(b"RDX3\nX\n\0\0\0\3"), r"\.rda"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1", r"\.xls"),
-        (zipped("a.csv", "b.csv"), "holds 2 files"),
-        (gzip.compress(PLAIN.encode())[:-12], "compressed"),
+        ("t.feather", pl.from_pandas(FRAME).write_ipc(None).getvalue(), "Feather"),
+        ("t.dta", stata_file(), "Stata"),
+        ("t.rda.gz", gzip.compress(b"RDX3\nX\n\0\0\0\3"), "R data"),
+        ("t.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0" + bytes(range(256)), r"old \.xls"),
+        ("t.bin", pickle.dumps(FRAME), "binary format"),
+        ("t.tgz", gzip.compress(tarfile.TarInfo("t.csv").tobuf() + PLAIN.encode()), "binary format"),
+        ("t.zip", zipped("a.csv", "b.csv"), "holds 2 files"),
+        ("t.gz", gzip.compress(PLAIN.encode())[:-12], "compressed"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
-def test_a_format_that_is_not_read_is_named(read, content, name):
-    with pytest.raises(TableError, match=name):
-        read(content)
+def test_a_format_that_is_not_read_is_named(tmp_path, file, content, cause):
+    (tmp_path / file).write_bytes(content)
+    with pytest.raises(TableError, match=cause):
+        aggregate_file(tmp_path / file, Aggregation(**SELECTED))
+
+
+def test_text_is_read_whatever_its_suffix(tmp_path):
+    (tmp_path / "export.xls").write_text(PLAIN.replace(",", "\t"))
+    assert rates(aggregate_file(tmp_path / "export.xls", Aggregation(**SELECTED))) == [0.6, 0.4]
 
 
 def test_a_folder_of_parquet_files(tmp_path):
@@ -248,7 +262,7 @@ def test_a_total_of_the_counts_however_it_is_called(column, options):
 
 
 def test_a_group_of_real_rows_may_be_the_sum_of_the_others(read):
-    assert rates(read(PLAIN + "c,1\nc,0\n" * 50)) == [0.5, 0.6, 0.4]
+    assert rates(read(PLAIN + "c,1\nc,0\n" * 50)) == [0.6, 0.4, 0.5]
 
 
 def test_repeat_applicants_count_once():
@@ -351,8 +365,8 @@ def test_bands(read):
     content, columns = "g,p\n39.9,1\n40,0\n54,1\n55,1\n", SELECTED | {"bands": {"g": [40, 55]}}
     counts = {row["name"]: row["count"] for row in read(content, columns)["groups"]}
     assert counts == {"under 40": 1, "40 to under 55": 2, "55 and over": 1}
-    for value in ("-1", "65+"):
-        with pytest.raises(TableError, match="missing="):
+    for value, advice in (("-1", "missing="), ("old", "missing="), ("65+", "`combine`"), ("25-34", "`combine`")):
+        with pytest.raises(TableError, match=advice):
             read(f"{content}{value},1\n", columns)
 
 

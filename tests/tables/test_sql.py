@@ -56,8 +56,17 @@ def test_what_a_dialect_cannot_say_is_refused(dialect, column):
     [
         ({}, "`prediction`"),
         ({"prediction": "p", "metric": "precision"}, "`label`"),
-        ({"prediction": "p", "metric": "recall"}, "Unknown metric"),
+        ({"prediction": "p", "metric": "f2"}, "Unknown metric"),
         ({"value": "v", "label": "y"}, "`value`"),
+        ({"events": "e"}, "need `count`"),
+        ({"events": "e", "rate": "r", "count": "n"}, "not both"),
+        ({"events": "e", "count": "e"}, "its own"),
+        ({"events": "e", "count": "n", "prediction": "p"}, "outcome itself"),
+        ({"events": "e", "count": "n", "metric": "precision"}, "drop `metric`"),
+        ({"prediction": "p", "label": "y", "metric": "f1", "weight": "w"}, "F1 score"),
+        ({"value": "v", "missing_proxy": True}, "goes with `proxy`"),
+        ({"value": "v", "where": {"G": "a"}}, "holds reports"),
+        ({"value": "v", "where": "year=2024"}, "each column with"),
         ({"prediction": "p", "label": "y", "weight": "w", "metric": "equalized_odds"}, "one at a time"),
     ],
 )
@@ -85,3 +94,33 @@ def test_text_in_a_loss_is_counted():
         .to_pylist()
     )
     assert (row["sum_g"], row["invalid_rows"]) == (1.5, 1)
+
+
+def test_redshift_gets_a_frame_for_every_ordered_sum_and_no_cast_of_a_boolean_to_text():
+    aggregation = Aggregation(group="g", label="y", prediction="p", metric="accuracy", threshold="median")
+    query = sqlglot.parse_one(aggregation_sql(aggregation, "t", "redshift"), "redshift")
+    ordered = [window for window in query.find_all(sqlglot.exp.Window) if window.args.get("order")]
+    assert [window.args["spec"].args["kind"].upper() for window in ordered] == ["ROWS"]
+    casts = [cast for cast in query.find_all(sqlglot.exp.Cast) if getattr(cast.this, "table", None) == "pc_table"]
+    assert {(cast.this.name, cast.to.sql("redshift")) for cast in casts} == {(name, "SUPER") for name in "gyp"}
+
+
+def test_snowflake_makes_a_number_of_a_boolean_through_a_variant():
+    assert 'TO_DOUBLE(TO_VARIANT(pc_table."v"))' in aggregation_sql(Aggregation(group="g", value="v"), "t", "snowflake")
+
+
+def test_a_floating_zero_as_trino_writes_it():
+    source = "SELECT * FROM (VALUES ('1.0E0', '0E0'), ('1.0E0', '1.0E0'), ('0E0', '-0E0')) t(g, p)"
+    aggregation = Aggregation(group="g", prediction="p", metric="selection_rate", missing=0)
+    rows = duckdb.sql(aggregation_sql(aggregation, source, verbatim=True)).fetchall()
+    assert rows == [("1", 2, 1, 1, 0), (None, 1, 0, 0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "day"), [("TIMESTAMPTZ", "2026-01-02"), ("TIMESTAMP", "2026-01-01"), ("TEXT", "2026-01-01")]
+)
+def test_an_instants_day_is_taken_in_utc_whatever_the_connections_zone(kind, day):
+    database = duckdb.connect().execute("SET TimeZone = 'America/New_York'")
+    source = f"SELECT 'a' AS g, 1 AS v, CAST('2026-01-01 23:30:00' AS {kind}) AS t"
+    query = aggregation_sql(Aggregation(group="g", value="v", period="t"), source, verbatim=True)
+    assert database.sql(query).fetchall()[0][:2] == ("a", day)

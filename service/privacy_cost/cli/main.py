@@ -17,33 +17,57 @@ from ..definitions.verdicts import gravest, warnings_by_table
 from ..frontend.errors import QuestionError
 from ..frontend.options import QUESTIONS
 from ..startup import tune_startup
-from .parser import build_parser
+from .parser import parse
 from .spelling import FLAGS
 
 _VERDICT_STATUS: dict[str | None, int] = {"fail": 1, "inconclusive": 3}
-_NO_ANSWER = 2
+_NO_ANSWER, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # An old Windows console has no ε.
-    arguments = build_parser().parse_args(argv)
+    try:
+        status = _status_of(argv)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # Python flushes again on exit, and would complain of the same pipe.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return _CLOSED_PIPE
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _status_of(argv: Sequence[str] | None) -> int:
+    arguments = parse(argv)
     # The matrices are small: threads would only cost memory and start-up time, and fight the other workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if argv is None and arguments.command != "serve":
         tune_startup()
     try:
         return _serve(arguments) if arguments.command == "serve" else _run(arguments)
-    except PrivacyCostError as error:
-        _progress(printable(f"privacy-cost: {error.wording.render(FLAGS)}"))
-    except (ImportError, OSError) as error:
-        _progress(printable(f"privacy-cost: {error}"))
-    except KeyboardInterrupt:
-        return 130
-    except Exception:  # Python's own status for a crash is 1, which a pipeline would read as a verdict.
-        traceback.print_exc()
+    except BrokenPipeError:
+        raise
+    except Exception as error:  # Python's own status for a crash is 1, which a pipeline would read as a verdict.
+        if _was_interrupted(error):
+            return _INTERRUPTED
+        if isinstance(error, PrivacyCostError):
+            _progress(*f"privacy-cost: {error.wording.render(FLAGS)}".split("\n"))
+        elif isinstance(error, ImportError | OSError):
+            _progress(f"privacy-cost: {error}")
+        else:
+            traceback.print_exc()
     return _NO_ANSWER
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """DuckDB, and a compiled module that is being imported, turn Ctrl-C into an error of their own."""
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__cause__ or error.__context__)
+    )
 
 
 def _serve(arguments: Namespace) -> int:
@@ -75,7 +99,7 @@ def _run(arguments: Namespace) -> int:
 
     @cache  # Many files can give the same note.
     def show_once(text: str) -> None:
-        _progress(printable(f"Note: {text}"))
+        _progress(f"Note: {text}")
 
     def show(note: Warning | str) -> None:
         show_once(note.wording.render(FLAGS) if isinstance(note, TableWarning) else str(note))
@@ -93,8 +117,8 @@ def _run(arguments: Namespace) -> int:
 def _from_table(arguments: Namespace, given: dict[str, Any]) -> str:
     """The output of a command that asks no question."""
     from ..frontend.data import aggregation_from
+    from ..readers.errors import note
     from ..tables import aggregation_sql
-    from ..tables.errors import note
 
     if len(set(given.get("metric", ()))) > 1:
         raise QuestionError(
@@ -107,9 +131,11 @@ def _from_table(arguments: Namespace, given: dict[str, Any]) -> str:
     if arguments.command == "privatize":
         from ..collection.privatizing import privatize_file
 
-        return printable(privatize_file(arguments.file, arguments.out, given, _progress))
+        return "\n".join(map(printable, privatize_file(arguments.file, arguments.out, given, _progress).split("\n")))
     if arguments.keyed_by:
         note("`keyed_by` does not change the query. Give it again when you audit the result.")
+    if any(name in given for name in ("every", "date_order", "date_format")):
+        note("The query gives each day as it is written. Give `every` and the date's flags again when you audit it.")
     source, verbatim = given.get("table", arguments.source), "source" in given
     return aggregation_sql(aggregation_from(given), source, arguments.dialect or "duckdb", verbatim=verbatim)
 
@@ -138,7 +164,7 @@ def _answer(arguments: Namespace, given: dict[str, Any]) -> int:
     if arguments.command == "ask":
         from ..frontend.sampling import draw
 
-        _progress(printable(draw(arguments.file, given, answer, arguments.out).render(FLAGS)))
+        _progress(draw(arguments.file, given, answer, arguments.out).render(FLAGS))
     return _show(answer, arguments)
 
 
@@ -152,7 +178,7 @@ def _show(answer: Any, arguments: Namespace) -> int:
         print(json.dumps(answer.model_dump(), indent=2))
     respell_warnings(answer, FLAGS)
     if redirected:
-        _progress(printable("\n".join([answer.summary, *(f"Warning: {one.message}" for one in answer.warnings)])))
+        _progress(answer.summary, *(f"Warning: {one.message}" for one in answer.warnings))
     elif not arguments.json:
         print(answer)
     if hasattr(answer, "alarm"):
@@ -169,7 +195,7 @@ def _show_warnings(answers: Sequence[tuple[str, Any]]) -> None:
     for _, answer in answers:
         respell_warnings(answer, FLAGS)
     for message in warnings_by_table([(title, [one.message for one in answer.warnings]) for title, answer in answers]):
-        _progress(printable(f"Warning: {message}"))
+        _progress(f"Warning: {message}")
 
 
 def _save_page(page: str, arguments: Namespace) -> str:
@@ -180,5 +206,5 @@ def _save_page(page: str, arguments: Namespace) -> str:
     return printable(f"Wrote {arguments.out}.")
 
 
-def _progress(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
+def _progress(*lines: str) -> None:
+    print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)

@@ -1,15 +1,30 @@
 """The command line's grammar."""
 
 import math
-from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable
+from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 from .. import __version__
 from ..definitions.messages import Message
-from ..frontend.options import AGGREGATE, COLUMNS, PERIOD, PRIVATIZE, QUESTIONS, SEGMENTS, Option, Question
+from ..definitions.names import printable
+from ..frontend.options import (
+    AGGREGATE,
+    COLUMNS,
+    DATES,
+    EVERY_GROUP,
+    PERIOD,
+    PRIVATIZE,
+    QUESTIONS,
+    SEGMENTS,
+    Option,
+    Question,
+)
+from .help import help_text
 from .spelling import FLAGS
+from .unknown_flags import why_unknown
 
 _AUDIT_STATUS = (
     "Exit status: 0 pass, or no tolerance given; 1 fail; 2 bad input or no answer; 3 inconclusive. "
@@ -30,9 +45,41 @@ _ANSWERING = (
 
 
 def number(text: str) -> float:
-    if not math.isfinite(value := float(text)):
-        raise ArgumentTypeError(f"{text} is not a finite number")
-    return value
+    with suppress(ValueError):
+        if math.isfinite(value := float(text)):
+            return value
+    raise ArgumentTypeError(f"{text!r} is not a finite number. Write it in digits and a point: 5% is 0.05")
+
+
+class _Parser(ArgumentParser):
+    """argparse's own help and errors open with every flag's usage."""
+
+    def format_help(self, in_full: bool = False) -> str:
+        return help_text(self.prog, self.description or "", self._actions, self.epilog, in_full)
+
+    def error(self, message: str) -> NoReturn:
+        sentence = printable(message) + "." * (not message.endswith((".", "?")))
+        self.exit(
+            2,
+            f"{self.prog}: {sentence}\nRun {self.prog} --help for examples.\n",
+        )
+
+    def commands(self) -> Iterator["_Parser"]:
+        """Itself, and every command under it."""
+        yield self
+        for action in self._actions:
+            for child in action.choices.values() if isinstance(action.choices, dict) else ():
+                yield from child.commands()
+
+    @property
+    def flags(self) -> list[str]:
+        return [flag for action in self._actions for flag in action.option_strings]
+
+
+class _FullHelp(Action):
+    def __call__(self, parser: Any, namespace: Namespace, value: Any, flag: str | None = None) -> None:
+        print(parser.format_help(in_full=True), end="")
+        parser.exit()
 
 
 class _Once(Action):
@@ -54,7 +101,9 @@ class _Entries(Action):
         # A group's own name may hold an equals sign.
         key, equals, value = text.partition("=") if self.const.repeats else text.rpartition("=")
         try:
-            if not equals:
+            if not equals and self.const.has_default_entry:
+                key = EVERY_GROUP
+            elif not equals:
                 raise ValueError
             entry: Any = number(value) if kind is float else value
         except (ValueError, ArgumentTypeError):
@@ -62,15 +111,25 @@ class _Entries(Action):
         if self.const.repeats:
             entry = [*entries.get(key, ()), entry]
         elif key in entries:
-            raise ArgumentError(self, f"names {key} twice")
+            raise ArgumentError(self, f"names {key or 'every group'} twice")
         setattr(namespace, self.dest, entries | {key: entry})
 
 
-def build_parser() -> ArgumentParser:
-    description = "What privatized or missing attributes cost a fairness study."
-    parser = ArgumentParser(prog="privacy-cost", description=description, allow_abbrev=False)
+def parse(argv: Sequence[str] | None) -> Namespace:
+    parser = build_parser()
+    arguments, unknown = parser.parse_known_args(argv)
+    if unknown:
+        flags = {one.prog.partition(" ")[2]: one.flags for one in parser.commands()}
+        arguments.parser.error(why_unknown(arguments.parser.prog.partition(" ")[2], unknown, flags))
+    del arguments.parser
+    return arguments
+
+
+def build_parser() -> _Parser:
+    description = "what privatized or missing attributes cost a fairness study"
+    parser = _Parser(prog="privacy-cost", description=description, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND", prog=parser.prog)
     _add(_command(commands, "serve", "start the service"), _SERVE)
 
     sql = _command(commands, "sql", "print the query that aggregates a table")
@@ -87,7 +146,7 @@ def build_parser() -> ArgumentParser:
             )
         ],
     )
-    _add(sql.add_argument_group("columns"), (*COLUMNS, *SEGMENTS, PERIOD))
+    _add(sql, (*COLUMNS, *SEGMENTS, PERIOD, *DATES))
 
     aggregate = _command(commands, "aggregate", AGGREGATE.purpose)
     aggregate.add_argument(
@@ -104,7 +163,9 @@ def build_parser() -> ArgumentParser:
     for route, question in QUESTIONS.items():
         *plan, name = question.command.split()
         if plan and plans is None:
-            plans = _command(commands, "plan", "plan a study").add_subparsers(required=True, metavar="QUESTION")
+            plans = _command(commands, "plan", "plan a study").add_subparsers(
+                required=True, metavar="QUESTION", prog="privacy-cost plan"
+            )
         _question(plans if plan else commands, name, route, question)
     drawing = replace(QUESTIONS["plan_whom_to_ask"], purpose="copy a table, and draw the people to ask for their group")
     _question(commands, "ask", "plan_whom_to_ask", drawing, out="the copy to write: .csv or .parquet")
@@ -114,22 +175,22 @@ def build_parser() -> ArgumentParser:
 def _command(commands: Any, name: str, purpose: str, **options: Any) -> ArgumentParser:
     purpose = Message(purpose).render(FLAGS)
     parser: ArgumentParser = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False, **options)
+    parser.add_argument("--help-all", action=_FullHelp, nargs=0, default=SUPPRESS)
+    parser.set_defaults(parser=parser)
     return parser
 
 
 def _question(commands: Any, name: str, route: str, question: Question, out: str | None = None) -> None:
     parser = _command(commands, name, question.purpose, epilog=_STATUSES.get(route))
     parser.set_defaults(route=route)
-    file = "a table, with --group; otherwise a query's result, a JSON request or population, or - for standard input"
+    file = "a table, with --group; otherwise a table of counts, a query's result, or JSON; - is standard input"
     parser.add_argument("file", metavar="FILE", help=file, nargs="+" if route == "monitor" else None)
     if out or question.page:
         needed = bool(out) or route == "report"
         parser.add_argument(
             "--out", action=_Once, required=needed, metavar="FILE", help=out or "the HTML file to write"
         )
-    _add(parser, (*_ANSWERING[route == "report" :], *question.page, *question.fields))
-    _add(parser.add_argument_group("mechanism"), question.mechanism)
-    _add(parser.add_argument_group("the table"), question.table)
+    _add(parser, (*_ANSWERING[route == "report" :], *question.options.values()))
 
 
 def _add(parser: Any, options: Iterable[Option]) -> None:
@@ -138,10 +199,9 @@ def _add(parser: Any, options: Iterable[Option]) -> None:
         if option.kind is dict:
             how = {"action": _Entries, "const": option, "metavar": option.metavar}
         elif option.kind is not bool:
-            how = {
-                "action": "append" if option.repeats else _Once,
-                "metavar": option.metavar,
-                "choices": option.choices,
-            }
+            how = {"action": "append" if option.repeats else _Once, "choices": option.choices}
             how["type"] = number if option.kind is float else option.kind
-        parser.add_argument(option.flag, dest=option.name, help=Message(option.help).render(FLAGS), **how)
+            how["metavar"] = option.metavar or (None if option.choices else "TEXT" if option.kind is str else "NUMBER")
+        parser.add_argument(
+            option.flag, dest=option.name, help=Message(option.help).render(FLAGS).replace("%", "%%"), **how
+        )

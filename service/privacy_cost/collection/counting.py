@@ -12,12 +12,12 @@ from ..definitions.support import Feature, first_conflict
 from ..frontend.data import Given, Json, aggregation_from, opened, population_from
 from ..frontend.errors import QuestionError
 from ..frontend.mechanism_files import path_beside, with_record
-from ..frontend.periods import has_periods, joined
+from ..frontend.periods import date_options, has_periods, joined, with_cut_segments
+from ..readers.errors import note, optional_module
 from ..schemas.fields import MAX_REPORT_ROWS
 from ..tables import Aggregation, TableWarning
-from ..tables.aggregation import features_of
 from ..tables.engine import Progress
-from ..tables.errors import note, optional_module
+from ..tables.rules import features_of
 from ..tables.spellings import group_of, values_of
 from .domains import Domain
 
@@ -39,11 +39,10 @@ def aggregate(table: Any, given: Given, progress: Progress | None = None) -> Jso
 def _counts(table: Any, given: Given, progress: Progress | None) -> Json:
     data = opened(table, given)
     population = dict(data) if isinstance(data, dict) else population_from(data, given, progress)
+    dates = date_options(given)
     if has_periods(population):
-        return joined([population], given.get("every"), given.get("date_order"))
-    if "every" in given or "date_order" in given:
-        raise QuestionError("`every` and `date_order` go with `period`.")
-    return population
+        return joined([population], dates)
+    return with_cut_segments(population, dates) if any(dates) else population
 
 
 def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:

@@ -19,10 +19,10 @@ from ..operations.convert.mechanisms import Place, domain_of, in_words, read_sou
 from ..operations.convert.validation import InvalidRequest
 from ..operations.limits import Limits
 from ..operations.problems import Refusal
+from ..readers.columns import folded
+from ..readers.errors import note
 from ..schemas.mechanisms import Mechanism
-from ..tables.columns import folded
 from ..tables.engine import Progress
-from ..tables.errors import note
 from ..tables.rewriting import Job, rewrite
 from .randomizer import Randomizer
 

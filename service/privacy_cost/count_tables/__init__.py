@@ -1,7 +1,6 @@
-"""The one reader of a query's result or a pasted table of counts, however it comes."""
+"""From a query's result or a table of counts, however it comes, to a population."""
 
 from .errors import CountTableError
-from .layouts import is_query_result
-from .reading import Reading, read_result
+from .reading import Reading, read_counts, read_result
 
-__all__ = ["CountTableError", "Reading", "is_query_result", "read_result"]
+__all__ = ["CountTableError", "Reading", "read_counts", "read_result"]

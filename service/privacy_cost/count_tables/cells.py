@@ -6,18 +6,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..definitions.numbers import number_pattern, separators
+from ..definitions.missing import is_null
+from ..definitions.numbers import NUMBERS, UnclearNumberError, decimal_mark, separators
 from .errors import CountTableError
 
-_NULL = re.compile(r"|[\[<(]?null[\]>)]?|\\n|ᴺᵁᴸᴸ|\(blank\)", re.IGNORECASE)
 _ITEM = re.compile(r"""\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^,]*?))\s*(?:,|\Z)""", re.DOTALL)
-_NUMBERS = {mark: re.compile(number_pattern(mark)) for mark in ".,"}
 Cell = tuple[int, str, Any]
 """A line, a column's title, and the cell."""
 
 
-def is_null(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and _NULL.fullmatch(cell) is not None)
+def is_absent(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and is_null(cell))
 
 
 def as_text(cell: Any) -> str:
@@ -26,7 +25,7 @@ def as_text(cell: Any) -> str:
 
 def as_array(cell: Any, line: int) -> list[Any] | None:
     """As JSON, PostgreSQL, DuckDB, Spark or ClickHouse writes one. BigQuery writes NULL as an empty one."""
-    if isinstance(cell, list) or is_null(cell):
+    if isinstance(cell, list) or is_absent(cell):
         return cell or None if isinstance(cell, list) else None
     if not (isinstance(cell, str) and cell[:1] + cell[-1:] in ("[]", "{}") and len(cell) < 5000):
         raise CountTableError("not_an_array", "{text!r} is not an array.", line, text=as_text(cell)[:40])
@@ -42,47 +41,23 @@ def as_array(cell: Any, line: int) -> list[Any] | None:
     ] or None
 
 
-def decimal_mark(counts: Sequence[Cell], sums: Sequence[Cell]) -> str:
-    """One mark for the whole table, from the numbers that can be read only one way. It is never guessed."""
-    marks: dict[str, Cell] = {}
-    ambiguous = []
-    for cell in (*counts, *sums):
-        fitting = [mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(_tidy(cell[2]))]
-        if len(fitting) == 1:
-            marks.setdefault(fitting[0], cell)
-        elif fitting and re.search("[.,]", cell[2]):
-            ambiguous.append(cell)
-    if len(marks) > 1:
-        line, title, text = max(marks.values())
-        raise CountTableError(
-            "unclear_number",
-            "{title} is {text!r}, but others have another decimal mark. Use one.",
-            line,
-            title=title,
-            text=text,
+def table_mark(counts: Sequence[Cell], sums: Sequence[Cell]) -> str:
+    """One decimal mark for the whole table."""
+    try:
+        return decimal_mark(*([_tidy(text) for _, _, text in cells] for cells in (counts, sums)))
+    except UnclearNumberError as error:
+        line, title, text = next(cell for cell in (*counts, *sums) if _tidy(cell[2]) == error.text)
+        template = "{title} is {text!r}, " + (
+            "but others have another decimal mark. Use one."
+            if error.mixed
+            else "which could be a decimal or thousands. Write it without a separator, or with another digit."
         )
-    if marks or not ambiguous:
-        return next(iter(marks), ".")
-    # Counts are whole, so a comma in one is between thousands. So is a point, if other counts show no decimals.
-    grouped = [text for _, _, text in counts if re.search("[.,]", text)]
-    if grouped and all("," in text for text in grouped):
-        return "."
-    if len(counts) > len(grouped) > 0 and all("." in text for text in grouped):
-        return ","
-    line, title, text = ambiguous[0]
-    raise CountTableError(
-        "unclear_number",
-        "{title} is {text!r}, which could be a decimal or thousands. Write it without a separator, or with another "
-        "digit.",
-        line,
-        title=title,
-        text=text,
-    )
+        raise CountTableError("unclear_number", template, line, title=title, text=text) from None
 
 
 def as_number(cell: Cell, mark: str, whole: bool) -> int | float:
     line, title, value = cell
-    if isinstance(value, str) and _NUMBERS[mark].fullmatch(text := _tidy(value)):
+    if isinstance(value, str) and NUMBERS[mark].fullmatch(text := _tidy(value)):
         # A spreadsheet shows a large count as 1.23E+08, and copies it without its other digits.
         if whole and "e" in text.lower():
             raise CountTableError(

@@ -1,9 +1,9 @@
 """The reader's exception."""
 
-from ..definitions.errors import PrivacyCostError
+from ..readers.errors import TableError
 
 
-class CountTableError(PrivacyCostError):
+class CountTableError(TableError):
     """`field` is the option that would mend it, or the text itself."""
 
     def __init__(

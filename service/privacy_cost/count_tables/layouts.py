@@ -1,12 +1,14 @@
 """From JSON, an export or a client's printed table to titles and rows."""
 
-import csv
+import io
 import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
+from ..readers.delimited import UnreadableLineError, records, text_header
+from ..readers.headers import Header, Record
 from .errors import CountTableError
 
 FORMS = (
@@ -16,8 +18,7 @@ FORMS = (
     ("count", "events"),
     ("events", "others"),
 )
-_DELIMITERS, _BARS = "\t│|;,", "│|"
-_HEADER_LINES = 100
+_BARS = "│|"
 _RULE = re.compile(r"[\s\-+=|:─-╿]*|```\w*")
 _TYPE = re.compile(r"(varchar|u?int\d*|bigint|integer|hugeint|double|float|boolean|date|decimal\(.*\))(\[\])?|")
 _FOOTER = re.compile(r"[\s│(]*([\d,]+) (?:rows?|row\(s\))(?:\)|\s|$)", re.IGNORECASE)
@@ -43,66 +44,73 @@ def is_query_result(start: str) -> bool:
     return re.search(r"\binvalid_rows\b", start, re.IGNORECASE) is not None
 
 
+def form_of(titles: Sequence[str]) -> tuple[str, ...] | None:
+    plain = set(map(plain_title, {*titles}))
+    return next((form for form in FORMS if plain.issuperset(form)), None)
+
+
+def has_form(titles: Sequence[str]) -> float:
+    return float(form_of(titles) is not None)
+
+
 def read_grid(text: str) -> Grid:
     text = text.lstrip("\ufeff")
     if re.match(r"\s*(\{|\[\s*[{\]])", text):
         return _from_json(text)
-    lines = re.split(r"\r\n|\r|\n", text)
-    for at, line in enumerate(lines[:_HEADER_LINES]):
-        for delimiter in _DELIMITERS:
-            with suppress(csv.Error):
-                titles = next(_records([line], delimiter), (0, []))[1]
-                if any({*form} <= {*map(plain_title, titles)} for form in FORMS):
-                    rows = list(_rows(lines, at + 1, delimiter, len(titles)))
-                    return Grid(titles, rows, is_query_result(line) and delimiter not in "\t;")
-    if "…" in text:
-        raise _cut_off(None)
-    raise CountTableError(
-        "no_header",
-        "Start with a header: a name, and then tp, fp, fn, tn; or count, events; or count, sum_g, sum_gg.",
+    delimiter, header = (
+        text_header(lambda: io.StringIO(text, None), has_form) if text.strip() else (",", Header(0, [], 0))
     )
+    if not header.fit:
+        raise _cut_off(None) if "…" in text else NoCountsError(header.titles)
+    # A printed table has no quoting, unless its header shows some.
+    quoted = (
+        delimiter not in _BARS or re.search(f'"{re.escape(header.titles[-1])}"\\s*$', text, re.MULTILINE) is not None
+    )
+    try:
+        grid = grid_of(records(io.StringIO(text, None), delimiter, strict=False, quoted=quoted), header, delimiter)
+    except UnreadableLineError as error:
+        raise CountTableError("unreadable_result", "{cause}", cause=error.wording) from None
+    return grid._replace(by_machine=is_query_result(" ".join(header.titles)) and delimiter not in "\t;")
+
+
+def grid_of(rows: Iterable[Record], header: Header, delimiter: str = ",") -> Grid:
+    body = islice(rows, header.row + 1, None)
+    return Grid([title.strip() for title in header.titles], list(_rows(body, delimiter, len(header.titles))), False)
+
+
+class NoCountsError(CountTableError):
+    """No row has the titles of a table of counts. `titles` are those of the likeliest header."""
+
+    def __init__(self, titles: Sequence[str]) -> None:
+        message = "Start with a header: a name, and then tp, fp, fn, tn; or count, events; or count, sum_g, sum_gg."
+        super().__init__("no_header", message)
+        self.titles = titles
 
 
 def _from_json(text: str) -> Grid:
     try:
         try:
-            records = json.loads(text)
+            rows = json.loads(text)
         except json.JSONDecodeError:
-            records = [json.loads(line) for line in text.splitlines() if line.strip()]
+            rows = [json.loads(line) for line in text.splitlines() if line.strip()]
     except (ValueError, RecursionError) as error:
         raise CountTableError("unreadable_result", "This starts like JSON, and is not: {cause}.", cause=error) from None
-    if isinstance(records, dict):
-        records = next((records[key] for key in ("data", "rows") if isinstance(records.get(key), list)), [records])
-    if not (records and all(isinstance(record, dict) for record in records)):
+    if isinstance(rows, dict):
+        rows = next((rows[key] for key in ("data", "rows") if isinstance(rows.get(key), list)), [rows])
+    if not (rows and all(isinstance(row, dict) for row in rows)):
         raise CountTableError("unreadable_result", "The JSON must be the result's rows, each an object.")
-    titles = list(dict.fromkeys(key for record in records for key in record))
-    if len(titles) > 100 or not any({*form} <= {*map(plain_title, titles)} for form in FORMS):
-        raise CountTableError(
-            "no_header", "These rows do not have the columns of a query that `privacy-cost sql` writes."
-        )
-    return Grid(titles, [(at, [*map(record.get, titles)]) for at, record in enumerate(records, 1)], True, True)
+    titles = list(dict.fromkeys(key for row in rows for key in row))
+    if len(titles) > 100 or not has_form(titles):
+        raise NoCountsError(titles)
+    return Grid(titles, [(at, [*map(row.get, titles)]) for at, row in enumerate(rows, 1)], True, True)
 
 
-def _records(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """A printed table has no quoting."""
-    quoting = csv.QUOTE_NONE if delimiter in _BARS else csv.QUOTE_MINIMAL
-    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, quoting=quoting, skipinitialspace=True)  # type: ignore[arg-type]
-    start = 0
-    for cells in reader:
-        yield start, [cell.strip() for cell in cells]
-        start = reader.line_num
-
-
-def _rows(lines: list[str], first: int, delimiter: str, width: int) -> Iterator[tuple[int, list[Any]]]:
-    count, body = 0, lines[first:]
-    try:
-        records = list(_records(body, delimiter))
-    except csv.Error as error:
-        raise CountTableError(
-            "unreadable_result", "The table cannot be read ({cause}). Look for an unclosed quote.", cause=error
-        ) from None
-    for at, cells in records:
-        line, number, filled = body[at], first + at + 1, sum(map(bool, cells))
+def _rows(body: Iterable[Record], delimiter: str, width: int) -> Iterator[tuple[int, list[Any]]]:
+    """Without the rules, types, footer and timing that a client prints."""
+    count = 0
+    for number, padded, lines in body:
+        cells = [cell.strip() for cell in padded]
+        line, filled = lines[0].rstrip("\r\n") if lines else " ".join(cells), sum(map(bool, cells))
         if _CUT_OFF.search(line) and (delimiter in _BARS or filled < 2):
             raise _cut_off(number)
         if not filled or _RULE.fullmatch(line) or (not count and all(map(_TYPE.fullmatch, cells))):

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ..definitions.metrics import SCORE_WEIGHTS
 from ..definitions.names import listing
-from ..definitions.totals import is_total, named_like_a_total
-from .cells import as_array, as_number, as_text, decimal_mark, is_null
+from ..definitions.totals import named_like_a_total, totals_among
+from .cells import as_array, as_number, as_text, is_absent, table_mark
 from .errors import CountTableError
-from .layouts import FORMS, Grid, plain_title, read_grid
+from .layouts import FORMS, Grid, form_of, plain_title, read_grid
 
 Json = dict[str, Any]
 _LABELS = ("name", "values", "pattern")
@@ -26,7 +27,14 @@ _COUNTS = (
     "invalid_rows",
 )
 _PRODUCTS = ("g", "gg", "h", "hh", "gh", "ggg", "gggg", "gggh", "gghh", "ghhh", "hhhh")
-_SUMS = (*(f"sum_{product}" for product in _PRODUCTS), "score", "ask_chance", "others")
+_SUMS = (
+    *(f"sum_{product}" for product in _PRODUCTS),
+    *SCORE_WEIGHTS,
+    "score",
+    "ask_chance",
+    "others",
+    "noise_deviation",
+)
 _KNOWN = (*_LABELS, "segment", "period", "proxy", *_COUNTS, *_SUMS)
 _TYPES = {"tp": "confusion_counts", "score": "score_counts", "count": "moments", "events": "noisy_counts"}
 
@@ -41,8 +49,12 @@ class Reading(NamedTuple):
     """The rows that were left out for being the sum of others."""
 
 
-def read_result(
-    text: str,
+def read_result(text: str, keyed_by: str | None, **facts: Any) -> Reading:
+    return read_counts(read_grid(text), keyed_by, **facts)
+
+
+def read_counts(
+    grid: Grid,
     keyed_by: str | None,
     *,
     metric: str | None = None,
@@ -50,17 +62,17 @@ def read_result(
     noise_deviation: float | None = None,
     decimal: str | None = None,
 ) -> Reading:
-    grid = read_grid(text)
     if not grid.rows:
         raise CountTableError("no_rows", "Add a line for each group below the header.")
     titles = [*map(plain_title, grid.titles)]
     if twice := [title for title in titles if title in _KNOWN and titles.count(title) > 1]:
         raise CountTableError("duplicate_column", "The header has {name} twice.", name=twice[0])
-    form = next(form for form in FORMS if {*form} <= {*titles})
+    form = form_of(titles) or ()
     kind, columns = _TYPES[form[0]], _columns(grid, titles, form)
     chances = [at for at, title in enumerate(titles) if title.startswith("p_") and "proxy" not in titles]
     chances = chances if len(chances) > 1 else []
     rows = _rows(grid, columns, chances, kind, decimal)
+    noise_deviation = _one_deviation(rows, noise_deviation)
     kept, totals = _without_totals(rows, [line for line, _ in grid.rows], form)
 
     facts: Json = {"keyed_by": keyed_by} if kind != "noisy_counts" else {"noise_deviation": noise_deviation}
@@ -78,6 +90,7 @@ def read_result(
 def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, int]:
     """The position of each field."""
     foreign = {title for other in FORMS for title in other} - {*form}
+    foreign |= {*(() if "others" in form else ["noise_deviation"]), *(() if "score" in form else SCORE_WEIGHTS)}
     columns = {title: at for at, title in enumerate(titles) if title in _KNOWN and title not in foreign}
     if columns.keys() & {*_LABELS}:
         return columns
@@ -103,7 +116,7 @@ def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, de
     sums = [field for field in columns if field in (*_COUNTS, *_SUMS) and field not in counts]
     mark = decimal or "."
     if not (decimal or grid.by_machine):
-        mark = decimal_mark(
+        mark = table_mark(
             *(
                 [(line, one, cells[columns[one]]) for line, cells in grid.rows for one in fields]
                 for fields in (counts, sums)
@@ -119,7 +132,7 @@ def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, de
         row |= {
             field: as_number((line, field, cells[columns[field]]), mark, field in counts) for field in counts + sums
         }
-        if not all(is_null(cells[at]) for at in chances):
+        if not all(is_absent(cells[at]) for at in chances):
             row["proxy"] = [
                 as_number((line, grid.titles[at], str(cells[at]).replace(",", ".")), ".", False) for at in chances
             ]
@@ -142,7 +155,7 @@ def _key(field: str, cell: Any, line: int, typed: bool) -> Any:
             _attribute(one) if field == "values" else as_number((line, field, one), ".", False) for one in items
         ]
     # The query itself calls an empty segment (blank).
-    absent = cell in (None, "") if typed or field == "segment" else is_null(cell)
+    absent = cell in (None, "") if typed or field == "segment" else is_absent(cell)
     return None if absent else as_text(cell)
 
 
@@ -150,19 +163,27 @@ def _attribute(item: Any) -> str | None:
     return None if item in (None, "") else as_text(item)
 
 
+def _one_deviation(rows: list[Json], given: float | None) -> float | None:
+    """Takes any column `noise_deviation` out of the rows."""
+    stated = {one for one in (given, *(row.pop("noise_deviation", None) for row in rows)) if one is not None}
+    if len(stated) > 1:
+        template = "The noise's deviation is given as {low:g} and as {high:g}. It must be one number for every count."
+        raise CountTableError("conflicting_fields", template, low=min(stated), high=max(stated))
+    return next(iter(stated), None)
+
+
 def _without_totals(rows: list[Json], lines: list[int], form: Sequence[str]) -> tuple[dict[int, Json], list[str]]:
+    """A total may be over the whole table, or over its own segment."""
     fields = [field for field in rows[0] if field in (*form, "sum_g") and field != "score"]
-    named = {at: row["name"] for at, row in enumerate(rows) if named_like_a_total(row.get("name") or "")}
-    totals = []
-    for at, name in list(named.items())[:50]:
-        fellows = [row for other, row in enumerate(rows) if other not in named]
-        same = [row for row in fellows if row.get("segment") == rows[at].get("segment")]
-        if any(
-            is_total([[row[field] for field in fields] for row in (rows[at], *some)], 0) for some in (fellows, same)
-        ):
-            totals.append(at)
-        elif "total" in name.lower():
+    named = [at for at, row in enumerate(rows) if named_like_a_total(row.get("name"))]
+    totals = set[int]()
+    for segment in [..., *{rows[at].get("segment") for at in named[:50]}] if named else ():
+        part = [at for at, row in enumerate(rows) if segment in (..., row.get("segment"))]
+        sums, suspects = [[rows[at][field] for field in fields] for at in part], {*named}
+        found = totals_among(sums, [position for position, at in enumerate(part) if at in suspects])
+        totals |= {part[total.row] for total in found if total.is_certain}
+    for at in named:
+        if at not in totals and "total" in (name := rows[at]["name"]).lower():
             raise CountTableError("total_row", "{name!r} is a total, and not a group. Remove it.", lines[at], name=name)
-    return {line: row for at, (line, row) in enumerate(zip(lines, rows, strict=True)) if at not in totals}, [
-        named[at] for at in totals
-    ]
+    kept = {line: row for at, (line, row) in enumerate(zip(lines, rows, strict=True)) if at not in totals}
+    return kept, [rows[at]["name"] for at in sorted(totals)]

@@ -4,7 +4,7 @@ A template is written for `str.format`. In backticks it names an option (`max_ga
 (`keyed_by=true_group`) or a route (`/v1/audit`). Whatever came from a user is a parameter, and is never interpreted.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from string import Formatter
 
 
@@ -19,6 +19,9 @@ class Spelling:
 
     def route(self, path: str) -> str:
         return f"`privacy_cost.{path.removeprefix('/v1/').replace('/', '_').replace('-', '_')}`"
+
+    def fill(self, template: str, values: Mapping[str, object]) -> str:
+        return template.format_map(values)
 
     def lacks(self, name: str) -> bool:
         """Whether advice that names this option or route would be of no use here."""
@@ -55,7 +58,7 @@ class Message:
         }
         sentences = []
         for position, sentence in enumerate(self.template.split(". ")):
-            pieces = [piece.format_map(values) if values else piece for piece in sentence.split("`")]
+            pieces = [spelling.fill(piece, values) if values else piece for piece in sentence.split("`")]
             references = [piece.partition("=") for piece in pieces[1::2]]
             if position == 0 or not any(spelling.lacks(name) for name, _, _ in references):
                 pieces[1::2] = [

@@ -17,6 +17,10 @@ Metric = Literal[
     "accuracy",
     "error_rate",
     "equalized_odds",
+    "recall",
+    "sensitivity",
+    "specificity",
+    "f1",
 ]
 
 LOSSES = ("mean_squared_error", "mean_absolute_error")
@@ -26,9 +30,13 @@ AUC = "auc"
 ANY_CLASSES = ("accuracy", "error_rate")
 
 CELLS = ("tp", "fp", "fn", "tn")
+SCORE_WEIGHTS = ("positive_weight", "negative_weight", "positive_weight_squares", "negative_weight_squares")
+"""The further sums of `score_counts` with sample weights."""
 
 
 class Rate(NamedTuple):
+    """A cell that is listed twice counts twice."""
+
     events: tuple[str, ...]
     eligible: tuple[str, ...]
 
@@ -45,11 +53,15 @@ RATES = {
     "false_omission_rate": Rate(("fn",), ("tn", "fn")),
     "accuracy": Rate(("tp", "tn"), CELLS),
     "error_rate": Rate(("fp", "fn"), CELLS),
+    "f1": Rate(("tp", "tp"), ("tp", "tp", "fp", "fn")),
 }
 
 _ALIASES = {
     "demographic_parity": ("selection_rate",),
     "equal_opportunity": ("true_positive_rate",),
+    "recall": ("true_positive_rate",),
+    "sensitivity": ("true_positive_rate",),
+    "specificity": ("true_negative_rate",),
     "equalized_odds": ("true_positive_rate", "false_positive_rate"),
 }
 
@@ -59,10 +71,10 @@ def rate_names(metric: str) -> tuple[str, ...]:
 
 
 def in_words(metric: str | None) -> str:
-    return (metric or "rate").replace("_", " ")
+    return "F1 score" if metric == "f1" else (metric or "rate").replace("_", " ")
 
 
 def share_no_row(metrics: list[str | None]) -> bool:
     """Whether no row counts in two of them, as with equalized odds."""
-    cells = [cell for metric in metrics if metric for cell in RATES[metric].eligible]
+    cells = [cell for metric in metrics if metric for cell in {*RATES[metric].eligible}]
     return len(cells) == len(set(cells))

@@ -16,5 +16,5 @@ def listing(names: Sequence[str], most: int = 5) -> str:
 
 
 def printable(text: str) -> str:
-    """A group's name must not be able to steer the terminal."""
-    return "".join(one if one.isprintable() or one == "\n" else ascii(one)[1:-1] for one in text)
+    """A group's name must not be able to steer the terminal, or to start a line of its own."""
+    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)

@@ -16,6 +16,7 @@ class Feature(Enum):
     WEIGHTS = "sample weights"
     PERSONS = "several rows for a person"
     SEVERAL_RATES = "several rates at once"
+    F1 = "the F1 score"
     EACH_SEGMENT = "an audit of each segment"
     ADJUSTMENT = "adjusted gaps"
     MONITOR = "a monitor"
@@ -72,7 +73,16 @@ CONFLICTS = (
         "Take them one at a time.",
     ),
     Conflict(
-        Feature.SCORES, (*_NOT_COUNTS, *_SEGMENTS, Feature.MONITOR), "conflicting_fields", "Remove one of the two."
+        Feature.F1,
+        (Feature.PROXY, Feature.NOISY_COUNTS, Feature.WEIGHTS, Feature.PERSONS),
+        "conflicting_fields",
+        "It counts a true positive twice, so audit precision and recall instead.",
+    ),
+    Conflict(
+        Feature.SCORES,
+        (Feature.REAL_VALUES, Feature.PERSONS, *_SEGMENTS, Feature.MONITOR),
+        "conflicting_fields",
+        "Remove one of the two.",
     ),
     Conflict(Feature.ADJUSTMENT, (Feature.EACH_SEGMENT,), "conflicting_fields", "Give one, or filter the table first."),
 )

@@ -9,14 +9,14 @@ from pydantic import BaseModel
 from ..definitions.messages import Message
 from ..definitions.metrics import AUC
 from ..definitions.support import Feature, features_among, first_conflict
+from ..readers.errors import note
 from ..tables import Aggregation, aggregate_file, aggregate_frame, aggregate_spark
-from ..tables.aggregation import features_of
 from ..tables.engine import Progress
-from ..tables.errors import note
+from ..tables.rules import features_of
+from .count_files import is_document, is_result_file, population_in
 from .errors import QuestionError
-from .json_files import parsed, read_json, read_text
-from .options import COLUMNS, PERIOD, QUESTIONS, READING, SEGMENTS, TABLE, Option
-from .query_results import holds_query_result, is_document, population_in
+from .json_files import parsed, read_json, small_file, text_of
+from .options import COLUMNS, NOISE, PERIOD, QUESTIONS, READING, SEGMENTS, TABLE, Option
 
 Json: TypeAlias = dict[str, Any]
 Given: TypeAlias = Mapping[str, Any]
@@ -41,7 +41,7 @@ def started_request(route: str, data: Any, given: Given, progress: Progress | No
             _check_supported(route, completed)
         return {"population": population_from(data, completed, progress), **several}
     # Saved confusion counts hold every metric, so an audit can ask for others than theirs.
-    for option in (*TABLE, PERIOD):
+    for option in (*TABLE, PERIOD, NOISE):
         if option.name in given and not (option.name == "metric" and question.audits):
             raise QuestionError(
                 "`{option}` is for a table, and this is a population or a request. Remove it.", option=option.name
@@ -68,18 +68,21 @@ def with_defaults(route: str, given: Given) -> Given:
 
 def opened(data: Any, given: Given) -> Any:
     """What a file holds, unless it is a table of people."""
-    if not isinstance(data, str | os.PathLike) or (names_columns(given) and not holds_query_result(data)):
+    if not isinstance(data, str | os.PathLike) or (
+        names_columns(given) and not is_result_file(data, given.get("encoding"))
+    ):
         return data
-    name = os.fspath(data)
-    if is_document(text := read_text(name, _FOR_A_TABLE)):
-        return parsed(text, name, _FOR_A_TABLE)
+    file = small_file(os.fspath(data), _FOR_A_TABLE, given.get("encoding"))
+    text = text_of(file, _FOR_A_TABLE) if file.is_text else None
+    if text is not None and is_document(text):
+        return parsed(text, os.fspath(data), _FOR_A_TABLE)
     if names_columns(given):
         note("A query's result was read as it is. The columns that you name are taken to be those of its query.")
-    return _FromAQuery(population_in(text, name, given, _FOR_A_TABLE))
+    return _FromAQuery(population_in(file, text, given))
 
 
 def names_columns(given: Given) -> bool:
-    return any(given.get(name) for name in ("group", "proxy", "prediction", "value"))
+    return any(given.get(name) for name in ("group", "proxy", "prediction", "value", "events", "rate"))
 
 
 def aggregation_from(given: Given) -> Aggregation:
@@ -89,6 +92,8 @@ def aggregation_from(given: Given) -> Aggregation:
         given, (*COLUMNS, *SEGMENTS, PERIOD)
     )
     options["same_people"] = bool(given.get("same_people"))
+    options["dated_segments"] = "every" in given and "period" not in given
+    options["randomized"] = False if given.get("mechanism") == "none" else None
     options["cuts"] = [*given.get("thresholds", ()), *given.get("score_bands", ())]
     # Without a label there is no other metric of a prediction.
     metrics = options.pop("metric", ["selection_rate"] if "prediction" in given and "label" not in given else [None])
@@ -103,6 +108,10 @@ def aggregation_from(given: Given) -> Aggregation:
 
 def population_from(table: Any, given: Given, progress: Progress | None = None) -> Json:
     aggregation = aggregation_from(given)
+    if "noise_deviation" in given:
+        raise QuestionError(
+            "`noise_deviation` is for a table whose columns are a name, events and others. Name no column."
+        )
     if isinstance(table, str | os.PathLike):
         return aggregate_file(os.fspath(table), aggregation, progress=progress, **among(given, READING))
     if ignored := [option.name for option in READING if option.name in given]:

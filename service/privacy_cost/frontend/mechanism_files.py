@@ -11,9 +11,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from ..definitions.messages import Message
 from ..definitions.missing import GROUP_SIGNS
 from ..definitions.names import listing
+from ..readers.columns import folded
+from ..readers.errors import note
 from ..schemas.mechanisms import Mechanism
-from ..tables.columns import folded
-from ..tables.errors import note
 from .errors import QuestionError
 from .json_files import read_json
 from .options import MECHANISM
@@ -98,6 +98,9 @@ def with_record(table: Any, given: Mapping[str, Any]) -> Mapping[str, Any]:
         raise QuestionError(
             "Column {column!r} holds randomized reports ({name}), so it can't be a segment.", column=used[0], name=name
         )
+    if used := [one for one in given.get("where", ()) if folded(one) in private]:
+        template = "Column {column!r} holds randomized reports ({name}), so `where` can't be used on it."
+        raise QuestionError(template, column=used[0], name=name)
     if not private & {*map(folded, groups)}:
         note(
             "{name} is about {names}, which is not the `group`, so it was not used.",

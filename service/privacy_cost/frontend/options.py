@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 MECHANISMS = ("none", "randomized_response", "unary_encoding", "subset_selection", "central")
+EVERY_GROUP = ""
+"""The key of an entry that is given without one."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Option:
     entry: Any = str
     singular: str | None = None
     """The flag's name, where it gives one entry of a plural field."""
+    has_default_entry: bool = False
+    """Whether a value with no key stands for `EVERY_GROUP`."""
 
     @property
     def flag(self) -> str:
@@ -31,7 +35,7 @@ class Option:
         if self.choices:
             return f"Literal[{', '.join(map(repr, self.choices))}]"
         if self.kind is dict:
-            return f"Mapping[Any, {'float' if self.entry is float else 'Any'}]"
+            return f"Mapping[Any, {'float' if self.entry is float else 'Any'}]" + " | float" * self.has_default_entry
         if self.kind is threshold:
             return "float | Literal['median']"
         one = "Hashable" if self.metavar in ("COLUMN", "VALUE", "CODE", "GROUP") else self.kind.__name__
@@ -66,12 +70,16 @@ COLUMNS = (
     _column("weight", "sample weights"),
     _column("value", "a loss or other real-valued metric"),
     _column("count", "how many people each row stands for"),
+    _column("events", "with `count`: how many of the row's people had the outcome"),
+    _column("rate", "or what share of them had it, as a fraction or with %"),
+    Option("where", "keep only these rows; values of one column are alternatives", dict, "COLUMN=VALUE", True),
     _column("person", "who each row is about; a person's rows count as one unit"),
     Option("bands", "cut a numeric group or segment column at these bounds", dict, "COLUMN=40,55"),
     _values("missing_outcome", "leave out the rows with this label, prediction or value; '' for an empty cell"),
     _values("missing", "a group value that means no answer, such as -1", "CODE"),
     _values("keep_group", "a real group that looks like such a code"),
     Option("proxy", "once for each group: the column of a person's chance to be in it", dict, "GROUP=COLUMN"),
+    Option("missing_proxy", "count a row whose proxy is unusable as unmatched", bool),
     _column("ask_chance", "the known chance with which each person was asked for their group"),
     Option("patterns", "the group column holds set-valued reports, such as 0110", bool),
 )
@@ -81,9 +89,15 @@ SEGMENTS = (
 )
 PERIOD = _column("period", "when each row is from: a date, or a whole number")
 DATES = (
-    Option("every", "add the dates up to longer periods; a week starts on Monday", choices=("day", "week", "month")),
+    Option(
+        "every",
+        "add up the dates of `period` or `by` to longer periods; a week starts on Monday",
+        choices=("day", "week", "month", "quarter", "year"),
+    ),
     Option("date_order", "where the dates leave it open", choices=("dmy", "mdy", "ymd")),
+    Option("date_format", "a strptime pattern for any other spelling, such as %Y%m", metavar="PATTERN"),
 )
+NOISE = Option("noise_deviation", "for a table of noisy counts: the noise's standard deviation", float)
 READING = (
     Option("sheet", "for a workbook with several that fit"),
     Option("no_header", "the columns are called 1, 2, 3 and so on", bool),
@@ -106,8 +120,18 @@ MECHANISM = (
 TABLE = (*COLUMNS, *SEGMENTS, *READING)
 
 _PEOPLE = (
-    Option("reference", "default: the largest group", metavar="GROUP"),
-    Option("response_rates", "once for each group", dict, "GROUP=RATE", entry=float, singular="response_rate"),
+    Option(
+        "reference", "default: the largest group in data, and the first in `rates` or `statistics`", metavar="GROUP"
+    ),
+    Option(
+        "response_rates",
+        "the chance to answer: one number for every group, or once for each",
+        dict,
+        "[GROUP=]RATE",
+        entry=float,
+        singular="response_rate",
+        has_default_entry=True,
+    ),
 )
 _COMPARE_TO = Option("compare_to", "default reference", choices=("reference", "overall"))
 _SAMPLE_SIZE = Option("sample_size", "default: the data's own count", int)
@@ -238,7 +262,7 @@ _SCORES = (
     Option("score_bands", "for calibration, a score at which a band starts", float, "NUMBER", True, singular="band"),
 )
 _PLAIN_COLUMNS, _HEADING = (
-    _without(COLUMNS, "proxy", "ask_chance"),
+    _without(COLUMNS, "proxy", "missing_proxy", "ask_chance"),
     _without(PAGE, "rules", "attribute_names", "distribution_date", "median_score"),
 )
 AGGREGATE = Question(
@@ -246,7 +270,7 @@ AGGREGATE = Question(
     "print a file's population as JSON",
     (Option("central_epsilon", "add noise to every count, with this guarantee; needs `domain`", float),),
     [replace(MECHANISM[-1], help="with `central_epsilon`: once for each group")],
-    table=(*TABLE, PERIOD, *DATES),
+    table=(*TABLE, PERIOD, *DATES, NOISE),
 )
 PRIVATIZE = Question(
     "privatize",
@@ -267,19 +291,28 @@ QUESTIONS = {
         _FAMILY,
         "family",
     ),
-    "audit": Question("audit", "how unfair the model really is", _AUDIT, table=TABLE),
+    "audit": Question("audit", "how unfair the model really is", _AUDIT, table=(*TABLE, *DATES, NOISE)),
     "audit_batch": Question("batch", "many audits, from one JSON request", (), (), None, ()),
     "monitor": Question(
-        "monitor", "watch a model over time", _MONITOR, table=(*_PLAIN_COLUMNS, PERIOD, *DATES, *READING), page=_HEADING
+        "monitor",
+        "watch a model over time",
+        _MONITOR,
+        table=(*_PLAIN_COLUMNS, PERIOD, *DATES, *READING, NOISE),
+        page=_HEADING,
     ),
     "scores": Question(
         "scores",
         "a score's AUC, calibration and thresholds, for each group",
         _SCORES,
-        table=(*_without(_PLAIN_COLUMNS, "metric", "threshold", "below", "weight", "value", "person"), *READING),
+        table=(
+            *_without(_PLAIN_COLUMNS, "metric", "threshold", "below", "value", "person", "events", "rate"),
+            *READING,
+        ),
         page=_HEADING,
     ),
-    "report": Question("report", "an audit as an HTML report to sign", _AUDIT, table=TABLE, page=PAGE),
+    "report": Question(
+        "report", "an audit as an HTML report to sign", _AUDIT, table=(*TABLE, *DATES, NOISE), page=PAGE
+    ),
     "plan_sample_size": Question(
         "plan sample-size", "the people needed to detect `gap`, or for a verdict", (*_STUDY, _POWER, _GAP)
     ),

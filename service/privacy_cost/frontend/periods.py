@@ -1,20 +1,21 @@
-"""One population from the tables or aggregates of many periods."""
+"""Dates in a population: one from the tables of many periods, or with its dated segments cut into periods."""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from ..definitions.periods import end_of, read_periods, start_of
-from ..tables.errors import note
-from ..tables.spellings import spelling_key, values_of
+from ..definitions.names import NAME_SEPARATOR
+from ..readers.errors import note
+from ..tables.sql.classes import BLANK_SEGMENT
+from .dates import DateOptions, NotDatesError, end_of, name_of, read_dates, read_periods, start_of
 from .errors import QuestionError
+from .merging import added_up, refuse_adding_noise
 
 Json = dict[str, Any]
-_KEYS = ("name", "values", "pattern", "segment", "period", "proxy", "ask_chance")
 _DATE_IN_A_NAME = re.compile(
     r"(?<!\d)(\d{4}[-_.]\d\d[-_.]\d\d|\d\d[-_.]\d\d[-_.]\d{4}|(19|20)\d{6}|\d{4}-W?\d\d)(?!\d)"
 )
@@ -37,27 +38,42 @@ def dated_by_name(population: Json, source: Any) -> Json:
     return population | {"groups": [row | {"period": found[0].replace("_", "-")} for row in population["groups"]]}
 
 
-def joined(populations: Sequence[Json], every: str | None, order: str | None) -> Json:
+def date_options(given: Mapping[str, Any]) -> DateOptions:
+    return DateOptions(*map(given.get, DateOptions._fields))
+
+
+def joined(populations: Sequence[Json], options: DateOptions) -> Json:
     """Dates are read over all the files at once, since one alone may leave day and month open."""
-    texts = {str(row.get("period")) for one in populations for row in one["groups"]}
-    facts = _common_facts(populations)
-    read = read_periods(texts, order)
+    rows, facts = [row for one in populations for row in one["groups"]], _common_facts(populations)
+    read = read_periods({str(row.get("period")) for row in rows}, options)
     _check_repeats(populations, read)
-    periods = _coarser(read, every, facts)
-    spelled, merged = dict[tuple[str, ...], Json](), dict[str, Json]()
-    for row in sorted(
-        (row for one in populations for row in one["groups"]), key=lambda row: read[str(row.get("period"))]
-    ):
-        keys = {key: row[key] for key in _KEYS if key in row} | {"period": periods[str(row.get("period"))]}
-        own = {key: row[key] for key in _KEYS[:3] if key in row}
-        keys |= spelled.setdefault(tuple(map(spelling_key, values_of(row))), own)
-        into = merged.setdefault(repr(sorted(item for item in keys.items() if item[1] is not None)), keys)
-        for field, value in row.items():
-            if field not in _KEYS and value is not None:
-                if isinstance(value, bool) or not isinstance(value, int | float):
-                    raise QuestionError("`{option}` must be a number, and is {value!r}.", option=field, value=value)
-                into[field] = into.get(field, 0) + value
-    return facts | {"groups": list(merged.values())}
+    periods = _coarser(read, options.every or "day", facts)
+    rows.sort(key=lambda row: read[str(row.get("period"))])
+    return facts | {"groups": added_up(row | {"period": periods[str(row.get("period"))]} for row in rows)}
+
+
+def with_cut_segments(population: Json, options: DateOptions) -> Json:
+    """Each part of the segments that is a date becomes the week, month, quarter or year that holds it."""
+    rows = population.get("groups") or ()
+    parts = [str(row.get("segment") or BLANK_SEGMENT).split(NAME_SEPARATOR) for row in rows]
+    columns = [{*texts} - {BLANK_SEGMENT} for texts in zip(*parts, strict=False)]
+    if options.every is None or not any(columns):
+        raise QuestionError("`every`, `date_order` and `date_format` go with `period`, or `every` with dates in `by`.")
+    refuse_adding_noise(population, "every")
+    dated, failures = dict[int, dict[str, date]](), []
+    # Numbers may be a branch or a product, so they are taken for dates only if nothing else is one.
+    for numeric in (False, True):
+        for at, texts in () if dated else enumerate(columns):
+            try:
+                dated |= {at: read_dates(texts, options)} if texts and all(map(str.isdecimal, texts)) == numeric else {}
+            except NotDatesError as error:
+                failures.append(error.wording)
+    if not dated:
+        raise QuestionError("`every` cuts a column of dates, and no segment is one. {cause}", cause=failures[0])
+    names = {(at, text): name_of(day, options.every) for at, days in dated.items() for text, day in days.items()}
+    segments = (NAME_SEPARATOR.join(names.get(part, part[1]) for part in enumerate(one)) for one in parts)
+    cut = [row | {"segment": segment} for row, segment in zip(rows, segments, strict=True)]
+    return population | {"groups": added_up(sorted(cut, key=lambda row: row["segment"]))}
 
 
 def _common_facts(populations: Sequence[Json]) -> Json:
@@ -75,22 +91,13 @@ def _common_facts(populations: Sequence[Json]) -> Json:
     )
 
 
-def _coarser(read: dict[str, date] | dict[str, int], every: str | None, population: Json) -> dict[str, int | str]:
-    days = {text: day for text, day in read.items() if isinstance(day, date)}
-    if not days and every:
-        raise QuestionError("`every` is for dates, and these periods are whole numbers. Drop it.")
-    if every in ("week", "month"):
-        if population.get("type") == "noisy_counts":
-            raise QuestionError("Noisy counts can't be added up by `every`, since their noise would differ. Drop it.")
-        if (end_of(last := max(days.values()), every) - last).days > 2:
-            note(
-                "The last {every} has data only up to {last}, and will change. Look when a {every} is over.",
-                every=every,
-                last=last,
-            )
-    return {
-        text: start_of(one, every or "day").isoformat() if isinstance(one, date) else one for text, one in read.items()
-    }
+def _coarser(read: dict[str, date] | dict[str, int], every: str, population: Json) -> dict[str, int | str]:
+    if every != "day":
+        refuse_adding_noise(population, "every")
+        if (end_of(last := max(day for day in read.values() if isinstance(day, date)), every) - last).days > 2:
+            template = "The last {every} has data only up to {last}, and will change. Look when a {every} is over."
+            note(template, every=every, last=last)
+    return {text: start_of(one, every).isoformat() if isinstance(one, date) else one for text, one in read.items()}
 
 
 def _check_repeats(populations: Sequence[Json], read: dict[str, date] | dict[str, int]) -> None:

@@ -26,7 +26,7 @@ def report_request(route: str, data: Any, given: Given, spelling: Spelling, prog
         named = route == "audit" and "patterns" not in given and given.get("group")
         page = {"attribute_names": named} if named else {}
         usual = {"group": None, "metric": [AUC]} if route == "scores" else {"group": None}
-        page["outcome"] = aggregation_from({**usual, **given}).in_words()
+        page["outcome"] = aggregation_from({**usual, "keyed_by": "true_group", **given}).in_words()
         page |= {"data_source": f"The file {Path(data).name}."} if isinstance(data, str | os.PathLike) else {}
     elif not isinstance(data, list | tuple):
         data = data if route == "monitor" and data != "-" else opened(data, with_defaults(route, given))

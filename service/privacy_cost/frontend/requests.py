@@ -3,13 +3,16 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from typing import Any
 
 from ..definitions.errors import PrivacyCostError
 from ..definitions.messages import Message
-from ..tables.columns import folded
+from ..definitions.names import NAME_SEPARATOR
+from ..readers.columns import folded
+from ..readers.errors import note
 from ..tables.engine import Progress
-from ..tables.errors import note
+from ..tables.spellings import group_of
 from .data import (
     Given,
     Json,
@@ -19,8 +22,8 @@ from .data import (
 )
 from .errors import QuestionError
 from .mechanism_files import mechanism_in, with_record
-from .options import MECHANISMS, QUESTIONS, TABLE, Question
-from .periods import dated_by_name, joined
+from .options import EVERY_GROUP, MECHANISMS, QUESTIONS, TABLE, Question
+from .periods import date_options, dated_by_name, joined, with_cut_segments
 
 
 def _with_record(question: Question, data: Any, given: Given) -> Given:
@@ -37,7 +40,7 @@ def request_from(route: str, data: Any, given: Given, progress: Progress | None 
     """`data` is a table, a population or a request, or a file of one. Options override what a request says."""
     if route != "monitor":
         return _one_request(route, data, given, progress)
-    if given.get("same_people") and given.get("every") in ("week", "month"):
+    if given.get("same_people") and given.get("every", "day") != "day":
         raise QuestionError("`every` would add up the same people several times. With `same_people`, drop it.")
     sources, requests = list(data) if isinstance(data, list | tuple) else [data], []
     for source in sources:
@@ -55,7 +58,7 @@ def request_from(route: str, data: Any, given: Given, progress: Progress | None 
                 "The files differ in their `{option}`, and a monitor needs one. Start a new monitor.", option=field
             )
     populations = [request["population"] for request in requests]
-    return requests[0] | {"population": joined(populations, given.get("every"), given.get("date_order"))}
+    return requests[0] | {"population": joined(populations, date_options(given))}
 
 
 def _is_rows(rows: Any) -> bool:
@@ -76,6 +79,8 @@ def _one_request(route: str, data: Any, given: Given, progress: Progress | None)
     question = QUESTIONS[route]
     given = _with_record(question, data, given)
     request = started_request(route, data, given, progress)
+    if route != "monitor" and any(dates := date_options(given)) and isinstance(request.get("population"), dict):
+        request["population"] = with_cut_segments(request["population"], dates)
     for option in (*question.fields, *question.mechanism):
         saved = request.get(question.mechanism_field or "") if option in question.mechanism else request
         old = saved.get("type" if option.name == "mechanism" else option.name) if isinstance(saved, dict) else None
@@ -84,6 +89,9 @@ def _one_request(route: str, data: Any, given: Given, progress: Progress | None)
     request |= {"bands" if name == "score_bands" else name: one for name, one in among(given, question.fields).items()}
     if question.mechanism_field is not None:
         request[question.mechanism_field] = mechanism_from(question, given, request)
+    if isinstance(rates := given.get("response_rates"), dict) and EVERY_GROUP in rates:
+        named = {group: rate for group, rate in rates.items() if group != EVERY_GROUP}
+        request["response_rates"] = dict.fromkeys(_true_groups(request), rates[EVERY_GROUP]) | named
     if route.startswith("plan") and ("max_gap" in given or "min_ratio" in given):
         request.setdefault("objective", "verdict")
     implied = "each" if "by" in given else "adjust" if "adjust_for" in given else None
@@ -92,6 +100,17 @@ def _one_request(route: str, data: Any, given: Given, progress: Progress | None)
     if "attributes" in given:
         request["attributes"] = [_position(name, given, request.get("mechanism")) for name in given["attributes"]]
     return request
+
+
+def _true_groups(request: Json) -> list[str]:
+    """Those that the mechanism names, or else those of the population."""
+    mechanism, population = request.get("mechanism") or request.get("family"), request.get("population")
+    if not (isinstance(population, dict) and _is_rows(population.get("groups"))):
+        return []  # The service will say what is wrong.
+    parts = mechanism.get("attributes") or [{"mechanism": mechanism}] if isinstance(mechanism, dict) else []
+    domains = [part.get("mechanism", {}).get("groups") or () for part in parts]
+    of_mechanism = [NAME_SEPARATOR.join(values) for values in product(*domains) if values]
+    return of_mechanism or [*filter(None, map(group_of, population["groups"])), *(population.get("proxy_groups") or ())]
 
 
 def _position(attribute: str, given: Given, mechanism: Any) -> int:

@@ -78,6 +78,11 @@ class AuditRequest(Comparing):
     drawn sample; or both. By default with a proxy, the intervals span the last two, and both must agree."""
 
 
+Binary = Annotated[
+    bool | None, Field(description="Whether the metric is a rate from 0 to 1, and not a mean in units of its own.")
+]
+
+
 class Estimate(Response):
     group: str
     """The group."""
@@ -320,6 +325,7 @@ class AuditResult(Answer):
     compared_share: Double | None = None
     """With `segments: adjust`: the share of two groups' people who are in segments that hold both. It is the least over
     the pairs that are judged."""
+    binary: Binary = None
     assumptions: Assumptions = None
 
 

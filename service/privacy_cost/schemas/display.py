@@ -1,40 +1,62 @@
 """Answers as readable text."""
 
 from collections.abc import Iterator, Sequence
+from math import isclose
 from typing import Any
+
+from tabulate import tabulate
 
 from ..definitions.names import printable
 
-_HIDDEN_FIGURES = {"summary", "confidence"}
+_HIDDEN_FIGURES = {"summary", "confidence", "binary"}
 _HIDDEN_COLUMNS = {"naive_ratio", "correlation", "cauchy_scale", "inflation_probability", "share_low", "share_high"}
 _FIRST_COLUMNS = ("threshold", "segment", "group", "metric", "mechanism", "epsilon", "share")
+_ESTIMATES = (
+    "estimate",
+    "low",
+    "high",
+    "naive",
+    "sensitivity_low",
+    "sensitivity_high",
+    "likeliest",
+    "weighted",
+    "linear",
+)
+_SHARES = ("share", "compared_share", "mean_chance")
+_DECIDING_FIRST = ("adjusted_gaps", "segments", "gaps", "rates")
 
 
 def as_text(answer: dict[str, Any]) -> str:
     # A plan has rounded its figures to the safe side, and a second rounding could undo that.
     in_full = ("epsilon", "gap", "ratio", "gap_without_privacy") if "limiting_group" in answer else ()
     figures = [
-        [name, str(value) if name in in_full or name.endswith("_period") else _cell(value)]
+        [name, str(value) if name in in_full or name.endswith("_period") else _cell(value, "%" * (name in _SHARES))]
         for name, value in answer.items()
         if isinstance(value, str | int | float) and name not in _HIDDEN_FIGURES
     ]
-    blocks = [answer["summary"], _aligned(figures, [False, False]) if figures else ""]
-    blocks += [
-        f"{name.replace('_', ' ').capitalize().replace('Auc', 'AUC')}\n{_table(rows)}"
-        for name, rows in _tables(answer)
-        if rows
-    ]
-    blocks.append("\n".join(f"Warning: {warning['message']}" for warning in answer["warnings"]))
-    return printable("\n\n".join(filter(None, blocks)))
+    blocks = [printable(answer["summary"]), _aligned(figures, ["left", "left"]) if figures else ""]
+    blocks += [_titled(name, rows, answer) for name, rows in _tables(answer) if rows]
+    blocks.append("\n".join(printable(f"Warning: {warning['message']}") for warning in answer["warnings"]))
+    return "\n\n".join(filter(None, blocks))
+
+
+def _titled(name: str, rows: list[dict[str, Any]], answer: dict[str, Any]) -> str:
+    """A 0/1 metric's rates are in percent, and its gaps in percentage points."""
+    are_gaps = "gaps" in name or name == "proxy_only"
+    unit = ("points" if are_gaps else "%" * (name == "rates")) if answer.get("binary") else ""
+    noiseless = (answer.get("provenance") or {}).get("mechanism", {}).get("type") == "none"
+    title = name.replace("_", " ").capitalize().replace("Auc", "AUC") + ", in percentage points" * (unit == "points")
+    return f"{title}\n{_table(rows, unit, noiseless)}"
 
 
 def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
-    for name, rows in answer.items():
+    for name in dict.fromkeys([*_DECIDING_FIRST * ("verdict" in answer), *answer]):
+        rows = answer.get(name) or []
         if name == "segments" and rows:
-            yield name, [{"segment": one["segment"], "verdict": one["verdict"]} for one in rows]
             yield "gaps by segment", [{"segment": one["segment"], **gap} for one in rows for gap in one["gaps"]]
+            yield name, [{"segment": one["segment"], "verdict": one["verdict"]} for one in rows if one["verdict"]]
         elif name == "assumptions":
-            tipping = [one for one in rows or () if one["tipping_point"] is not None]
+            tipping = [one for one in rows if one["tipping_point"] is not None]
             yield "tipping points", [{"assumption": one["code"], "lost_at": one["tipping_point"]} for one in tipping]
         elif name == "periods":
             yield "latest gaps", rows[-1]["gaps"]
@@ -57,7 +79,7 @@ def _across_groups(row: dict[str, Any]) -> dict[str, Any]:
     figures = {
         f"[{rate['group']}]": None
         if rate["estimate"] is None
-        else f"{rate['estimate']:.3f} ({rate['low']:.3f} to {rate['high']:.3f})"
+        else f"{rate['estimate']:.1%} ({100 * rate['low']:.1f} to {100 * rate['high']:.1f})"
         for rate in rates
     }
     return keys | {"metric": rates[0]["metric"]} | figures
@@ -89,33 +111,38 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if not isinstance(value, dict | list)} | nested
 
 
-def _table(rows: list[dict[str, Any]]) -> str:
+def _table(rows: list[dict[str, Any]], unit: str, noiseless: bool) -> str:
     # Where there is an interval, it is safer than the standard error.
     hidden = _HIDDEN_COLUMNS | ({"standard_error"} if "low" in rows[0] else set())
     hidden |= {"people"} if all(row.get("people") == row.get("count") for row in rows) else set()
     hidden |= set() if any(row.get("excluded") for row in rows) else {"excluded"}
+    hidden |= {"naive"} if noiseless or all(map(_needs_no_correction, rows)) else set()
     fields = [field for field in dict.fromkeys([*_FIRST_COLUMNS, *rows[0]]) if field in rows[0] and field not in hidden]
     shown = [field for field in fields if field == "estimate" or any(row[field] is not None for row in rows)]
-    cells = [shown, *([_cell(row[field]) for field in shown] for row in rows)]
-    return _aligned(cells, [not any(isinstance(row[field], str) for row in rows) for field in shown])
+    units = dict.fromkeys(_ESTIMATES, unit) | dict.fromkeys(_SHARES, "%")
+    cells = [shown, *([_cell(row[field], units.get(field, "")) for field in shown] for row in rows)]
+    return _aligned(cells, ["left" if any(isinstance(row[field], str) for row in rows) else "right" for field in shown])
 
 
-def _cell(value: object) -> str:
+def _needs_no_correction(row: dict[str, Any]) -> bool:
+    estimate, naive = row.get("estimate"), row.get("naive")
+    return naive is None or (estimate is not None and isclose(estimate, naive, abs_tol=1e-12))
+
+
+def _cell(value: object, unit: str = "") -> str:
     if value is None:
         return "-"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, int | float):
-        return f"{value:,.0f}" if 1000 <= abs(value) < 1e16 else f"{value:.4g}"
-    return str(value).replace("\n", "\\n")
+    if not isinstance(value, int | float):
+        return str(value)
+    if unit:
+        # Two decimals line up, and only a figure that they would hide gets more.
+        percent = round(100 * value, 10) + 0.0
+        return format(percent, ".2f" if abs(percent) >= 0.1 or not percent else ".2g") + "%" * (unit == "%")
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e16 else f"{value:.4g}"
 
 
-def _aligned(rows: Sequence[Sequence[str]], right: Sequence[bool]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.rjust(width) if flush else cell.ljust(width)
-            for cell, width, flush in zip(row, widths, right, strict=True)
-        ).rstrip()
-        for row in rows
-    )
+def _aligned(rows: Sequence[Sequence[str]], sides: Sequence[str]) -> str:
+    cells = [[*map(printable, row)] for row in rows]
+    return tabulate(cells, tablefmt="plain", disable_numparse=True, colalign=sides)

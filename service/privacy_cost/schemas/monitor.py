@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from .audit import Assumptions, AuditGap, AuditRequest, Deciding, Provenance, Verdict
+from .audit import Assumptions, AuditGap, AuditRequest, Binary, Deciding, Provenance, Verdict
 from .common import Answer, GroupNames, ReferenceName
 from .fields import Count, Double, Flag, Period, Response, integer
 
@@ -54,4 +54,5 @@ class MonitorResult(Answer):
     """From the earliest."""
     provenance: Provenance
     """What was asked, and of which version."""
+    binary: Binary = None
     assumptions: Assumptions = None

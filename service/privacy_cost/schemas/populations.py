@@ -40,6 +40,10 @@ ProxyGroups = Annotated[
     Annotated[list[Name], Field(min_length=2, max_length=MAX_PROXY_GROUPS)] | None,
     Field(description="The groups that each row's `proxy` gives the chances of, named as the answers name them."),
 ]
+NoTotals = Annotated[
+    Flag | None,
+    Field(description="Whether no row is a total, though one may be the sum of others. It turns that check off."),
+]
 Chance = Annotated[float, number(ge=0, le=1)]
 
 
@@ -87,7 +91,7 @@ class ReportRow(CountedRow):
 
 class AggregateRow(ReportRow):
     segment: SegmentName | None = None
-    """The region, model version or other slice that these rows are from; in all rows or none."""
+    """The region, product or other slice that these rows are from; in all rows or none."""
     proxy: Annotated[list[Chance], Field(max_length=MAX_PROXY_GROUPS)] | None = None
     """These people's mean chance of being in each of `proxy_groups`. Null or empty if they have no proxy."""
     ask_chance: Chance | None = None
@@ -173,6 +177,7 @@ class MomentsPopulation(Request):
     clustered: Flag | None = None
     """Whether each of `count` is a person whose rows were added up, so that a `binary` g can lie between 0 and h."""
     proxy_groups: ProxyGroups = None
+    no_totals: NoTotals = None
     groups: Annotated[list[MomentsGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
     """A row for each group or report."""
 
@@ -186,6 +191,7 @@ class ConfusionPopulation(Request):
     metric: Metric
     """The metric. `equalized_odds` is the true and the false positive rate together."""
     proxy_groups: ProxyGroups = None
+    no_totals: NoTotals = None
     groups: Annotated[list[ConfusionGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
     """A row for each group or report."""
 
@@ -208,6 +214,7 @@ class NoisyPopulation(Request):
 
     keyed_by: ClassVar[str] = "reported_group"
     proxy_groups: ClassVar[None] = None
+    no_totals: ClassVar[None] = None
 
     type: Literal["noisy_counts"]
     """Always `noisy_counts`."""
@@ -229,6 +236,14 @@ class ScoreGroup(ReportRow):
     """The people with a positive label."""
     negatives: Count
     """Those with a negative one."""
+    positive_weight: NonNegative | None = None
+    """With sample weights, their sum over the positives. Give this and the next three in all rows, or in none."""
+    negative_weight: NonNegative | None = None
+    """Likewise over the negatives."""
+    positive_weight_squares: NonNegative | None = None
+    """The sum of the positives' squared weights."""
+    negative_weight_squares: NonNegative | None = None
+    """Likewise for the negatives."""
 
 
 class ScorePopulation(Request):
@@ -239,6 +254,7 @@ class ScorePopulation(Request):
     type: Literal["score_counts"]
     """Always `score_counts`."""
     keyed_by: KeyedBy
+    no_totals: NoTotals = None
     groups: Annotated[list[ScoreGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
     """A row for each group or report at each score that it has."""
 

@@ -1,7 +1,7 @@
 """From a table of people to the aggregates that the service takes. No row leaves the machine it is on."""
 
+from ..readers.errors import TableError, TableWarning
 from .aggregation import Aggregation
-from .errors import TableError, TableWarning
 from .files import aggregate_file
 from .frames import aggregate_frame
 from .spark import aggregate_spark

@@ -1,22 +1,33 @@
 """Which columns to aggregate, and how."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
-from ..definitions.messages import Message
-from ..definitions.metrics import ANY_CLASSES, AUC, LOSSES, Metric, rate_names
-from ..definitions.proxies import MAX_PROXY_GROUPS
-from ..definitions.support import Feature, features_among, first_conflict
-from .errors import TableError
+from ..definitions.metrics import ANY_CLASSES, AUC, LOSSES
+from ..readers.errors import TableError
+from .rules import check_options
 
 _LISTS = ("group", "by", "adjust_for", "positive", "negative", "missing", "keep_group", "missing_outcome")
+_SINGLE_COLUMNS = (
+    "label",
+    "prediction",
+    "weight",
+    "value",
+    "count",
+    "person",
+    "ask_chance",
+    "period",
+    "events",
+    "rate",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Aggregation:
-    """Give `prediction` and `metric`, with `label` unless the metric is the selection rate; or `value`, a loss.
+    """Give `prediction` and `metric`, with `label` unless the metric is the selection rate; or `value`, a loss;
+    or `events` and `count`.
 
     docs/tables.md explains each option.
     """
@@ -52,99 +63,42 @@ class Aggregation:
     """For the metric `auc`: scores at which a bin must start, so that they are exact as thresholds."""
     same_people: bool = False
     """With `person` and `period`: a person may be in several periods, and is one unit in each."""
+    events: str | None = None
+    """With `count`: how many of the row's people had the outcome."""
+    rate: str | None = None
+    """Or what share of them had it, as a fraction or written with %."""
+    where: Any = ()
+    """For a column, the value or values of the rows to keep: `{"action": [1, 2, 3]}`."""
+    randomized: bool | None = None
+    """Whether the group column may hold randomized reports, which `where` can't be used on. By default it may, unless
+    the data are keyed by `true_group`."""
+    missing_proxy: bool = False
+    """Whether a row whose proxy is unusable counts as having none."""
+    dated_segments: bool = False
+    """Whether a segment may be a date, whose time of day is then dropped as a period's is."""
 
     def __post_init__(self) -> None:
         for field in _LISTS[self.group is None :]:
             object.__setattr__(self, field, as_texts(getattr(self, field)))
-        for field in ("label", "prediction", "weight", "value", "count", "person", "ask_chance", "period"):
+        for field in _SINGLE_COLUMNS:
             object.__setattr__(self, field, _one_column(field, getattr(self, field)))
         object.__setattr__(self, "bands", _bands(self.bands))
         object.__setattr__(self, "proxy", _proxy(self.proxy))
         object.__setattr__(self, "cuts", tuple(sorted({*map(float, self.cuts)})))
-        for broken, cause in self._rules():
-            if broken:
-                raise TableError(cause)
+        object.__setattr__(self, "where", _where(self.where))
+        check_options(self)
 
-    def _rules(self) -> Iterator[tuple[object, str | Message]]:
-        keys, positive = (*self.groups, *self.segments), as_texts(self.positive)
-        once = len(set(self.groups)) == len(self.groups) > 0 and not (self.patterns and len(self.groups) > 1)
-        yield (
-            not once and (self.group is not None or self.patterns),
-            "Give `group` once for each attribute, and only once with `patterns=True`.",
-        )
-        yield (
-            self.proxy and not 2 <= len(set(self.proxy_columns)) == len(self.proxy) <= MAX_PROXY_GROUPS,
-            Message(
-                "Give `proxy` GROUP=COLUMN for each of 2 to {limit} groups, each with a column of its own.",
-                limit=MAX_PROXY_GROUPS,
-            ),
-        )
-        # The cost and the plans add segments up, so only an audit refuses them beside a proxy.
-        features, segments = features_of(self), {Feature.EACH_SEGMENT, Feature.ADJUSTMENT}
-        if conflict := first_conflict(features - segments) or first_conflict(features - {Feature.PROXY}):
-            yield True, conflict.message
-        yield len(set(keys)) < len(keys), "A column can be a group or a segment, and only once."
-        for column, _ in self.bands:
-            yield (
-                column not in keys,
-                Message("`bands` is for a group or a segment, and {column!r} is neither.", column=column),
-            )
-        finite = isinstance(self.threshold, int | float) and math.isfinite(self.threshold)
-        yield not (finite or self.threshold in (None, "median")), "`threshold` must be a finite number, or median."
-        yield self.below and self.threshold is None, "`below=True` goes with `threshold`."
-        yield (
-            self.count and self.person,
-            "`count` and `person` can't be combined: a row is many people, or part of one.",
-        )
-        yield self.count and self.count == self.weight, "A column is either `count` or `weight`."
-        yield (
-            set(positive) & set(as_texts(self.negative)) or (self.negative and not positive),
-            "`negative` goes with `positive`, and lists other values.",
-        )
-        scored = self.threshold is not None
-        yield self.period in keys, "A column can't be both the `period` and a `group`."
-        yield (
-            self.period and self.threshold == "median",
-            "The median moves as periods are added, which would change the past. Give `threshold` a number.",
-        )
-        yield self.is_score and scored, "An audit of scores takes the scores themselves, and not one `threshold`."
-        yield (
-            self.cuts and not (self.is_score and all(map(math.isfinite, self.cuts))),
-            "Cuts are finite, and for scores.",
-        )
-        if self.value is not None:
-            others = self.metric or self.label or self.prediction or scored or positive
-            yield others, "`value` is the metric itself; drop `metric`, `label`, `prediction` and their options."
-            return
-        yield (
-            self.prediction is None or self.metric is None,
-            "Give `prediction` and `metric` for a classifier, or `value` for a loss.",
-        )
-        known = (*get_args(Metric), *LOSSES, AUC)
-        yield (
-            self.metric not in known,
-            Message("Unknown metric '{metric}'. Choose one of {known}.", metric=self.metric, known=", ".join(known)),
-        )
-        rates = rate_names(self.metric or "")
-        yield (
-            self.label is None and rates != ("selection_rate",),
-            Message("{metric} needs the true outcome; give its column as `label`.", metric=self.metric),
-        )
-        yield self.label == self.prediction, "`label` and `prediction` name the same column."
-        yield (
-            self.is_loss and (scored or positive),
-            Message("{metric} compares numbers; drop `threshold` and `positive`.", metric=self.metric),
-        )
-        cause = (
-            "`positive` names a class, and with `threshold` the prediction has none. If a low score is the positive one"
-        )
-        yield (
-            scored and positive and rates == ("selection_rate",) and self.label is None,
-            cause + ", give `below=True`.",
-        )
+    def values_of(self, option: str) -> tuple[str, ...]:
+        return as_texts(getattr(self, option))
 
     def in_words(self) -> str:
         """What is measured, for a report."""
+        filters = " and ".join(f"{column} is {' or '.join(map(repr, values))}" for column, values in self.where)
+        return self._outcome_in_words() + (f", in the rows where {filters}" if filters else "")
+
+    def _outcome_in_words(self) -> str:
+        if self.is_tallied:
+            return f"column {self.events or self.rate}, among the people of column {self.count}"
         if self.value is not None:
             return f"column {self.value}"
         truth = "" if self.label is None else f", against the truth in column {self.label}"
@@ -176,6 +130,11 @@ class Aggregation:
         return self.value is not None or self.metric in LOSSES
 
     @property
+    def is_tallied(self) -> bool:
+        """Whether each row gives the outcomes of its people added up."""
+        return self.events is not None or self.rate is not None
+
+    @property
     def is_score(self) -> bool:
         return self.metric == AUC
 
@@ -195,9 +154,15 @@ class Aggregation:
         named = (
             (self.value, self.label, self.prediction)
             if self.is_loss
+            else (self.events, self.rate)
+            if self.is_tallied
             else (self.prediction,) * (self.threshold is not None or self.is_score)
         )
         return tuple(name for name in named if name is not None)
+
+    @property
+    def outcome_columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.label, self.prediction, self.value, self.events, self.rate)))
 
     @property
     def numeric_columns(self) -> tuple[str, ...]:
@@ -223,6 +188,9 @@ class Aggregation:
             *self.proxy_columns,
             self.ask_chance,
             self.period,
+            self.events,
+            self.rate,
+            *(column for column, _ in self.where),
         )
         return tuple(dict.fromkeys(name for name in named if name is not None))
 
@@ -235,22 +203,6 @@ class Aggregation:
             and self.person is None
             and not (self.is_loss or self.is_score)
         )
-
-
-def features_of(aggregation: Aggregation) -> set[Feature]:
-    return features_among(
-        {
-            Feature.PROXY: aggregation.proxy or aggregation.ask_chance,
-            Feature.REAL_VALUES: aggregation.is_loss,
-            Feature.WEIGHTS: aggregation.weight,
-            Feature.PERSONS: aggregation.person,
-            Feature.SEVERAL_RATES: rate_names(aggregation.metric or "")[1:],
-            Feature.EACH_SEGMENT: aggregation.by,
-            Feature.ADJUSTMENT: aggregation.adjust_for,
-            Feature.MONITOR: aggregation.period,
-            Feature.SCORES: aggregation.is_score,
-        }
-    )
 
 
 def as_texts(values: object) -> tuple[str, ...]:
@@ -268,6 +220,16 @@ def _proxy(given: Any) -> tuple[tuple[str, str], ...]:
         return tuple((str(group), str(column)) for group, column in dict(given or ()).items())
     except (TypeError, ValueError):
         raise TableError("`proxy` takes each group with its column, such as white with p_white.") from None
+
+
+def _where(given: Any) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    try:
+        filters = tuple((str(column), as_texts(values)) for column, values in dict(given or ()).items())
+        if not all(values for _, values in filters):
+            raise ValueError
+    except (TypeError, ValueError):
+        raise TableError("`where` takes each column with the value or the values to keep.") from None
+    return filters
 
 
 def _bands(given: Any) -> tuple[tuple[str, tuple[float, ...]], ...]:

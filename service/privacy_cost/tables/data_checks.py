@@ -1,18 +1,15 @@
 """Checks for tables that can be read, but perhaps not as their owner means them."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import get_close_matches
-from functools import partial
 
 from ..definitions.messages import Message
-from ..definitions.metrics import CELLS
 from ..definitions.missing import HIGH_NUMBER_CODES, NUMBER_CODES, looks_missing
-from ..definitions.totals import Sums, is_total, named_like_a_total, total_of_all, unlikely_by_chance
+from ..readers.columns import folded
+from ..readers.errors import TableError, note
 from .aggregation import as_texts
 from .cells import Cells, Row
-from .columns import folded
-from .errors import TableError, note
 from .spellings import group_of, size_of, values_of
 from .sql.classes import NO, text_roles
 from .sql.phrases import among, canonical, group_keys, numbers_among, plain_key
@@ -20,12 +17,10 @@ from .sql.phrases import among, canonical, group_keys, numbers_among, plain_key
 _MOST_LINES_OF_COUNTS = 1000
 
 
-def refuse_totals(rows: list[Row], cells: Cells) -> None:
+def refuse_misread_rows(rows: list[Row], cells: Cells) -> None:
     aggregation = cells.aggregation
-    if aggregation.value and not aggregation.count:
-        _refuse_total_of_values(rows, cells)
-    if aggregation.count:
-        _refuse_total_of_counts(rows, cells)
+    if aggregation.value and aggregation.count:
+        _refuse_means(rows, cells)
     sizes = [size_of(row) for row in rows if group_of(row)]
     if (
         not (aggregation.segments or aggregation.period or aggregation.is_score)
@@ -38,63 +33,26 @@ def refuse_totals(rows: list[Row], cells: Cells) -> None:
         )
 
 
-def without_false_total(rows: list[Row]) -> list[Row]:
-    """The service refuses a last group that is the sum of the others. This one is known to be no total."""
-    sums = _added_up(rows, group_of)
-    total = total_of_all(list(sums.values()))
-    return rows if total is None else sorted(rows, key=lambda row: group_of(row) != (list(sums)[total] or None))
+def _refuse_means(rows: list[Row], cells: Cells) -> None:
+    """Taken for everyone's own value, a row's mean hides the spread within the row, and gives a false pass.
 
-
-def _added_up(rows: list[Row], key: Callable[[Row], str]) -> dict[str, Sums]:
-    sums: dict[str, Sums] = {}
-    for row in rows:
-        figures = [size_of(row), *(value for name, value in row.items() if name in CELLS or name.startswith("sum_"))]
-        sums[key(row)] = [sum(pair) for pair in zip(figures, sums.get(key(row), [0] * len(figures)), strict=True)]
-    return sums
-
-
-def _attribute(position: int, row: Row) -> str:
-    return values_of(row)[position] if values_of(row) else ""
-
-
-def _refuse_total_of_values(rows: list[Row], cells: Cells) -> None:
-    """One value that is half of the grand total, where several values make up the other half."""
-    whole, squares = sum(row["sum_g"] for row in rows), sum(row["sum_gg"] for row in rows)
-    (ends,) = cells.ask(f"SELECT MAX(highest_0) AS highest, MIN(lowest_0) AS lowest FROM {cells.name}")
-    alone = any(not group_of(row) or size_of(row) == 1 for row in rows)
-    for value in ends.values():
-        if alone and value and math.isclose(2 * value, whole, rel_tol=1e-3) and squares < 1.5 * value**2:
-            raise TableError(
-                "Column {column!r} holds {value:g}, the sum of all its other rows. Remove that total.",
-                column=cells.aggregation.value,
-                value=value,
-            )
-
-
-def _refuse_total_of_counts(rows: list[Row], cells: Cells) -> None:
-    kept = set(map(folded, as_texts(cells.aggregation.keep_group)))
-    keys: list[Callable[[Row], str]] = [partial(_attribute, at) for at in range(len(cells.aggregation.groups))]
-    for sums in (_added_up(rows, key) for key in [*keys, lambda row: row.get("segment", "")]):
-        table, largest = list(sums.values()), total_of_all(list(sums.values()))
-        for index, name in enumerate(sums):
-            suspect = named_like_a_total(name) or (
-                len(table) < 12 and unlikely_by_chance(table[index], len(table) << len(table))
-            )
-            if folded(name) not in kept and (index == largest or (suspect and is_total(table, index, subtotals=True))):
-                raise TableError(
-                    "The counts of {group} are the sum of several others'. Remove that total or, if it is none, add "
-                    "`keep_group={name!r}`.",
-                    group=repr(name) if name else "the rows with no group",
-                    name=name,
-                )
-    # A total over a column that is not used here shows as one line that holds half of each cell.
-    halved = "SUM(CASE WHEN 2 * most_people = n THEN 1 ELSE 0 END)"
-    (found,) = cells.ask(
-        f"SELECT COUNT(*) AS cell_count, {halved} AS halved FROM {cells.name} WHERE line_count > 2 AND n >= 20"
+    A table of frequencies has several values for a group, and the same ones recur from group to group.
+    """
+    (found,) = cells.rescan(
+        "SELECT COUNT(*) AS line_count, SUM(people) AS people, COUNT(DISTINCT loss) AS distinct_values,"
+        " MIN(loss) AS low, MAX(loss) AS high, MAX(ABS(loss * (1 - loss))) AS unlike_events FROM pc_rows"
+        " WHERE people > 0 AND loss IS NOT NULL"
     )
-    if 1 < found["cell_count"] < 2 * (found["halved"] or 0):
+    lines = found["line_count"]
+    if not found["unlike_events"] or found["people"] < 2 * lines:
+        return
+    are_shares, seldom_recur = 0 <= found["low"] <= found["high"] <= 1, found["distinct_values"] > 0.75 * lines
+    if lines <= len({*map(values_of, rows)}) or (seldom_recur and (are_shares or lines <= len(rows))):
         raise TableError(
-            "For most groups and outcomes, one row's count is the sum of the others'. Remove those totals."
+            "Column {column!r} seems to hold each row's mean, and not each person's own value, so the intervals would "
+            "be far too narrow. If it is the share who had an outcome, give `rate={column!r}` in place of `value`. "
+            "Any other mean needs a row for each person, or a table with count, sum_g and sum_gg.",
+            column=cells.aggregation.value,
         )
 
 
@@ -110,9 +68,9 @@ def note_suspect_values(rows: list[Row], cells: Cells) -> None:
     _note_codes(cells)
     aggregation = cells.aggregation
     if aggregation.weight and not aggregation.count:
-        (found,) = cells.ask(f"SELECT MAX(fraction) AS fraction, SUM(line_count) AS line_count FROM {cells.name}")
-        heavy = sum(row["sum_hh"] for row in rows) > 3 * sum(row["sum_h"] for row in rows)
-        if heavy and not found["fraction"] and 4 <= found["line_count"] <= _MOST_LINES_OF_COUNTS:
+        sums = "MAX(fraction) AS fraction, SUM(line_count) AS line_count, SUM(hh) > 3 * SUM(h) AS heavy"
+        (found,) = cells.ask(f"SELECT {sums} FROM {cells.name}")
+        if found["heavy"] and not found["fraction"] and 4 <= found["line_count"] <= _MOST_LINES_OF_COUNTS:
             note(
                 "Column {weight!r} holds whole numbers, and each row was counted as one weighted person. If it says "
                 "how many people a row stands for, give it as `count`. A survey's weights are not counts.",
@@ -121,8 +79,14 @@ def note_suspect_values(rows: list[Row], cells: Cells) -> None:
     if aggregation.count and aggregation.is_loss:
         note(
             "Each row's value was taken as that of every person it stands for. If it is their mean, the intervals are"
-            " too narrow."
+            " too narrow. If it is the share of them who had an outcome, give it as `rate`."
         )
+    if aggregation.rate:
+        _note_rounded_rates(cells)
+    if aggregation.missing_proxy:
+        (found,) = cells.ask(f"SELECT SUM(unusable_rows) AS unusable, SUM(line_count) AS line_count FROM {cells.name}")
+        template = "{rows:,} of the {lines:,} rows have an unusable proxy, and count as unmatched."
+        note(template, rows=int(found["unusable"]), lines=int(found["line_count"]))
     if (
         aggregation.threshold is not None
         and not aggregation.below
@@ -133,6 +97,24 @@ def note_suspect_values(rows: list[Row], cells: Cells) -> None:
         note(
             "{value!r} was counted as a no. If it means that there is no outcome, give it as `missing_outcome`.",
             value=value,
+        )
+
+
+def _note_rounded_rates(cells: Cells) -> None:
+    """A rate of n people has a standard error of up to 1 / (2√n), and its rounding must be small beside that."""
+    exact = (
+        f"MAX(ABS(number_0 * {10**digits} - ROUND(number_0 * {10**digits}))) AS rest_{digits}" for digits in (2, 3, 4)
+    )
+    (found,) = cells.rescan(
+        f"SELECT MAX(people) AS people, {', '.join(exact)} FROM pc_rows WHERE number_0 BETWEEN 0 AND 1"
+    )
+    digits = next((digits for digits in (2, 3, 4) if (found[f"rest_{digits}"] or 0) < 1e-6), None)
+    if digits and math.sqrt(found["people"] or 0) > 0.25 * 10**digits:
+        note(
+            "Column {column!r} seems to be rounded to {points:g} points, which matters with so many people, and the "
+            "intervals do not allow for it. Give `events` if you have them.",
+            column=cells.aggregation.rate,
+            points=100 / 10**digits,
         )
 
 
@@ -174,7 +156,7 @@ def _unmatched(rows: list[Row], cells: Cells) -> Iterator[Message]:
 
 def _note_codes(cells: Cells) -> None:
     aggregation = cells.aggregation
-    for at, column in enumerate(aggregation.numeric_outcomes):
+    for at, column in enumerate(() if aggregation.is_tallied else aggregation.numeric_outcomes):
         ends = (
             f"MIN(lowest_{at}) AS low, MAX(last_negative_{at}) AS negative, MAX(highest_{at}) AS high,"
             f" MAX(last_uncoded_{at}) AS usual"

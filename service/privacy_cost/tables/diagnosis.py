@@ -4,11 +4,12 @@ from ..definitions.messages import Message
 from ..definitions.metrics import ANY_CLASSES
 from ..definitions.missing import looks_missing
 from ..definitions.names import listing
-from .cells import Cells, Row
+from .cells import Cells, Row, aliases
 from .sql.classes import text_roles
 from .sql.phrases import further_keys, group_keys
 from .sql.totals import person_keys, torn
 
+_MOST_PLACES = 5
 _LEAVE_OUT = "If those people have no outcome, leave them out with `missing_outcome={value!r}`."
 
 
@@ -92,32 +93,79 @@ def _key_trouble(cells: Cells) -> Message | None:
             "column {column!r} is empty or not a chance from 0 to 1. Everyone needs one, asked or not.",
             column=aggregation.ask_chance,
         ),
-        "proxy_cell": Message(
-            "the proxy's columns {names} are partly empty, negative, or add up to neither 1 nor 100. Give `proxy` "
-            "for every group that the proxy has.",
-            names=listing(aggregation.proxy_columns, 16),
-        ),
     }
     for key in reversed(further_keys(aggregation)):
         (found,) = cells.ask(f"SELECT SUM(line_count - readable) AS row_count FROM pc_classes WHERE {key} IS NULL")
-        if found["row_count"]:
+        if found["row_count"] and key == "proxy_cell" and not aggregation.missing_proxy:
+            if cause := _proxy_trouble(cells, int(found["row_count"])):
+                return cause
+        elif found["row_count"] and key in causes:
             return Message("In {rows:,} rows, {cause}", rows=int(found["row_count"]), cause=causes[key])
     return None
+
+
+def _proxy_trouble(cells: Cells, count: int) -> Message | None:
+    if not (found := _first_rows(cells, "pc_proxied", "unusable = 1")):
+        return None
+    (everyone,) = cells.ask("SELECT SUM(line_count) AS row_count FROM pc_classes")
+    return Message(
+        "In {rows:,} rows{places}, the proxy's columns {names} are partly empty, not numbers, negative, or add up to "
+        "neither 1 nor 100. "
+        + (
+            "Give `proxy` for every group that the proxy has."
+            if 2 * count > everyone["row_count"]
+            else "To count those people as unmatched, give `missing_proxy=True`."
+        ),
+        rows=count,
+        places=_places(cells, found),
+        names=listing(cells.aggregation.proxy_columns, 16),
+    )
 
 
 def _number_trouble(cells: Cells) -> Message | None:
     aggregation = cells.aggregation
     if not (count := int(cells.ask("SELECT SUM(line_count - readable) AS row_count FROM pc_classes")[0]["row_count"])):
         return None
-    outcomes = aggregation.numeric_outcomes if aggregation.is_loss else ()
-    columns = " or ".join(repr(name) for name in (*outcomes, aggregation.weight, aggregation.count) if name)
-    others = ", or a negative weight" * bool(
-        aggregation.weight
-    ) + ", or a count that is not a whole number of at least 0" * bool(aggregation.count)
-    template = "In {rows:,} rows, column {columns} is empty or not a number{others}. Mend them."
-    return Message(
-        f"{template} {_LEAVE_OUT}" if outcomes else template, rows=count, columns=columns, others=others, value=""
+    leave_out = " " + _LEAVE_OUT
+    rules = [
+        ("people", [aggregation.count], "a whole number of people from 0 to 10^15. Mend them."),
+        ("weight", [aggregation.weight], "a number from 0 to 10^30, and no negative weight. Mend them."),
+        ("event_count", [aggregation.events], "a whole number from 0 to the row's `count`. For a share, give `rate`."),
+        ("event_count", [aggregation.rate], "a share from 0 to 1, or a percentage that is written with %."),
+        ("loss", aggregation.numeric_outcomes * aggregation.is_loss, "a number, and none that is huge."),
+    ]
+    alias = dict(zip(aggregation.columns, aliases(aggregation), strict=True))
+    for field, columns, rule in rules:
+        if (names := [*filter(None, columns)]) and (found := _first_rows(cells, "pc_rows", f"{field} IS NULL")):
+            texts = [str(found[0][alias[name]])[:40] if found[0][alias[name]] is not None else "" for name in names]
+            is_absent = names[0] in aggregation.numeric_outcomes and [*filter(looks_missing, texts)]
+            return Message(
+                "In {rows:,} rows{places}, a number is empty, not a number or out of range. Column {columns} holds "
+                "{texts}, and must hold " + rule + leave_out * bool(is_absent),
+                rows=count,
+                places=_places(cells, found),
+                columns=" or ".join(map(repr, names)),
+                texts=" and ".join(map(repr, texts)),
+                value=is_absent[0] if is_absent else "",
+            )
+    return Message("In {rows:,} rows, a number is empty, not a number or out of range. Mend them.", rows=count)
+
+
+def _first_rows(cells: Cells, step: str, condition: str) -> list[Row]:
+    columns = ", ".join(f"CAST({alias} AS TEXT) AS {alias}" for alias in aliases(cells.aggregation))
+    counted = " AND omitted = 0" if cells.aggregation.missing_outcome else ""
+    select = f"SELECT row_position, {columns} FROM {step} WHERE {condition}{counted} ORDER BY row_position"
+    return cells.rescan(f"{select} LIMIT {_MOST_PLACES + 1}", _MOST_PLACES + 1, numbered=True)
+
+
+def _places(cells: Cells, rows: list[Row]) -> str:
+    """Where the first of them are, in brackets."""
+    positions, locate = [row["row_position"] for row in rows[:_MOST_PLACES]], cells.table.line_numbers
+    numbers = ", ".join(map(str, locate(positions) if locate else positions)) + (
+        " and more" if rows[_MOST_PLACES:] else ""
     )
+    noun = ("line" if locate else "row") + "s" * (len(rows) > 1)
+    return f" ({noun} {numbers}{'' if locate else ', counted from 1'})" if cells.table.engine.keeps_order else ""
 
 
 def _person_trouble(cells: Cells) -> Message:

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
+from ..readers.errors import optional_module
 from .aggregation import Aggregation
 from .cells import Row
-from .errors import optional_module
+from .sql.dialects import EMBEDDED, Dialect
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -25,9 +26,11 @@ _PROGRESS_SECONDS = 2.0
 @dataclass(frozen=True)
 class DuckDB:
     database: "DuckDBPyConnection"
+    dialect: ClassVar[Dialect] = EMBEDDED
+    keeps_order: ClassVar[bool] = True
 
     def prepare_for(self, aggregation: Aggregation) -> None:
-        if aggregation.period:  # The day of an instant must not depend on the machine.
+        if aggregation.period or aggregation.dated_segments:  # The day of an instant must not depend on the machine.
             self.database.execute("SET TimeZone = 'UTC'")
 
     def keep(self, query: str) -> str:
@@ -82,6 +85,7 @@ def connection(extra: str, progress: Progress | None = None) -> Iterator[DuckDB]
         try:
             yield DuckDB(database)
         finally:
+            database.interrupt()  # After Ctrl-C its threads would finish their query before it could close.
             done.set()
             if progress:
                 watcher.join()

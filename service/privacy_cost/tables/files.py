@@ -1,27 +1,29 @@
-"""CSV, TSV, Parquet, JSON Lines and .xlsx files."""
+"""A file of people as a table in DuckDB: CSV, TSV, Parquet, JSON Lines or .xlsx."""
 
-import glob
 import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from ..readers.columns import find_columns, folded
+from ..readers.delimited import records, text_header
+from ..readers.errors import TableError, naming_engine_errors, note, optional_module
+from ..readers.files import Format, TableFile
+from ..readers.headers import Header, Record, fit_to
+from ..readers.parquet import ParquetTable, location
+from ..readers.text import decoding
+from ..readers.workbooks import Sheet
 from .aggregation import Aggregation
-from .cells import Row, aliases
-from .columns import check_unused, find_columns, folded
-from .containers import PARQUET, ZIP, parquet_files, start_of, unpacked
-from .delimited import checked_rows, text_header
-from .encodings import detect_encoding, holds_json_lines, opening_of
+from .cells import Row, Table, aliases
 from .engine import DuckDB, Progress, connection
-from .errors import TableError, note, optional_module
 from .numbers import LIKE_THOUSANDS, with_plain_numbers
 from .populations import population_from
-from .records import Header, write_clean
+from .records import data_rows, without_swallowed_rows, write_clean
 from .sql.phrases import identifier, literal
-from .workbooks import Sheet
 
 # Below this the forgiving reader is fast enough; above it DuckDB's strict, parallel one is tried first.
 DIRECT_READ_BYTES = 2_000_000
@@ -41,28 +43,20 @@ def aggregate_file(
 
     `progress` gets a line now and then.
     """
-    path = Path(path)
-    if not (path.is_file() or path.is_dir()):
-        raise TableError(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
+    stored = TableFile.at(Path(path), encoding)
     if decimal not in (None, ".", ","):
         raise TableError("The decimal mark is . or ,")
+    stored.check_options(sheet)
+    if no_header and stored.format in (Format.PARQUET, Format.JSON):
+        template = "`no_header=True` is for text and workbooks, and the columns of {file} have names."
+        raise TableError(template, file=stored.name)
+    stored.check_opening(aggregation.columns, no_header, _always_present(aggregation))
     with connection("files", progress) as engine, tempfile.TemporaryDirectory(prefix="privacy-cost-") as scratch:
-        (unpacking := Path(scratch) / "unpacked").mkdir()
-        content = path if path.is_dir() else unpacked(path, unpacking)
-        reader = _Reader(
-            engine, content, aggregation, Path(scratch) / "clean", sheet, encoding, decimal, no_header, progress
-        )
-        try:
-            engine.prepare_for(aggregation)
-            return reader.read()
-        except UnicodeError as error:
-            raise TableError(
-                "{file} cannot be decoded ({cause}). Give its `encoding`.", file=path.name, cause=error
-            ) from None
-        except optional_module("duckdb", "files").Error as error:
-            raise TableError(
-                "{file} cannot be read: {cause}", file=path.name, cause=str(error).splitlines()[0]
-            ) from None
+        file, content = stored.unpacked(Path(scratch))
+        engine.prepare_for(aggregation)
+        reader = _Reader(engine, file, content, aggregation, Path(scratch) / "clean", decimal, no_header, progress)
+        with naming_engine_errors(Path(path).name):
+            return reader.read(sheet)
 
 
 def load_whole(
@@ -75,110 +69,100 @@ def load_whole(
     **_: str,
 ) -> list[str]:
     """Every column of a Parquet or delimited file, as the table `people`. Gives their titles."""
-    if path.is_file() and start_of(path).startswith(PARQUET):
-        source = f"SELECT * FROM read_parquet({location(path)}, hive_partitioning = false)"
-    elif path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        encoding = detect_encoding(path, encoding)
-        delimiter, header = text_header(path, encoding, aggregation.columns, no_header)
-        with closing(checked_rows(path, encoding, delimiter, header, aggregation)) as rows:
-            titles = [title if title.strip() else f"column {at + 1}" for at, title in enumerate(header.titles)]
-            write_clean(rows, header._replace(titles=titles), titles, scratch / "whole", None, ragged=False)
+    file, content = TableFile.at(path, encoding).unpacked(scratch)
+    if file.format is Format.PARQUET and path.is_file():
+        source = f"SELECT * FROM {ParquetTable.at(content, engine.database).source}"
+    elif file.format is Format.DELIMITED:
+        delimiter, header = text_header(file.lines, fit_to(aggregation.columns), no_header)
+        rows = without_swallowed_rows(records(file.lines(), delimiter), delimiter, header, aggregation)
+        titles = [title if title.strip() else f"column {at + 1}" for at, title in enumerate(header.titles)]
+        write_clean(rows, header._replace(titles=titles), titles, scratch / "whole", None, ragged=False)
         named = ", ".join(f"cell_{at} AS {identifier(title)}" for at, title in enumerate(titles))
         source = f"SELECT {named} FROM {_csv_source(scratch / 'whole', len(titles), ',', header=False)}"
     else:
-        raise TableError(
-            "A sample is drawn from one .csv, .tsv, .txt or Parquet file. Save {file} as one of those.", file=path.name
-        )
+        raise TableError("A sample is drawn from one CSV or Parquet file. Save {file} as one of those.", file=path.name)
     engine.database.execute(f"CREATE TABLE people AS {source}")
     return list(engine.database.table("people").columns)
 
 
-def location(path: Path) -> str:
-    """DuckDB reads a path as a pattern, and one with a scheme as a URL."""
-    return literal(glob.escape(str(path.resolve())))
+def _always_present(aggregation: Aggregation) -> tuple[str, ...]:
+    """A line of JSON may leave out a key that it has no value for, but not the outcome, nor a true group."""
+    if aggregation.missing_outcome:
+        return ()
+    return aggregation.groups * (aggregation.keyed_by == "true_group") + aggregation.outcome_columns
 
 
 @dataclass(frozen=True)
 class _Reader:
     engine: DuckDB
+    file: TableFile
     path: Path
     aggregation: Aggregation
     scratch: Path
-    sheet: str | None
-    encoding: str | None
     decimal: str | None
     no_header: bool
     progress: Progress | None
 
-    def read(self) -> Row:
-        start = PARQUET if self.path.is_dir() else start_of(self.path)
-        if self.sheet is not None and not start.startswith(ZIP):
-            raise TableError("`sheet` is for workbooks, and {file} is not one.", file=self.path.name)
-        if start.startswith((ZIP, PARQUET)):
-            if self.encoding is not None:
-                note("`encoding` is not used: {file} is not a text file.", file=self.path.name)
-            return self._workbook() if start.startswith(ZIP) else self._parquet()
-        encoding = detect_encoding(self.path, self.encoding)
-        if holds_json_lines(self.path, encoding):
-            return self._json_lines(encoding)
-        return self._delimited(encoding, padded_quotes=' "' in opening_of(self.path, encoding))
+    def read(self, sheet: str | None) -> Row:
+        match self.file.format:
+            case Format.WORKBOOK:
+                return self._workbook(sheet)
+            case Format.PARQUET:
+                return self._parquet()
+            case Format.JSON:
+                return self._json_lines()
+        return self._delimited()
 
     def _parquet(self) -> Row:
-        self._require_names()
-        files = parquet_files(self.path) if self.path.is_dir() else [self.path]
-        listed, database = f"[{', '.join(map(location, files))}]", self.engine.database
-        partitioned = any("=" in str(file.parent.relative_to(self.path)) for file in files if file != self.path)
-        partitions = "true, hive_types_autocast = false" if partitioned else "false"
-        source = f"read_parquet({listed}, union_by_name = true, hive_partitioning = {partitions})"
-        schema = database.execute(f"DESCRIBE FROM {source}").fetchall()
-        titles = [column[0] for column in schema]
-        positions = [first for first, *_ in find_columns(self.aggregation.columns, titles)]
-        # A file without a column would give it as empty, and its people would count as nonrespondents.
-        for name, count in database.execute(
-            f"SELECT lower(name), count(DISTINCT file_name) FROM parquet_schema({listed}) GROUP BY 1"
-        ).fetchall():
-            if count < len(files) and name in (titles[at].lower() for at in positions):
-                raise TableError(
-                    "Column {name!r} is in only {count} of the {files} files.", name=name, count=count, files=len(files)
-                )
-        typed = {
-            name for name, at in zip(self.aggregation.columns, positions, strict=True) if schema[at][1] != "VARCHAR"
-        }
-        # DuckDB 1.4.0 reads Hive's name for an empty partition as a value, and can't bind a position in NULLIF.
-        text = "CASE WHEN #{0} <> '__HIVE_DEFAULT_PARTITION__' THEN #{0} END" if partitioned else "#{}"
-        cells = [(text if schema[at][1] == "VARCHAR" else "#{}").format(at + 1) for at in positions]
-        return self._aggregate(source, cells, titles, typed)
+        table, wanted = ParquetTable.at(self.path, self.engine.database), self.aggregation.columns
+        positions = [first for first, *_ in find_columns(wanted, table.titles)]
+        table.require_in_every_file(positions, self.engine.database)
+        typed = {name for name, at in zip(wanted, positions, strict=True) if table.typed[at]}
+        return self._aggregate(table.source, [table.cells[at] for at in positions], table.titles, typed)
 
-    def _workbook(self) -> Row:
+    def _workbook(self, name: str | None) -> Row:
+        aggregation = self.aggregation
         with self.path.open("rb") as file:
-            sheet = Sheet(file, self.path, self.sheet, self.aggregation.columns, self.no_header)
-            with closing(sheet.rows(self.aggregation.numeric_columns)) as rows:
-                return self._row_by_row(rows, sheet.header, ragged=True)
+            sheet = Sheet(file, self.file.name, name, fit_to(aggregation.columns), self.no_header)
+            used, numeric = (
+                {at for twins in sheet.header.columns(names) for at in twins}
+                for names in (aggregation.columns, aggregation.numeric_columns)
+            )
+            return self._row_by_row(lambda: sheet.records(used, numeric), sheet.header, ragged=True)
 
-    def _delimited(self, encoding: str, padded_quotes: bool) -> Row:
-        delimiter, header = text_header(self.path, encoding, self.aggregation.columns, self.no_header)
-        found = find_columns(self.aggregation.columns, header.titles, header.advice)
-        large = self.path.stat().st_size > DIRECT_READ_BYTES
-        if large and encoding.startswith("utf-8") and header.row <= 0 and delimiter != " " and not padded_quotes:
+    def _delimited(self) -> Row:
+        file, aggregation = self.file, self.aggregation
+        delimiter, header = text_header(file.lines, fit_to(aggregation.columns), self.no_header)
+        found = header.columns(aggregation.columns)
+
+        def rows() -> Iterator[Record]:
+            return without_swallowed_rows(records(file.lines(), delimiter), delimiter, header, aggregation)
+
+        is_tidy = file.encoding.startswith("utf-8") and header.row <= 0 and delimiter in ",;\t|"
+        if is_tidy and self.path.stat().st_size > DIRECT_READ_BYTES and ' "' not in file.opening[:65536]:
             # Whatever the strict reader stumbles on, the forgiving one either reads or explains by row.
             with suppress(optional_module("duckdb", "files").Error):
                 source = _csv_source(self.path, len(header.titles), delimiter, header=header.row == 0)
-                cells = [f"cell_{first}" for first, *_ in found]
-                return self._aggregate(f"{source} WHERE {_tidy_rows(header, found)}", cells, header.titles)
-        with closing(checked_rows(self.path, encoding, delimiter, header, self.aggregation)) as rows:
-            return self._row_by_row(rows, header, ragged=False)
+                cells, tidy = [f"cell_{first}" for first, *_ in found], f"{source} WHERE {_tidy_rows(header, found)}"
+                return self._aggregate(tidy, cells, header.titles, line_numbers=_line_numbers(rows, header))
+        return self._row_by_row(rows, header, ragged=False)
 
-    def _row_by_row(self, rows: Iterable[list[str]], header: Header, ragged: bool) -> Row:
+    def _row_by_row(self, rows: Callable[[], Iterable[Record]], header: Header, ragged: bool) -> Row:
         wanted = self.aggregation.columns
-        write_clean(rows, header, wanted, self.scratch, self.progress, ragged=ragged)
-        source = _csv_source(self.scratch, len(wanted), ",", header=False)
-        return self._aggregate(source, [f"cell_{at}" for at in range(len(wanted))], header.titles)
+        write_clean(rows(), header, wanted, self.scratch, self.progress, ragged=ragged)
+        source, cells = _csv_source(self.scratch, len(wanted), ",", header=False), range(len(wanted))
+        return self._aggregate(
+            source, [f"cell_{at}" for at in cells], header.titles, line_numbers=_line_numbers(rows, header)
+        )
 
-    def _json_lines(self, encoding: str) -> Row:
-        self._require_names()
+    def _json_lines(self) -> Row:
         path = self.path
-        if encoding != "utf-8":
-            with path.open(encoding=encoding) as original, self.scratch.open("w", encoding="utf-8") as copy:
+        if self.file.encoding != "utf-8":
+            with (
+                decoding(self.file.name),
+                path.open(encoding=self.file.encoding) as original,
+                self.scratch.open("w", encoding="utf-8") as copy,
+            ):
                 shutil.copyfileobj(original, copy)
             path = self.scratch
         source = f"read_json_objects({location(path)}, format = 'auto', hive_partitioning = false)"
@@ -192,22 +176,32 @@ class _Reader:
             cells.append(f"coalesce({', '.join(_json_value(key, numeric) for key in spellings)})")
         return self._aggregate(source, cells, keys)
 
-    def _require_names(self) -> None:
-        if self.no_header:
-            raise TableError(
-                "`no_header=True` is for text and workbooks, and the columns of {file} have names.", file=self.path.name
-            )
-
-    def _aggregate(self, source: str, cells: list[str], titles: Sequence[str], typed: Collection[str] = ()) -> Row:
+    def _aggregate(
+        self,
+        source: str,
+        cells: list[str],
+        titles: Sequence[str],
+        typed: Collection[str] = (),
+        line_numbers: Callable[[list[int]], list[int]] | None = None,
+    ) -> Row:
         aggregation, database = self.aggregation, self.engine.database
         picks = ", ".join(f"{cell} AS {alias}" for cell, alias in zip(cells, aliases(aggregation), strict=True))
         database.execute(f"CREATE OR REPLACE VIEW file_rows AS SELECT {picks} FROM {source}")
         plain = with_plain_numbers(database, "file_rows", aggregation, typed, self.decimal)
-        population = population_from(f"({plain})", aggregation, self.engine)
+        population = population_from(Table(f"({plain})", titles, self.engine, line_numbers), aggregation)
         if self.decimal is not None and set(aggregation.numeric_columns) <= set(typed):
             note("`decimal` is not used: no column that was read holds numbers as text.")
-        check_unused(aggregation, titles)
         return population
+
+
+def _line_numbers(rows: Callable[[], Iterable[Record]], header: Header) -> Callable[[list[int]], list[int]]:
+    """From positions among the rows of data to lines, by reading the file again. Only an error needs that."""
+
+    def lines_at(positions: list[int]) -> list[int]:
+        numbers = enumerate((number for number, _ in islice(data_rows(rows(), header), max(positions))), 1)
+        return [number for position, number in numbers if position in positions]
+
+    return lines_at
 
 
 def _json_value(key: str, numeric: bool) -> str:

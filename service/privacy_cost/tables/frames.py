@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from ..readers.columns import find_columns, unlike_twins
+from ..readers.errors import TableError, naming_engine_errors, optional_module
 from .aggregation import Aggregation
-from .cells import Row, aliases
-from .columns import check_unused, find_columns, unlike_twins
+from .cells import Row, Table, aliases
 from .engine import frame_connection
-from .errors import TableError, optional_module
 from .numbers import with_plain_numbers
 from .populations import population_from
 
@@ -25,31 +25,42 @@ def aggregate_frame(frame: Any, aggregation: Aggregation) -> Row:
     positions = sorted({at for twins in found for at in twins})
     # Arrow's columns are scanned in place and in parallel; DuckDB would turn pandas's strings into objects.
     if is_pandas:
-        columns = {at: _as_arrow(frame.iloc[:, at]) for at in positions}
+        columns = {at: _pandas_as_arrow(frame.iloc[:, at]) for at in positions}
     else:
-        nth = optional_module("polars", "frames").nth
-        columns = dict(zip(positions, frame.lazy().select(nth(positions)).collect().to_arrow().columns, strict=True))
+        selected = frame.lazy().select(optional_module("polars", "frames").nth(positions)).collect()
+        columns = dict(zip(positions, map(_polars_as_arrow, selected), strict=True))
     for name, (first, *twins) in zip(aggregation.columns, found, strict=True):
         if not all(columns[first].equals(columns[twin]) for twin in twins):
             raise unlike_twins(name, 1 + len(twins))
     chosen = arrow.table([columns[first] for first, *_ in found], names=list(aliases(aggregation)))
-    with frame_connection() as engine:
+    with naming_engine_errors("The frame"), frame_connection() as engine:
         engine.prepare_for(aggregation)
         engine.database.register("frame_rows", chosen)
         kinds = zip(aggregation.columns, engine.database.table("frame_rows").types, strict=True)
         plain = with_plain_numbers(
             engine.database, "frame_rows", aggregation, {name for name, kind in kinds if str(kind) != "VARCHAR"}
         )
-        population = population_from(f"({plain})", aggregation, engine)
-    check_unused(aggregation, titles)
-    return population
+        return population_from(Table(f"({plain})", titles, engine), aggregation)
 
 
-def _as_arrow(values: Any) -> Any:
+def _polars_as_arrow(values: Any) -> Any:
+    """DuckDB takes none of these types from Arrow. Through text, a Float16 0.7 stays 0.7."""
+    polars, kind = optional_module("polars", "frames"), str(values.dtype)
+    if kind == "Float16":
+        values = polars.Series(values.to_numpy().astype(str)).cast(polars.Float64).fill_nan(None)
+    elif kind in ("Int128", "UInt128", "Object"):
+        values = polars.Series([None if one is None else str(one) for one in values], dtype=polars.String)
+    return values.to_frame().to_arrow().column(0)
+
+
+def _pandas_as_arrow(values: Any) -> Any:
     arrow = optional_module("pyarrow", "frames")
     if values.dtype == "float16":  # Widened as it is, 0.7 would be 0.7002.
         values = values.astype(str).astype(float)
+    # Arrow would give a period's number, and an interval's two ends.
+    if str(getattr(values.dtype, "categories", values).dtype).startswith(("period", "interval")):
+        values = values.astype("string")
     try:
         return arrow.array(values, from_pandas=True)
-    except (arrow.ArrowInvalid, arrow.ArrowTypeError):  # Mixed types, such as names with -1 for "missing".
+    except (arrow.ArrowException, OverflowError):  # Mixed types, such as names with -1 for "missing".
         return arrow.array(values.astype("string"), from_pandas=True)

@@ -1,21 +1,24 @@
 """Numbers in text, whose decimal mark is decided for a whole column and never guessed."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..definitions.messages import Message
 from ..definitions.missing import looks_missing
-from ..definitions.numbers import number_pattern, separators
+from ..definitions.numbers import NUMBERS, UnclearNumberError, decimal_mark, number_pattern, separators
+from ..readers.errors import TableError
 from .aggregation import Aggregation, as_texts
-from .cells import aliases
-from .errors import TableError
+from .cells import aliases, scan_of
 from .sql.phrases import among, literal
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 LIKE_THOUSANDS = r"\s*[+-]?[1-9][0-9]{0,2}[.][0-9]{3}\s*"
-_NO_PROXY = ("na", "n/a", "nan", "null", "#n/a")
+_NO_NUMBER: tuple[str, ...] = ("na", "n/a", "nan", "null", "#n/a")
+_EXAMPLES = 5
 
 
 def with_plain_numbers(
@@ -26,15 +29,12 @@ def with_plain_numbers(
     decimal: str | None = None,
 ) -> str:
     """A query of `source` whose numeric columns any engine can cast. Those in `typed` are numbers already."""
-    fields = []
+    fields, kept = [], f"(SELECT * FROM {source} WHERE {scan_of(source, aggregation).kept})"
     for name, alias in zip(aggregation.columns, aliases(aggregation), strict=True):
-        if name in aggregation.numeric_columns and name not in typed:
-            passed = as_texts(aggregation.missing_outcome) if name in aggregation.numeric_outcomes else None
-            text, passed = (
-                (f"rtrim({alias}, '% ')", _NO_PROXY) if name in aggregation.proxy_columns else (alias, passed)
-            )
-            alias = f"{_plain_number(database, source, text, name, decimal, passed)} AS {alias}"
-        fields.append(alias)
+        is_text = name in aggregation.numeric_columns and name not in typed
+        fields.append(
+            f"{_Column(database, kept, aggregation, name, alias).plain(decimal)} AS {alias}" if is_text else alias
+        )
     return f"SELECT {', '.join(fields)} FROM {source}"
 
 
@@ -47,53 +47,97 @@ def ambiguous(name: str, value: str, remedy: str = "Give `decimal=.` or `decimal
     )
 
 
-def _plain_number(
-    database: "DuckDBPyConnection",
-    source: str,
-    column: str,
-    name: str,
-    decimal: str | None,
-    passed: Sequence[str] | None,
-) -> str:
-    """`passed` are an outcome's codes for "none", which stay as they are."""
-    coded = among(f"lower(trim({column}))", passed) if passed else "FALSE"
+@dataclass(frozen=True)
+class _Column:
+    database: "DuckDBPyConnection"
+    source: str
+    aggregation: Aggregation
+    name: str
+    alias: str
 
-    def first(condition: str) -> str | None:
-        found = database.execute(f"SELECT {column} FROM {source} WHERE {condition} AND NOT {coded} LIMIT 1").fetchall()
-        return found[0][0] if found else None
+    def plain(self, decimal: str | None) -> str:
+        if self._is_proxy:
+            # Text such as (S), for a suppressed value, makes the row's proxy unusable, as a negative chance does.
+            number = self._number(decimal)
+            unusable = f"trim({self._cell}) <> '' AND NOT {self._coded} AND TRY_CAST({number} AS DOUBLE) IS NULL"
+            return number if number == self._cell else f"CASE WHEN {unusable} THEN '-1' ELSE {number} END"
+        if self.name == self.aggregation.rate:
+            return f"{self._number(decimal)} || CASE WHEN contains({self.alias}, '%') THEN '%' ELSE '' END"
+        return self._number(decimal)
 
-    if decimal is None:
-        # Most columns are plain, which one pass or less can show.
-        like_thousands = f"({column} LIKE '%.___%' AND regexp_full_match({column}, '{LIKE_THOUSANDS}'))"
-        has_fraction = first(f"contains({column}, '.') AND NOT {like_thousands}") is not None
-        unplain = f"TRY_CAST({column} AS DOUBLE) IS NULL" + ("" if has_fraction else f" OR {like_thousands}")
-        if first(f"{column} <> '' AND ({unplain})") is None:
-            return column
-    text = f"replace(trim({column}), '−', '-')"
-    point, comma = (f"regexp_full_match({text}, {literal(number_pattern(mark))})" for mark in ".,")
-    ((only_point, only_comma, either, neither),) = database.execute(
-        f"SELECT min({text}) FILTER ({point} AND NOT {comma}), min({text}) FILTER ({comma} AND NOT {point}), "
-        f"min({text}) FILTER ({point} AND {comma} AND regexp_matches({text}, '[.,]')), "
-        f"min({text}) FILTER (NOT {point} AND NOT {comma}) FROM {source} WHERE NOT {coded}"
-    ).fetchall()
-    if neither is not None:
-        leave_out = Message("If those people have no outcome, add `missing_outcome={neither!r}`.", neither=neither[:40])
-        remedy = leave_out if passed is not None and looks_missing(neither) else "Mend those rows."
-        raise TableError(
-            "Column {name!r} holds {neither!r}, which is not a number in plain digits. {remedy}",
-            name=name,
-            neither=neither[:40],
+    @property
+    def _is_proxy(self) -> bool:
+        return self.name in self.aggregation.proxy_columns
+
+    @property
+    def _cell(self) -> str:
+        may_be_percent = self._is_proxy or self.name == self.aggregation.rate
+        return f"rtrim({self.alias}, '% ')" if may_be_percent else self.alias
+
+    @property
+    def _is_outcome(self) -> bool:
+        return self.name in self.aggregation.numeric_outcomes
+
+    @property
+    def _coded(self) -> str:
+        """Whether the cell holds a code for "none", which stays as it is."""
+        codes = _NO_NUMBER if self._is_proxy else as_texts(self.aggregation.missing_outcome) * self._is_outcome
+        # The rate of nobody is undefined. In any other row, the scan refuses these.
+        codes += _NO_NUMBER * (self.name == self.aggregation.rate)
+        return among(f"lower(trim({self._cell}))", codes) if codes else "FALSE"
+
+    def _any(self, condition: str) -> bool:
+        query = f"SELECT 1 FROM {self.source} WHERE {condition} AND NOT {self._coded} LIMIT 1"
+        return bool(self.database.execute(query).fetchall())
+
+    def _number(self, decimal: str | None) -> str:
+        cell = self._cell
+        if decimal is None:
+            # Most columns are plain, which one pass or less can show.
+            like_thousands = f"({cell} LIKE '%.___%' AND regexp_full_match({cell}, '{LIKE_THOUSANDS}'))"
+            has_fraction = self._any(f"contains({cell}, '.') AND NOT {like_thousands}")
+            unplain = f"TRY_CAST({cell} AS DOUBLE) IS NULL" + ("" if has_fraction else f" OR {like_thousands}")
+            if not self._any(f"{cell} <> '' AND ({unplain})"):
+                return cell
+        text = f"replace(trim({cell}), '−', '-')"
+        mark = self._mark(text, decimal)
+        digits = f"regexp_replace({text}, {literal('[' + separators(mark) + ']')}, '', 'g')"
+        return f"CASE WHEN {self._coded} THEN {cell} ELSE replace({digits}, ',', '.') END"
+
+    def _mark(self, text: str, decimal: str | None) -> str:
+        """Decided from a few examples of each way in which the column's cells can be read."""
+        point, comma = (f"regexp_full_match({text}, {literal(number_pattern(mark))})" for mark in ".,")
+        ways = f"{point}, {comma}, contains({text}, '.'), contains({text}, ','), regexp_matches({text}, '[0-9]')"
+        query = (
+            f"SELECT unnest(min({text}, {_EXAMPLES})) AS example FROM (SELECT DISTINCT {self.alias} FROM {self.source}"
+            f" WHERE NOT {self._coded} AND {text} <> '') GROUP BY {ways} ORDER BY example"
+        )
+        examples = [example for (example,) in self.database.execute(query).fetchall()]
+        others = [one for one in examples if not any(pattern.fullmatch(one) for pattern in NUMBERS.values())]
+        if others and not self._is_proxy:
+            raise self._not_numbers(others)
+        is_count = self.name in (self.aggregation.count, self.aggregation.events)
+        try:
+            mark = decimal or (decimal_mark(examples) if is_count else decimal_mark((), examples))
+        except UnclearNumberError as error:
+            if not error.mixed:
+                raise ambiguous(self.name, error.text) from None
+            mark = ","
+        if strays := [one for one in examples if one not in others and not NUMBERS[mark].fullmatch(one)]:
+            template = "Column {name!r} holds {stray!r}, though its decimal mark is {mark!r}. Use one mark throughout."
+            raise TableError(template, name=self.name, stray=strays[0], mark=mark)
+        return mark
+
+    def _not_numbers(self, texts: list[str]) -> TableError:
+        """Text with digits is a number written oddly, such as $1,200, and leaving those rows out would be wrong."""
+        odd = [text for text in texts if re.search("[0-9]", text) and not looks_missing(text)]
+        remedy = Message("Mend those rows.")
+        if self._is_outcome and not odd:
+            flags = Message.joined(" and ", (Message("`missing_outcome={text!r}`", text=text[:40]) for text in texts))
+            remedy = Message("If those people have no outcome, add {flags}.", flags=flags)
+        return TableError(
+            "Column {name!r} holds {text!r}, which is not a number in plain digits. {remedy}",
+            name=self.name,
+            text=(odd or texts)[0][:40],
             remedy=remedy,
         )
-    if decimal is None and either is not None and only_point is None and only_comma is None:
-        raise ambiguous(name, either)
-    mark = decimal or ("," if only_comma is not None else ".")
-    if (stray := only_point if mark == "," else only_comma) is not None:
-        raise TableError(
-            "Column {name!r} holds {stray!r}, though its decimal mark is {mark!r}. Use one mark throughout.",
-            name=name,
-            stray=stray,
-            mark=mark,
-        )
-    digits = f"regexp_replace({text}, {literal('[' + separators(mark) + ']')}, '', 'g')"
-    return f"CASE WHEN {coded} THEN {column} ELSE replace({digits}, ',', '.') END"

@@ -4,14 +4,17 @@ from typing import Any
 
 from ..definitions.messages import Message
 from ..definitions.metrics import CELLS, RATES
+from ..readers.errors import TableError, note
 from ..schemas.fields import MAX_REPORT_ROWS
 from .aggregation import Aggregation
-from .cells import Cells, Engine, Row
-from .data_checks import note_suspect_values, refuse_totals, without_false_total
+from .cells import Cells, Row, Table
+from .data_checks import note_suspect_values, refuse_misread_rows
 from .diagnosis import why_unreadable
-from .errors import TableError, note
+from .filters import check_filters
 from .spellings import group_of, merge_spellings, size_of
 from .sql.phrases import sampling_keys
+from .total_rows import seem_to_hold_a_total, without_totals
+from .unused_columns import check_unused
 
 
 class SplitAtMedian(dict[str, Any]):
@@ -20,13 +23,15 @@ class SplitAtMedian(dict[str, Any]):
     median: float
 
 
-def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row:
+def population_from(table: Table, aggregation: Aggregation) -> Row:
     if aggregation.keyed_by not in ("true_group", "reported_group"):
         raise TableError(
             "Give `keyed_by`: true_group for complete data, or reported_group for privatized or incomplete data."
         )
-    cells = Cells.of(table, aggregation, engine)
+    check_filters(table, aggregation)
+    cells = Cells.of(table, aggregation)
     population = _population(cells)
+    check_unused(cells)
     if aggregation.threshold == "median":
         population = SplitAtMedian(population)
         population.median = _median(cells)
@@ -34,12 +39,10 @@ def population_from(table: str, aggregation: Aggregation, engine: Engine) -> Row
 
 
 def _median(cells: Cells) -> float:
-    ranked = (
-        "SELECT prediction, 2 * SUM(n) OVER (ORDER BY prediction) - SUM(n) OVER () AS lead_count FROM pc_kept"
-        " WHERE prediction IS NOT NULL"
-    )
-    lower, upper = (f"MIN(CASE WHEN lead_count {sign} 0 THEN prediction END)" for sign in (">=", ">"))
-    (found,) = cells.ask(f"SELECT COALESCE(({lower} + {upper}) / 2, 0) AS middle FROM ({ranked}) AS pc_ranked")
+    # The levels start from the positive side, which is the low one only with `below`.
+    first = "MIN" if cells.aggregation.below else "MAX"
+    near, far = (f"{first}(CASE WHEN 2 * reached {sign} scored THEN score_level END)" for sign in (">=", ">"))
+    (found,) = cells.ask(f"SELECT COALESCE(({near} + {far}) / 2, 0) AS middle FROM pc_levels")
     return float(found["middle"])
 
 
@@ -60,29 +63,29 @@ def _population(cells: Cells) -> Row:
     if sum(row.pop("invalid_rows") for row in rows):
         raise TableError(why_unreadable(cells))
     nonnegative = not sum(row.pop("negative_rows", 0) for row in rows)
-    rows = merge_spellings(rows, aggregation)
-    refuse_totals(rows, cells)
+    rows = merge_spellings(without_totals(rows, cells), aggregation)
+    refuse_misread_rows(rows, cells)
     _account_for(rows, aggregation)
     note_suspect_values(rows, cells)
-    rows = without_false_total(rows)
 
-    proxy: Row = {"proxy_groups": [group for group, _ in aggregation.proxy]} if aggregation.proxy else {}
+    facts: Row = {"proxy_groups": [group for group, _ in aggregation.proxy]} if aggregation.proxy else {}
+    facts |= {"no_totals": True} if seem_to_hold_a_total(rows) else {}
     many_classes = aggregation.any_classes and cells.ask("SELECT MAX(many_classes) AS many FROM pc_classes")[0]["many"]
     if aggregation.is_score:
-        return {"type": "score_counts", "keyed_by": aggregation.keyed_by, "groups": rows}
+        return {"type": "score_counts", "keyed_by": aggregation.keyed_by, **facts, "groups": rows}
     if aggregation.counts_cells and not many_classes:
         return {
             "type": "confusion_counts",
             "keyed_by": aggregation.keyed_by,
             "metric": aggregation.metric,
-            **proxy,
+            **facts,
             "groups": rows,
         }
     if aggregation.counts_cells:
         rows = [_as_moments(row, aggregation.metric or "") for row in rows]
     kind: Row = {"nonnegative": nonnegative} if aggregation.is_loss else {"binary": True}
     kind |= {"clustered": True} if aggregation.person else {}
-    return {"type": "moments", "keyed_by": aggregation.keyed_by, **kind, **proxy, "groups": rows}
+    return {"type": "moments", "keyed_by": aggregation.keyed_by, **kind, **facts, "groups": rows}
 
 
 def _account_for(rows: list[Row], aggregation: Aggregation) -> None:

@@ -1,51 +1,37 @@
-"""Reading rows one by one, forgivingly, into one clean CSV file."""
+"""A table of people row by row, forgivingly, into one clean CSV file."""
 
 import csv
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
-from ..definitions.messages import Message
-from .columns import find_columns, folded, unlike_twins
+from ..readers.columns import unlike_twins
+from ..readers.errors import TableError, note
+from ..readers.headers import Header, Record
+from .aggregation import Aggregation
 from .engine import Progress
-from .errors import TableError, note
+from .sql.classes import NO, YES
+from .sql.phrases import canonical
 
-HEADER_SEARCH_ROWS = 100
-
-
-class Header(NamedTuple):
-    row: int
-    """-1 where there is none."""
-    titles: list[str]
-    matches: int
-
-    @property
-    def advice(self) -> Message:
-        """For a column that is not found."""
-        if self.row < 0:
-            return Message(" With `no_header=True` they are called by their numbers.")
-        numbers = any(title.strip().lstrip("-").replace(".", "", 1).isdecimal() for title in self.titles)
-        advice = " If that row is data, give `no_header=True` and call the columns 1, 2, 3 and so on."
-        return Message(advice if numbers or not self.matches else "")
+_MOST_CLASSES = 1000
+_NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?%?")
 
 
-def find_header(rows: Iterable[list[str]], wanted: Sequence[str], no_header: bool = False) -> Header:
-    """The first row that names the most of the wanted columns; any rows above it are a title."""
-    names, top = set(map(folded, wanted)), list(islice(rows, HEADER_SEARCH_ROWS))
-    if not any(map(any, top)):
-        raise TableError("The table is empty.")
-    if no_header:
-        ((width, _),) = Counter(len(row) for row in top if any(row)).most_common(1)
-        titles = [str(number + 1) for number in range(width)]
-        return Header(-1, titles, len(names.intersection(titles)))
-    headers = [Header(index, row, len(names.intersection(map(folded, row)))) for index, row in enumerate(top)]
-    return max(headers, key=lambda header: (header.matches, 0 if header.matches else len(header.titles)))
+def data_rows(records: Iterable[Record], header: Header) -> Iterator[tuple[int, list[str]]]:
+    """The rows below the header with their line numbers, without blank rows and repeats of the header."""
+    repeated = 0
+    for number, row, _ in islice(records, header.row + 1, None):
+        if row == header.titles and header.row >= 0:
+            repeated += 1
+        elif "".join(row).strip():
+            yield number, row
+    if repeated:
+        note("The header is repeated in {repeated:,} rows, which were not counted.", repeated=repeated)
 
 
 def write_clean(
-    rows: Iterable[list[str]],
+    records: Iterable[Record],
     header: Header,
     wanted: Sequence[str],
     target: Path,
@@ -53,23 +39,17 @@ def write_clean(
     *,
     ragged: bool,
 ) -> None:
-    """Write the wanted columns of every row that is not blank. Only a spreadsheet's rows may be `ragged`."""
-    found, short, repeated = find_columns(wanted, header.titles, header.advice), 0, 0
+    """Writes the wanted columns of the `data_rows`. Only a spreadsheet's rows may be `ragged`."""
+    found, width, short = header.columns(wanted), header.width, 0
     if header.row >= 0 and all(name.isdecimal() for name in wanted) and _reads_like_data(header):
         raise TableError("Row {number} is no header.{advice}", number=header.row + 1, advice=header.advice)
     positions = [first for first, *_ in found]
     twins = [(name, columns) for name, columns in zip(wanted, found, strict=True) if len(columns) > 1]
-    width = max(index + 1 for index, title in enumerate(header.titles) if title.strip())
     with target.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
-        for number, row in enumerate(islice(rows, header.row + 1, None), header.row + 2):
+        for number, row in data_rows(records, header):
             if progress and number % 500_000 == 0:
                 progress(f"Reading: {number:,} rows")
-            if not "".join(row).strip():
-                continue
-            if row == header.titles and header.row >= 0:
-                repeated += 1
-                continue
             if not ragged and "".join(row[len(header.titles) :]).strip():
                 raise TableError(
                     "Row {number:,} has {length} cells, and the {usual} {count}. Put quotes around values that hold "
@@ -87,8 +67,34 @@ def write_clean(
             writer.writerow([row[position].strip() for position in positions])
     if short:
         note("{short:,} rows have fewer cells than the header; the last ones were read as empty.", short=short)
-    if repeated:
-        note("The header is repeated in {repeated:,} rows, which were not counted.", repeated=repeated)
+
+
+def without_swallowed_rows(
+    records: Iterable[Record], delimiter: str, header: Header, aggregation: Aggregation
+) -> Iterator[Record]:
+    """Two stray quotes make one cell of all the rows between them, and that is valid CSV. So of a row's lines only
+    one may look like a row: of full width, with an outcome where the outcome goes."""
+    outcome = aggregation.prediction or aggregation.numeric_outcomes[0]
+    ((position, *_),), width = header.columns([outcome]), header.width
+    classes, suspects = {*YES, *NO}, dict[tuple[str, ...], int]()
+    for record in records:
+        number, row, lines = record
+        if len(lines) > 1 and len(suspects) < _MOST_CLASSES:
+            split = (line.split(None if delimiter == " " else delimiter) for line in lines)
+            values = [canonical(cells[position].strip().strip('"')) for cells in split if len(cells) >= width]
+            if len(values) > 1:
+                suspects.setdefault(tuple(values[:_MOST_CLASSES]), number)
+        if len(classes) < _MOST_CLASSES and position < len(row) and row[position] not in classes:
+            classes |= {row[position], canonical(row[position])}
+        yield record
+    numeric = outcome in aggregation.numeric_outcomes
+    for outcomes, number in suspects.items():
+        if sum(value in classes or bool(numeric and _NUMBER.fullmatch(value)) for value in outcomes) > 1:
+            raise TableError(
+                "A quote opens in line {number:,} and closes in a later one, so the rows between are read as one cell."
+                " Remove the stray quotes or, if the cell really holds those lines, its line breaks.",
+                number=number,
+            )
 
 
 def _reads_like_data(header: Header) -> bool:

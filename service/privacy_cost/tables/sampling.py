@@ -10,13 +10,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..definitions.metrics import RATES, rate_names
+from ..readers.columns import find_columns, folded
+from ..readers.errors import TableError
+from ..readers.parquet import location
 from ..schemas.plans import AskCell
 from .aggregation import Aggregation
-from .cells import Cells, Row, aliases
-from .columns import find_columns, folded
+from .cells import Cells, Row, Table, aliases
 from .engine import DuckDB, connection
-from .errors import TableError
-from .files import load_whole, location
+from .files import load_whole
 from .numbers import with_plain_numbers
 from .sql.phrases import literal
 
@@ -28,6 +29,10 @@ _ROW = "\0row"
 
 def draw_sample(source: Path, aggregation: Aggregation, plan: Sequence[AskCell], target: Path, **reading: Any) -> int:
     """Copies the table with the columns `ask_chance` and `ask`, and gives the number of people drawn."""
+    if aggregation.where:
+        raise TableError(
+            "The copy keeps every row, and each needs a chance, so filter the table first, without `where`."
+        )
     if aggregation.count:
         raise TableError("A sample is drawn from a table with a row for each person, so `count` can't be used.")
     with connection("files") as engine, TemporaryDirectory(prefix="privacy-cost-") as scratch:
@@ -63,7 +68,7 @@ def draw_sample(source: Path, aggregation: Aggregation, plan: Sequence[AskCell],
 def _people(engine: DuckDB, titles: Sequence[str], aggregation: Aggregation, decimal: str | None) -> list[Row]:
     """Each row as a segment of its own, so that it is classified just as the plan's counts were."""
     found = find_columns(aggregation.columns, titles)
-    each = replace(aggregation, by=_ROW)
+    each = replace(aggregation, by=_ROW, dated_segments=False)
     columns = {_ROW: "rowid"} | {
         name: f"#{first + 1}" for name, (first, *_) in zip(aggregation.columns, found, strict=True)
     }
@@ -73,7 +78,7 @@ def _people(engine: DuckDB, titles: Sequence[str], aggregation: Aggregation, dec
     plain = with_plain_numbers(
         engine.database, "file_rows", each, {name for name, kind in kinds if str(kind) != "VARCHAR"}, decimal
     )
-    return Cells.of(f"({plain})", each, engine).totals(MAX_PEOPLE)
+    return Cells.of(Table(f"({plain})", titles, engine), each).totals(MAX_PEOPLE)
 
 
 def _chances(people: list[Row], aggregation: Aggregation, plan: Sequence[AskCell]) -> Iterator[tuple[str, float]]:

@@ -1,15 +1,17 @@
 """Spark data frames."""
 
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
+from ..readers.columns import find_columns, unlike_twins
+from ..readers.errors import optional_module
 from .aggregation import Aggregation
-from .cells import Row, aliases
-from .columns import check_unused, find_columns, unlike_twins
+from .cells import Row, Table, aliases
 from .numbers import LIKE_THOUSANDS, ambiguous
 from .populations import population_from
+from .sql.dialects import BY_NAME, Dialect
 from .sql.query import translated
 
 
@@ -28,15 +30,15 @@ def aggregate_spark(frame: Any, aggregation: Aggregation) -> Row:
     chosen = numbered.select(*(f"position_{first}" for first, *_ in found)).toDF(*aliases(aggregation))
     with ExitStack() as views:
         engine = _Spark(frame.sparkSession, views)
-        population = population_from(engine.view_of(chosen), aggregation, engine)
-    check_unused(aggregation, frame.columns)
-    return population
+        return population_from(Table(engine.view_of(chosen), frame.columns, engine), aggregation)
 
 
 @dataclass(frozen=True)
 class _Spark:
     session: Any
     views: ExitStack
+    dialect: ClassVar[Dialect] = BY_NAME["spark"]
+    keeps_order: ClassVar[bool] = False
 
     def view_of(self, frame: Any) -> str:
         name = f"privacy_cost_{uuid.uuid4().hex}"
@@ -45,8 +47,11 @@ class _Spark:
         return name
 
     def keep(self, query: str) -> str:
-        # Dropping a view also frees its cache.
-        return self.view_of(self.session.sql(translated(query, "spark")).cache())
+        cells = self.session.sql(translated(query, "spark"))
+        # Databricks serverless has no cache, so there each question scans again. Dropping a view frees its cache.
+        with suppress(optional_module("pyspark.errors", "spark").PySparkException):
+            cells = cells.cache()
+        return self.view_of(cells)
 
     def run(self, query: str, most: int) -> list[Row]:
         return [row.asDict() for row in self.session.sql(translated(query, "spark")).limit(most).collect()]

@@ -7,13 +7,13 @@ from unicodedata import normalize
 
 from ..definitions.messages import Message
 from ..definitions.metrics import CELLS
-from ..definitions.missing import GROUP_SIGNS
+from ..definitions.missing import GROUP_SIGNS, SPREADSHEET_ERRORS, looks_missing
 from ..definitions.names import joined_name
+from ..readers.columns import folded, visible
+from ..readers.errors import TableError, note
 from ..schemas.fields import MAX_NAME_LENGTH
 from .aggregation import Aggregation, as_texts
 from .cells import Row
-from .columns import folded, visible
-from .errors import TableError, note
 from .sql.scan import band_names
 
 _NOT_GROUPS = frozenset({*GROUP_SIGNS, "total", "grand total"})
@@ -92,6 +92,8 @@ def _group_spellings(values: Iterable[tuple[str, int]], column: str, aggregation
             remedy = (
                 "If it is a total, remove it"
                 if "total" in key
+                else Message("Mend the formula or, if it means no answer, add `missing={name!r}`", name=name)
+                if key in SPREADSHEET_ERRORS
                 else Message("If it means no answer, add `missing={name!r}`", name=name)
             )
             raise TableError(
@@ -111,11 +113,14 @@ def _group_spellings(values: Iterable[tuple[str, int]], column: str, aggregation
                 name=name,
             )
         if bounds and key and key not in kept and name not in band_names(bounds):
+            is_range = any(map(str.isdigit, name)) and not looks_missing(name)
+            advice = (
+                "A column of ranges is not cut again: drop `bands`, and merge its groups with `combine`."
+                if is_range
+                else "If it means no answer, add `missing={name!r}`."
+            )
             raise TableError(
-                "Column {column!r} holds {name!r}, which is not a number. If it means no answer, add "
-                "`missing={name!r}`.",
-                column=column,
-                name=name,
+                "Column {column!r} holds {name!r}, which is not a number. " + advice, column=column, name=name
             )
         if len(name) > MAX_NAME_LENGTH and not aggregation.patterns:
             raise TableError(

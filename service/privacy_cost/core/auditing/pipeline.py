@@ -129,11 +129,11 @@ class Pipeline:
 
 def _features_of(tally: Tally) -> set[Feature]:
     sums = first_metric(tally.sums)
-    weighted = not sums.unit_weights
     return features_among(
         {
             Feature.REAL_VALUES: sums.kind is not Outcome.BINARY,
-            Feature.WEIGHTS: weighted and not sums.clustered,
-            Feature.PERSONS: weighted and sums.clustered,
+            Feature.WEIGHTS: sums.has_sample_weights,
+            Feature.PERSONS: sums.clustered and not sums.unit_weights,
+            Feature.F1: "f1" in tally.sums,
         }
     )

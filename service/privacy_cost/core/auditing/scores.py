@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ...definitions.support import Feature
+from ...definitions.support import Feature, first_conflict
 from .. import safeguards
+from ..data.moments import Moments
 from ..data.slicing import CumulativeSums, along
-from ..data.tally import MetricName, Tally, first_metric
-from ..errors import InputError
+from ..data.tally import MetricName, Tally, confusion_moments, first_metric, known_rates
+from ..errors import InputError, UnsupportedError
 from ..estimators.scores import AucRates
 from ..inference.contrast import Contrast
 from ..inference.lack_of_fit import any_lack_of_fit
@@ -107,7 +108,9 @@ class Scores:
     def scarce(self) -> Array:
         """Which groups have too few positives or negatives for the AUC's interval to be more than approximate."""
         sums, weights = self.pooled.sums, self.pooled.weights
-        return np.asarray(safeguards.few_rows(np.minimum(sums.g @ weights, (sums.h - sums.g) @ weights)))
+        classes = (sums.g, sums.gg), (sums.h - sums.g, sums.hh - sums.gg)
+        sizes = [divide((mass @ weights) * (mass @ weights**2), square @ weights**2, 0.0) for mass, square in classes]
+        return np.asarray(safeguards.few_rows(np.minimum(*sizes)))
 
     @property
     def misfit(self) -> list[str]:
@@ -119,8 +122,8 @@ class Scores:
         starts = np.unique(np.append(0, self.values.searchsorted(edges)))
         starts = starts[starts < len(self.values)]
         stops = np.append(starts[1:], len(self.values))
-        bands, people = self._cumulative.between(starts, stops), self._by_score.counts.sum(axis=1)
-        mean = divide(np.add.reduceat(people * self.values, starts), bands.counts.sum(axis=1), 0.0)
+        bands, people = self._cumulative.between(starts, stops), self._people
+        mean = divide(np.add.reduceat(people * self.values, starts), np.add.reduceat(people, starts), 0.0)
         lowest, highest = self.values[starts], self.values[stops - 1]
         mean, audit = mean.clip(lowest, highest), first_metric(self._audits(bands))
         if (lowest < highest).any():
@@ -137,8 +140,17 @@ class Scores:
         cuts = self.values.searchsorted(thresholds)
         sides = [(cuts, np.full_like(cuts, len(self.values))), (np.zeros_like(cuts), cuts)]
         selected, rejected = (first_metric(self._cumulative.between(*side).sums) for side in sides)
-        cells = np.stack([selected.g, selected.h - selected.g, rejected.g, rejected.h - rejected.g], axis=-1)
-        return self._audits(replace(Tally.from_confusion(cells, metrics, **self._by_score.keys), axes=("threshold",)))
+        weights = np.stack([cell for one in (selected, rejected) for cell in (one.g, one.h - one.g)], axis=-1).clip(0)
+        squares = np.stack([cell for one in (selected, rejected) for cell in (one.gg, one.hh - one.gg)], axis=-1).clip(
+            0
+        )
+        rows = selected.count + rejected.count
+        sums: dict[MetricName, Moments] = {
+            name: confusion_moments(name, weights, squares, rows) for name in known_rates(metrics)
+        }
+        if "f1" in sums and (conflict := first_conflict({*self._pipeline.features, Feature.F1})):
+            raise UnsupportedError(conflict)
+        return self._audits(Tally(self._by_score.keys, sums, axes=("threshold",)))
 
     def _at_mean_scores(self, starts: Array, stops: Array, mean: Array) -> Tally:
         """Each label less what its score's distance from the band's mean explains. For probabilities the slope is 1."""
@@ -148,13 +160,13 @@ class Scores:
             cross, square = (np.add.reduceat(one, starts) for one in products)
             distance = distance * divide(cross, square, 0.0).repeat(stops - starts)
         explained = distance[:, None]
-        g, gg = sums.g - explained * sums.h, sums.squares_around(explained)
-        return replace(self._by_score, sums={None: replace(sums, g=g, gg=gg, gh=g, clustered=True)})
+        g, gg, gh = sums.g - explained * sums.h, sums.squares_around(explained), sums.gh - explained * sums.hh
+        return replace(self._by_score, sums={None: replace(sums, g=g, gg=gg, gh=gh, clustered=True)})
 
     def _quantiles(self, parts: int) -> Array:
         if len(self.values) <= 2 * parts:
             return self.values[1:]
-        people = self._by_score.counts.sum(axis=1).cumsum()
+        people = self._people.cumsum()
         after = people.searchsorted(people[-1] * np.arange(1, parts) / parts) + 1
         return np.unique(self.values[after.clip(1, len(people) - 1)])
 
@@ -177,6 +189,11 @@ class Scores:
     @cached_property
     def _by_score(self) -> Tally:
         return along(self._pipeline.tally, "score", self.values.tolist(), "stratum")
+
+    @cached_property
+    def _people(self) -> Array:
+        """At each score, with any sample weights."""
+        return np.asarray(first_metric(self._by_score.sums).h.sum(axis=1))
 
     @cached_property
     def _strata(self) -> Weighted:

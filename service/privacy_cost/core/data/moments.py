@@ -40,6 +40,8 @@ class Moments:
     rows, and only the `NoisyCounts` source reads it."""
     fourth_powers: tuple[Array, ...] = ()
     """Σg⁴, Σg³h, Σg²h², Σgh³ and Σh⁴, if they are known. They show heavy tails. A 0/1 metric needs only the last."""
+    event_weight: int = 1
+    """How many times the metric counts an event, in both g and h. The F1 score counts a true positive twice."""
 
     @classmethod
     def from_noisy_counts(cls, events: ArrayLike, others: ArrayLike, deviation: float) -> Self:
@@ -72,7 +74,8 @@ class Moments:
         count, g, h, gg, hh, gh = (transform(values) for values in self.sums)
         noise = None if self.count_noise is None else transform(self.count_noise)
         fourth = tuple(map(transform, self.fourth_powers))
-        return Moments(count, g, h, gg, hh, gh, self.binary, self.nonnegative, self.clustered, noise, fourth)
+        kind = self.binary, self.nonnegative, self.clustered
+        return Moments(count, g, h, gg, hh, gh, *kind, noise, fourth, self.event_weight)
 
     def followed_by(self, other: "Moments") -> "Moments":
         """These rows and then the other's, which are of the same metric."""
@@ -86,6 +89,10 @@ class Moments:
     def unit_weights(self) -> bool:
         """Whether every h was 0 or 1."""
         return bool(has_unit_weights(self).all())
+
+    @property
+    def has_sample_weights(self) -> bool:
+        return not (self.unit_weights or self.clustered or self.event_weight > 1)
 
     def dispersion(self) -> Array:
         """A 0/1 metric's variance over the most that it can be: below 1 only where a person's outcomes differ."""

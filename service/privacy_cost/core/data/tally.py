@@ -52,23 +52,10 @@ class Tally:
     @classmethod
     def from_confusion(cls, counts: ArrayLike, metrics: str | Sequence[str], **keys: Sequence[Any]) -> Self:
         """`counts` has tp, fp, fn and tn for each row."""
-        table = np.asarray(counts, float)
-        names = [rate for metric in ([metrics] if isinstance(metrics, str) else metrics) for rate in rate_names(metric)]
-        if unknown := [name for name in names if name not in RATES]:
-            raise InputError(
-                "unknown_metric",
-                "Unknown metric '{metric}'. Choose among {metrics}.",
-                metric=unknown[0],
-                metrics=", ".join(RATES),
-            )
+        table, names = np.asarray(counts, float), known_rates(metrics)
         if table.shape[-1:] != (len(CELLS),) or not (np.isfinite(table) & (table >= 0)).all():
             raise InputError("impossible_sums", "Give four counts of at least 0 for each row: tp, fp, fn and tn.")
-
-        def moments(name: str) -> Moments:
-            g, h, count = (table @ cells for cells in _selectors(name))
-            return Moments(count, g, h, g, h, g, binary=True)
-
-        return cls(keys, {name: moments(name) for name in names})
+        return cls(keys, {name: confusion_moments(name, table, table, table.sum(axis=-1)) for name in names})
 
     def __add__(self, other: "Tally") -> "Tally":
         if self.keys.keys() != other.keys.keys() or self._metrics != other._metrics:
@@ -119,7 +106,22 @@ class Tally:
         return np.array([position[label] for label in self.keys[key]], int)
 
 
+def known_rates(metrics: str | Sequence[str]) -> list[str]:
+    names = [rate for metric in ([metrics] if isinstance(metrics, str) else metrics) for rate in rate_names(metric)]
+    if unknown := [name for name in names if name not in RATES]:
+        template = "Unknown metric '{metric}'. Choose among {metrics}."
+        raise InputError("unknown_metric", template, metric=unknown[0], metrics=", ".join(RATES))
+    return names
+
+
+def confusion_moments(rate: str, weights: Array, squares: Array, rows: Array) -> Moments:
+    """`weights` and `squares` have, for tp, fp, fn and tn, the sums of the sample weights and of their squares."""
+    g, h = _multiples(rate)
+    gg = squares @ (g * g)
+    return Moments(rows, weights @ g, weights @ h, gg, squares @ (h * h), gg, binary=True, event_weight=int(g.max()))
+
+
 @cache
-def _selectors(rate: str) -> Array:
-    """Which cells are the rate's events, which it counts, and all."""
-    return np.array([[cell in cells for cell in CELLS] for cells in (*RATES[rate], CELLS)], float)
+def _multiples(rate: str) -> Array:
+    """How many times each cell is among the rate's events, and among those that it counts."""
+    return np.array([[cells.count(cell) for cell in CELLS] for cells in RATES[rate]], float)

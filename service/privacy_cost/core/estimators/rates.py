@@ -83,6 +83,11 @@ def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_siz
         spread = sums.dispersion()
     else:
         spread = divide(total(sums.squares_around(pooled)), pooled * total(sums.hh), 0.0).clip(0)
+    other_size = event_size
+    if sums.event_weight > 1:
+        # The mean weight of what `h` counts rises with the rate, from a non-event's to an event's.
+        other_size = event_size / (1 + (sums.event_weight - 1) * rate.clip(0, 1))
+        event_size = sums.event_weight * other_size
     return Rates(
         unclipped=rate,
         denominator=np.where(usable, h, 0.0),
@@ -91,7 +96,7 @@ def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_siz
         curvature=squares.hh / mass**2,
         event_size=event_size,
         member=own_square * event_size,
-        other_member=own_square * event_size,
+        other_member=own_square * other_size,
         own_variance=variance,
         pooled=pooled + 0 * rate,
         dispersion=spread + 0 * rate,

@@ -30,6 +30,7 @@ class AucRates:
     def __init__(self, weighted: Weighted) -> None:
         sums, weights = weighted.sums, np.array(weighted.weights, ndmin=3)
         counts = np.stack([sums.g, sums.h - sums.g], axis=-3)
+        squares = np.stack([sums.gg, sums.hh - sums.gg], axis=-3)
         histograms = np.einsum("...csr,...ra->...csa", counts, weights[..., 0, :, :])
         sizes = histograms.sum(axis=-2, keepdims=True)
         scale = divide(np.ones(1), sizes, 0.0)
@@ -40,15 +41,17 @@ class AucRates:
         h = weights[..., None, :, :, :] * scale[..., None, :]
         g = h * placements[..., None, :]
         h = np.broadcast_to(h, g.shape)
-        self._gg, self._gh, self._hh = (_summed(counts, *pair) for pair in ((g, g), (g, h), (h, h)))
+        self._gg, self._gh, self._hh = (_summed(squares, *pair) for pair in ((g, g), (g, h), (h, h)))
         gg, gh, hh = map(diagonal, (self._gg, self._gh, self._hh))
         usable = (sizes > 1e-9).all(axis=(-3, -2))
-        own_square, one_row = np.atleast_2d(weighted.own_square).mean(axis=-2), scale.sum(axis=(-3, -2))
+        square_sums, plain_sums = (one.sum(axis=-2) @ weights[..., 0, :, :] ** 2 for one in (squares, counts))
+        row_size = scale * divide(square_sums, plain_sums, 1.0)[..., None, :]
+        own_square, one_row = np.atleast_2d(weighted.own_square).mean(axis=-2), row_size.sum(axis=(-3, -2))
         member = safeguards.placement_variance(own_square * one_row)
         rates = rates_from(auc * usable, usable * 1.0, Products(gg, gh, gh, hh), own_square, member / own_square, _EVEN)
         # The group's own rows add no uncertainty to its size; only noise does.
         curvature = (hh - own_square * one_row).clip(0) + member
-        self.rates = replace(rates, curvature=curvature, event_size=scale.prod(axis=(-3, -2)))
+        self.rates = replace(rates, curvature=curvature, event_size=row_size.prod(axis=(-3, -2)))
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
         gg, hh = self._gg[..., first, second], self._hh[..., first, second]
@@ -57,7 +60,7 @@ class AucRates:
         )
 
 
-def _summed(counts: Array, first: Array, second: Array) -> Array:
-    """Σ count · first_a · second_b, over classes, scores and rows."""
+def _summed(squares: Array, first: Array, second: Array) -> Array:
+    """Σ weight² · first_a · second_b, over classes, scores and rows."""
     shape = (*first.shape[:-4], -1, first.shape[-1])
-    return np.asarray((first * counts[..., None]).reshape(shape).mT @ second.reshape(shape))
+    return np.asarray((first * squares[..., None]).reshape(shape).mT @ second.reshape(shape))

@@ -100,7 +100,7 @@ class Weighted:
     def row_sizes(self) -> tuple[Array, Array]:
         """What a share is a share of, and its squares: the sample weights if there are any, and otherwise the rows."""
         sums = self.sums
-        return (sums.count, sums.count) if sums.unit_weights or sums.clustered else (sums.h, sums.hh)
+        return (sums.h, sums.hh) if sums.has_sample_weights else (sums.count, sums.count)
 
     @property
     def weighted_sizes(self) -> Array:

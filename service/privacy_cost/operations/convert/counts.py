@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from math import nan
 from typing import Any, NamedTuple, cast
 
+from ...definitions.metrics import SCORE_WEIGHTS
 from ...schemas.populations import CountedPopulation, MomentsGroup, MomentsPopulation, ReportRow, Row, ScorePopulation
 from ..limits import Limits, check_limit
 from ..problems import Refusal
@@ -46,7 +47,7 @@ def read_counts(
     _refuse_invalid_rows(population.groups)
     values: list[tuple[float, ...]]
     if population.type == "score_counts":
-        values = [(row.positives, row.negatives) for row in population.groups]
+        values = _score_sums(population)
     elif population.type == "confusion_counts":
         values = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]
     else:
@@ -115,6 +116,18 @@ def _refuse_invalid_rows(rows: Sequence[ReportRow]) -> None:
                 " reports. Mend them. Or make the query again with `positive`, `threshold` or `missing_outcome`.",
                 invalid_rows=row.invalid_rows,
             )
+
+
+def _score_sums(population: ScorePopulation) -> list[tuple[float, ...]]:
+    """The people, and then the sums that `SCORE_WEIGHTS` names. Without weights those are the counts."""
+    rows, weighted = [], population.groups[0].positive_weight is not None
+    for index, row in enumerate(population.groups):
+        weights = [value for name in SCORE_WEIGHTS if (value := getattr(row, name)) is not None]
+        if len(weights) != len(SCORE_WEIGHTS) * weighted:
+            message = "With sample weights, every row needs all of {names}."
+            raise Refusal(row_pointer(index), "missing_field", message, names=", ".join(SCORE_WEIGHTS))
+        rows.append((row.positives + row.negatives, *(weights or [row.positives, row.negatives] * 2)))
+    return rows
 
 
 def _moments(population: MomentsPopulation) -> list[tuple[float, ...]]:

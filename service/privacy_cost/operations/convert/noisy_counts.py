@@ -4,7 +4,7 @@ from itertools import product
 from typing import Any
 
 from ...definitions.metrics import rate_names
-from ...definitions.support import Feature, first_conflict
+from ...definitions.support import Feature, features_among, first_conflict
 from ...definitions.totals import named_like_a_total
 from ...schemas.populations import NoisyPopulation
 from ..problems import Refusal
@@ -12,8 +12,9 @@ from .names import row_pointer
 
 
 def check_noisy_rows(population: NoisyPopulation, keys: dict[str, list[Any]]) -> None:
-    several = rate_names(population.metric or "")[1:]
-    if several and (conflict := first_conflict({Feature.NOISY_COUNTS, Feature.SEVERAL_RATES})):
+    rates = rate_names(population.metric or "")
+    of_metric = features_among({Feature.SEVERAL_RATES: rates[1:], Feature.F1: "f1" in rates})
+    if conflict := first_conflict({Feature.NOISY_COUNTS, *of_metric}):
         raise Refusal("/population/metric", conflict.code, conflict.message)
     for index, name in enumerate(keys["report"]):
         # With noise, a total is no longer the sum of the other rows, so only its name shows it.

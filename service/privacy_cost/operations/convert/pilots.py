@@ -60,7 +60,7 @@ def pilot_data(request: common.People, limits: Limits) -> Data | None:
 
 def pilots(alike: Sequence[Data]) -> list[Pilot]:
     tally, count = stacked_tally([data.counts for data in alike]), len(alike)
-    totals = check_totals(tally)
+    totals = check_totals(tally, alike[0].counts.population)
     with row_error_location(alike[0].counts):
         stack = core.pilot(tally, stacked_source(alike))
     for weighted in stack.weighted.values():

@@ -41,9 +41,8 @@ def _evident_kind(population: Json, limits: Limits) -> Json | None:
 def _can_be(population: Json, kind: str, limits: Limits) -> bool:
     set_valued = any(row.get("pattern") for row in population["groups"])
     try:
-        check_totals(
-            single_tally(read_counts(MomentsPopulation.model_validate(population | _KINDS[kind]), set_valued, limits))
-        )
+        moments = MomentsPopulation.model_validate(population | _KINDS[kind])
+        check_totals(single_tally(read_counts(moments, set_valued, limits)), moments)
     except REFUSED:
         return False
     return True

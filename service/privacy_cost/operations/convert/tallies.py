@@ -40,7 +40,10 @@ def _tally(counts: Counts, values: Array) -> core.Tally:
         return core.Tally.from_confusion(values, metrics or population.metric, **keys)
     columns = np.ascontiguousarray(np.moveaxis(values, -1, 0))
     if population.type == "score_counts":
-        return core.Tally(keys, {None: core.Moments.from_counts(columns[0], columns[0] + columns[1])})
+        count, g, others, gg, other_squares = columns
+        with row_error_location(counts):
+            sums = core.Moments(count, g, g + others, gg, gg + other_squares, gg, binary=True)
+            return core.Tally.from_moments(sums, **keys)
     if population.type == "noisy_counts":
         with error_location("/population/noise_deviation"):
             noisy = core.Moments.from_noisy_counts(columns[0], columns[1], population.noise_deviation)

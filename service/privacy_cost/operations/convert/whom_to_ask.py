@@ -73,7 +73,7 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
     """Any reports are added together: whom to ask must not depend on them."""
     rows = read_counts(population, any(row.pattern for row in population.groups), limits)
     tally = single_tally(rows)
-    check_totals(tally)
+    check_totals(tally, population)
     if len(tally.sums) > 1:
         raise Refusal(
             "/population/metric", "conflicting_fields", "A sample is planned for one rate. Choose one of the two."

@@ -56,7 +56,8 @@ def answer_each(requests: Batch[AuditRequest], limits: Limits) -> Batch[AuditRes
 def _answers(alike: Sequence[AuditCase]) -> list[AuditResult]:
     first, tolerances = alike[0], [case.tolerance for case in alike if case.tolerance]
     tally, source = stacked_tally([case.data.counts for case in alike]), stacked_source([case.data for case in alike])
-    totals, tolerance = check_totals(tally), stacked_tolerance(tolerances) if tolerances else None
+    totals = check_totals(tally, first.request.population)
+    tolerance = stacked_tolerance(tolerances) if tolerances else None
     with row_error_location(first.data.counts, **PLACES):
         pipeline = Pipeline(tally, source, first.spec)
         audit = pipeline.stratified()
@@ -98,6 +99,7 @@ def build_response(
         unknown_count=figures.data.nonrespondents,
         deciding=deciding,
         compared_share=figures.compared_share,
+        binary=figures.binary,
         assumptions=rests_on,
         provenance=provenance(request, source, [*figures.rates], figures.excluded),
         **{"rates": table_rows(figures.groups, figures.rates), **proxy_fields(proxy, figures, source.groups)},

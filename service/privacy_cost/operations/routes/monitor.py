@@ -37,7 +37,7 @@ def monitored(request: MonitorRequest, limits: Limits) -> tuple[core.Monitor, Mo
     _check_supported(request)
     _, (counts, source), spec, tolerance = read_audit(request, limits)
     tally = single_tally(counts)
-    (of_totals,) = check_totals(tally)
+    (of_totals,) = check_totals(tally, request.population)
     if tolerance is None:
         raise Refusal("/max_gap", "missing_field", "A monitor needs a tolerance: `max_gap` or `min_ratio`.")
     if "period" not in tally.keys:
@@ -102,6 +102,7 @@ def build_response(
         reference=monitor.groups[reference],
         epsilon=finite(float(data.source.mechanism.epsilon)),
         sample_size=float(monitor.tally.counts.sum()),
+        binary=first_metric(monitor.tally.sums).binary,
         horizon=monitor.horizon,
         periods=[
             {"period": one, "verdict": verdict, "gaps": rows}

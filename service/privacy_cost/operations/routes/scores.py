@@ -33,7 +33,7 @@ _MOST_DEFAULT_BANDS = 20
 def answer(request: ScoresRequest, limits: Limits) -> ScoresResult:
     data = read_audited_data(request, limits)
     tally = single_tally(data.counts)
-    (of_totals,) = check_totals(tally)
+    (of_totals,) = check_totals(tally, request.population)
     with row_error_location(data.counts, **PLACES):
         scores = core.Scores(tally, data.source, **read_spec(request).options_for(core.Scores))
         return build_response(request, scores, data, of_totals, limits)

@@ -5,9 +5,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ..containers import PARQUET, ZIP, start_of, unpacked
-from ..encodings import detect_encoding, holds_json_lines
-from ..errors import TableError
+from ...readers.errors import TableError
+from ...readers.files import Format, TableFile
 from .delimited import copy_delimited
 from .job import Coded, Job
 from .json_lines import copy_json_lines
@@ -15,20 +14,29 @@ from .parquet import copy_parquet
 
 __all__ = ["Coded", "Job", "rewrite"]
 
-_SUFFIXES = {"Parquet": (".parquet", ".pq"), "JSON Lines": (".jsonl", ".ndjson", ".json"), "a workbook": (".xlsx",)}
+_FORMATS = {
+    **dict.fromkeys((".csv", ".tsv"), Format.DELIMITED),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), Format.JSON),
+    **dict.fromkeys((".parquet", ".pq"), Format.PARQUET),
+    **dict.fromkeys((".xlsx", ".zip", ".bz2", ".xz")),
+}
 
 
 def rewrite(source: Path, target: Path, job: Job) -> None:
     """The copy has the source's format. It is compressed if its name ends in .gz."""
-    if not source.is_file():
-        raise TableError(f"{source} is not one file." if source.exists() else f"There is no file {source}.")
+    if source.is_dir():
+        raise TableError("{source} is not one file.", source=source)
+    stored = TableFile.at(source, job.encoding)
+    if stored.format is Format.WORKBOOK:
+        raise TableError("A workbook can keep hidden copies of a column. Save the sheet as CSV, and give that.")
+    stored.check_opening(job.wanted, job.no_header)
+    plain = target.with_suffix("") if target.suffix.lower() == ".gz" else target
+    if _FORMATS.get(plain.suffix.lower(), stored.format) is not stored.format:
+        template = "The copy is {kind}, as the table is, so `out` can't end in {suffix}."
+        raise TableError(template, kind=stored.format.value, suffix=plain.suffix.lower())
     with tempfile.TemporaryDirectory(prefix="privacy-cost-") as scratch:
-        content = unpacked(source, Path(scratch))
-        if start_of(content).startswith(ZIP):
-            raise TableError("A workbook can keep hidden copies of a column. Save the sheet as CSV, and give that.")
-        plain = target.with_suffix("") if target.suffix.lower() == ".gz" else target
         try:
-            _copy(content, plain, job)
+            _copy(*stored.unpacked(Path(scratch)), plain, job)
         except UnicodeError as error:
             raise TableError(
                 "{file} cannot be copied in its encoding ({cause}). Give `encoding`.", file=source.name, cause=error
@@ -38,24 +46,10 @@ def rewrite(source: Path, target: Path, job: Job) -> None:
             shutil.copyfileobj(text, packed)
 
 
-def _copy(source: Path, target: Path, job: Job) -> None:
-    if start_of(source).startswith(PARQUET):
-        _check_name(target, "Parquet")
-        return copy_parquet(source, target, job)
-    encoding = detect_encoding(source, job.encoding)
-    is_json = holds_json_lines(source, encoding)
-    _check_name(target, "JSON Lines" if is_json else "delimited text")
-    return (copy_json_lines if is_json else copy_delimited)(source, target, encoding, job)
-
-
-def _check_name(target: Path, kind: str) -> None:
-    suffix = target.suffix.lower()
-    named = next((name for name, suffixes in _SUFFIXES.items() if suffix in suffixes), None)
-    if (named or ("delimited text" if suffix in (".csv", ".tsv") else kind)) != kind or suffix in (
-        ".zip",
-        ".bz2",
-        ".xz",
-    ):
-        raise TableError(
-            "The copy is {kind}, as the table is, so `out` can't end in {suffix}.", kind=kind, suffix=suffix
-        )
+def _copy(file: TableFile, source: Path, target: Path, job: Job) -> None:
+    if file.format is Format.PARQUET:
+        copy_parquet(source, target, job)
+    elif file.format is Format.JSON:
+        copy_json_lines(file.lines(), target, job)
+    else:
+        copy_delimited(file, source, target, job)

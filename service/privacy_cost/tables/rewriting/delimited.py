@@ -6,24 +6,25 @@ from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from ..containers import start_of
-from ..delimited import text_header
-from ..errors import TableError
+from ...readers.delimited import text_header
+from ...readers.errors import TableError
+from ...readers.files import TableFile
+from ...readers.headers import fit_to
+from ...readers.text import MAX_LINE_CHARACTERS, next_line
 from .job import Coded, Job
 
 _CHARACTERS_AT_ONCE = 2**16
-_LONGEST_ROW = 2**24
 _QUOTED = r' *+"(?:[^"]++|"")*+"[ ]*+'
 
 
-def copy_delimited(source: Path, target: Path, encoding: str, job: Job) -> None:
-    delimiter, header = text_header(source, encoding, job.wanted, job.no_header)
+def copy_delimited(table: TableFile, source: Path, target: Path, job: Job) -> None:
+    (delimiter, header), encoding = text_header(table.lines, fit_to(job.wanted), job.no_header), table.encoding
     positions = job.positions(header.titles, header.advice)
     if delimiter == " " and len(header.titles) > 1:
         raise TableError("A table that is delimited by spaces can't be copied faithfully. Save it as CSV.")
     layout, rows = _Layout(delimiter, positions, header.titles, job), 0
     if encoding == "utf-16":
-        encoding = "utf-16-le" if start_of(source).startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
+        encoding = "utf-16-le" if table.start.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
     with source.open(encoding=encoding, newline="") as file, target.open("w", encoding=encoding, newline="") as copy:
         above = header.row + 1
         for block in _blocks(file, layout.whole_rows):
@@ -38,12 +39,12 @@ def copy_delimited(source: Path, target: Path, encoding: str, job: Job) -> None:
 def _blocks(file: TextIO, whole_rows: re.Pattern[str]) -> Iterator[str]:
     """Pieces of the text that end where a row does."""
     rest = ""
-    while more := file.read(_CHARACTERS_AT_ONCE) + file.readline():
+    while more := file.read(_CHARACTERS_AT_ONCE) + next_line(file):
         rest += more
         found = whole_rows.match(rest) if '"' in rest else None
         end = found.end() if found else len(rest)
         yield rest[:end]
-        if len(rest := rest[end:]) > _LONGEST_ROW:
+        if len(rest := rest[end:]) > MAX_LINE_CHARACTERS:
             break
     if rest:
         raise TableError("A row that starts with {rest!r} cannot be read. Look for an unclosed quote.", rest=rest[:30])

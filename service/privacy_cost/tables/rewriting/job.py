@@ -6,9 +6,9 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from ...definitions.messages import Message
-from ..columns import find_columns, folded
+from ...readers.columns import find_columns, folded
+from ...readers.errors import TableError
 from ..engine import Progress
-from ..errors import TableError
 
 
 class Coded(NamedTuple):

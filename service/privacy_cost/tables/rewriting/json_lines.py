@@ -1,14 +1,15 @@
 """JSON Lines. Numbers are passed on as they were written."""
 
 import json
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from ..columns import folded
-from ..errors import TableError
+from ...readers.columns import folded
+from ...readers.errors import TableError
 from .job import Coded, Job
 
 _ROWS_AT_ONCE = 20_000
@@ -18,11 +19,11 @@ class _Number(str):
     pass
 
 
-def copy_json_lines(source: Path, target: Path, encoding: str, job: Job) -> None:
+def copy_json_lines(text: Iterable[str], target: Path, job: Job) -> None:
     decode = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_Number).decode
     rows, keys = 0, dict[str, str]()
-    with source.open(encoding=encoding) as file, target.open("wb") as copy:
-        lines = (line for line in file if line.strip())
+    with target.open("wb") as copy:
+        lines = (line for line in text if line.strip())
         while batch := list(islice(lines, _ROWS_AT_ONCE)):
             try:
                 records = [decode(line) for line in batch]

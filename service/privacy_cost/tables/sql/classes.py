@@ -3,7 +3,7 @@
 from ...definitions.missing import NUMBER_CODES, SIGNS
 from ...definitions.names import NAME_SEPARATOR
 from ..aggregation import Aggregation, as_texts
-from .phrases import among, anywhere, canonical, cleaned, further_keys, group_keys, plain_key, row_sums, segment_keys
+from .phrases import among, anywhere, canonical, cell_sums, cleaned, further_keys, group_keys, plain_key, segment_keys
 
 YES = ("1", "+1", "true", "t", "yes", "y")
 NO = ("0", "-0", "false", "f", "no", "n")
@@ -17,6 +17,8 @@ def class_steps(aggregation: Aggregation, cells: str = "pc_cells") -> dict[str, 
     steps = {"pc_text": _text(aggregation, cells), "pc_kept": _kept(aggregation)}
     if aggregation.any_classes:
         return steps | {"pc_two_classes": _classes(aggregation), **_many_classes(aggregation)}
+    if aggregation.threshold == "median":
+        steps["pc_levels"] = _levels(aggregation)
     return steps | {"pc_classes": _classes(aggregation)}
 
 
@@ -44,10 +46,7 @@ def _carried(aggregation: Aggregation) -> list[str]:
         *further_keys(aggregation),
         *aggregation.class_roles,
         *omitted,
-        "line_count",
-        "n",
-        "readable",
-        *row_sums(aggregation),
+        *cell_sums(aggregation),
     ]
 
 
@@ -63,7 +62,7 @@ def _text(aggregation: Aggregation, cells: str) -> str:
     )
     fields |= {"period": cleaned("period")} if aggregation.period else {}
     fields |= {role: f"NULLIF(LOWER({cleaned(role)}), '')" for role in text_roles(aggregation)}
-    return _select(fields | _unchanged("line_count", "n", "readable", *row_sums(aggregation)), cells)
+    return _select(fields | _unchanged(*cell_sums(aggregation)), cells)
 
 
 def _kept(aggregation: Aggregation) -> str:
@@ -77,17 +76,28 @@ def _kept(aggregation: Aggregation) -> str:
             ["omitted = 1", *(among(f"COALESCE({role}, '')", values) for role in text_roles(aggregation))]
         )
         fields |= {role: f"CASE WHEN {omitted} THEN NULL ELSE {role} END" for role in aggregation.class_roles}
-        fields |= {
-            name: f"CASE WHEN {omitted} THEN 0 ELSE {name} END"
-            for name in ("line_count", "n", "readable", *row_sums(aggregation))
-        }
+        fields |= {name: f"CASE WHEN {omitted} THEN 0 ELSE {name} END" for name in cell_sums(aggregation)}
         fields["omitted_rows"] = f"CASE WHEN {omitted} THEN n ELSE 0 END"
     return _select(fields, "pc_text")
 
 
 def _classes(aggregation: Aggregation) -> str:
     classes = {f"{role}_class": _class_of(role, aggregation) for role in aggregation.class_roles}
-    return _select(_unchanged(*_carried(aggregation)) | classes, "pc_kept")
+    ranks = " LEFT JOIN pc_levels ON prediction = score_level" if aggregation.threshold == "median" else ""
+    return _select(_unchanged(*_carried(aggregation)) | classes, f"pc_kept{ranks}")
+
+
+def _levels(aggregation: Aggregation) -> str:
+    """Each score, with the people who have it or are further on the positive side.
+
+    Redshift needs a frame of rows, which would part ties, so they are added up first.
+    """
+    order = "prediction" if aggregation.below else "prediction DESC"
+    running = f"SUM(SUM(n)) OVER (ORDER BY {order} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)"
+    return (
+        f"SELECT prediction AS score_level, {running} AS reached, SUM(SUM(n)) OVER () AS scored FROM pc_kept"
+        " WHERE prediction IS NOT NULL GROUP BY prediction"
+    )
 
 
 def _class_of(role: str, aggregation: Aggregation) -> str:
@@ -123,9 +133,7 @@ def _side_of_threshold(aggregation: Aggregation) -> str:
             f" {int(aggregation.below)} END"
         )
     # A score is beyond the median when at least half of the rows are strictly on its other side.
-    order = "prediction" if aggregation.below else "prediction DESC"
-    passed = f"SUM(n) OVER () - SUM(n) OVER (ORDER BY {order} NULLS LAST)"
-    return f"CASE WHEN prediction IS NULL THEN NULL WHEN 2 * ({passed}) >= SUM(n) OVER () THEN 1 ELSE 0 END"
+    return "CASE WHEN 2 * reached <= scored THEN 1 WHEN 2 * reached > scored THEN 0 END"
 
 
 def _many_classes(aggregation: Aggregation) -> dict[str, str]:

@@ -2,15 +2,16 @@
 
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..aggregation import Aggregation
 
 FOURTH_POWERS = ("gggg", "gggh", "gghh", "ghhh", "hhhh")
-# 1.0 is 1, however an engine or a spreadsheet prints it.
+TIME_OF_DAY = "[ T,]+[0-9][0-9]?:[0-9][0-9].*$"
+# 1.0 is 1, however an engine or a spreadsheet prints it. Trino prints 0.0 as 0E0.
 _ZEROS = "^[+-]?[0-9]+[.,]0+$"
 _THOUSANDS = "^[1-9][0-9]?[0-9]?[.,]000$"
-_EXPONENT = "^[+-]?[0-9]([.][0-9]+[eE][+-]?|[eE][+-])(0?[0-9]|1[0-4])$"
+_EXPONENT = "^[+-]?(0[eE]0|[0-9]([.][0-9]+[eE][+-]?|[eE][+-])(0?[0-9]|1[0-4]))$"
 
 
 def identifier(name: str) -> str:
@@ -49,6 +50,13 @@ def cleaned(column: str, keep_thousands: bool = False) -> str:
 def among(column: str, values: Iterable[str]) -> str:
     """For a cleaned column in lower case."""
     return f"{column} IN ({', '.join(sorted({literal(canonical(value)) for value in values}))})"
+
+
+def holds_any(column: str, values: Sequence[str]) -> str:
+    """For a column as it is. Only a number has other spellings, which are slow to look for in every row."""
+    numeric = any(re.fullmatch("[+-]?[0-9]+", canonical(value)) for value in values)
+    text = cleaned(column) if numeric else f"TRIM(CAST({column} AS TEXT))"
+    return among(f"COALESCE(LOWER({text}), '')", values)
 
 
 def plain_key(key: str) -> str:
@@ -96,8 +104,19 @@ def further_keys(aggregation: Aggregation) -> list[str]:
     return sampling_keys(aggregation) + ["period"] * bool(aggregation.period) + ["score"] * aggregation.is_score
 
 
+def event_sums(aggregation: Aggregation) -> dict[str, str]:
+    """Where rows give their events: the sums that a cell keeps of those, with what one event adds to each."""
+    if not aggregation.is_tallied:
+        return {}
+    return {"events_h": "weight", "events_hh": "weight * weight"} if aggregation.weight else {"events_n": "1"}
+
+
+def cell_sums(aggregation: Aggregation) -> list[str]:
+    return ["line_count", "n", "readable", *row_sums(aggregation), *event_sums(aggregation)]
+
+
 def row_sums(aggregation: Aggregation) -> dict[str, str]:
-    """The sums that a cell keeps, with what one person adds to each."""
+    """The sums that a cell keeps over its people, with what one person adds to each."""
     factors = {"g": "(weight * loss)" if aggregation.weight else "loss", "h": "weight"}
     names = ["h", "hh"] if aggregation.weight else []
     if aggregation.is_loss:

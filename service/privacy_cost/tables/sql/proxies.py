@@ -4,8 +4,9 @@ from ...definitions.proxies import CELLS_PER_UNIT, proxy_rounding
 from .phrases import double
 
 
-def proxy_steps(width: int) -> dict[str, str]:
-    """From `pc_rows`. `whole` is NULL for a row with no usable proxy, and `proxied` only if that is a fault."""
+def proxy_steps(width: int, forgiving: bool) -> dict[str, str]:
+    """From `pc_rows`. `whole` is NULL for a row with no usable proxy. If that row has part of one it is `unusable`,
+    and then `proxied` is NULL unless that is forgiven."""
     chances, slack = [f"chance_{at}" for at in range(width)], proxy_rounding(width)
     adds_up = " OR ".join(
         f"added BETWEEN {double(unit * (1 - slack))} AND {double(unit * (1 + slack))}" for unit in (1, 100)
@@ -15,11 +16,12 @@ def proxy_steps(width: int) -> dict[str, str]:
         f"CAST(FLOOR({CELLS_PER_UNIT} * {chance} / whole + 0.5) AS BIGINT) * {(CELLS_PER_UNIT + 1) ** at}"
         for at, chance in enumerate(chances)
     )
-    proxied = f"CASE WHEN whole IS NOT NULL OR COALESCE({', '.join(chances)}) IS NULL THEN 0 END"
+    unusable = f"CASE WHEN whole IS NULL AND COALESCE({', '.join(chances)}) IS NOT NULL THEN 1 ELSE 0 END"
+    proxied = "0" if forgiving else f"NULLIF({unusable}, 1)"
     return {
         "pc_added": f"SELECT *, {' + '.join(chances)} AS added FROM pc_rows",
         "pc_whole": f"SELECT *, {whole} AS whole FROM pc_added",
-        "pc_proxied": f"SELECT *, {cell} AS proxy_cell, {proxied} AS proxied FROM pc_whole",
+        "pc_proxied": f"SELECT *, {cell} AS proxy_cell, {unusable} AS unusable, {proxied} AS proxied FROM pc_whole",
     }
 
 

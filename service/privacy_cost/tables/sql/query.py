@@ -3,31 +3,15 @@
 import re
 from collections.abc import Mapping
 
+from ...readers.errors import TableError, optional_module
 from ..aggregation import Aggregation
-from ..errors import TableError, optional_module
 from .classes import class_steps
+from .dialects import BY_NAME
 from .phrases import identifier
 from .scan import Scan
 from .totals import total_steps
 
-# How each turns a cell of any type into a number, or into NULL if it can do that.
-_TRY, _STRICT = "TRY_CAST({0} AS DOUBLE)", "CAST({0} AS DOUBLE)"
-_TEXT = "REPLACE(REPLACE(LOWER(CAST({0} AS TEXT)), 'true', '1'), 'false', '0')"  # These can't cast a boolean.
-_NUMBERS = {
-    "duckdb": _TRY,
-    "postgres": _STRICT.format(_TEXT),
-    "spark": _TRY,
-    "databricks": _TRY,
-    "bigquery": _TRY.format(_TEXT),
-    "snowflake": _STRICT,
-    "redshift": _STRICT,
-    "trino": _TRY,
-    "athena": _TRY,
-    "clickhouse": f"toFloat64OrNull({_TEXT})",
-}
-DIALECTS = tuple(_NUMBERS)
-# ClickHouse would read a column as the alias that has its name, and fill an outer join with zeros.
-_ENDINGS = {"clickhouse": "\nSETTINGS prefer_column_name_to_alias = 1, join_use_nulls = 1"}
+DIALECTS = tuple(BY_NAME)
 _PLACE = "pc_your_source"
 
 
@@ -51,10 +35,10 @@ def aggregation_sql(aggregation: Aggregation, table: str, dialect: str = "duckdb
     # Under a name of its own, the table can't be mistaken for a column, nor a column for one of the query's.
     columns = {name: f"pc_table.{identifier(name)}" for name in aggregation.columns}
     source = _PLACE if verbatim else ".".join(map(identifier, parts))
-    scan = Scan(aggregation, f"{source} AS pc_table", columns, _NUMBERS[dialect])
+    scan = Scan(aggregation, f"{source} AS pc_table", columns, BY_NAME[dialect])
     more, result = total_steps(aggregation)
     query = translated(with_steps(scan.steps() | class_steps(aggregation) | more, result), dialect)
-    return (_with_source(query, table) if verbatim else query) + _ENDINGS.get(dialect, "")
+    return (_with_source(query, table) if verbatim else query) + BY_NAME[dialect].ending
 
 
 def _with_source(query: str, source: str) -> str:

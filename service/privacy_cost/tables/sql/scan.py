@@ -5,16 +5,19 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ...definitions.missing import HIGH_NUMBER_CODES, NUMBER_CODES
-from ...definitions.periods import TIME_OF_DAY
 from ..aggregation import Aggregation, as_texts
+from .dialects import EMBEDDED, Dialect
 from .phrases import (
+    TIME_OF_DAY,
     among,
     at_least,
     canonical,
     double,
     equals_any,
+    event_sums,
     further_keys,
     group_keys,
+    holds_any,
     literal,
     numbers_among,
     row_sums,
@@ -22,6 +25,8 @@ from .phrases import (
     single_precision,
 )
 from .proxies import proxy_steps
+
+MAX_COUNT = 1e15
 
 
 def band_names(bounds: Sequence[float]) -> list[str]:
@@ -31,19 +36,29 @@ def band_names(bounds: Sequence[float]) -> list[str]:
 
 @dataclass(frozen=True)
 class Scan:
-    """`columns` has the table's identifier for each of the aggregation's. `cast` makes a number of a cell."""
+    """`columns` has the table's identifier for each of the aggregation's."""
 
     aggregation: Aggregation
     table: str
     columns: Mapping[str, str]
-    cast: str = "TRY_CAST({0} AS DOUBLE)"
+    dialect: Dialect = EMBEDDED
     observing: bool = False
     """Whether the cells also keep what the reader's own checks need."""
+    carried: Sequence[str] = ()
+    """Columns of the table that stay in `pc_rows` as they are."""
 
     def steps(self) -> dict[str, str]:
-        proxies = proxy_steps(len(self.aggregation.proxy)) if self.aggregation.proxy else {}
+        aggregation = self.aggregation
+        proxies = proxy_steps(len(aggregation.proxy), aggregation.missing_proxy) if aggregation.proxy else {}
         steps = {"pc_rows": self._rows(), **proxies}
         return steps | {"pc_cells": self._cells([*steps][-1])}
+
+    @property
+    def kept(self) -> str:
+        """The condition on the rows that `where` keeps."""
+        return (
+            " AND ".join(holds_any(self._printable(name), values) for name, values in self.aggregation.where) or "TRUE"
+        )
 
     def _rows(self) -> str:
         aggregation = self.aggregation
@@ -57,7 +72,7 @@ class Scan:
         }
         if aggregation.ask_chance:
             fields["ask_chance"] = self._number(aggregation.ask_chance, 0, 1)
-        fields |= {role: self.columns[getattr(aggregation, role)] for role in aggregation.class_roles}
+        fields |= {role: self._printable(getattr(aggregation, role)) for role in aggregation.class_roles}
         if aggregation.prediction and aggregation.threshold is not None:
             score = self._number(aggregation.prediction, -1e300, 1e300)
             fields["prediction"] = (
@@ -66,15 +81,15 @@ class Scan:
         if aggregation.prediction and aggregation.is_score:
             fields["score"] = self._score(aggregation.prediction)
         if aggregation.period:
-            day = f"REGEXP_REPLACE(CAST({self.columns[aggregation.period]} AS TEXT), '{TIME_OF_DAY}', '')"
-            fields["period"] = f"NULLIF(TRIM({day}), '')"
+            fields["period"] = f"NULLIF(TRIM({self._day(aggregation.period)}), '')"
         if aggregation.person:
             fields["person"] = self.columns[aggregation.person]
         if aggregation.weight:
             fields["weight"] = self._number(aggregation.weight, 0, 1e30)
         if aggregation.count:
-            people = self._number(aggregation.count, 0, 1e15)
-            fields["people"] = f"CASE WHEN {people} = FLOOR({people}) THEN {people} END"
+            people = self._number(aggregation.count, 0, MAX_COUNT)
+            fields["people"] = _whole(people)
+            fields |= {"event_count": self._events(people)} if aggregation.is_tallied else {}
         if aggregation.is_loss:
             fields["loss"] = self._loss()
         if aggregation.missing_outcome:
@@ -84,11 +99,30 @@ class Scan:
                 f"number_{at}": self._number(name, -1e300, 1e300)
                 for at, name in enumerate(aggregation.numeric_outcomes)
             }
-        return f"SELECT {', '.join(f'{term} AS {alias}' for alias, term in fields.items())} FROM {self.table}"
+        selected = ", ".join([*(f"{term} AS {alias}" for alias, term in fields.items()), *self.carried])
+        return f"SELECT {selected} FROM {self.table}" + (f" WHERE {self.kept}" if aggregation.where else "")
+
+    def _printable(self, column: str) -> str:
+        return self.dialect.printable.format(self.columns[column])
+
+    def _day(self, column: str) -> str:
+        return f"REGEXP_REPLACE({self.dialect.utc_text.format(self.columns[column])}, '{TIME_OF_DAY}', '')"
+
+    def _events(self, people: str) -> str:
+        """A row with nobody in it needs no outcome."""
+        if self.aggregation.events:
+            events = _whole(self._number(self.aggregation.events, 0, MAX_COUNT))
+        else:
+            events = f"FLOOR({self._number(self.aggregation.rate or '', 0, 1)} * {people} + 0.5)"
+        return f"CASE WHEN {events} <= {people} THEN {events} WHEN {people} = 0 AND {events} IS NULL THEN 0 END"
 
     def _number(self, column: str, low: float, high: float) -> str:
         # In double precision before any product, which would overflow an integer column. NaN fails the test.
-        number = self.cast.format(self.columns[column])
+        number = self.dialect.number.format(self.columns[column])
+        if column == self.aggregation.rate:
+            text = f"TRIM(CAST({self._printable(column)} AS TEXT))"
+            percent = self.dialect.number.format(f"RTRIM({text}, '% ')")
+            number = f"CASE WHEN {text} <> RTRIM({text}, '%') THEN {percent} / 100 ELSE {number} END"
         return f"CASE WHEN {number} BETWEEN {low:g} AND {high:g} THEN {number} END"
 
     def _score(self, column: str) -> str:
@@ -100,8 +134,10 @@ class Scan:
 
     def _key(self, column: str) -> str:
         aggregation, bounds = self.aggregation, dict(self.aggregation.bands).get(column)
+        if bounds is None and column in aggregation.groups:
+            return self._printable(column)
         if bounds is None:
-            return self.columns[column]
+            return self._day(column) if aggregation.dated_segments else self.columns[column]
         # A code for "no answer" is not a low number, and stays as it is.
         kept = set(map(canonical, as_texts(aggregation.keep_group)))
         codes = numbers_among([*(code for code in NUMBER_CODES if code not in kept), *as_texts(aggregation.missing)])
@@ -129,7 +165,7 @@ class Scan:
         words = [value for value in values if not numbers_among([value])]
         for name in self.aggregation.numeric_outcomes:
             if words:
-                text = f"COALESCE(LOWER(TRIM(CAST({self.columns[name]} AS TEXT))), '')"
+                text = f"COALESCE(LOWER(TRIM(CAST({self._printable(name)} AS TEXT))), '')"
                 conditions.append(among(text, words + ["nan"] * ("" in words)))
             if codes := numbers_among(values):
                 conditions.append(equals_any(self._number(name, -1e300, 1e300), codes))
@@ -149,6 +185,7 @@ class Scan:
             name
             for name, used in (
                 ("people", aggregation.count),
+                ("event_count", aggregation.is_tallied),
                 ("weight", aggregation.weight),
                 ("loss", aggregation.is_loss),
                 ("proxied", aggregation.proxy),
@@ -163,6 +200,7 @@ class Scan:
             "n": "COALESCE(SUM(people), 0)" if aggregation.count else _count("*"),
             "readable": _count(" + ".join(numbers) or "*"),
             **{name: f"SUM({times}{term})" for name, term in row_sums(aggregation).items()},
+            **{name: f"SUM(event_count * {term})" for name, term in event_sums(aggregation).items()},
             **(self._observations() if self.observing else {}),
         }
         measures = ", ".join(f"{term} AS {alias}" for alias, term in fields.items())
@@ -181,8 +219,13 @@ class Scan:
                 ),
             }
         fields |= {"most_people": "MAX(people)"} if aggregation.count else {}
+        fields |= {"unusable_rows": "SUM(unusable)"} if aggregation.missing_proxy else {}
         fields |= {"fraction": "MAX(weight - FLOOR(weight))"} if aggregation.weight else {}
         return fields
+
+
+def _whole(number: str) -> str:
+    return f"CASE WHEN {number} = FLOOR({number}) THEN {number} END"
 
 
 def _count(term: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...definitions.metrics import CELLS, RATES, rate_names
+from ...definitions.metrics import CELLS, RATES, SCORE_WEIGHTS, rate_names
 from ..aggregation import Aggregation
 from .phrases import FOURTH_POWERS, further_keys, group_keys, row_sums
 from .proxies import cell_means
@@ -64,13 +64,19 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
         counts = {cell: over((cell,), "n") for cell in CELLS}
     elif aggregation.is_score:
         counts = {name: f"SUM(CASE WHEN label_class = {kind} THEN n ELSE 0 END)" for name, kind in _LABELS.items()}
+        terms = (
+            f"SUM(CASE WHEN label_class = {kind} THEN {term} ELSE 0 END)" for term in ("h", "hh") for kind in (1, 0)
+        )
+        sums = dict(zip(SCORE_WEIGHTS, terms, strict=True)) if aggregation.weight else {}
     elif aggregation.is_loss:
         sums = {f"sum_{name}": f"SUM({name})" for name in row_sums(aggregation)}
         counts["negative_rows"] = sums.pop("sum_negatives")
     else:
-        events, eligible = RATES[rate_names(aggregation.metric or "")[0]]
+        events, eligible = RATES[rate_names(aggregation.metric or "selection_rate")[0]]
         first, second = ("h", "hh") if aggregation.weight else ("n", "n")
         sums = {"sum_g": over(events, first), "sum_gg": over(events, second)}
+        if aggregation.is_tallied:
+            sums = {"sum_g": f"SUM(events_{first})", "sum_gg": f"SUM(events_{second})"}
         if aggregation.weight or aggregation.person:
             sums |= {"sum_h": over(eligible, first), "sum_hh": over(eligible, second), "sum_gh": sums["sum_gg"]}
         if aggregation.weight:

@@ -67,7 +67,7 @@ def audit_page(
         "rule": tolerance and rule_in_words(tolerance, sums.binary),
         "style": style,
         "level": level(result.confidence),
-        "weighted": not sums.unit_weights and not sums.clustered,
+        "weighted": sums.has_sample_weights,
         "clustered": sums.clustered,
         "warnings": warnings_by_table([(table.title, plain_warnings(table.result.warnings)) for table in tables]),
         "request_text": canonical(asked),

@@ -1,6 +1,8 @@
 """What can go wrong between a table and its aggregates."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -33,3 +35,11 @@ def optional_module(name: str, extra: str) -> Any:
         raise ImportError(
             f"This needs {error.name}, from the `{extra}` extra. In the project's folder, run: pip install '.[{extra}]'"
         ) from None
+
+
+@contextmanager
+def naming_engine_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except optional_module("duckdb", "files").Error as error:
+        raise TableError("{file} cannot be read: {cause}", file=name, cause=str(error).splitlines()[0]) from None

@@ -1,0 +1,56 @@
+"""Finding the header, below any title."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple, TypeAlias
+
+from ..definitions.messages import Message
+from .columns import find_columns, folded
+from .errors import TableError
+
+Record: TypeAlias = tuple[int, list[str], list[str]]
+"""A row's first line number, its cells, and the lines of text that it was made from."""
+Fit: TypeAlias = Callable[[Sequence[str]], float]
+"""The share of the wanted columns that some titles have."""
+HEADER_SEARCH_ROWS = 100
+
+
+class Header(NamedTuple):
+    row: int
+    """How many rows stand above it; -1 where there is none."""
+    titles: list[str]
+    fit: float
+
+    @property
+    def advice(self) -> Message:
+        """For a column that is not found."""
+        if self.row < 0:
+            return Message(" With `no_header=True` they are called by their numbers.")
+        numbers = any(title.strip().lstrip("-").replace(".", "", 1).isdecimal() for title in self.titles)
+        advice = " If that row is data, give `no_header=True` and call the columns 1, 2, 3 and so on."
+        return Message(advice if numbers or not self.fit else "")
+
+    @property
+    def width(self) -> int:
+        return max(index + 1 for index, title in enumerate(self.titles) if title.strip())
+
+    def columns(self, wanted: Sequence[str]) -> list[list[int]]:
+        return find_columns(wanted, self.titles, self.advice)
+
+
+def fit_to(wanted: Sequence[str]) -> Fit:
+    names = set(map(folded, wanted))
+    return lambda titles: len(names.intersection(map(folded, {*titles}))) / len(names)
+
+
+def find_header(records: Iterable[Record], fit: Fit, no_header: bool = False) -> Header:
+    """The first row that fits best or, if none fits at all, the widest."""
+    rows = ((index, row) for index, (_, row, _) in enumerate(islice(records, HEADER_SEARCH_ROWS)) if any(row))
+    if no_header:
+        widths = Counter(len(row) for _, row in rows).most_common(1)
+        rows = ((-1, [str(number + 1) for number in range(width)]) for width, _ in widths)
+    headers = (Header(index, row, fit(row)) for index, row in rows)
+    if best := max(headers, key=lambda header: (header.fit, 0 if header.fit else len(header.titles)), default=None):
+        return best
+    raise TableError("The table is empty.")

@@ -1,6 +1,7 @@
 """The command line's grammar."""
 
 import math
+import sys
 from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -116,16 +117,17 @@ class _Entries(Action):
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
-    parser = build_parser()
-    arguments, unknown = parser.parse_known_args(argv)
+    words = sys.argv[1:] if argv is None else list(argv)
+    arguments, unknown = build_parser(words).parse_known_args(words)
     if unknown:
-        flags = {one.prog.partition(" ")[2]: one.flags for one in parser.commands()}
+        flags = {one.prog.partition(" ")[2]: one.flags for one in build_parser().commands()}
         arguments.parser.error(why_unknown(arguments.parser.prog.partition(" ")[2], unknown, flags))
     del arguments.parser
     return arguments
 
 
-def build_parser() -> _Parser:
+def build_parser(words: Sequence[str] | None = None) -> _Parser:
+    """With a command line's `words`, a question that they do not name gets no flags, which shortens the start."""
     description = "what privatized or missing attributes cost a fairness study"
     parser = _Parser(prog="privacy-cost", description=description, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=__version__)
@@ -166,9 +168,9 @@ def build_parser() -> _Parser:
             plans = _command(commands, "plan", "plan a study").add_subparsers(
                 required=True, metavar="QUESTION", prog="privacy-cost plan"
             )
-        _question(plans if plan else commands, name, route, question)
+        _question(plans if plan else commands, name, route, question, words)
     drawing = replace(QUESTIONS["plan_whom_to_ask"], purpose="copy a table, and draw the people to ask for their group")
-    _question(commands, "ask", "plan_whom_to_ask", drawing, out="the copy to write: .csv or .parquet")
+    _question(commands, "ask", "plan_whom_to_ask", drawing, words, out="the copy to write: .csv or .parquet")
     return parser
 
 
@@ -180,8 +182,12 @@ def _command(commands: Any, name: str, purpose: str, **options: Any) -> Argument
     return parser
 
 
-def _question(commands: Any, name: str, route: str, question: Question, out: str | None = None) -> None:
+def _question(
+    commands: Any, name: str, route: str, question: Question, words: Sequence[str] | None, out: str | None = None
+) -> None:
     parser = _command(commands, name, question.purpose, epilog=_STATUSES.get(route))
+    if words is not None and name not in words:
+        return
     parser.set_defaults(route=route)
     file = "a table, with --group; otherwise a table of counts, a query's result, or JSON; - is standard input"
     parser.add_argument("file", metavar="FILE", help=file, nargs="+" if route == "monitor" else None)

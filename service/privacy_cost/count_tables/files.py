@@ -21,6 +21,9 @@ def holds_query_result(file: TableFile) -> bool:
         return is_query_result(file.opening[: 2**14])
     if file.path is None or file.path.stat().st_size > _MOST_RESULT_BYTES:
         return False
+    # Parquet keeps its titles as plain text, and looking for one is quicker than opening a database.
+    if file.format is Format.PARQUET and file.path.is_file() and b"invalid_rows" not in file.path.read_bytes().lower():
+        return False
     try:
         with _parquet(file.path) if file.format is Format.PARQUET else _sheet(file, file.path, None) as opened:
             titles = opened.header.titles if isinstance(opened, Sheet) else opened[0].titles

@@ -41,7 +41,7 @@ def plain_title(title: str) -> str:
 
 def is_query_result(start: str) -> bool:
     """Every generated query has this column, and no table of people does."""
-    return re.search(r"\binvalid_rows\b", start, re.IGNORECASE) is not None
+    return re.search(r"\binvalid[_ ]rows\b", start, re.IGNORECASE) is not None
 
 
 def form_of(titles: Sequence[str]) -> tuple[str, ...] | None:

@@ -48,6 +48,8 @@ def is_document(text: str) -> bool:
 
 def population_in(file: TableFile, text: str | None, given: Mapping[str, Any]) -> Json:
     """The flags that made the query may be given again. They say what its rows are."""
+    if text is not None and not text.strip():
+        raise QuestionError("{name} is empty.", name=file.name)
     file.check_options(given.get("sheet"))
     try:
         grid = typed_grid(file, given.get("sheet")) if text is None else read_grid(text)

@@ -6,8 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from dateutil.parser import parse
-from dateutil.relativedelta import relativedelta
+import dateutil  # Its modules load when they are first used.
 
 from ..definitions.names import listing
 from ..readers.errors import note
@@ -83,7 +82,9 @@ def start_of(day: date, every: str) -> date:
 
 
 def end_of(day: date, every: str) -> date:
-    length = relativedelta(months=_MONTHS_IN.get(every, 0), days={"day": 1, "week": 7}.get(every, 0))
+    length = dateutil.relativedelta.relativedelta(
+        months=_MONTHS_IN.get(every, 0), days={"day": 1, "week": 7}.get(every, 0)
+    )
     return start_of(day, every) + length - timedelta(1)
 
 
@@ -134,12 +135,14 @@ def _parsed(text: str, order: str) -> date | None:
     if len(parts) - len(numbers) > 1 or not (len(parts) == 3 or (len(parts) == 2 and 4 in lengths)) or 3 in lengths:
         return None
     if len(numbers) < 3:
-        day = parse(" ".join(parts), default=datetime(1, 1, 1), dayfirst=len(numbers) == 2 and not year_first)
+        day = dateutil.parser.parse(
+            " ".join(parts), default=datetime(1, 1, 1), dayfirst=len(numbers) == 2 and not year_first
+        )
         return day.date() if day.year > 1 and day.time() == datetime.min.time() else None
     # A year of two digits comes first only between dashes.
     if (own := "ymd" if year_first else order) == "ymd" and not year_first and ("-" not in text or 4 in lengths):
         return None
-    day = parse("-".join(numbers), dayfirst=own == "dmy", yearfirst=own == "ymd")
+    day = dateutil.parser.parse("-".join(numbers), dayfirst=own == "dmy", yearfirst=own == "ymd")
     year = numbers[0 if own == "ymd" else 2]
     fits = day.month == int(numbers[_MONTH_POSITIONS[own]]) and len(year) > 1 and day.year % 100 == int(year) % 100
     return day.date() if fits else None

@@ -45,6 +45,7 @@ def _titled(name: str, rows: list[dict[str, Any]], answer: dict[str, Any]) -> st
     are_gaps = "gaps" in name or name == "proxy_only"
     unit = ("points" if are_gaps else "%" * (name == "rates")) if answer.get("binary") else ""
     noiseless = (answer.get("provenance") or {}).get("mechanism", {}).get("type") == "none"
+    noiseless &= not answer.get("proxy_calibration")  # A proxy corrects for who answered, so `naive` still differs.
     title = name.replace("_", " ").capitalize().replace("Auc", "AUC") + ", in percentage points" * (unit == "points")
     return f"{title}\n{_table(rows, unit, noiseless)}"
 

@@ -1,6 +1,5 @@
 """Numbers in text, whose decimal mark is decided for a whole column and never guessed."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -130,7 +129,7 @@ class _Column:
 
     def _not_numbers(self, texts: list[str]) -> TableError:
         """Text with digits is a number written oddly, such as $1,200, and leaving those rows out would be wrong."""
-        odd = [text for text in texts if re.search("[0-9]", text) and not looks_missing(text)]
+        odd = [text for text in texts if any(map(str.isdigit, text)) and not looks_missing(text)]
         remedy = Message("Mend those rows.")
         if self._is_outcome and not odd:
             flags = Message.joined(" and ", (Message("`missing_outcome={text!r}`", text=text[:40]) for text in texts))

@@ -4,6 +4,7 @@ import re
 import sys
 import time
 from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,9 @@ import numpy as np
 from privacy_cost.api.examples import EXAMPLES
 
 from . import extremes, workloads
-from .load import background_calls, call, connect, encoded, throughput
+from .load import HEADERS, background_calls, call, connect, encoded, throughput
 from .report import show
-from .servers import proxy, running
+from .servers import ROOT, proxy, running
 
 SMALL = "/v1/cost", encoded(workloads.scenario())
 SIMULATION = "/v1/simulations/risk-parity", encoded({"share_0": 0.3, "sample_size": 3000, "gammas": [0.1, 0.2]})
@@ -109,6 +110,26 @@ def largest_requests():
             )
 
 
+def slow_downloads():
+    """The queue is filled with the largest answers and the hungriest work, and no answer is read."""
+    manifest = (ROOT / "deploy/kubernetes.yaml").read_text()
+    limit, requests = int(re.search(r"limits:.*memory: (\d+)Mi", manifest)[1]), list(extremes.largest())
+    batches = [one for one in requests if one[0] == "/v1/cost/batch"][:5]
+    monitors = [one for one in requests if one[0] == "/v1/monitor"]
+    for name, queued in (
+        ("one large batch", [batches[1]] * 9),
+        ("batches and monitors", [*batches, *monitors, batches[1]]),
+    ):
+        with running(deadline_seconds=240) as server, ExitStack() as clients:
+            connections = [clients.enter_context(connect(server.port)) for _ in queued]
+            for connection, (path, request) in zip(connections, queued, strict=True):
+                connection.timeout = 300
+                connection.request("POST", path, encoded(request), HEADERS)
+            responses = [connection.getresponse() for connection in connections]
+            sizes = [round(one.length / 2**20) if one.status == 200 else one.status for one in responses]
+            show(f"Nine slow downloads, {name}: peak MiB", peak_mib(server), f"MiB or status: {sizes}", at_most=limit)
+
+
 def refusals():
     for name, path, request in extremes.past_the_limits():
         body = encoded(request)
@@ -121,6 +142,6 @@ def refusals():
 
 
 if __name__ == "__main__":
-    for measure in (saturation, failover, soak, largest_requests, refusals):
+    for measure in (saturation, failover, soak, largest_requests, slow_downloads, refusals):
         if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
             measure()

@@ -725,6 +725,7 @@ def report(
     data_source: str | None = None,
     outcome: str | None = None,
     notes: str | Iterable[str] | None = None,
+    omit_request: bool | None = None,
     rules: Literal["nyc_ll144"] | None = None,
     attribute_names: str | Iterable[str] | None = None,
     distribution_date: str | None = None,

@@ -184,3 +184,35 @@ def test_only_costs_of_twelve_groups_stay_on_the_event_loop(route):
     request = {field: value for field, value in request.items() if value is not None}
     reply = respond_if_light(route, json.dumps(request).encode(), Limits())
     assert (reply and reply.status) == (200 if route in ("cost", "curve", "compare_mechanisms") else None)
+
+
+def test_large_answers_in_flight_are_bounded_and_small_ones_go_on(monkeypatch):
+    monkeypatch.setattr("privacy_cost.api.pool.UNSENT_BYTES", 5 * 2**20)
+    small, medium, large = (Reply(200, bytes(size * 2**20)) for size in (1, 2, 6))
+
+    async def hold():
+        pool = Pool(1, 8, 30, Telemetry())
+        for held in ([large, small], [medium, medium, small]):
+            with ExitStack() as downloads:
+                for answer in held:
+                    downloads.enter_context(pool.holding(answer))
+                with pytest.raises(HttpProblem, match="still being downloaded"):
+                    downloads.enter_context(pool.holding(medium))
+
+    anyio.run(hold)
+
+
+def test_a_worker_has_the_servers_own_priority():
+    with running() as server:
+        assert post(server).status_code == 200
+        assert server.children()[0].nice() == psutil.Process(server.process.pid).nice()
+
+
+def test_a_request_that_only_waited_is_told_so():
+    async def wait_in_vain():
+        pool = Pool(1, 8, 0.05, Telemetry())
+        await pool._running.acquire_on_behalf_of("another request")
+        with pytest.raises(HttpProblem, match="the work never began"):
+            await pool.run("cost", b"", Limits(), anyio.current_time() + 0.05)
+
+    anyio.run(wait_in_vain)

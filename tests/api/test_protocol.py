@@ -1,13 +1,15 @@
-"""An answer's head never leaves without its body."""
+"""An answer's head never leaves without its body, and a request's head has limits."""
 
 import asyncio
 import json
 import socket
+from contextlib import suppress
 from http.client import HTTPResponse
 from unittest.mock import Mock, call
 
 import pytest
 
+from benchmarks.servers import running
 from privacy_cost.api.examples import EXAMPLES
 from privacy_cost.api.protocol import PairedWrites
 from tests.support import output_of
@@ -79,3 +81,43 @@ def test_curl_with_http2(server):
         json.dumps(EXAMPLES["cost"]),
     ]
     assert "are" in json.loads(output_of("curl", *options, f"{server.url}/v1/cost"))
+
+
+START = b"GET /healthz HTTP/1.1\r\nHost: a\r\n"
+
+
+def response_to(connection, *pieces):
+    with suppress(ConnectionError):  # A refusal may come before all is sent.
+        for piece in pieces:
+            connection.sendall(piece)
+    response = HTTPResponse(connection)
+    response.begin()
+    return response.status, json.loads(response.read()).get("code")
+
+
+@pytest.mark.parametrize(
+    ("field", "expected"),
+    [
+        (b"X: " + b"x" * 65_000 + b"\r\n", (200, None)),
+        (b"X: " + b"x" * 66_000 + b"\r\n", (431, "head_too_large")),
+        (b"X: y\r\n" * 11_000, (431, "head_too_large")),
+    ],
+    ids=["within", "one field", "many fields"],
+)
+def test_a_head_has_a_limit_that_each_request_gets_anew(server, field, expected):
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
+        assert response_to(connection, START + b"X: " + b"x" * 60_000 + b"\r\n\r\n") == (200, None)
+        assert response_to(connection, START + field + b"\r\n") == expected
+
+
+def test_trailers_have_the_same_limit(server):
+    head = b"POST /v1/cost HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\nTransfer-Encoding: chunked\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection, pytest.raises(ConnectionError):
+        response_to(connection, head + b"2\r\n{}\r\n0\r\nX: " + b"x" * 200_000 + b"\r\n\r\n")
+
+
+def test_half_a_head_is_ended_at_the_deadline():
+    with running(deadline_seconds=0.05) as server:
+        for half in (START, b"\r\n"):
+            with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
+                assert response_to(connection, half) == (408, "request_timeout")

@@ -85,6 +85,12 @@ def test_retry_after_is_honoured_in_seconds_and_as_a_date(scripted):
     assert 3 <= waits[0] < 4 < waits[1] < 26
 
 
+def test_retry_after_is_honoured_in_the_asctime_form(scripted):
+    later = (datetime.now(UTC) + timedelta(seconds=25)).ctime()
+    _, waits = scripted(busy(later), httpx.Response(200, json=ask("cost", **EXAMPLES["cost"])))
+    assert 4 < waits[0] < 26
+
+
 def test_retries_are_bounded(scripted):
     error, waits = scripted(httpx.ConnectError("refused"), busy("1"), busy("1"))
     assert (error.problem.status, error.problem.code, len(waits)) == (503, "unexpected_response", 2)

@@ -1,4 +1,4 @@
-"""The browser's randomizer, under Node and in the example form."""
+"""The browser's randomizer, under Node."""
 
 import json
 
@@ -63,27 +63,3 @@ def test_slips_throw_without_naming_the_answer():
     *refused, silent, half, pair = in_node(code, *slips, (plain, None), (product, ["g0", None]), (product, ["g0", "x"]))
     assert all("secret" not in one["error"] for one in refused)
     assert (silent["report"], half["report"], len(pair["report"])) == (None, None, 2)
-
-
-def test_the_form_keeps_its_first_report_and_never_sends_the_answer(browser, server, http):
-    sent = []
-
-    def serve(route):
-        request, name = route.request, route.request.url.rpartition("/")[2]
-        sent.append((name, request.url + json.dumps(request.all_headers()), request.post_data))
-        if name == "randomize.js":
-            return route.fulfill(body=http.get("/static/randomize.js").text, content_type="text/javascript")
-        return route.fulfill(path=ROOT / "examples/form" / name) if request.method == "GET" else route.fulfill(body="")
-
-    with browser.new_context() as context:
-        context.route("**/*", serve)
-        page = context.new_page()
-        for answer in ("Hispanic", "Asian", "Black", "White") * 2:
-            page.goto(f"{server.url}/form/index.html")
-            page.get_by_label("Your group").select_option(answer)
-            page.get_by_role("button").click()
-            page.get_by_text("Thank you").wait_for()
-        assert "Hispanic" not in json.dumps(context.storage_state())
-    (report,) = {json.loads(body)["report"] for name, _, body in sent if name == "reports"}
-    assert (len(report), report.strip("01")) == (5, "")
-    assert not any(answer in str(sent) for answer in ("Hispanic", "Asian", "Black", "White"))

@@ -55,6 +55,7 @@ class Admission:
         if more:
             await self._read(request.receive, body, self._max_body_bytes, deadline)
         reply = await _while_connected(request.receive, self._pool.run(route, bytes(body), self._limits, deadline))
+        request.scope[UNTIL_SENT].enter_context(self._pool.holding(reply))
         return SlicedResponse(reply, ROUTES[route].media_type, self._pool.deadline)
 
     async def _respond_if_light(self, route: str, body: bytes) -> Reply | None:

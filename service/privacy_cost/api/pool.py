@@ -1,7 +1,7 @@
 """A bounded pool of processes for heavy work.
 
 anyio starts a worker when one is needed, kills it when its call is cancelled, and fails only the call of one
-that dies. This module adds the bound on waiting requests, and the deadline.
+that dies. This module adds the bounds on waiting requests and on answers in flight, and the deadline.
 """
 
 import logging
@@ -18,12 +18,15 @@ from .problems import HttpProblem
 from .telemetry import Telemetry
 
 _log = logging.getLogger("privacy_cost")
+# For each worker. Beside the worker's own gibibyte, and the next answer on its way, this fits the manifest's limit.
+UNSENT_BYTES, _SMALL_ANSWER_BYTES = 128 * 2**20, 2**20
 
 
 class Pool:
     def __init__(self, size: int, queue: int, deadline: float, telemetry: Telemetry) -> None:
         self._running, self._workers = anyio.CapacityLimiter(size), anyio.CapacityLimiter(size)
         self._places, self.deadline, self._telemetry = size + queue, deadline, telemetry
+        self._unsent, self._most_unsent = 0, size * UNSENT_BYTES
 
     @contextmanager
     def place(self) -> Iterator[None]:
@@ -38,18 +41,34 @@ class Pool:
             self._places += 1
             self._telemetry.heavy_requests.dec()
 
+    @contextmanager
+    def holding(self, reply: Reply) -> Iterator[None]:
+        """Count a large answer until it has gone, or drop it. One that is alone always goes."""
+        size = len(reply.body) if len(reply.body) > _SMALL_ANSWER_BYTES else 0
+        if size and self._unsent and self._unsent + size > self._most_unsent:
+            raise self._failure("busy", "Other large answers are still being downloaded. Try again shortly.")
+        self._unsent += size
+        try:
+            yield
+        finally:
+            self._unsent -= size
+
     async def run(self, route: str, body: bytes, limits: Limits, deadline: float) -> Reply:
         try:
             with anyio.move_on_after(deadline - anyio.current_time()) as waiting:
                 await self._running.acquire()
             if waiting.cancelled_caught:
-                raise TimeoutError
+                detail = f"No worker was free within {self.deadline:g} s, so the work never began. Try again."
+                raise self._failure("deadline_exceeded", detail)
             try:
                 return await self._work(route, body, limits, deadline - anyio.current_time())
             finally:
                 self._running.release()
         except TimeoutError:
-            detail = f"The work did not finish within {self.deadline:g} s. Try again, or ask for less at once."
+            detail = (
+                f"The work did not finish within {self.deadline:g} s, which includes any wait. The server may be busy"
+                " or short of processor time, so try again. If that keeps happening to a large request, split it."
+            )
             raise self._failure("deadline_exceeded", detail) from None
         except anyio.BrokenWorkerProcess:
             _log.warning("A pool worker died.")

@@ -33,7 +33,10 @@ _TASKS = {
     ),
     "Nonresponse and misreporting": ("", "response_rates answering max_response_ratio max_misreport"),
     "Reading the file": ("", "sheet no_header encoding decimal"),
-    "The report": ("rules", "title date data_source outcome notes attribute_names distribution_date median_score"),
+    "The report": (
+        "rules",
+        "title date data_source outcome notes omit_request attribute_names distribution_date median_score",
+    ),
     "Output": ("out json", "url"),
 }
 

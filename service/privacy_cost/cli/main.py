@@ -4,70 +4,44 @@ import io
 import json
 import os
 import sys
-import traceback
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from ..definitions.errors import PrivacyCostError
 from ..definitions.names import printable
 from ..definitions.verdicts import gravest, warnings_by_table
 from ..frontend.errors import QuestionError
 from ..frontend.options import QUESTIONS
 from ..startup import tune_startup
+from .endings import NO_ANSWER, say, status_of
 from .parser import parse
 from .spelling import FLAGS
 
+if TYPE_CHECKING:
+    from ..frontend.saving import Output
+
 _VERDICT_STATUS: dict[str | None, int] = {"fail": 1, "inconclusive": 3}
-_NO_ANSWER, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # An old Windows console has no ε.
-    try:
-        status = _status_of(argv)
-        sys.stdout.flush()
-        return status
-    except BrokenPipeError:
-        # Python flushes again on exit, and would complain of the same pipe.
-        for stream in (sys.stdout, sys.stderr):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        return _CLOSED_PIPE
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-
-
-def _status_of(argv: Sequence[str] | None) -> int:
-    arguments = parse(argv)
     # The matrices are small: threads would only cost memory and start-up time, and fight the other workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if argv is None and arguments.command != "serve":
-        tune_startup()
-    try:
+    words = sys.argv[1:] if argv is None else list(argv)
+
+    def command() -> int:
+        arguments = parse(words)
+        if argv is None and arguments.command != "serve":
+            tune_startup()
         return _serve(arguments) if arguments.command == "serve" else _run(arguments)
-    except BrokenPipeError:
-        raise
-    except Exception as error:  # Python's own status for a crash is 1, which a pipeline would read as a verdict.
-        if _was_interrupted(error):
-            return _INTERRUPTED
-        if isinstance(error, PrivacyCostError):
-            _progress(*f"privacy-cost: {error.wording.render(FLAGS)}".split("\n"))
-        elif isinstance(error, ImportError | OSError):
-            _progress(f"privacy-cost: {error}")
-        else:
-            traceback.print_exc()
-    return _NO_ANSWER
 
-
-def _was_interrupted(error: BaseException | None) -> bool:
-    """DuckDB, and a compiled module that is being imported, turn Ctrl-C into an error of their own."""
-    return error is not None and (
-        isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__cause__ or error.__context__)
-    )
+    return status_of(command, handles_signals=words[:1] == ["serve"])
 
 
 def _serve(arguments: Namespace) -> int:
@@ -99,7 +73,7 @@ def _run(arguments: Namespace) -> int:
 
     @cache  # Many files can give the same note.
     def show_once(text: str) -> None:
-        _progress(f"Note: {text}")
+        say(f"Note: {text}")
 
     def show(note: Warning | str) -> None:
         show_once(note.wording.render(FLAGS) if isinstance(note, TableWarning) else str(note))
@@ -108,13 +82,16 @@ def _run(arguments: Namespace) -> int:
         warnings.simplefilter("always", TableWarning)
         warnings.showwarning = lambda message, *_, **__: show(message)
         given = {name: value for name, value in vars(arguments).items() if value is not None}
-        if arguments.command in ("sql", "aggregate", "privatize"):
-            print(_from_table(arguments, given))
-            return 0
-        return _answer(arguments, given)
+        output = _output(arguments, given) if "out" in given else None
+        # Where the file itself goes to standard output, nothing else may.
+        with redirect_stdout(sys.stderr if output and output.is_standard_output else sys.stdout):
+            if arguments.command in ("sql", "aggregate", "privatize"):
+                print(_from_table(arguments, given, output))
+                return 0
+            return _answer(arguments, given, output)
 
 
-def _from_table(arguments: Namespace, given: dict[str, Any]) -> str:
+def _from_table(arguments: Namespace, given: dict[str, Any], output: "Output | None") -> str:
     """The output of a command that asks no question."""
     from ..frontend.data import aggregation_from
     from ..readers.errors import note
@@ -127,11 +104,11 @@ def _from_table(arguments: Namespace, given: dict[str, Any]) -> str:
     if arguments.command == "aggregate":
         from ..collection.counting import aggregate
 
-        return json.dumps(aggregate(arguments.file, given, _progress), indent=2)
-    if arguments.command == "privatize":
+        return json.dumps(aggregate(arguments.file, given, say), indent=2)
+    if output is not None:
         from ..collection.privatizing import privatize_file
 
-        return "\n".join(map(printable, privatize_file(arguments.file, arguments.out, given, _progress).split("\n")))
+        return "\n".join(map(printable, privatize_file(arguments.file, output, given, say).split("\n")))
     if arguments.keyed_by:
         note("`keyed_by` does not change the query. Give it again when you audit the result.")
     if any(name in given for name in ("every", "date_order", "date_format")):
@@ -140,31 +117,32 @@ def _from_table(arguments: Namespace, given: dict[str, Any]) -> str:
     return aggregation_sql(aggregation_from(given), source, arguments.dialect or "duckdb", verbatim=verbatim)
 
 
-def _answer(arguments: Namespace, given: dict[str, Any]) -> int:
+def _answer(arguments: Namespace, given: dict[str, Any], output: "Output | None") -> int:
     from ..frontend.reports import answers_in, report_request
     from ..frontend.requests import request_from
+    from ..frontend.sampling import check_drawing, draw
     from ..frontend.transport import ask
 
     route, files = arguments.route, arguments.file
     data = files[0] if isinstance(files, list) and len(files) == 1 else files
-    if QUESTIONS[route].page and arguments.out:
-        report = report_request("audit" if route == "report" else route, data, given, FLAGS, _progress)
-        saved = _save_page(str(ask("report", report, arguments.url)), arguments)
+    if QUESTIONS[route].page and output:
+        report = report_request("audit" if route == "report" else route, data, given, FLAGS, say)
+        saved = _save_page(str(ask("report", report, arguments.url)), output)
         answers = answers_in(report, arguments.url)
         if route == "report":
             _show_warnings(answers)
             verdict = gravest(getattr(answer, "verdict", None) for _, answer in answers)
-            print(saved + (f" The verdict is {verdict}." if verdict else ""))
+            print(printable(saved) + (f" The verdict is {verdict}." if verdict else ""))
             return _VERDICT_STATUS.get(verdict, 0)
-        _progress(saved)
+        say(saved)
         return _show(answers[0][1], arguments)
     if unused := [option.name for option in QUESTIONS[route].page if option.name in given]:
         raise QuestionError("`{option}` is for a report. Add `out=report.html`.", option=unused[0])
-    answer = ask(route, request_from(route, data, given, _progress), arguments.url)
-    if arguments.command == "ask":
-        from ..frontend.sampling import draw
-
-        _progress(draw(arguments.file, given, answer, arguments.out).render(FLAGS))
+    if output is not None:
+        check_drawing(given, output)
+    answer = ask(route, request_from(route, data, given, say), arguments.url)
+    if output is not None:
+        say(draw(arguments.file, given, answer, output).render(FLAGS))
     return _show(answer, arguments)
 
 
@@ -178,14 +156,14 @@ def _show(answer: Any, arguments: Namespace) -> int:
         print(json.dumps(answer.model_dump(), indent=2))
     respell_warnings(answer, FLAGS)
     if redirected:
-        _progress(answer.summary, *(f"Warning: {one.message}" for one in answer.warnings))
+        say(answer.summary, *(f"Warning: {one.message}" for one in answer.warnings))
     elif not arguments.json:
         print(answer)
     if hasattr(answer, "alarm"):
         return int(answer.alarm)
     results = [item.result for item in answer.results] if hasattr(answer, "results") else [answer]
     if None in results:
-        return _NO_ANSWER
+        return NO_ANSWER
     return _VERDICT_STATUS.get(gravest(getattr(result, "verdict", None) for result in results), 0)
 
 
@@ -195,16 +173,20 @@ def _show_warnings(answers: Sequence[tuple[str, Any]]) -> None:
     for _, answer in answers:
         respell_warnings(answer, FLAGS)
     for message in warnings_by_table([(title, [one.message for one in answer.warnings]) for title, answer in answers]):
-        _progress(f"Warning: {message}")
+        say(f"Warning: {message}")
 
 
-def _save_page(page: str, arguments: Namespace) -> str:
-    from ..frontend.saving import replacing
+def _save_page(page: str, output: "Output") -> str:
+    from ..frontend.saving import writing
 
-    with replacing(arguments.out, *(arguments.file if isinstance(arguments.file, list) else [arguments.file])) as path:
-        path.write_text(page, encoding="utf-8")
-    return printable(f"Wrote {arguments.out}.")
+    with writing(output) as (draft,):
+        draft.write_text(page, encoding="utf-8")
+    return f"Wrote {output.name}."
 
 
-def _progress(*lines: str) -> None:
-    print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
+def _output(arguments: Namespace, given: dict[str, Any]) -> "Output":
+    from ..frontend.saving import Output, inputs_of
+
+    return Output(
+        Path(arguments.out), inputs_of(arguments.file if isinstance(arguments.file, list) else [arguments.file], given)
+    )

@@ -1,7 +1,6 @@
 """The command line's grammar."""
 
 import math
-import sys
 from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -116,8 +115,7 @@ class _Entries(Action):
         setattr(namespace, self.dest, entries | {key: entry})
 
 
-def parse(argv: Sequence[str] | None) -> Namespace:
-    words = sys.argv[1:] if argv is None else list(argv)
+def parse(words: Sequence[str]) -> Namespace:
     arguments, unknown = build_parser(words).parse_known_args(words)
     if unknown:
         flags = {one.prog.partition(" ")[2]: one.flags for one in build_parser().commands()}

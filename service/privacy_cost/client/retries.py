@@ -32,6 +32,8 @@ def _retry_after(header: str) -> float:
     if header.strip().isdecimal():
         return float(header)
     try:
-        return max((parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds(), 0)
-    except (TypeError, ValueError):
+        moment = parsedate_to_datetime(header)
+    except ValueError:
         return 0.0
+    # The asctime form names no zone, and every HTTP date is in UTC.
+    return max((moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0)

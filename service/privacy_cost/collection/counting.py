@@ -3,22 +3,21 @@
 import math
 import warnings
 from collections import defaultdict
-from numbers import Integral
 from typing import Any
 
-from ..definitions.messages import Message
 from ..definitions.metrics import RATES, rate_names
 from ..definitions.support import Feature, first_conflict
 from ..frontend.data import Given, Json, aggregation_from, opened, population_from
 from ..frontend.errors import QuestionError
 from ..frontend.mechanism_files import path_beside, with_record
 from ..frontend.periods import date_options, has_periods, joined, with_cut_segments
-from ..readers.errors import note, optional_module
+from ..readers.columns import folded
+from ..readers.errors import GroupBlindWarning, note, optional_module
 from ..schemas.fields import MAX_REPORT_ROWS
 from ..tables import Aggregation, TableWarning
 from ..tables.engine import Progress
 from ..tables.rules import features_of
-from ..tables.spellings import group_of, values_of
+from ..tables.spellings import group_of, size_of, values_of
 from .domains import Domain
 
 
@@ -41,31 +40,26 @@ def _counts(table: Any, given: Given, progress: Progress | None) -> Json:
     population = dict(data) if isinstance(data, dict) else population_from(data, given, progress)
     dates = date_options(given)
     if has_periods(population):
-        return joined([population], dates)
+        return joined([population], dates, private="central_epsilon" in given)
     return with_cut_segments(population, dates) if any(dates) else population
 
 
 def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
     from ..core.sources.central import CentralNoise
 
-    given = {"keyed_by": "reported_group", **given}
-    aggregation, epsilon = aggregation_from(given), given["central_epsilon"]
+    # Whether anyone declined must not show either, so the table is read as one in which they may have.
+    complete, given = given.get("keyed_by") == "true_group", {**given, "keyed_by": "reported_group"}
+    aggregation, epsilon = aggregation_from({**given, "keyed_by": "true_group"}), given["central_epsilon"]
     _check(aggregation, epsilon)
-    domain, metric = Domain(given["domain"], aggregation.groups), rate_names(aggregation.metric or "")[0]
-    with warnings.catch_warnings(record=True) as notes:
-        warnings.simplefilter("always", TableWarning)
-        rows = _counts(table, given, progress).get("groups")
+    domain, metric = Domain(given["domain"], aggregation.groups), rate_names(aggregation.metric or "selection_rate")[0]
+    kept = [*given.get("keep_group", ()), *(value for values in domain.values for value in values)]
+    rows = _counts_without_notes(table, {**given, "keep_group": kept}, progress).get("groups")
     if not (isinstance(rows, list) and all("count" in row or "tp" in row for row in rows)):
         raise QuestionError("`central_epsilon` needs a table, or a query's counts.")
     if not all(map(_counts_people, rows)):
         raise QuestionError(
             "`central_epsilon` protects a person who adds one to one count, and these are sums of a loss, of weights "
             "or of a person's rows. Make the query again without them."
-        )
-    for one in notes:  # A job's log is output too.
-        exact = one.message
-        warnings.warn(
-            TableWarning(_without_counts(exact.wording)) if isinstance(exact, TableWarning) else exact, stacklevel=2
         )
 
     part = "period" if aggregation.period else "segment"
@@ -80,8 +74,8 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
         cell[0] += round(events)
         cell[1] += round(eligible - events)
     # Which rows there are, and their order, must not depend on anyone's group.
-    positions = [*range(len(domain.groups)), *[None] * (aggregation.keyed_by == "reported_group")]
-    segments = sorted({row.get(part) for row in rows})
+    positions = [*range(len(domain.groups)), *[None] * (not complete)]
+    segments = sorted({row.get(part) for row in rows if part not in row or size_of(row)})
     if len(segments) * len(positions) > MAX_REPORT_ROWS:
         raise QuestionError(
             "There are more than {limit:,} combinations of group and {part}.", limit=MAX_REPORT_ROWS, part=part
@@ -99,24 +93,25 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
     ]
     deviation = math.sqrt(CentralNoise(epsilon, len(domain.groups)).variance)
     note(
-        "Each run draws new noise, and spends ε = {epsilon:g} again. Keep this output, and release no other.",
+        "Each run draws new noise, and spends ε = {epsilon:g} again. Keep this output, and release no other. Notes on "
+        "the groups are withheld, and no totals were looked for among them, since either could give a person away. To "
+        "check the table, run this without `central_epsilon` where the output stays private."
+        + " Any rows with no outcome were left out." * bool(aggregation.missing_outcome)
+        + " Any rows with no group were left out; if there may be some, drop `keyed_by`." * complete,
         epsilon=epsilon,
     )
     return {"type": "noisy_counts", "noise_deviation": deviation, "metric": metric, "groups": groups}
 
 
-def _without_counts(message: Message) -> Message:
-    template, texts = message.with_text_parameters()
-    parameters = {
-        name: _without_counts(value)
-        if isinstance(value, Message)
-        else "some"
-        if isinstance(value, Integral)
-        else texts[name]
-        for name, value in message.parameters.items()
-        if name in texts
-    }
-    return Message(template, **parameters)
+def _counts_without_notes(table: Any, given: Given, progress: Progress | None) -> Json:
+    """A job's log is output too, so only the notes that are blind to the groups are passed on."""
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("ignore", TableWarning)
+        warnings.simplefilter("always", GroupBlindWarning)
+        population = _counts(table, given, progress)
+    for one in notes:
+        warnings.warn(one.message, stacklevel=2)
+    return population
 
 
 def _counts_people(row: Json) -> bool:
@@ -143,6 +138,8 @@ def _check(aggregation: Aggregation, epsilon: Any) -> None:
         raise QuestionError("`central_epsilon` must be from 0.000001 to 100.")
     if conflict := first_conflict({Feature.NOISY_COUNTS, *features_of(aggregation)}):
         raise QuestionError(conflict.message)
+    if filtered := [column for column, _ in aggregation.where if folded(column) in map(folded, aggregation.groups)]:
+        raise QuestionError("`where` can't be used on {column!r}, which the noise protects.", column=filtered[0])
     if aggregation.patterns:
         raise QuestionError("`central_epsilon` needs the true groups, so it can't be combined with `patterns=True`.")
 

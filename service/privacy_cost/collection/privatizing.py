@@ -14,7 +14,7 @@ from ..frontend.errors import QuestionError
 from ..frontend.mechanism_files import MechanismFile, path_beside, record_beside
 from ..frontend.options import PRIVATIZE
 from ..frontend.requests import mechanism_from
-from ..frontend.saving import replacing
+from ..frontend.saving import Output, writing
 from ..operations.convert.mechanisms import Place, domain_of, in_words, read_source
 from ..operations.convert.validation import InvalidRequest
 from ..operations.limits import Limits
@@ -24,10 +24,11 @@ from ..readers.errors import note
 from ..schemas.mechanisms import Mechanism
 from ..tables.engine import Progress
 from ..tables.rewriting import Job, rewrite
+from .leaks import LeakFinder
 from .randomizer import Randomizer
 
 
-def privatize_file(file: str, out: str, given: Given, progress: Progress | None = None) -> str:
+def privatize_file(file: str, output: Output, given: Given, progress: Progress | None = None) -> str:
     """Gives a paragraph that says what was done."""
     columns, person, missing = list(given.get("group", ())), given.get("person"), list(given.get("missing", ()))
     named = [*columns, person] if person else columns
@@ -43,9 +44,11 @@ def privatize_file(file: str, out: str, given: Given, progress: Progress | None 
     mechanism, source = _read(mechanism_from(PRIVATIZE, given, {}))
     _check_order(mechanism, columns)
     randomizer = Randomizer(source, columns, missing)
-    job = Job(columns, person, randomizer, randomizer.is_group, given.get("encoding"), "no_header" in given, progress)
+    leaks, reading = LeakFinder(columns, person, randomizer.is_group), (given.get("encoding"), "no_header" in given)
+    job = Job(columns, person, randomizer, randomizer.is_group, randomizer.mentions_a_group, leaks, *reading, progress)
+    records, replaces = _records_of(output), output.replaces
     # The record takes its place first, so that no table of reports ever stands without one.
-    with replacing(out, file, given.get("mechanism", file)) as table, replacing(path_beside(out), file) as record:
+    with writing(*records, output) as (*record_drafts, table):
         rewrite(Path(file), table, job)
         if randomizer.nonrespondent == randomizer.rows:
             raise QuestionError(
@@ -60,16 +63,39 @@ def privatize_file(file: str, out: str, given: Given, progress: Progress | None 
             person=person,
             table_bytes=table.stat().st_size,
         )
-        record.write_text(json.dumps(written.model_dump(), indent=2) + "\n", encoding="utf-8")
+        for draft in record_drafts:
+            draft.write_text(json.dumps(written.model_dump(), indent=2) + "\n", encoding="utf-8")
+    if replaces:
+        note(
+            "{name} was replaced. If the earlier copy was of these people and anyone got it, this second draw spends ε "
+            "again.",
+            name=output.name,
+        )
+    for message in leaks.notes():
+        note(message)
     _note_leaks(randomizer, written)
+    handing = (
+        f" and {records[0].name}; hand over both."
+        if records
+        else f". Hand this over with it, as its mechanism file: {written.model_dump_json()}\n"
+    )
     ungrouped = randomizer.nonrespondent
     unchanged = f", and {ungrouped:,} with no group stay so" if ungrouped else ""
     return (
-        f"Wrote {out} and {path_beside(out)}; hand over both. {randomizer.rows - ungrouped:,} rows went through"
+        f"Wrote {output.name}{handing}{' ' * bool(records)}{randomizer.rows - ungrouped:,} rows went through"
         f" {in_words(mechanism['type'], float(source.mechanism.epsilon)).rstrip(',')}{unchanged}.\n"
         "Whoever ran this saw the true values: the guarantee holds only against those who get the copy. Every other"
         " column is unchanged, so remove any that gives the group away. A second copy spends ε again."
     )
+
+
+def _records_of(output: Output) -> list[Output]:
+    """The mechanism file stands beside the file that a link leads to, and replaces any beside the link."""
+    paths = [] if output.is_stream else [path_beside(output.file if output.name.is_symlink() else output.name)]
+    paths += (
+        [path_beside(output.name)] if paths and output.name.is_symlink() and path_beside(output.name).exists() else []
+    )
+    return [Output(path, output.inputs) for path in paths]
 
 
 def _read(document: Json) -> tuple[Json, core.Reporting]:
@@ -117,8 +143,8 @@ def _note_leaks(randomizer: Randomizer, record: MechanismFile) -> None:
             "{incomplete_rows:,} rows lack one attribute, and so get no report. Their others were emptied.",
             incomplete_rows=randomizer.incomplete_rows,
         )
-    if randomizer.follows_the_order and record.person is None:
+    if randomizer.follows_the_order:
         note(
-            "Neighbouring rows tend to share their group, so their order gives it away. If a person has several rows, "
-            "give `person`; otherwise shuffle the rows before handing them over."
+            "Neighbouring rows tend to share their group, so their order gives it away: shuffle them before you hand "
+            "them over." + " If a person has several rows, give `person`." * (record.person is None)
         )

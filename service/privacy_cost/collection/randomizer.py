@@ -1,6 +1,8 @@
 """From a batch of cells to the cells that take their place."""
 
+import re
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -9,10 +11,11 @@ from ..core.numerics.arrays import Array
 from ..core.sources.sampling import as_patterns, system_uniform
 from ..definitions.names import NAME_SEPARATOR
 from ..frontend.errors import QuestionError
+from ..readers.columns import folded
 from ..tables.rewriting import Coded
 from .domains import Domain, key_of
 
-_SILENT = -1
+_NO_GROUP = -1
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -21,7 +24,7 @@ class Randomizer:
         self._mechanism, self._domain = source.mechanism, Domain(source.groups, columns)
         self._missing, self._width = {"", *key_of(missing)}, len(columns)
         if clashes := [
-            name for name, values in zip(source.groups, self._domain.values, strict=True) if self._is_silent(values)
+            name for name, values in zip(source.groups, self._domain.values, strict=True) if self._is_missing(values)
         ]:
             raise QuestionError("{name!r} is both a group of the mechanism and `missing`. Choose one.", name=clashes[0])
         self._reports = list(source.reports or source.groups)
@@ -36,27 +39,37 @@ class Randomizer:
         known = np.array([*map(self._position, cells.values)], int)
         codes = np.array(cells.codes, int)
         truth = known[codes]
-        answered = np.flatnonzero(truth != _SILENT)
+        answered = np.flatnonzero(truth != _NO_GROUP)
         names, drawn = self._draw(truth[answered])
+        newcomers = truth[answered]
         if persons is not None:
-            names, drawn = self._once_each([persons[row] for row in answered.tolist()], truth[answered], names, drawn)
+            present, met = [persons[row] for row in answered.tolist()], len(self._first)
+            names, drawn = self._once_each(present, truth[answered], names, drawn)
+            newcomers = np.array(
+                [group for group, _ in islice(reversed(self._first.values()), len(self._first) - met)], int
+            )
         kept = [
-            self._silent_cells(one) if group == _SILENT else ("",) * self._width
+            self._missing_cells(one) if group == _NO_GROUP else ("",) * self._width
             for one, group in zip(cells.values, known, strict=True)
         ]
         halves = np.array([one != cell for one, cell in zip(kept, cells.values, strict=True)], bool) & (
-            known == _SILENT
+            known == _NO_GROUP
         )
-        self._count(truth[answered], len(truth), int(halves[codes].sum()))
+        self._count(newcomers, len(truth), len(answered), int(halves[codes].sum()))
         codes[answered] = drawn + len(known)
         return Coded([*kept, *map(self._cells_of, names)], codes)
 
     def is_group(self, values: Sequence[str]) -> bool:
         return values in self._domain
 
+    def mentions_a_group(self, text: str) -> bool:
+        """As a word of its own."""
+        values = {re.escape(folded(value)) for values in self._domain.values for value in values}
+        return re.search(rf"(?<![^\W_])({'|'.join(values)})(?![^\W_])", folded(text)) is not None
+
     @property
     def follows_the_order(self) -> bool:
-        """Whether neighbouring rows share their group far more often than they would if shuffled."""
+        """Whether neighbouring people share their group far more often than they would if shuffled."""
         people = self._members.sum()
         expected = people - self._members @ self._members / max(people, 1)
         return bool(expected > 20 and self._changes < expected / 2)
@@ -86,21 +99,22 @@ class Randomizer:
         return list(position), drawn
 
     def _position(self, values: Sequence[str]) -> int:
-        return _SILENT if self._is_silent(values) else self._domain.position(values)
+        return _NO_GROUP if self._is_missing(values) else self._domain.position(values)
 
-    def _is_silent(self, values: Sequence[str]) -> bool:
+    def _is_missing(self, values: Sequence[str]) -> bool:
         return not self._missing.isdisjoint(key_of(values))
 
-    def _silent_cells(self, values: Sequence[str]) -> tuple[str, ...]:
+    def _missing_cells(self, values: Sequence[str]) -> tuple[str, ...]:
         """Half an intersection has no report, and the half that is known must not stay in the clear."""
-        return tuple(value if self._is_silent([value]) else "" for value in values)
+        return tuple(value if self._is_missing([value]) else "" for value in values)
 
     def _cells_of(self, report: str) -> tuple[str, ...]:
         return tuple(report.split(NAME_SEPARATOR)) if self.splits else (report, *[""] * (self._width - 1))
 
-    def _count(self, truth: Array, rows: int, incomplete_rows: int) -> None:
+    def _count(self, truth: Array, rows: int, answered: int, incomplete_rows: int) -> None:
+        """`truth` has the group of each person who is new in this batch."""
         self.rows += rows
-        self.nonrespondent += rows - len(truth)
+        self.nonrespondent += rows - answered
         self.incomplete_rows += incomplete_rows
         self._members += np.bincount(truth, minlength=len(self._members))
         self._changes += int(np.count_nonzero(np.diff(truth)))

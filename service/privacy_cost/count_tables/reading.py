@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..definitions.metrics import SCORE_WEIGHTS
 from ..definitions.names import listing
 from ..definitions.totals import named_like_a_total, totals_among
+from ..readers.columns import folded
 from .cells import as_array, as_number, as_text, is_absent, table_mark
 from .errors import CountTableError
 from .layouts import FORMS, Grid, form_of, plain_title, read_grid
@@ -61,7 +62,9 @@ def read_counts(
     proxy_groups: Sequence[str] | None = None,
     noise_deviation: float | None = None,
     decimal: str | None = None,
+    real_groups: Sequence[str] = (),
 ) -> Reading:
+    """`real_groups` are never taken for totals."""
     if not grid.rows:
         raise CountTableError("no_rows", "Add a line for each group below the header.")
     titles = [*map(plain_title, grid.titles)]
@@ -73,7 +76,7 @@ def read_counts(
     chances = chances if len(chances) > 1 else []
     rows = _rows(grid, columns, chances, kind, decimal)
     noise_deviation = _one_deviation(rows, noise_deviation)
-    kept, totals = _without_totals(rows, [line for line, _ in grid.rows], form)
+    kept, totals = _without_totals(rows, [line for line, _ in grid.rows], form, real_groups)
 
     facts: Json = {"keyed_by": keyed_by} if kind != "noisy_counts" else {"noise_deviation": noise_deviation}
     facts |= {"metric": metric} if kind == "confusion_counts" else {}
@@ -172,10 +175,13 @@ def _one_deviation(rows: list[Json], given: float | None) -> float | None:
     return next(iter(stated), None)
 
 
-def _without_totals(rows: list[Json], lines: list[int], form: Sequence[str]) -> tuple[dict[int, Json], list[str]]:
+def _without_totals(
+    rows: list[Json], lines: list[int], form: Sequence[str], real_groups: Sequence[str]
+) -> tuple[dict[int, Json], list[str]]:
     """A total may be over the whole table, or over its own segment."""
     fields = [field for field in rows[0] if field in (*form, "sum_g") and field != "score"]
     named = [at for at, row in enumerate(rows) if named_like_a_total(row.get("name"))]
+    named = [at for at in named if folded(rows[at]["name"]) not in map(folded, real_groups)]
     totals = set[int]()
     for segment in [..., *{rows[at].get("segment") for at in named[:50]}] if named else ():
         part = [at for at, row in enumerate(rows) if segment in (..., row.get("segment"))]

@@ -75,7 +75,9 @@ def _population(grid: Grid, given: Mapping[str, Any]) -> Json:
     from ..operations.routes.read import reading_warnings
 
     metrics = given.get("metric") or (["selection_rate"] if "prediction" in given and "label" not in given else [None])
-    facts = {name: given.get(name) for name in ("decimal", "noise_deviation")}
+    facts: Json = {name: given.get(name) for name in ("decimal", "noise_deviation")} | {
+        "real_groups": given.get("keep_group", ())
+    }
     proxy_groups = list(given.get("proxy", ())) or None
     reading = read_counts(grid, given.get("keyed_by"), metric=metrics[0], proxy_groups=proxy_groups, **facts)
     if "noise_deviation" in given and reading.population["type"] != "noisy_counts":

@@ -94,6 +94,7 @@ def aggregation_from(given: Given) -> Aggregation:
     options["same_people"] = bool(given.get("same_people"))
     options["dated_segments"] = "every" in given and "period" not in given
     options["randomized"] = False if given.get("mechanism") == "none" else None
+    options["private_groups"] = "central_epsilon" in given
     options["cuts"] = [*given.get("thresholds", ()), *given.get("score_bands", ())]
     # Without a label there is no other metric of a prediction.
     metrics = options.pop("metric", ["selection_rate"] if "prediction" in given and "label" not in given else [None])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import dateutil  # Its modules load when they are first used.
 
 from ..definitions.names import listing
-from ..readers.errors import note
+from ..readers.errors import group_blind_note
 from ..tables.sql.phrases import TIME_OF_DAY
 from .errors import QuestionError
 
@@ -42,9 +42,13 @@ def read_periods(texts: Collection[str], options: DateOptions) -> dict[str, date
             "`every` is for dates, and these periods are whole numbers. Drop it, or give `date_format`."
         )
     if options.date_order:
-        note("`date_order` is not used: the periods are whole numbers. If they are dates, give `date_format`.")
+        group_blind_note(
+            "`date_order` is not used: the periods are whole numbers. If they are dates, give `date_format`."
+        )
     elif all(map(_EXCEL_SERIAL.fullmatch, texts)):
-        note("The periods were read as whole numbers. If they are a spreadsheet's serial dates, give `every=day`.")
+        group_blind_note(
+            "The periods were read as whole numbers. If they are a spreadsheet's serial dates, give `every=day`."
+        )
     return {text: int(text) for text in texts}
 
 

@@ -48,6 +48,12 @@ def path_beside(table: str | os.PathLike[str]) -> Path:
     return Path(os.fspath(table) + SUFFIX)
 
 
+def paths_beside(table: str | os.PathLike[str]) -> list[Path]:
+    """A link to the table, or a compressed copy of it, still holds reports."""
+    plain = [Path(table).with_suffix("")] if Path(table).suffix in (".gz", ".zip", ".bz2", ".xz") else []
+    return [*map(path_beside, [table, os.path.realpath(table), *plain])]
+
+
 def mechanism_in(document: Mapping[str, Any], name: object) -> Any:
     """From a mechanism, a mechanism file, a request, or the answer of a design, a comparison or a plan."""
     if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
@@ -68,9 +74,7 @@ def mechanism_in(document: Mapping[str, Any], name: object) -> Any:
 def record_beside(table: Any) -> MechanismFile | None:
     if not isinstance(table, str | os.PathLike):
         return None
-    # A link or a compressed copy of the table still holds reports.
-    names = [table, Path(table).resolve(), *[Path(table).with_suffix("")] * (Path(table).suffix in (".gz", ".zip"))]
-    if (path := next((one for one in map(path_beside, names) if one.exists()), None)) is None:
+    if (path := next((one for one in paths_beside(table) if one.exists()), None)) is None:
         return None
     document = read_json(path, " It says how the table was privatized, so restore it.")
     mechanism_in(document, path)
@@ -116,6 +120,13 @@ def with_record(table: Any, given: Mapping[str, Any]) -> Mapping[str, Any]:
             names=listing(record.columns + record.emptied_columns),
         )
     _refuse_contradictions(record, given, name)
+    if "count" in given:
+        raise QuestionError(
+            "{name} says that each row was randomized once, so a row can't stand for several people, and `count` would "
+            "give intervals far too narrow. Privatize a table with a row for each person. If you counted the reports "
+            "afterwards, save the counts under another name, and give this file as `mechanism`.",
+            name=name,
+        )
     if record.table_bytes not in (None, Path(table).stat().st_size):
         note(
             "The table has changed since {name} was written. If its groups are no longer reports, delete that file.",

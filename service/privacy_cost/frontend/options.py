@@ -211,6 +211,7 @@ PAGE = (
     Option("data_source", "where the data came from; default the file's name", metavar="TEXT"),
     Option("outcome", "what was measured, in words", metavar="TEXT"),
     Option("notes", "a remark for the reader", metavar="TEXT", repeats=True, singular="note"),
+    Option("omit_request", "leave out the counts from which the report can be recomputed", bool),
     Option("rules", "the selection rate against the highest, by New York City's rule", choices=("nyc_ll144",)),
     Option(
         "attribute_names",

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..definitions.names import NAME_SEPARATOR
-from ..readers.errors import note
+from ..readers.errors import group_blind_note, note
 from ..tables.sql.classes import BLANK_SEGMENT
 from .dates import DateOptions, NotDatesError, end_of, name_of, read_dates, read_periods, start_of
 from .errors import QuestionError
@@ -42,11 +42,12 @@ def date_options(given: Mapping[str, Any]) -> DateOptions:
     return DateOptions(*map(given.get, DateOptions._fields))
 
 
-def joined(populations: Sequence[Json], options: DateOptions) -> Json:
+def joined(populations: Sequence[Json], options: DateOptions, private: bool = False) -> Json:
     """Dates are read over all the files at once, since one alone may leave day and month open."""
     rows, facts = [row for one in populations for row in one["groups"]], _common_facts(populations)
     read = read_periods({str(row.get("period")) for row in rows}, options)
-    _check_repeats(populations, read)
+    if not private:  # Whether two rows are alike depends on people's groups.
+        _check_repeats(populations, read)
     periods = _coarser(read, options.every or "day", facts)
     rows.sort(key=lambda row: read[str(row.get("period"))])
     return facts | {"groups": added_up(row | {"period": periods[str(row.get("period"))]} for row in rows)}
@@ -96,7 +97,7 @@ def _coarser(read: dict[str, date] | dict[str, int], every: str, population: Jso
         refuse_adding_noise(population, "every")
         if (end_of(last := max(day for day in read.values() if isinstance(day, date)), every) - last).days > 2:
             template = "The last {every} has data only up to {last}, and will change. Look when a {every} is over."
-            note(template, every=every, last=last)
+            group_blind_note(template, every=every, last=last)
     return {text: start_of(one, every).isoformat() if isinstance(one, date) else one for text, one in read.items()}
 
 

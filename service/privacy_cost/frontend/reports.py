@@ -8,7 +8,7 @@ from typing import Any, cast
 from ..definitions.messages import Spelling
 from ..definitions.metrics import AUC
 from ..definitions.verdicts import table_title
-from ..schemas import ReportRequest
+from ..schemas import AuditResult, ReportRequest
 from ..schemas.common import Answer
 from ..tables import TableWarning
 from ..tables.engine import Progress
@@ -50,16 +50,20 @@ def report_request(route: str, data: Any, given: Given, spelling: Spelling, prog
 def answers_in(report: Json, url: str | None) -> list[tuple[str, Answer]]:
     """Each table's title and audit, or the monitor's or the scores' answer. The report must have been accepted."""
     from ..operations.limits import Limits
+    from ..operations.render.report.disclosure import disclosure_warnings
     from ..operations.routes.report import report_warnings, table_audits
 
+    request = ReportRequest.model_validate(report)
     for route in ("monitor", "scores"):
         if report.get(route):
-            return [(route, cast(Answer, ask(route, report[route], url)))]
-    tables = table_audits(request := ReportRequest.model_validate(report), Limits())
+            answer = cast(Answer, ask(route, report[route], url))
+            answer.warnings += disclosure_warnings(request)
+            return [(route, answer)]
+    tables = table_audits(request, Limits())
     answers = [
-        (table_title(names), cast(Answer, ask("audit", audit.model_dump(exclude_none=True), url)))
+        (table_title(names), cast(AuditResult, ask("audit", audit.model_dump(exclude_none=True), url)))
         for names, audit in tables
     ]
-    for _, answer in answers:
-        answer.warnings += report_warnings(request, tables[-1][0])
-    return answers
+    for _, result in answers:
+        result.warnings += report_warnings(request, tables[-1][0], result)
+    return [*answers]

@@ -1,6 +1,5 @@
 """What a pool process runs."""
 
-import os
 import signal
 from functools import cache
 
@@ -13,8 +12,6 @@ def prepare() -> None:
     # A signal to the whole process group must let this request finish; the server ends its own workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(19)  # On a full machine the event loop, with its health checks and small calls, goes first.
 
 
 def respond_in_worker(route: str, body: bytes, limits: Limits) -> Reply:

@@ -28,6 +28,14 @@ def note(message: str | Message, /, **parameters: object) -> None:
     warnings.warn(TableWarning(Message.of(message, **parameters)), stacklevel=4)
 
 
+class GroupBlindWarning(TableWarning):
+    """Whether it is given, and what it says, depend on nobody's group. Only these may go with noisy counts."""
+
+
+def group_blind_note(message: str | Message, /, **parameters: object) -> None:
+    warnings.warn(GroupBlindWarning(Message.of(message, **parameters)), stacklevel=4)
+
+
 def optional_module(name: str, extra: str) -> Any:
     try:
         return import_module(name)

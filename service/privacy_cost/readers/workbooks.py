@@ -12,7 +12,7 @@ from typing import IO, Any
 from xml.etree.ElementTree import iterparse
 
 from .columns import folded
-from .errors import TableError, note, optional_module
+from .errors import TableError, group_blind_note, optional_module
 from .headers import Fit, Header, Record, find_header
 
 _TAG = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
@@ -36,7 +36,7 @@ class Sheet:
     def records(self, used: Collection[int], numeric: Collection[int]) -> Generator[Record, None, None]:
         """Of the `used` columns, a merged cell's value stands in each of its rows."""
         if self._sheet.sheet_state != "visible":
-            note("The sheet that was read, {name!r}, is hidden in the workbook.", name=self._sheet.title)
+            group_blind_note("The sheet that was read, {name!r}, is hidden in the workbook.", name=self._sheet.title)
         merged, above = self._merged_rows(used), list[Any]()
         for number, cells in enumerate(_values(self._sheet), 1):
             row = list(cells)
@@ -72,7 +72,7 @@ class Sheet:
         if zeros and b'fullCalcOnLoad="1"' in reader.archive.read(reader.parser.workbook_part_name):
             raise _unsaved(f"Column {cell_utils.get_column_letter(zeros[0])} holds formulas")
         if hidden_rows:
-            note(
+            group_blind_note(
                 "{rows:,} rows are hidden or filtered out in the sheet, and were counted all the same. To keep only "
                 "some rows, give `where`.",
                 rows=hidden_rows,

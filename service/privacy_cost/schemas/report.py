@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from .audit import AuditRequest
-from .fields import Name, Request, Sum
+from .fields import Flag, Name, Request, Sum
 from .monitor import MonitorRequest
 from .scores import ScoresRequest
 
@@ -24,6 +24,8 @@ class Heading(Request):
     """What was measured, in words, such as "was invited to interview"."""
     notes: Annotated[list[Text], Field(max_length=50)] | None = None
     """Anything else that the reader should know, such as why a group is excluded."""
+    omit_request: Flag | None = None
+    """Leave out the request from which the report can be recomputed, since a row of it may be about one person."""
 
 
 class ReportRequest(Heading):

@@ -76,6 +76,8 @@ class Aggregation:
     """Whether a row whose proxy is unusable counts as having none."""
     dated_segments: bool = False
     """Whether a segment may be a date, whose time of day is then dropped as a period's is."""
+    private_groups: bool = False
+    """Whether to skip the checks whose refusal could tell which group a person is in, such as those for totals."""
 
     def __post_init__(self) -> None:
         for field in _LISTS[self.group is None :]:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from ..definitions.messages import Message
 from ..definitions.missing import HIGH_NUMBER_CODES, NUMBER_CODES, looks_missing
 from ..readers.columns import folded
-from ..readers.errors import TableError, note
+from ..readers.errors import TableError, group_blind_note, note
 from .aggregation import as_texts
 from .cells import Cells, Row
 from .spellings import group_of, size_of, values_of
@@ -19,6 +19,8 @@ _MOST_LINES_OF_COUNTS = 1000
 
 def refuse_misread_rows(rows: list[Row], cells: Cells) -> None:
     aggregation = cells.aggregation
+    if aggregation.private_groups:
+        return
     if aggregation.value and aggregation.count:
         _refuse_means(rows, cells)
     sizes = [size_of(row) for row in rows if group_of(row)]
@@ -92,9 +94,11 @@ def note_suspect_values(rows: list[Row], cells: Cells) -> None:
         and not aggregation.below
         and {*map(canonical, as_texts(aggregation.positive))} & {*NO}
     ):
-        note("`positive` was applied to the label only. If a low score is the positive one, give `below=True` too.")
+        group_blind_note(
+            "`positive` was applied to the label only. If a low score is the positive one, give `below=True` too."
+        )
     for value in filter(looks_missing, as_texts(aggregation.negative)):
-        note(
+        group_blind_note(
             "{value!r} was counted as a no. If it means that there is no outcome, give it as `missing_outcome`.",
             value=value,
         )
@@ -168,7 +172,7 @@ def _note_codes(cells: Cells) -> None:
         if aggregation.value and (low, high) == (-1, 1) and _only_whole(cells):
             continue  # A difference of two 0/1 outcomes.
         for code in codes:
-            note(
+            group_blind_note(
                 "In column {column!r}, {code:g} stands apart from every other value and looks like a code, but was "
                 "read as a number. If those people have no outcome, add `missing_outcome='{code:g}'`.",
                 column=column,

@@ -6,7 +6,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Progress: TypeAlias = Callable[[str], None]
 _PROGRESS_SECONDS = 2.0
+_OPEN: "list[DuckDBPyConnection]" = []
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,13 @@ def frame_connection() -> Iterator[DuckDB]:
         yield DuckDB(database.execute("RESET threads; SET enable_progress_bar = false"))
 
 
+def interrupt_queries() -> None:
+    """Safe from any thread."""
+    for database in list(_OPEN):
+        with suppress(optional_module("duckdb", "files").ConnectionException):
+            database.interrupt()
+
+
 @contextmanager
 def connection(extra: str, progress: Progress | None = None) -> Iterator[DuckDB]:
     with tempfile.TemporaryDirectory(prefix="privacy-cost-") as spill, _opened(extra, spill) as database:
@@ -79,6 +87,7 @@ def connection(extra: str, progress: Progress | None = None) -> Iterator[DuckDB]
                 if (percent := database.query_progress()) >= 0:
                     report(f"Scanning: {percent:.0f}%")
 
+        _OPEN.append(database)
         watcher = threading.Thread(target=watch, args=(progress,), daemon=True)
         if progress:
             watcher.start()
@@ -86,6 +95,7 @@ def connection(extra: str, progress: Progress | None = None) -> Iterator[DuckDB]
             yield DuckDB(database)
         finally:
             database.interrupt()  # After Ctrl-C its threads would finish their query before it could close.
+            _OPEN.remove(database)
             done.set()
             if progress:
                 watcher.join()

@@ -1,7 +1,7 @@
 """What `where` keeps, since a mistyped value would drop rows in silence."""
 
 from ..readers.columns import listed_titles
-from ..readers.errors import TableError, note
+from ..readers.errors import TableError, group_blind_note
 from .aggregation import Aggregation
 from .cells import Table, scan_of
 from .sql.phrases import holds_any
@@ -22,7 +22,7 @@ def check_filters(table: Table, aggregation: Aggregation) -> None:
         template = "`where` finds no row whose {column!r} is {value!r}. Its commonest values are {held}."
         if not kept:
             raise TableError(template, column=column, value=value, held=held)
-        note(template, column=column, value=value, held=held)
+        group_blind_note(template, column=column, value=value, held=held)
     if lines and not kept:
         raise TableError("No row meets every `where` at once.")
-    note("`where` keeps {kept:,} of the {lines:,} rows.", kept=kept, lines=lines)
+    group_blind_note("`where` keeps {kept:,} of the {lines:,} rows.", kept=kept, lines=lines)

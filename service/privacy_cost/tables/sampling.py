@@ -11,8 +11,9 @@ from typing import Any
 
 from ..definitions.metrics import RATES, rate_names
 from ..readers.columns import find_columns, folded
-from ..readers.errors import TableError
-from ..readers.parquet import location
+from ..readers.errors import TableError, naming_engine_errors
+from ..readers.files import TableFile
+from ..readers.parquet import ParquetTable, location
 from ..schemas.plans import AskCell
 from .aggregation import Aggregation
 from .cells import Cells, Row, Table, aliases
@@ -35,7 +36,11 @@ def draw_sample(source: Path, aggregation: Aggregation, plan: Sequence[AskCell],
         )
     if aggregation.count:
         raise TableError("A sample is drawn from a table with a row for each person, so `count` can't be used.")
-    with connection("files") as engine, TemporaryDirectory(prefix="privacy-cost-") as scratch:
+    with (
+        naming_engine_errors(source.name),
+        connection("files") as engine,
+        TemporaryDirectory(prefix="privacy-cost-") as scratch,
+    ):
         titles = load_whole(engine, source, aggregation, Path(scratch), **reading)
         if taken := [title for title in titles if folded(title) in _ADDED]:
             raise TableError(
@@ -63,6 +68,25 @@ def draw_sample(source: Path, aggregation: Aggregation, plan: Sequence[AskCell],
             f" {literal(str(target.resolve()))} (FORMAT {'parquet' if target.suffix.lower() == '.parquet' else 'csv'})"
         )
     return drawn
+
+
+def has_additions(earlier: Path, fresh: Path) -> bool:
+    """Whether a file is a sample that differs from a fresh one in more than its draw."""
+    with connection("files") as engine:
+        try:
+            with naming_engine_errors(earlier.name):
+                file = TableFile.at(earlier)
+                titles = file.opening if file.is_text else str(ParquetTable.at(earlier, engine.database).titles)
+                if "ask_chance" not in titles.lower():
+                    return False
+                parquet = fresh.suffix.lower() == ".parquet"
+                read = "read_parquet({})" if parquet else "read_csv({}, all_varchar = true, header = true, delim = ',')"
+                old, new = (
+                    f"SELECT * EXCLUDE (ask_chance, ask) FROM {read.format(location(one))}" for one in (earlier, fresh)
+                )
+                return bool(engine.run(f"{old} EXCEPT ALL {new}", 1))
+        except TableError:  # It has other columns, or has been saved in another way.
+            return True
 
 
 def _people(engine: DuckDB, titles: Sequence[str], aggregation: Aggregation, decimal: str | None) -> list[Row]:

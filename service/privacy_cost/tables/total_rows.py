@@ -7,7 +7,7 @@ from functools import partial
 from ..definitions.metrics import CELLS
 from ..definitions.totals import Sums, Total, named_like_a_total, totals_among
 from ..readers.columns import folded
-from ..readers.errors import TableError, note
+from ..readers.errors import TableError, group_blind_note, note
 from .aggregation import as_texts
 from .cells import Cells, Row
 from .spellings import group_of, size_of, spelling_key, values_of
@@ -24,7 +24,7 @@ def without_totals(rows: list[Row], cells: Cells) -> list[Row]:
     # The median and a proxy's cells were taken with the totals among the rows.
     removable = aggregation.threshold != "median" and not aggregation.proxy
     keys: list[Callable[[Row], str]] = [partial(_attribute, at) for at in range(len(aggregation.groups))]
-    for key in [*keys, _segment]:
+    for key in [_segment] if aggregation.private_groups else [*keys, _segment]:
         for name, total in _totals_by(rows, key, unnamed_subtotals=True):
             if folded(name) in kept:
                 continue
@@ -35,9 +35,12 @@ def without_totals(rows: list[Row], cells: Cells) -> list[Row]:
                     group=repr(name) if name else "the rows with no group",
                     name=name,
                 )
-            note("{name!r} is the sum of other rows, and was left out.", name=name)
+            (group_blind_note if key is _segment else note)(
+                "{name!r} is the sum of other rows, and was left out.", name=name
+            )
             rows = [row for row in rows if spelling_key(key(row)) != spelling_key(name)]
-    _refuse_total_over_unused_column(cells)
+    if not aggregation.private_groups:
+        _refuse_total_over_unused_column(cells)
     return rows
 
 

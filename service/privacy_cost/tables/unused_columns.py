@@ -3,7 +3,7 @@
 import re
 
 from ..readers.columns import folded, listed_titles
-from ..readers.errors import TableError, note
+from ..readers.errors import TableError, group_blind_note, note
 from .cells import Cells, aliases
 
 _COUNT_TITLES = ("count", "counts", "freq", "frequency", "n", "people", "persons", "headcount", "applicants")
@@ -36,7 +36,7 @@ def check_unused(cells: Cells) -> None:
         return
     template = "Each row was counted as one person. If column {titles} says how many it stands for, give `count`."
     if titled := [*filter(titled_like_a_count, unused)]:
-        note(template, titles=" or ".join(map(repr, titled)))
+        group_blind_note(template, titles=" or ".join(map(repr, titled)))
         return
     unused = [title for title in unused if not titled_like_an_identifier(title)]
     if unused and not aggregation.person and _is_cross_tabulation(cells):

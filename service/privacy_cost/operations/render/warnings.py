@@ -172,6 +172,14 @@ MESSAGES = {
     "threshold_outside": (
         "The scores run from {low:g} to {high:g}, so the threshold {threshold:g} treats everyone alike."
     ),
+    "tiny_cells.request": (
+        "The request at the end of the report has rows of fewer than {fewest} people ({rows:,} of them), from which a "
+        "person's own outcome can be read. Before you publish the report, make it again with `omit_request=True`."
+    ),
+    "tiny_cells.table": (
+        "The report shows figures for fewer than {fewest} people in {names}, which can give their outcomes away. Merge "
+        "small groups with `combine`."
+    ),
     "total_left_out": "{names} is the sum of other rows, and was left out.",
     "unusual_attributes": (
         "Local Law 144 asks for tables by sex, by race or ethnicity and by both. These attributes are called {names}."

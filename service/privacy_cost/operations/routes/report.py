@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ...core.data.tally import first_metric
 from ...definitions.names import NAME_SEPARATOR
-from ...schemas import AuditRequest, MonitorRequest, ReportRequest, ScoresRequest
+from ...schemas import AuditRequest, AuditResult, MonitorRequest, ReportRequest, ScoresRequest
 from ...schemas.common import Notice
 from ...schemas.mechanisms import Mechanism
 from ..convert.audits import read_audit
@@ -15,6 +15,7 @@ from ..convert.tallies import single_tally
 from ..limits import Limits
 from ..problems import Refusal
 from ..render.report.audit_page import Table, audit_page
+from ..render.report.disclosure import disclosure_warnings
 from ..render.report.monitor_page import monitor_page
 from ..render.report.scores_page import scores_page
 from . import audit, monitor, scores
@@ -33,6 +34,7 @@ def answer(request: ReportRequest, limits: Limits) -> bytes:
         case None, MonitorRequest() as watching, None if not request.rules:
             with _inside("/monitor"):
                 watched, result = monitor.monitored(watching, limits)
+                result.warnings += disclosure_warnings(request)
                 return monitor_page(request, watching, result, watched).encode()
         case None, None, ScoresRequest() as scoring if not request.rules:
             return _scores_report(request, scoring, limits).encode()
@@ -44,7 +46,9 @@ def _scores_report(request: ReportRequest, asked: ScoresRequest, limits: Limits)
     """Its curves need their own metrics at the usual thresholds, and the impact ratio is against the highest."""
     drawn = asked.model_copy(update={"compare_to": "highest", "metrics": None, "thresholds": None})
     with _inside("/scores"):
-        return scores_page(request, asked, scores.answer(asked, limits), scores.answer(drawn, limits))
+        result = scores.answer(asked, limits)
+        result.warnings += disclosure_warnings(request)
+        return scores_page(request, asked, result, scores.answer(drawn, limits))
 
 
 def _audit_report(request: ReportRequest, limits: Limits) -> str:
@@ -56,13 +60,14 @@ def _audit_report(request: ReportRequest, limits: Limits) -> str:
         if request.rules:
             check_exclusions(whole.request, whole.result)
     for table in (*parts, whole):
-        table.result.warnings += report_warnings(request, whole.attributes)
+        table.result.warnings += report_warnings(request, whole.attributes, table.result)
     return audit_page(request, [*parts, whole], case.tolerance, first_metric(single_tally(case.data.counts).sums))
 
 
-def report_warnings(request: ReportRequest, attributes: Sequence[str]) -> list[Notice]:
+def report_warnings(request: ReportRequest, attributes: Sequence[str], result: AuditResult) -> list[Notice]:
     """Those that are not an audit's own."""
-    return attribute_warnings(attributes) if request.rules else []
+    exact = result.rates if request.audit and request.audit.mechanism.type == "none" else ()
+    return (attribute_warnings(attributes) if request.rules else []) + disclosure_warnings(request, exact)
 
 
 def table_audits(request: ReportRequest, limits: Limits) -> list[tuple[list[str], AuditRequest]]:

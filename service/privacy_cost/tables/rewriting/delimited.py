@@ -1,12 +1,14 @@
 """Delimited text. Only the replaced cells are written anew: every other character stays, quotes and line ends too."""
 
 import codecs
+import io
 import re
 from collections.abc import Container, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from ...readers.delimited import text_header
+from ...readers.delimited import records, text_header
 from ...readers.errors import TableError
 from ...readers.files import TableFile
 from ...readers.headers import fit_to
@@ -74,6 +76,10 @@ class _Layout:
 
     def replaced(self, block: str) -> tuple[str, int]:
         quoted, job = '"' in block, self._job
+        shown = islice(
+            records(io.StringIO(block, ""), self._delimiter, strict=False), job.observer.rows_wanted(len(self._titles))
+        )
+        job.show(self._titles, self._positions, (cells for _, cells, _ in shown))
         pieces, step = (self._quoted_row if quoted else self._plain_row).split(block), 2 * len(self._ordered) + 3
         if quoted:
             self._refuse_swallowed_rows(block)
@@ -104,10 +110,12 @@ class _Layout:
                 fitting += row
                 continue
             cells = [*map(_unquoted, text.rstrip("\r\n\x1a").split(self._delimiter))]
-            if row[slot] is None and any(cells[min(self._positions[: len(self._job.columns)]) :]):
+            # In a row that has lost a cell, or has another delimiter, the group may stand anywhere.
+            beyond = any(cells[min(self._positions[: len(self._job.columns)]) :])
+            if row[slot] is None and (beyond or self._job.mentions_a_value(text)):
                 raise TableError(
-                    "The row that starts with {text!r} does not fit the header's {count} cells. Put quotes around "
-                    "values that hold the delimiter.",
+                    "The row that starts with {text!r} does not fit the header's {count} cells, so its group would "
+                    "stay in the clear. Mend it, and put quotes around values that hold the delimiter.",
                     text=text[:30],
                     count=len(self._titles),
                 )

@@ -1,9 +1,9 @@
 """What a copy of a table is asked to replace."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from ...definitions.messages import Message
 from ...readers.columns import find_columns, folded
@@ -28,6 +28,14 @@ class Coded(NamedTuple):
         return map([written(values[at]) for values in self.values].__getitem__, self.codes.tolist())
 
 
+class Observer(Protocol):
+    """Is shown some rows of each batch, as they were."""
+
+    def rows_wanted(self, width: int) -> int: ...
+
+    def observe(self, wanted: Sequence[str], others: Mapping[str, str]) -> None: ...
+
+
 @dataclass(frozen=True)
 class Job:
     columns: Sequence[str]
@@ -36,6 +44,8 @@ class Job:
     """From a batch of the columns' cells, and of the person's, to the new cells."""
     is_value: Callable[[Sequence[str]], bool]
     """Whether these are cells that must not stay in the copy."""
+    mentions_a_value: Callable[[str], bool]
+    observer: Observer
     encoding: str | None = None
     no_header: bool = False
     progress: Progress | None = None
@@ -53,6 +63,14 @@ class Job:
                     "Two columns are called {name!r}, and the other would stay as it is. Remove one.", name=name
                 )
         return [first for first, *_ in found]
+
+    def show(self, titles: Sequence[str], positions: Sequence[int], rows: Iterable[Sequence[str]]) -> None:
+        others = [(at, title or f"column {at + 1}") for at, title in enumerate(titles) if at not in positions]
+        for row in rows:
+            if len(row) > max(positions):
+                self.observer.observe(
+                    [row[at] for at in positions], {title: row[at] for at, title in others if at < len(row)}
+                )
 
     def report(self, before: int, after: int) -> None:
         if self.progress and after // 5_000_000 > before // 5_000_000:

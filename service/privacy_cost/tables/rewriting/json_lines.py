@@ -33,6 +33,9 @@ def copy_json_lines(text: Iterable[str], target: Path, job: Job) -> None:
             # Each line has keys of its own, so every spelling of a name is that column.
             spellings = [[key for key, plain in keys.items() if plain == folded(name)] for name in job.wanted]
             texts = [[_text(record, names) for record in records] for names in spellings]
+            own = {key for names in spellings for key in names}
+            for record, *wanted in islice(zip(records, *texts, strict=True), job.observer.rows_wanted(len(keys) or 1)):
+                job.observer.observe(wanted, {key: _text(record, [key]) for key in record if key not in own})
             cells = job.replace(Coded.of(texts[: len(job.columns)]), texts[-1] if job.person else None)
             for index, names in enumerate(spellings[: len(job.columns)]):
                 for record, old, new in zip(records, texts[index], cells.column(index), strict=True):

@@ -25,6 +25,7 @@ def copy_parquet(source: Path, target: Path, job: Job) -> None:
                 writing = thread.submit(int)
                 for batch in file.iter_batches(_ROWS_AT_ONCE):
                     texts = [batch.column(at).cast(arrow.string()).fill_null("") for at in positions]
+                    _show(batch, positions, job)
                     cells = job.replace(_coded(texts[: len(replaced)]), texts[-1].to_pylist() if job.person else None)
                     columns = batch.columns
                     for index, at in enumerate(replaced):
@@ -38,6 +39,21 @@ def copy_parquet(source: Path, target: Path, job: Job) -> None:
         raise TableError(
             "{file} cannot be copied: {cause}", file=source.name, cause=str(error).splitlines()[0]
         ) from None
+
+
+def _show(batch: Any, positions: list[int], job: Job) -> None:
+    # A batch is large, so its rows are taken from all over it.
+    wanted = min(max(wanted := job.observer.rows_wanted(batch.num_columns), 250 * bool(wanted)), len(batch))
+    rows = batch.take([row * len(batch) // wanted for row in range(wanted)]) if wanted else batch.slice(0, 0)
+    job.show(batch.schema.names, positions, zip(*map(_texts, rows.columns), strict=True))
+
+
+def _texts(column: Any) -> list[str]:
+    arrow = optional_module("pyarrow", "files")
+    try:
+        return list(column.cast(arrow.string()).fill_null("").to_pylist())
+    except arrow.ArrowException:  # Such as a list, or bytes that are no text.
+        return ["" if value is None else str(value) for value in column.to_pylist()]
 
 
 def _coded(columns: list[Any]) -> Coded:

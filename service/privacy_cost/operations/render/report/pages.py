@@ -13,11 +13,16 @@ from ..assumptions import withstands
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+from .disclosure import tiny_rows
 
 
 def render(template: str, heading: Heading, **facts: Any) -> str:
     date = checked_date(heading.date, "/date") if heading.date else datetime.datetime.now(datetime.UTC).date()
-    return _environment().get_template(template).render(heading=heading, date=date, version=__version__, **facts)
+    return (
+        _environment()
+        .get_template(template)
+        .render(heading=heading, date=date, version=__version__, tiny_rows=tiny_rows, **facts)
+    )
 
 
 def checked_date(text: str, pointer: str) -> datetime.date:

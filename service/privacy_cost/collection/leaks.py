@@ -1,0 +1,88 @@
+"""What the columns that stay as they are say of the group that is replaced."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from ..definitions.messages import Message
+from ..tables.unused_columns import titled_like_a_count, titled_like_an_identifier
+from .domains import key_of
+
+# So many cells are looked at first, and then a few rows of each batch, so that time and memory stay flat.
+_FIRST_CELLS, _MOST_CELLS, _ROWS_PER_BATCH = 200_000, 600_000, 8
+_NEARLY_ALL = 0.95
+_LEAST_EVIDENCE, _COST_OF_AN_EXCEPTION = math.log(10_000), 4.0
+
+
+class LeakFinder:
+    """For each of the other columns and each of its values, it counts the true groups of a sample of the rows."""
+
+    def __init__(self, columns: Sequence[str], person: str | None, is_group: Callable[[Sequence[str]], bool]) -> None:
+        self._columns, self._person, self._is_group = columns, person, is_group
+        self._groups = defaultdict[str, Counter[tuple[str, tuple[str, ...]]]](Counter)
+        self._persons, self._cells = set[str](), 0
+
+    def rows_wanted(self, width: int) -> int:
+        """Of the next batch."""
+        return max((_FIRST_CELLS - self._cells) // width, _ROWS_PER_BATCH) if self._cells < _MOST_CELLS else 0
+
+    def observe(self, wanted: Sequence[str], others: Mapping[str, str]) -> None:
+        """`wanted` has a row's groups, and then any person. A person is looked at once, as they are randomized once."""
+        groups, person = wanted[: len(self._columns)], wanted[len(self._columns) :]
+        self._cells += len(wanted) + len(others)
+        if self._is_group(groups) and self._persons.isdisjoint(person):
+            self._persons.update(person)
+            for title, value in others.items():
+                if value.strip():
+                    self._groups[title][value.strip()[:100], key_of(groups)] += 1
+
+    def notes(self) -> Iterator[Message]:
+        for title, counts in self._groups.items():
+            values, name = {value for value, _ in counts}, _described(title)
+            if titled_like_a_count(title) and all(
+                value.replace(",", "").removesuffix(".0").isdecimal() for value in values
+            ):
+                yield Message(
+                    "{name} looks like a count of people, but each row was randomized once, as one person. If a row "
+                    "stands for several, this copy can't be audited: privatize a table with a row for each.",
+                    name=name,
+                )
+            revealed = [column for at, column in enumerate(self._columns) if _reveals(title, counts, at)]
+            identifies = titled_like_an_identifier(title) or len(values) > 10 * len({groups for _, groups in counts})
+            if revealed and identifies and self._person is None:
+                yield Message(
+                    "{name} repeats its values, and rows that share one share their {column!r}. Each of those rows was "
+                    "randomized anew, so a majority vote gives the truth away. If it says who a row is about, discard "
+                    "this copy and give it as `person`; otherwise remove it.",
+                    name=name,
+                    column=revealed[0],
+                )
+            elif revealed:
+                template = "{name} gives the true {column!r} away, and is unchanged in the copy. Remove it."
+                yield Message(template, name=name, column=revealed[0])
+
+
+def _described(title: str) -> str:
+    return f"pandas' index, the column {title!r}," if title.startswith("__index_level_") else f"Column {title!r}"
+
+
+def _reveals(title: str, counts: Counter[tuple[str, tuple[str, ...]]], attribute: int) -> bool:
+    """Whether the column repeats the attribute, or has values that single out most of one group, beyond chance."""
+    by_value, sizes = defaultdict[str, Counter[str]](Counter), Counter[str]()
+    for (value, groups), rows in counts.items():
+        by_value[value][groups[attribute]] += rows
+        sizes[groups[attribute]] += rows
+    if len(sizes) > 1 and all([*key_of([value])] == [*groups] for value, groups in by_value.items()):
+        return True
+    # A value's first row says nothing, since any value goes with some group.
+    repeats, singled_out, evidence = Counter[str](), Counter[str](), defaultdict[str, float](float)
+    for sharing in (one for one in by_value.values() if one.total() > 1):
+        ((commonest, rows),) = sharing.most_common(1)
+        repeats.update(sharing)
+        if rows >= _NEARLY_ALL * sharing.total():
+            singled_out[commonest] += rows
+            surprise = math.log(sizes.total() / sizes[commonest])
+            evidence[commonest] += (rows - 1) * surprise - (sharing.total() - rows) * _COST_OF_AN_EXCEPTION
+    if titled_like_an_identifier(title) and repeats and singled_out.total() >= _NEARLY_ALL * repeats.total():
+        return True
+    return any(singled_out[group] >= 0.8 * repeats[group] and one > _LEAST_EVIDENCE for group, one in evidence.items())

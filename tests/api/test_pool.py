@@ -23,6 +23,7 @@ from privacy_cost.api.telemetry import Telemetry
 from privacy_cost.operations import worker
 from privacy_cost.operations.dispatch import Reply, respond_if_light
 from privacy_cost.operations.limits import Limits
+from privacy_cost.operations.worker import SlicedReply
 from tests.api import stuck
 
 PATH, HEAVY = "/v1/simulations/risk-parity", EXAMPLES["risk_parity"]
@@ -154,7 +155,9 @@ def test_a_client_that_stops_reading_is_left():
         if len(sent) > 1:
             await anyio.Event().wait()
 
-    anyio.run(SlicedResponse(Reply(200, b" " * 2**22), "application/json", patience=0.01), {}, None, send)
+    anyio.run(
+        SlicedResponse(SlicedReply.of(Reply(200, b" " * 2**22)), "application/json", patience=0.01), {}, None, send
+    )
     assert [message.get("more_body") for message in sent] == [None, True]
 
 
@@ -188,7 +191,7 @@ def test_only_costs_of_twelve_groups_stay_on_the_event_loop(route):
 
 def test_large_answers_in_flight_are_bounded_and_small_ones_go_on(monkeypatch):
     monkeypatch.setattr("privacy_cost.api.pool.UNSENT_BYTES", 5 * 2**20)
-    small, medium, large = (Reply(200, bytes(size * 2**20)) for size in (1, 2, 6))
+    small, medium, large = (SlicedReply.of(Reply(200, bytes(size * 2**20))) for size in (1, 2, 6))
 
     async def hold():
         pool = Pool(1, 8, 30, Telemetry())
@@ -216,3 +219,16 @@ def test_a_request_that_only_waited_is_told_so():
             await pool.run("cost", b"", Limits(), anyio.current_time() + 0.05)
 
     anyio.run(wait_in_vain)
+
+
+def test_a_very_large_answer_is_held_compressed_and_arrives_whole():
+    body, sent = b"0123456789," * 3_200_000, []
+    reply = SlicedReply.of(Reply(200, body))
+
+    async def send(message):
+        sent.append(message)
+
+    anyio.run(SlicedResponse(reply, "application/json", patience=600), {}, None, send)
+    assert (b"content-length", b"35200000") in sent[0]["headers"]
+    assert (b"".join(one["body"] for one in sent[1:]) == body, sent[-1]["more_body"]) == (True, False)
+    assert sum(map(len, reply.slices)) < len(body) / 10

@@ -9,6 +9,7 @@ from starlette.responses import Response
 from starlette.types import Receive
 
 from ..operations.dispatch import Reply, respond_if_light
+from ..operations.worker import SlicedReply
 from ..schemas.routes import ROUTES
 from .auth import Keys
 from .gathering import CostGatherer
@@ -54,9 +55,9 @@ class Admission:
         request.scope[UNTIL_SENT].enter_context(self._pool.place())
         if more:
             await self._read(request.receive, body, self._max_body_bytes, deadline)
-        reply = await _while_connected(request.receive, self._pool.run(route, bytes(body), self._limits, deadline))
-        request.scope[UNTIL_SENT].enter_context(self._pool.holding(reply))
-        return SlicedResponse(reply, ROUTES[route].media_type, self._pool.deadline)
+        sliced = await _while_connected(request.receive, self._pool.run(route, bytes(body), self._limits, deadline))
+        request.scope[UNTIL_SENT].enter_context(self._pool.holding(sliced))
+        return SlicedResponse(sliced, ROUTES[route].media_type, self._pool.deadline)
 
     async def _respond_if_light(self, route: str, body: bytes) -> Reply | None:
         return await self._costs.respond(body) if route == "cost" else respond_if_light(route, body, self._limits)
@@ -90,7 +91,7 @@ class Admission:
             raise HttpProblem(413, "body_too_large", detail)
 
 
-async def _while_connected(receive: Receive, work: Awaitable[Reply]) -> Reply:
+async def _while_connected(receive: Receive, work: Awaitable[SlicedReply]) -> SlicedReply:
     """The work is given up if its client leaves."""
 
     async def watch() -> None:

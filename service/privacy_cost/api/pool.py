@@ -12,14 +12,14 @@ import anyio
 import anyio.to_process
 
 from ..operations import worker
-from ..operations.dispatch import Reply
 from ..operations.limits import Limits
+from ..operations.worker import SLICE_BYTES, SlicedReply
 from .problems import HttpProblem
 from .telemetry import Telemetry
 
 _log = logging.getLogger("privacy_cost")
 # For each worker. Beside the worker's own gibibyte, and the next answer on its way, this fits the manifest's limit.
-UNSENT_BYTES, _SMALL_ANSWER_BYTES = 128 * 2**20, 2**20
+UNSENT_BYTES = 128 * 2**20
 
 
 class Pool:
@@ -42,9 +42,9 @@ class Pool:
             self._telemetry.heavy_requests.dec()
 
     @contextmanager
-    def holding(self, reply: Reply) -> Iterator[None]:
+    def holding(self, reply: SlicedReply) -> Iterator[None]:
         """Count a large answer until it has gone, or drop it. One that is alone always goes."""
-        size = len(reply.body) if len(reply.body) > _SMALL_ANSWER_BYTES else 0
+        size = sum(map(len, reply.slices)) if reply.size > SLICE_BYTES else 0
         if size and self._unsent and self._unsent + size > self._most_unsent:
             raise self._failure("busy", "Other large answers are still being downloaded. Try again shortly.")
         self._unsent += size
@@ -53,7 +53,7 @@ class Pool:
         finally:
             self._unsent -= size
 
-    async def run(self, route: str, body: bytes, limits: Limits, deadline: float) -> Reply:
+    async def run(self, route: str, body: bytes, limits: Limits, deadline: float) -> SlicedReply:
         try:
             with anyio.move_on_after(deadline - anyio.current_time()) as waiting:
                 await self._running.acquire()
@@ -74,7 +74,7 @@ class Pool:
             _log.warning("A pool worker died.")
             raise self._failure("worker_lost", "The process that had this request ended. Try again.") from None
 
-    async def _work(self, route: str, body: bytes, limits: Limits, seconds: float) -> Reply:
+    async def _work(self, route: str, body: bytes, limits: Limits, seconds: float) -> SlicedReply:
         # A worker's start is not the request's time. Were it cut short, a slow machine could never start one.
         with anyio.CancelScope(shield=True):
             await anyio.to_process.run_sync(worker.prepare, limiter=self._workers)

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 
 import anyio
+import anyio.lowlevel
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from ..operations.dispatch import Reply
+from ..operations.worker import SlicedReply
 
 PROBLEM_JSON = "application/problem+json"
-_SLICE_BYTES = 2**20
 
 
 def as_response(reply: Reply, headers: Mapping[str, str] | None = None) -> Response:
@@ -19,19 +20,18 @@ def as_response(reply: Reply, headers: Mapping[str, str] | None = None) -> Respo
 class SlicedResponse(Response):
     """Sent at the client's pace. One that takes no slice for `patience` seconds is left with a broken answer."""
 
-    def __init__(self, reply: Reply, media_type: str, patience: float) -> None:
-        super().__init__(reply.body, reply.status, media_type=media_type if reply.status == 200 else PROBLEM_JSON)
-        self._patience = patience
+    def __init__(self, reply: SlicedReply, media_type: str, patience: float) -> None:
+        length = {"Content-Length": str(reply.size)}
+        super().__init__(None, reply.status, length, media_type if reply.status == 200 else PROBLEM_JSON)
+        self._reply, self._patience = reply, patience
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
-        for start in range(0, len(self.body), _SLICE_BYTES):
-            end = start + _SLICE_BYTES
+        for number, body in enumerate(self._reply.plain_slices(), 1):
             with anyio.move_on_after(self._patience) as sending:
-                await send(
-                    {"type": "http.response.body", "body": self.body[start:end], "more_body": end < len(self.body)}
-                )
+                await send({"type": "http.response.body", "body": body, "more_body": number < len(self._reply.slices)})
             if sending.cancelled_caught:
                 return
+            await anyio.lowlevel.checkpoint()  # Sending to a fast client would never let other requests in.
         if self.background is not None:
             await self.background()

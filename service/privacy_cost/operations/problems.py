@@ -15,10 +15,11 @@ _KINDS = {
     401: ("unauthorized", "A valid key is needed"),
     404: ("not-found", "No such route"),
     405: ("method-not-allowed", "The route does not take this method"),
-    408: ("request-timeout", "The body came too slowly"),
+    408: ("request-timeout", "The request came too slowly"),
     413: ("body-too-large", "The body is too large"),
     415: ("unsupported-media-type", "The body must be JSON"),
     422: ("invalid-request", "The request cannot be answered"),
+    431: ("head-too-large", "The request's head is too large"),
     500: ("internal-error", "The service failed"),
     503: ("unavailable", "The service cannot take this request now"),
 }

@@ -1,10 +1,15 @@
 """What a pool process runs."""
 
 import signal
+import zlib
+from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 from .dispatch import Reply, respond
 from .limits import Limits
+
+SLICE_BYTES, _MOST_PLAIN_BYTES = 2**20, 32 * 2**20
 
 
 @cache
@@ -14,6 +19,23 @@ def prepare() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 
-def respond_in_worker(route: str, body: bytes, limits: Limits) -> Reply:
+class SlicedReply(NamedTuple):
+    """A very large answer's slices are compressed, since the server holds it three times over while it arrives."""
+
+    status: int
+    size: int
+    slices: list[bytes]
+
+    @classmethod
+    def of(cls, reply: Reply) -> "SlicedReply":
+        size = len(reply.body)
+        slices = (reply.body[start : start + SLICE_BYTES] for start in range(0, size, SLICE_BYTES))
+        return cls(reply.status, size, [zlib.compress(one, 1) if size > _MOST_PLAIN_BYTES else one for one in slices])
+
+    def plain_slices(self) -> Iterator[bytes]:
+        return map(zlib.decompress, self.slices) if self.size > _MOST_PLAIN_BYTES else iter(self.slices)
+
+
+def respond_in_worker(route: str, body: bytes, limits: Limits) -> SlicedReply:
     prepare()
-    return respond(route, body, limits)
+    return SlicedReply.of(respond(route, body, limits))

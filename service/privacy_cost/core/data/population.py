@@ -32,7 +32,7 @@ class Population:
     """The metric's pooled value, where it is known."""
     binary: bool
     mean_hh: Array | None
-    """E[h²], where sample weights make it differ from E[h]."""
+    """E[h²], where sample weights make it differ from E[h]. For a 0/1 metric, it is what multiplies κ(1 − κ)."""
 
     def __init__(
         self,

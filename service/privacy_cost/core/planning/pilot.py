@@ -7,12 +7,13 @@ import numpy as np
 
 from ...definitions.metrics import in_words
 from ...definitions.names import listing
+from ..data.moments import Moments
 from ..data.population import Population
 from ..data.tally import MetricName, Tally, first_metric
 from ..errors import InputError
 from ..inference.equality import equality_test
 from ..inference.lack_of_fit import any_lack_of_fit
-from ..numerics.arrays import Array, total
+from ..numerics.arrays import Array, divide, total
 from ..sources.noisy_counts import with_noise_variance
 from ..sources.reporting import Reporting
 from ..sources.weighted import Weighted
@@ -79,8 +80,19 @@ def _population(metric: MetricName, weighted: Weighted, sizes: Array, source: Re
         metric=metric,
         kappa=kappa if kappa.ndim else float(kappa),
         binary=groups.binary,
-        mean_hh=np.maximum(groups.hh / sizes, mean_h**2),
+        mean_hh=np.maximum(groups.hh / sizes, mean_h**2) * _outcome_effect(weighted.sums),
     )
+
+
+def _outcome_effect(sums: Moments) -> Array | float:
+    """A plan takes a 0/1 metric's variance to be κ(1 − κ)·E[h²], which needs h to be unrelated to the outcome.
+
+    This corrects E[h²] where it is not: for the F1 score, for weights that follow the outcome, and for persons.
+    """
+    if not sums.binary or sums.unit_weights:
+        return 1.0
+    rate = sums.pooled_rate()
+    return divide(total(sums.squares_around(rate)), rate * (1 - rate) * total(sums.hh), 1.0)
 
 
 def _require(holds: Array, source: Reporting, code: str, cause: str) -> None:

@@ -142,3 +142,8 @@ def test_ctrl_c_during_a_query_ends_quietly(tmp_path):
     arguments = ["audit", tmp_path / "t.csv", "--group=g", "--value=v", "--keyed-by=true_group"]
     done = subprocess.run([sys.executable, "-c", slow, *arguments], capture_output=True, timeout=20)
     assert (done.returncode, done.stdout, done.stderr) == (130, b"", b"")
+
+
+def test_an_option_that_fills_several_fields_is_faulted_once(run, saved):
+    errors = run("cost", saved(rates((0.5, 0.3, 0.2))), "--mechanism=none", "--response-rate=80")[2]
+    assert errors.count("--response-rate") == 1, errors

@@ -22,8 +22,9 @@ def ask(route: str, request: dict[str, Any], url: str | None = None) -> Answer |
         ) from None
     answer = _ask_here(route, body) if url is None else _ask_service(route, request, url)
     if isinstance(answer, Problem):
-        lines = [_explained(error, route, json.loads(body)) for error in answer.errors]
-        raise QuestionError(Message.joined("\n", lines or [Message("{detail}", detail=answer.detail)]))
+        # One option can fill several fields, each with the same fault.
+        lines = {str(line): line for line in (_explained(error, route, json.loads(body)) for error in answer.errors)}
+        raise QuestionError(Message.joined("\n", lines.values() or [Message("{detail}", detail=answer.detail)]))
     return answer
 
 

@@ -70,7 +70,7 @@ def test_segments_from_a_frame():
         (FRAME, COLUMNS | {"keyed_by": "true_group", "min_ratio": 80}, "`min_ratio`: Must be at most 1"),
         (FRAME, COLUMNS | {"keyed_by": "true_group", "max_gap": float("nan")}, "finite"),
         (FRAME, COLUMNS | {"keyed_by": "true_group", "sheet": "x"}, "`sheet` is for a file"),
-        (FRAME, COLUMNS | {"by": "p", "adjust_for": "p"}, "adjusted gaps with an audit of each segment"),
+        (FRAME, COLUMNS | {"by": "p", "adjust_for": "p"}, "a group or a segment, and only once"),
         (POPULATION, COLUMNS, "`group` is for a table"),
         ([1, 2], COLUMNS, "not a list"),
     ],

@@ -5,6 +5,7 @@ import inspect
 import numpy as np
 import pytest
 
+from benchmarks import controls as control_studies
 from benchmarks import departure_studies, noisy_counts, proxy_studies, segment_studies, studies, watching
 from privacy_cost.core import (
     Asking,
@@ -102,6 +103,22 @@ def minimum_window_events(rng):
 @without(lambda one_row: 0 * one_row)
 def placement_variance(rng):
     return watching.score_coverage(rng, watching.binormal(separations=(3, 2.5), values=30), 100, np.inf, 200) >= 0.92
+
+
+@without(lambda rows, left, fitted: np.ones_like(rows))
+def residual_freedom(rng):
+    """With three rows to a branch, a third of each residual's variance goes into the branch's own mean."""
+    found = [control_studies.adjusted(rng, control_studies.price, 600, np.inf, 200, 0).gaps for _ in range(200)]
+    return np.mean([(gaps.low <= 0) & (gaps.high >= 0) for gaps in found]) >= 0.92
+
+
+@without(lambda shortfall, events: 0 * shortfall)
+def pooled_residual_floor(rng):
+    def rare(rng, x, branch, shift):
+        return 1.0 * (rng.random(len(x)) < 0.04)
+
+    found = [control_studies.adjusted(rng, rare, 2000, np.inf, 1, 0, shares=(0.7, 0.28, 0.02)).gaps for _ in range(200)]
+    return np.mean([gaps.low[1] <= 0 <= gaps.high[1] for gaps in found]) >= 0.92
 
 
 @without(lambda rows, one_row: rows)

@@ -215,3 +215,26 @@ def test_spark_without_a_cache_as_on_databricks_serverless(people, spark_frame, 
 def test_spark_names_a_value_that_it_cannot_read(spark_frame):
     with pytest.raises(TableError, match="Column 'big' holds"):
         aggregate_spark(spark_frame, Aggregation(group="grade", events="big", count="sex", keyed_by="true_group"))
+
+
+def test_every_engine_adjusts_for_controls(people, postgres, spark_frame):
+    def gap(population):
+        return ask("audit", mechanism=NONE, population=population, reference="bad")["adjusted_gaps"][0]["estimate"]
+
+    aggregation = Aggregation(
+        group="grade", value="rest", control=["score", "big"], weight="sex", keyed_by="true_group"
+    )
+    population = aggregate_frame(people, aggregation)
+    from_postgres = population | {
+        "groups": postgres.execute(aggregation_sql(aggregation, "people", "postgres")).fetchall()
+    }
+    assert [gap(from_postgres), gap(aggregate_spark(spark_frame, aggregation))] == pytest.approx([gap(population)] * 2)
+
+
+def test_postgresql_has_room_for_eight_weighted_controls(postgres):
+    controls = [f"x{at}" for at in range(8)]
+    source = f"SELECT 'a' AS g, 1 AS v, 2 AS w, {', '.join(f'3 AS {name}' for name in controls)}"
+    query = aggregation_sql(
+        Aggregation(group="g", value="v", weight="w", control=controls), source, "postgres", verbatim=True
+    )
+    assert len(postgres.execute(query).fetchone()["squared_weight_products"]) == 1081

@@ -15,6 +15,7 @@ from tests.trino import trino_server
 
 pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore")]
 CLASSIFIER = {"group": "people", "label": "y", "prediction": "p", "metric": "false_positive_rate"}
+LISTS = ("cross_products", "squared_weight_products")
 AGGREGATIONS = {
     "a column named like its table": CLASSIFIER,
     "a boolean loss": {"group": "people", "value": "p", "weight": "n"},
@@ -33,6 +34,8 @@ AGGREGATIONS = {
     "a rate as a fraction": {"group": "people", "rate": "score", "count": "n", "by": "day", "dated_segments": True},
     "weighted scores": CLASSIFIER | {"prediction": "score", "metric": "auc", "weight": "rest"},
     "unusable proxies": CLASSIFIER | {"proxy": {"a": "score", "b": "floating"}, "missing_proxy": True},
+    "controls": CLASSIFIER | {"control": ["score", "loss"], "by": "n", "adjust_for": "id"},
+    "controls and logarithms": {"group": "people", "value": "score", "log": True, "control": "n", "weight": "rest"},
     "below the median": CLASSIFIER | {"prediction": "score", "threshold": "median", "below": True},
 }
 
@@ -101,9 +104,13 @@ def on_clickhouse(people, query):
 
 
 def rows_in(text):
-    population = read_result(text, "reported_group", metric="accuracy", proxy_groups=["a", "b"]).population
-    keys = ("name", "values", "segment", "period", "proxy", "score")
-    return {str([row.pop(key, None) for key in keys]): pytest.approx(row) for row in population["groups"]}
+    population = read_result(
+        text, "reported_group", metric="accuracy", proxy_groups=["a", "b"], controls=["x"]
+    ).population
+    keys = ("name", "values", "segment", "stratum", "period", "proxy", "score")
+    for row in population["groups"]:
+        row |= {f"{name} {at}": one for name in LISTS for at, one in enumerate(row.pop(name, ()))}
+    return {str([row.pop(key, None) for key in keys]): pytest.approx(row, abs=1e-9) for row in population["groups"]}
 
 
 @pytest.fixture(scope="module")

@@ -16,11 +16,11 @@ _TASKS = {
     ),
     "The outcome": (
         "prediction label metric metrics value count events",
-        "rate threshold thresholds score_bands below positive negative missing_outcome weight person",
+        "rate threshold thresholds score_bands below positive negative missing_outcome weight person log",
     ),
     "Rows, segments and dates": (
-        "where by adjust_for period",
-        "segments every date_order date_format horizon same_people",
+        "where by adjust_for control period",
+        "linear segments every date_order date_format horizon same_people",
     ),
     "Privacy": (
         "epsilon epsilons mechanism domain central_epsilon",

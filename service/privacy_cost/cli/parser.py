@@ -13,6 +13,7 @@ from ..definitions.names import printable
 from ..frontend.options import (
     AGGREGATE,
     COLUMNS,
+    CONTROLS,
     DATES,
     EVERY_GROUP,
     PERIOD,
@@ -146,7 +147,7 @@ def build_parser(words: Sequence[str] | None = None) -> _Parser:
             )
         ],
     )
-    _add(sql, (*COLUMNS, *SEGMENTS, PERIOD, *DATES))
+    _add(sql, (*COLUMNS, *SEGMENTS, *CONTROLS, PERIOD, *DATES))
 
     aggregate = _command(commands, "aggregate", AGGREGATE.purpose)
     aggregate.add_argument(

@@ -11,6 +11,7 @@ _OF_FLAG = {
     **dict.fromkeys(("--proxy", "--ask-chance", "--missing-proxy", "--answering"), Feature.PROXY),
     **dict.fromkeys(("--by", "--segments"), Feature.EACH_SEGMENT),
     "--adjust-for": Feature.ADJUSTMENT,
+    **dict.fromkeys(("--control", "--linear"), Feature.CONTROLS),
     "--value": Feature.REAL_VALUES,
     "--person": Feature.PERSONS,
     "--exclude-below": Feature.EXCLUDE_BELOW,

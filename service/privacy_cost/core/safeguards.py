@@ -165,6 +165,18 @@ def segment_freedom(rows: Array, one_row: Array) -> Array:
     return fewer
 
 
+def residual_freedom(rows: Array, left: Array, fitted: int) -> Array:
+    """The factor on a regression's squared residuals: for each stratum's own mean, and for the other things that were
+    `fitted`, out of the degrees of freedom that the strata have `left`."""
+    return np.asarray(divide(rows, rows - 1, 1.0) * left / np.maximum(left - fitted, 1e-9))
+
+
+def pooled_residual_floor(shortfall: Array, events: Array) -> Array:
+    """A group with hardly an event, or hardly a non-event, has tiny residuals and so a tiny variance. Until it has 30,
+    it gets at least the variance that everyone's residuals would give it."""
+    return np.where(events < MIN_ROWS, shortfall.clip(0), 0.0)
+
+
 def cautious_spread(among_answers: Array, among_everyone: Array, answers: Array) -> Array:
     """A few answers can miss a whole range of the proxy, and a line through them goes wild there. So some answers'
     worth of everyone's spread is added, as a ridge."""

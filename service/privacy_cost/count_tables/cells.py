@@ -27,7 +27,7 @@ def as_array(cell: Any, line: int) -> list[Any] | None:
     """As JSON, PostgreSQL, DuckDB, Spark or ClickHouse writes one. BigQuery writes NULL as an empty one."""
     if isinstance(cell, list) or is_absent(cell):
         return cell or None if isinstance(cell, list) else None
-    if not (isinstance(cell, str) and cell[:1] + cell[-1:] in ("[]", "{}") and len(cell) < 5000):
+    if not (isinstance(cell, str) and cell[:1] + cell[-1:] in ("[]", "{}") and len(cell) < 50_000):
         raise CountTableError("not_an_array", "{text!r} is not an array.", line, text=as_text(cell)[:40])
     with suppress(ValueError, RecursionError):
         if isinstance(items := json.loads(cell, parse_float=str, parse_int=str), list):

@@ -24,6 +24,8 @@ _COUNTS = (
     "positives",
     "negatives",
     "negative_rows",
+    "logged_rows",
+    "rows_without_controls",
     "omitted_rows",
     "invalid_rows",
 )
@@ -36,7 +38,8 @@ _SUMS = (
     "others",
     "noise_deviation",
 )
-_KNOWN = (*_LABELS, "segment", "period", "proxy", *_COUNTS, *_SUMS)
+_LISTS = ("cross_products", "squared_weight_products")
+_KNOWN = (*_LABELS, "segment", "stratum", "period", "proxy", *_LISTS, *_COUNTS, *_SUMS)
 _TYPES = {"tp": "confusion_counts", "score": "score_counts", "count": "moments", "events": "noisy_counts"}
 
 
@@ -60,6 +63,7 @@ def read_counts(
     *,
     metric: str | None = None,
     proxy_groups: Sequence[str] | None = None,
+    controls: Sequence[str] | None = None,
     noise_deviation: float | None = None,
     decimal: str | None = None,
     real_groups: Sequence[str] = (),
@@ -82,6 +86,7 @@ def read_counts(
     facts |= {"metric": metric} if kind == "confusion_counts" else {}
     if any(row.get("proxy") for row in rows):
         facts["proxy_groups"] = [grid.titles[at].strip()[2:] for at in chances] or proxy_groups
+    facts |= {"controls": controls} if "cross_products" in columns else {}
     if absent := [field for field, value in facts.items() if value is None]:
         raise CountTableError(
             "missing_field", "These rows need `{option}` to say what they are.", field=absent[0], option=absent[0]
@@ -152,13 +157,13 @@ def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, de
 
 
 def _key(field: str, cell: Any, line: int, typed: bool) -> Any:
-    if field in ("values", "proxy"):
+    if field in ("values", "proxy", *_LISTS):
         items = as_array(cell, line)
         return items and [
             _attribute(one) if field == "values" else as_number((line, field, one), ".", False) for one in items
         ]
     # The query itself calls an empty segment (blank).
-    absent = cell in (None, "") if typed or field == "segment" else is_absent(cell)
+    absent = cell in (None, "") if typed or field in ("segment", "stratum") else is_absent(cell)
     return None if absent else as_text(cell)
 
 

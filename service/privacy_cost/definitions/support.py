@@ -19,6 +19,7 @@ class Feature(Enum):
     F1 = "the F1 score"
     EACH_SEGMENT = "an audit of each segment"
     ADJUSTMENT = "adjusted gaps"
+    CONTROLS = "numeric controls"
     MONITOR = "a monitor"
     SCORES = "an audit of scores"
     RESPONSE_RATIO = "`max_response_ratio`"
@@ -84,7 +85,13 @@ CONFLICTS = (
         "conflicting_fields",
         "Remove one of the two.",
     ),
-    Conflict(Feature.ADJUSTMENT, (Feature.EACH_SEGMENT,), "conflicting_fields", "Give one, or filter the table first."),
+    Conflict(
+        Feature.CONTROLS,
+        (Feature.PROXY, Feature.NOISY_COUNTS, Feature.PERSONS, Feature.RESPONSE_RATIO, Feature.MONITOR, Feature.SCORES),
+        "conflicting_fields",
+        "Remove one of the two.",
+    ),
+    Conflict(Feature.CONTROLS, (Feature.SEVERAL_RATES, Feature.F1), "conflicting_fields", "Take one rate at a time."),
 )
 
 

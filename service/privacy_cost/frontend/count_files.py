@@ -22,6 +22,7 @@ from .merging import added_up, refuse_adding_noise
 Json = dict[str, Any]
 _ADVICE = {
     "keyed_by": "Give `keyed_by`.",
+    "controls": "Give `control` COLUMN for each, in the order that the query had.",
     "metric": "Give `metric`.",
     "noise_deviation": "Its counts have noise: give `noise_deviation`, or a column of that name.",
     "proxy_groups": "Give `proxy` GROUP=COLUMN, as the query had.",
@@ -78,12 +79,17 @@ def _population(grid: Grid, given: Mapping[str, Any]) -> Json:
     facts: Json = {name: given.get(name) for name in ("decimal", "noise_deviation")} | {
         "real_groups": given.get("keep_group", ())
     }
+    facts["controls"] = given.get("control")
     proxy_groups = list(given.get("proxy", ())) or None
     reading = read_counts(grid, given.get("keyed_by"), metric=metrics[0], proxy_groups=proxy_groups, **facts)
     if "noise_deviation" in given and reading.population["type"] != "noisy_counts":
         raise QuestionError("`noise_deviation` is for noisy counts, whose columns are a name, events and others.")
     if "where" in given and not is_query_result(" ".join(grid.titles)):
         raise QuestionError("`where` needs the table's columns named, such as with `group`, `events` and `count`.")
+    first = reading.population["groups"][0]
+    for option, field in (("control", "cross_products"), ("log", "logged_rows")):
+        if option in given and field not in first:
+            raise QuestionError("These counts were not made with `{option}`. Make them again with it.", option=option)
     is_loss = "value" in given or "mean_" in (metrics[0] or "")
     if not (is_loss or "person" in given):
         # Only to refuse what is open. One day of a monitor's loss can look like a rate, so no file is marked alone.

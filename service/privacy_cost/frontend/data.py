@@ -16,7 +16,7 @@ from ..tables.rules import features_of
 from .count_files import is_document, is_result_file, population_in
 from .errors import QuestionError
 from .json_files import parsed, read_json, small_file, text_of
-from .options import COLUMNS, NOISE, PERIOD, QUESTIONS, READING, SEGMENTS, TABLE, Option
+from .options import COLUMNS, CONTROLS, NOISE, PERIOD, QUESTIONS, READING, SEGMENTS, TABLE, Option
 
 Json: TypeAlias = dict[str, Any]
 Given: TypeAlias = Mapping[str, Any]
@@ -89,7 +89,7 @@ def aggregation_from(given: Given) -> Aggregation:
     if "group" not in given and "proxy" not in given:
         raise QuestionError("Give `group`, the column that holds the attribute.")
     options: Json = ({} if given.get("group") else {"keyed_by": "reported_group"}) | among(
-        given, (*COLUMNS, *SEGMENTS, PERIOD)
+        given, (*COLUMNS, *SEGMENTS, *CONTROLS, PERIOD)
     )
     options["same_people"] = bool(given.get("same_people"))
     options["dated_segments"] = "every" in given and "period" not in given
@@ -101,7 +101,8 @@ def aggregation_from(given: Given) -> Aggregation:
     aggregations = [Aggregation(metric=metric, **options) for metric in dict.fromkeys(metrics)]
     if len(aggregations) > 1 and not all(one.counts_cells for one in aggregations):
         raise QuestionError(
-            "Several of `metric` need confusion counts: a `label`, and no `weight` or `person`. Run each alone."
+            "Several of `metric` need confusion counts: a `label`, and no `weight`, `person` or `control`. Run each "
+            "alone."
         )
     # Only a metric that needs two classes makes sure that there are two.
     return min(aggregations, key=lambda one: one.any_classes)

@@ -98,9 +98,15 @@ def with_record(table: Any, given: Mapping[str, Any]) -> Mapping[str, Any]:
         return given
     name, private = path_beside(table).name, {*map(folded, record.columns + record.emptied_columns)}
     groups = list(given.get("group") or record.columns)
-    if used := [one for one in (*given.get("by", ()), *given.get("adjust_for", ())) if folded(one) in private]:
+    if used := [
+        one
+        for one in (*given.get("by", ()), *given.get("adjust_for", ()), *given.get("control", ()))
+        if folded(one) in private
+    ]:
         raise QuestionError(
-            "Column {column!r} holds randomized reports ({name}), so it can't be a segment.", column=used[0], name=name
+            "Column {column!r} holds randomized reports ({name}), so it can't be a segment or a control.",
+            column=used[0],
+            name=name,
         )
     if used := [one for one in given.get("where", ()) if folded(one) in private]:
         template = "Column {column!r} holds randomized reports ({name}), so `where` can't be used on it."

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..tables.spellings import spelling_key, values_of
+from ..tables.spellings import added, spelling_key, values_of
 from .errors import QuestionError
 
 Json = dict[str, Any]
 _GROUP_KEYS = ("name", "values", "pattern")
-_KEYS = (*_GROUP_KEYS, "segment", "period", "proxy", "ask_chance", "score")
+_KEYS = (*_GROUP_KEYS, "segment", "stratum", "period", "proxy", "ask_chance", "score")
 
 
 def added_up(rows: Iterable[Json]) -> list[Json]:
@@ -21,9 +21,9 @@ def added_up(rows: Iterable[Json]) -> list[Json]:
         into = merged.setdefault(repr(sorted(item for item in keys.items() if item[1] is not None)), keys)
         for field, value in row.items():
             if field not in _KEYS and value is not None:
-                if isinstance(value, bool) or not isinstance(value, int | float):
+                if isinstance(value, bool) or not isinstance(value, int | float | list):
                     raise QuestionError("`{option}` must be a number, and is {value!r}.", option=field, value=value)
-                into[field] = into.get(field, 0) + value
+                into[field] = added(into.get(field), value)
     return list(merged.values())
 
 

@@ -87,6 +87,11 @@ SEGMENTS = (
     _column("by", "judge each value of this column on its own", repeats=True),
     _column("adjust_for", "compare the groups within each value of this column", repeats=True),
 )
+CONTROLS = (
+    _column("control", "a numeric factor to adjust for, such as a credit score; up to 8", repeats=True),
+    Option("linear", "leave out the controls' squares and products; then up to 30", bool),
+    Option("log", "with `value`: take logarithms, so that a ratio compares geometric means", bool),
+)
 PERIOD = _column("period", "when each row is from: a date, or a whole number")
 DATES = (
     Option(
@@ -117,7 +122,7 @@ MECHANISM = (
     Option("subset_size", "for subset selection", int),
     _values("domain", "once for each group that the mechanism could report", "GROUP"),
 )
-TABLE = (*COLUMNS, *SEGMENTS, *READING)
+TABLE = (*COLUMNS, *SEGMENTS, *CONTROLS, *READING)
 
 _PEOPLE = (
     Option(
@@ -298,7 +303,7 @@ QUESTIONS = {
         "monitor",
         "watch a model over time",
         _MONITOR,
-        table=(*_PLAIN_COLUMNS, PERIOD, *DATES, *READING, NOISE),
+        table=(*_PLAIN_COLUMNS, CONTROLS[-1], PERIOD, *DATES, *READING, NOISE),
         page=_HEADING,
     ),
     "scores": Question(

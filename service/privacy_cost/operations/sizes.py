@@ -7,7 +7,7 @@ from ..definitions.metrics import rate_names
 from ..definitions.names import joined_name
 from .problems import Json
 
-_SLICING_KEYS = ("segment", "period", "score")
+_SLICING_KEYS = ("segment", "period", "score", "stratum")
 
 
 class Size(NamedTuple):
@@ -25,6 +25,9 @@ class Size(NamedTuple):
     scores: int = 1
     proxies: int = 0
     """The distinct proxies; 0 unless the audit has proxies, chances of being asked or `answering`."""
+    strata: int = 0
+    """Those within each segment."""
+    cross_products: int = 0
 
 
 def size_of(request: Any) -> Size:
@@ -47,7 +50,7 @@ def _size(request: Json, population: Json, mechanism: Json) -> Size:
     own_metrics = len(rate_names(population.get("metric") or ""))
     asked = request.get("metrics") if kind == "confusion_counts" else None
     two_phase = proxy_groups or request.get("answering") or first.get("ask_chance") is not None
-    segments, periods, scores = [
+    segments, periods, scores, strata = [
         1 if first.get(key) is None else len({row.get(key) for row in rows}) for key in _SLICING_KEYS
     ]
     return Size(
@@ -61,6 +64,8 @@ def _size(request: Json, population: Json, mechanism: Json) -> Size:
         periods,
         scores,
         len({tuple(row.get("proxy") or ()) for row in rows}) if two_phase else 0,
+        strata if first.get("stratum") is not None else 0,
+        len(first.get("cross_products") or ()),
     )
 
 

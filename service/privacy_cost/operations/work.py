@@ -106,6 +106,7 @@ def _whom_to_ask(request: Json, size: Size, limits: Limits) -> Work:
 def _audit(request: Json, size: Size, limits: Limits) -> Work:
     audits = size.metrics * (1 + bool(request.get("segments")) + 3 * bool(size.proxies))
     pairs = size.groups**2 * (4 if request.get("compare_to") == "highest" else 1)
+    audits += 20 * bool(size.cross_products or size.strata)
     time = audits * (3000 + 40 * pairs * size.segments) + 20 * size.rows
     return Work(time, tuple(_audit_measures(request, size, limits)), _matrix_entries(size, limits))
 
@@ -120,8 +121,10 @@ def _audit_measures(request: Json, size: Size, limits: Limits) -> Iterator[Measu
     if segments == "each":
         yield Measure(tables * groups, limits.max_report_rows, pointer, f"{what} × groups", remedy)
         yield Measure(tables * reports * groups, most, pointer, f"{what} × reports × groups", remedy)
-    if segments == "adjust":
-        yield Measure(tables * reports * groups**2, most, pointer, f"{what} × reports × groups²", remedy)
+    if segments == "adjust" or size.strata or size.cross_products:
+        cells = tables * max(size.strata, 1) * reports
+        yield Measure(cells * groups**2, most, pointer, f"{what} × reports × groups²", remedy)
+        yield Measure(cells * size.cross_products, most, pointer, f"{what} × reports × cross-products", remedy)
     if size.proxies:
         cells = size.metrics * size.rows * groups
         yield Measure(cells, most, "/population/groups", "Metrics × rows × groups", "Use fewer of them.")

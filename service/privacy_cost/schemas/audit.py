@@ -154,6 +154,10 @@ class AuditSegment(Response):
     """Each group's rate in it."""
     gaps: list[AuditGap]
     """Each gap in it."""
+    adjusted_gaps: list[AuditGap] | None = None
+    """With controls or strata, what its verdict is about."""
+    linear_gaps: list[AuditGap] | None = None
+    """With controls, the same without their squares and products."""
     verdict: Verdict | None
     """With `fail` corrected for the number of segments; null with no tolerance."""
 
@@ -309,7 +313,10 @@ class AuditResult(Answer):
     segments: list[AuditSegment] | None = None
     """With `segments: each`, what the verdict is about. `rates` and `gaps` are those of all rows together."""
     adjusted_gaps: list[AuditGap] | None = None
-    """With `segments: adjust`, what the verdict is about: Mantel and Haenszel's gaps and ratios, corrected."""
+    """What the verdict is about: with `segments: adjust`, Mantel and Haenszel's gaps and ratios, corrected; with
+    `controls`, those of a regression, in which any such segments are fixed effects."""
+    linear_gaps: list[AuditGap] | None = None
+    """With `controls`, the same without their squares and products. No verdict rests on these."""
     unknown_count: Double | None = None
     """The people with no report."""
     proxy_only: list[UsualGaps] | None = None

@@ -23,7 +23,7 @@ _ESTIMATES = (
     "linear",
 )
 _SHARES = ("share", "compared_share", "mean_chance")
-_DECIDING_FIRST = ("adjusted_gaps", "segments", "gaps", "rates")
+_DECIDING_FIRST = ("adjusted_gaps", "linear_gaps", "segments", "gaps", "rates")
 
 
 def as_text(answer: dict[str, Any]) -> str:
@@ -54,7 +54,11 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
     for name in dict.fromkeys([*_DECIDING_FIRST * ("verdict" in answer), *answer]):
         rows = answer.get(name) or []
         if name == "segments" and rows:
-            yield "gaps by segment", [{"segment": one["segment"], **gap} for one in rows for gap in one["gaps"]]
+            for gaps in ("adjusted_gaps", "linear_gaps", "gaps"):
+                yield (
+                    f"{gaps} by segment",
+                    [{"segment": one["segment"], **gap} for one in rows for gap in one[gaps] or ()],
+                )
             yield name, [{"segment": one["segment"], "verdict": one["verdict"]} for one in rows if one["verdict"]]
         elif name == "assumptions":
             tipping = [one for one in rows if one["tipping_point"] is not None]

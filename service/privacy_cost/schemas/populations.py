@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal, TypeAlias
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
+from ..definitions.controls import MAX_CONTROLS, MAX_LINEAR_CONTROLS, product_count
 from ..definitions.metrics import Metric
 from ..definitions.proxies import MAX_PROXY_GROUPS
 from .fields import (
@@ -44,6 +45,11 @@ NoTotals = Annotated[
     Flag | None,
     Field(description="Whether no row is a total, though one may be the sum of others. It turns that check off."),
 ]
+Controls = Annotated[
+    Annotated[list[Name], Field(min_length=1, max_length=MAX_LINEAR_CONTROLS)] | None,
+    Field(description="The names of the numeric controls in the rows' `cross_products`. An audit adjusts for them."),
+]
+CrossProducts = Annotated[list[Power], Field(max_length=product_count(MAX_CONTROLS, linear=False))] | None
 Chance = Annotated[float, number(ge=0, le=1)]
 
 
@@ -92,6 +98,8 @@ class ReportRow(CountedRow):
 class AggregateRow(ReportRow):
     segment: SegmentName | None = None
     """The region, product or other slice that these rows are from; in all rows or none."""
+    stratum: SegmentName | None = None
+    """With `segments: each`, what each segment is adjusted for, such as the branch; in all rows or none."""
     proxy: Annotated[list[Chance], Field(max_length=MAX_PROXY_GROUPS)] | None = None
     """These people's mean chance of being in each of `proxy_groups`. Null or empty if they have no proxy."""
     ask_chance: Chance | None = None
@@ -129,6 +137,15 @@ class MomentsGroup(AggregateRow):
     """Σh⁴. A 0/1 metric needs no other fourth power."""
     negative_rows: Count | None = None
     """The rows whose value is below 0, as `privacy-cost sql` counts them. If every row says 0, `nonnegative` holds."""
+    logged_rows: Count | None = None
+    """The rows whose value is a natural logarithm: all, or none. With those, a ratio compares geometric means."""
+    cross_products: CrossProducts = None
+    """With `controls`: the upper triangle of Σh·zzᵀ, row by row. z is 1, the controls, any products of two of them in
+    the order (1, 1), (1, 2) … (2, 2) …, and the outcome g / h. Subtract a typical value from each control first."""
+    squared_weight_products: CrossProducts = None
+    """The same with h² for h. Needed only with sample weights."""
+    rows_without_controls: Count | None = None
+    """The rows that were left out for lacking a control, and are not in the sums."""
 
 
 class ConfusionGroup(AggregateRow):
@@ -176,6 +193,7 @@ class MomentsPopulation(Request):
     """Whether no row's value is below 0. That allows the safeguard for skewed losses, so say it where it holds."""
     clustered: Flag | None = None
     """Whether each of `count` is a person whose rows were added up, so that a `binary` g can lie between 0 and h."""
+    controls: Controls = None
     proxy_groups: ProxyGroups = None
     no_totals: NoTotals = None
     groups: Annotated[list[MomentsGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]

@@ -7,7 +7,7 @@ from pydantic import Field
 from ..definitions.metrics import Metric
 from .common import Answer
 from .fields import Count, NonNegative, Request
-from .populations import KeyedBy, ProxyGroups
+from .populations import Controls, KeyedBy, ProxyGroups
 
 SumsOf: TypeAlias = Literal["rate_by_person", "loss"]
 
@@ -21,6 +21,7 @@ class ReadRequest(Request):
     metric: Metric | None = None
     """Needed for `tp`, `fp`, `fn` and `tn`."""
     proxy_groups: ProxyGroups = None
+    controls: Controls = None
     noise_deviation: NonNegative | None = None
     """Needed for `events` and `others`, which are noisy counts."""
     sums_of: SumsOf | None = None

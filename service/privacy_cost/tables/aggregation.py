@@ -9,7 +9,7 @@ from ..definitions.metrics import ANY_CLASSES, AUC, LOSSES
 from ..readers.errors import TableError
 from .rules import check_options
 
-_LISTS = ("group", "by", "adjust_for", "positive", "negative", "missing", "keep_group", "missing_outcome")
+_LISTS = ("group", "by", "adjust_for", "control", "positive", "negative", "missing", "keep_group", "missing_outcome")
 _SINGLE_COLUMNS = (
     "label",
     "prediction",
@@ -76,6 +76,12 @@ class Aggregation:
     """Whether a row whose proxy is unusable counts as having none."""
     dated_segments: bool = False
     """Whether a segment may be a date, whose time of day is then dropped as a period's is."""
+    control: str | Sequence[str] = ()
+    """Numeric columns to adjust for. A row that lacks one is left out, and counted."""
+    linear: bool = False
+    """Whether to leave out the controls' squares and products."""
+    log: bool = False
+    """With `value`: whether to take its natural logarithm."""
     private_groups: bool = False
     """Whether to skip the checks whose refusal could tell which group a person is in, such as those for totals."""
 
@@ -102,7 +108,7 @@ class Aggregation:
         if self.is_tallied:
             return f"column {self.events or self.rate}, among the people of column {self.count}"
         if self.value is not None:
-            return f"column {self.value}"
+            return f"{'the logarithm of ' * self.log}column {self.value}"
         truth = "" if self.label is None else f", against the truth in column {self.label}"
         if self.is_score:
             return f"column {self.prediction}{truth}"
@@ -125,7 +131,16 @@ class Aggregation:
 
     @property
     def segments(self) -> tuple[str, ...]:
-        return as_texts(self.by or self.adjust_for)
+        return as_texts(self.by) + as_texts(self.adjust_for)
+
+    @property
+    def slices(self) -> dict[str, tuple[str, ...]]:
+        """The columns of a row's `segment`, and of its `stratum` where each segment is adjusted on its own."""
+        return dict(zip(("segment", "stratum"), filter(None, map(as_texts, (self.by, self.adjust_for))), strict=False))
+
+    @property
+    def omits_rows(self) -> bool:
+        return bool(self.missing_outcome or self.control)
 
     @property
     def is_loss(self) -> bool:
@@ -171,7 +186,14 @@ class Aggregation:
         return tuple(
             dict.fromkeys(
                 name
-                for name in (*self.numeric_outcomes, self.weight, self.count, *self.proxy_columns, self.ask_chance)
+                for name in (
+                    *self.numeric_outcomes,
+                    self.weight,
+                    self.count,
+                    *self.proxy_columns,
+                    self.ask_chance,
+                    *self.control,
+                )
                 if name is not None
             )
         )
@@ -192,6 +214,7 @@ class Aggregation:
             self.period,
             self.events,
             self.rate,
+            *self.control,
             *(column for column, _ in self.where),
         )
         return tuple(dict.fromkeys(name for name in named if name is not None))
@@ -203,7 +226,7 @@ class Aggregation:
             self.label is not None
             and self.weight is None
             and self.person is None
-            and not (self.is_loss or self.is_score)
+            and not (self.is_loss or self.is_score or self.control)
         )
 
 

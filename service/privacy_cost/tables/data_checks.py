@@ -165,7 +165,7 @@ def _note_codes(cells: Cells) -> None:
             f"MIN(lowest_{at}) AS low, MAX(last_negative_{at}) AS negative, MAX(highest_{at}) AS high,"
             f" MAX(last_uncoded_{at}) AS usual"
         )
-        kept = " WHERE omitted = 0" if aggregation.missing_outcome else ""
+        kept = " WHERE omitted = 0" if aggregation.omits_rows else ""
         low, negative, high, usual = cells.ask(f"SELECT {ends} FROM {cells.name}{kept}")[0].values()
         codes = [low] if low == negative and low in numbers_among(NUMBER_CODES) and high > 1e-9 else []
         codes += [high] if high in numbers_among(HIGH_NUMBER_CODES) and usual is not None and 5 * usual < high else []

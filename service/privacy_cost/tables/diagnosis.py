@@ -132,7 +132,11 @@ def _number_trouble(cells: Cells) -> Message | None:
         ("weight", [aggregation.weight], "a number from 0 to 10^30, and no negative weight. Mend them."),
         ("event_count", [aggregation.events], "a whole number from 0 to the row's `count`. For a share, give `rate`."),
         ("event_count", [aggregation.rate], "a share from 0 to 1, or a percentage that is written with %."),
-        ("loss", aggregation.numeric_outcomes * aggregation.is_loss, "a number, and none that is huge."),
+        (
+            "loss",
+            aggregation.numeric_outcomes * aggregation.is_loss,
+            "a number above 0." if aggregation.log else "a number, and none that is huge.",
+        ),
     ]
     alias = dict(zip(aggregation.columns, aliases(aggregation), strict=True))
     for field, columns, rule in rules:
@@ -153,7 +157,7 @@ def _number_trouble(cells: Cells) -> Message | None:
 
 def _first_rows(cells: Cells, step: str, condition: str) -> list[Row]:
     columns = ", ".join(f"CAST({alias} AS TEXT) AS {alias}" for alias in aliases(cells.aggregation))
-    counted = " AND omitted = 0" if cells.aggregation.missing_outcome else ""
+    counted = " AND omitted = 0" if cells.aggregation.omits_rows else ""
     select = f"SELECT row_position, {columns} FROM {step} WHERE {condition}{counted} ORDER BY row_position"
     return cells.rescan(f"{select} LIMIT {_MOST_PLACES + 1}", _MOST_PLACES + 1, numbered=True)
 

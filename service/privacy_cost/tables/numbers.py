@@ -112,6 +112,8 @@ class _Column:
             f" WHERE NOT {self._coded} AND {text} <> '') GROUP BY {ways} ORDER BY example"
         )
         examples = [example for (example,) in self.database.execute(query).fetchall()]
+        if self.name in self.aggregation.control:  # A word, such as Exempt, means that the control is missing.
+            examples = [one for one in examples if any(map(str.isdigit, one))]
         others = [one for one in examples if not any(pattern.fullmatch(one) for pattern in NUMBERS.values())]
         if others and not self._is_proxy:
             raise self._not_numbers(others)

@@ -84,12 +84,18 @@ def _population(cells: Cells) -> Row:
     if aggregation.counts_cells:
         rows = [_as_moments(row, aggregation.metric or "") for row in rows]
     kind: Row = {"nonnegative": nonnegative} if aggregation.is_loss else {"binary": True}
+    kind = {"binary": False} if aggregation.log else kind
+    kind |= {"controls": list(aggregation.control)} if aggregation.control else {}
     kind |= {"clustered": True} if aggregation.person else {}
     return {"type": "moments", "keyed_by": aggregation.keyed_by, **kind, **facts, "groups": rows}
 
 
 def _account_for(rows: list[Row], aggregation: Aggregation) -> None:
-    nonrespondents = sum(size_of(row) + row.get("omitted_rows", 0) for row in rows if not group_of(row))
+    nonrespondents = sum(
+        size_of(row) + row.get("omitted_rows", 0) + row.get("rows_without_controls", 0)
+        for row in rows
+        if not group_of(row)
+    )
     if any(not group_of(row) for row in rows) and aggregation.keyed_by == "true_group":
         raise TableError(
             "{rows:,} rows have no group, but data keyed by true_group must be complete. If these people declined to"

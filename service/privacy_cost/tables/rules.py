@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, get_args
 
+from ..definitions.controls import MAX_CONTROLS, MAX_LINEAR_CONTROLS
 from ..definitions.messages import Message
 from ..definitions.metrics import AUC, LOSSES, Metric, rate_names
 from ..definitions.proxies import MAX_PROXY_GROUPS
@@ -19,7 +20,7 @@ Rules = Iterator[tuple[object, str | Message]]
 
 
 def check_options(given: "Aggregation") -> None:
-    for rules in (_key_rules, _option_rules, _outcome_rules):
+    for rules in (_key_rules, _option_rules, _control_rules, _outcome_rules):
         for broken, cause in rules(given):
             if broken:
                 raise TableError(cause)
@@ -36,6 +37,7 @@ def features_of(aggregation: "Aggregation") -> set[Feature]:
             Feature.F1: aggregation.metric == "f1",
             Feature.EACH_SEGMENT: aggregation.by,
             Feature.ADJUSTMENT: aggregation.adjust_for,
+            Feature.CONTROLS: aggregation.control,
             Feature.MONITOR: aggregation.period,
             Feature.SCORES: aggregation.is_score,
         }
@@ -105,6 +107,29 @@ def _option_rules(given: "Aggregation") -> Rules:
         given.cuts and not (given.is_score and all(map(math.isfinite, given.cuts))),
         "Cuts are finite, and for scores.",
     )
+
+
+def _control_rules(given: "Aggregation") -> Rules:
+    controls = given.values_of("control")
+    yield given.linear and not controls, "`linear=True` goes with `control`."
+    yield given.log and not given.value, "`log=True` goes with `value`."
+    yield controls and given.is_tallied, "`control` needs each person's outcome, and not `events` or `rate`."
+    yield (
+        len(controls) > (MAX_LINEAR_CONTROLS if given.linear else MAX_CONTROLS),
+        Message(
+            "Give `control` at most {most} times, or {linear} with `linear=True`.",
+            most=MAX_CONTROLS,
+            linear=MAX_LINEAR_CONTROLS,
+        ),
+    )
+    others = [*given.groups, *given.segments, *given.outcome_columns, given.count]
+    for at, column in enumerate(controls):
+        yield (
+            folded(column) in (folded(one) for one in (*others, *controls[:at]) if one),
+            Message(
+                "Column {column!r} is a `control`, so it can't be given again, or as anything else.", column=column
+            ),
+        )
 
 
 def _outcome_rules(given: "Aggregation") -> Rules:

@@ -42,20 +42,28 @@ def merge_spellings(rows: list[Row], aggregation: Aggregation) -> list[Row]:
         _group_spellings(((values_of(row)[at], size_of(row)) for row in named), column, aggregation)
         for at, column in enumerate(aggregation.groups)
     ]
-    segments = _spellings(
-        ((row["segment"], size_of(row)) for row in rows if "segment" in row), ", ".join(aggregation.segments), "segment"
-    )
+    slices = {
+        key: _spellings(((row[key], size_of(row)) for row in rows), ", ".join(columns), key)
+        for key, columns in aggregation.slices.items()
+    }
     merged: dict[tuple[Any, ...], Row] = {}
     for row in rows:
         names = tuple(spelling[value] for spelling, value in zip(spellings, values_of(row), strict=False))
         names = names if any(names) else ()
         keys: Row = {field: None if not names else [name or None for name in names] if field == "values" else names[0]}
-        keys |= {"segment": segments[row["segment"]] or row["segment"]} if "segment" in row else {}
+        keys |= {key: spelling[row[key]] or row[key] for key, spelling in slices.items()}
         keys |= {name: row[name] for name in ("proxy", "ask_chance", "period", "score") if name in row}
         cell = tuple(row.get("proxy") or ()), row.get("ask_chance"), row.get("period") or "", row.get("score")
-        into = merged.setdefault((keys.get("segment", ""), not names, not all(names), names, cell), dict(keys))
-        into.update({name: into.get(name, 0) + value for name, value in row.items() if name not in keys})
+        into = merged.setdefault((*map(keys.get, slices), not names, not all(names), names, cell), dict(keys))
+        into.update({name: added(into.get(name), value) for name, value in row.items() if name not in keys})
     return [merged[key] for key in sorted(merged)]
+
+
+def added(total: Any, value: Any) -> Any:
+    """A sum, or a list of them."""
+    if total is None:
+        return value
+    return [one + other for one, other in zip(total, value, strict=True)] if isinstance(value, list) else total + value
 
 
 def spelling_key(value: str) -> str:

@@ -16,7 +16,7 @@ from .spellings import group_of, size_of, spelling_key, values_of
 def without_totals(rows: list[Row], cells: Cells) -> list[Row]:
     """Only a row that stands for several people, or holds a sum, can be a total."""
     aggregation = cells.aggregation
-    if aggregation.value and not aggregation.count:
+    if aggregation.value and not (aggregation.count or aggregation.log):
         _refuse_total_of_values(rows, cells)
     if not aggregation.count:
         return rows

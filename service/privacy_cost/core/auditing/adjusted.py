@@ -1,6 +1,7 @@
 """Gaps within segments, averaged."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -20,23 +21,6 @@ class AdjustedGaps(Gaps[AdjustedRates]):
     @cached_property
     def equality_test(self) -> EqualityTest:
         return equality_test(self.weighted, self.contrast.included, within_segments=True)
-
-    @property
-    def compared_share(self) -> Array:
-        """The share of a pair's people who are in segments that hold both groups; the least over the judged pairs."""
-        rows, weights = self.weighted.sums.h, self.weighted.weights
-        sizes = combine(rows, weights)
-        people, whole = sizes.clip(0), sizes.sum(axis=-2, keepdims=True).clip(0)
-        noise = np.sqrt(combine(self.weighted.sums.hh, weights * (weights - 1)).clip(0))
-        # Under noise, a group is absent from a segment only where its usual share would have shown.
-        absent = (sizes <= 2 * noise + 1e-9) & (4 * noise <= total(people) * divide(whole, total(whole), 0.0) + 1e-6)
-        people, (first, second) = people * ~absent, self.contrast.judged
-        if self.contrast.against == "overall":
-            shared = (people * (total(~absent * 1) > 1)).sum(axis=-2)
-            return np.asarray(divide(shared, people.sum(axis=-2), 0.0)[..., first].min(axis=-1))
-        beside, totals = people.mT @ ~absent, people.sum(axis=-2)
-        shared = beside[..., first, second] + beside[..., second, first]
-        return np.asarray(divide(shared, totals[..., first] + totals[..., second], 0.0).min(axis=-1))
 
     @property
     def needs_fourth_powers(self) -> bool:
@@ -60,3 +44,20 @@ class AdjustedGaps(Gaps[AdjustedRates]):
     def _symmetric(self) -> bool:
         """Most of a mean's variance is between segments, and cancels from a gap only if the limits are symmetric."""
         return self.weighted.sums.kind is not Outcome.BINARY
+
+
+def compared_share(gaps: Gaps[Any]) -> Array:
+    """The share of a pair's people who are in strata that hold both groups; the least over the judged pairs."""
+    rows, weights = gaps.weighted.sums.h, gaps.weighted.weights
+    sizes = combine(rows, weights)
+    people, whole = sizes.clip(0), sizes.sum(axis=-2, keepdims=True).clip(0)
+    noise = np.sqrt(combine(gaps.weighted.sums.hh, weights * (weights - 1)).clip(0))
+    # Under noise, a group is absent from a segment only where its usual share would have shown.
+    absent = (sizes <= 2 * noise + 1e-9) & (4 * noise <= total(people) * divide(whole, total(whole), 0.0) + 1e-6)
+    people, (first, second) = people * ~absent, gaps.contrast.judged
+    if gaps.contrast.against == "overall":
+        shared = (people * (total(~absent * 1) > 1)).sum(axis=-2)
+        return np.asarray(divide(shared, people.sum(axis=-2), 0.0)[..., first].min(axis=-1))
+    beside, totals = people.mT @ ~absent, people.sum(axis=-2)
+    shared = beside[..., first, second] + beside[..., second, first]
+    return np.asarray(divide(shared, totals[..., first] + totals[..., second], 0.0).min(axis=-1))

@@ -4,6 +4,7 @@ A figure is masked or infinite where the data do not identify or bound it.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..inference.pairs import Interval
 from ..inference.verdict import Comparison, Tolerance, excesses_by_rule, outcomes
 from ..numerics.arrays import Array, combine, divide
 from ..sources.weighted import EVERYONE, Weighted
+from .adjusted import compared_share
 from .audit import Audit
 from .estimates import Estimates, or_infinite
 from .gaps import Gaps
@@ -71,6 +73,9 @@ class AuditFigures(NamedTuple):
     segment_rates: ByMetric | None
     segment_gaps: ByMetric | None
     adjusted_gaps: ByMetric | None
+    """By segment if each is judged, as are the linear ones."""
+    linear_gaps: ByMetric | None
+    controls: int
     equality_test: Columns
     verdict: VerdictFigures | None
     lack_of_fit: Figure
@@ -96,10 +101,15 @@ def audit_figures(audit: StratifiedAudit, tolerance: Tolerance | None, with_sens
         binary=first.binary,
         reference=audit.reference,
         rates=rate_columns(audit.pooled),
-        gaps=gap_columns(audit.pooled, tolerance, with_sensitivity),
+        gaps=gap_columns(audit.pooled, None if audit.controlled else tolerance, with_sensitivity),
         segment_rates=rate_columns(audit.each) if audit.each else None,
-        segment_gaps=gap_columns(audit.each, tolerance, with_sensitivity) if audit.each else None,
+        segment_gaps=gap_columns(audit.each, None if audit.adjusted else tolerance, with_sensitivity)
+        if audit.each
+        else None,
         adjusted_gaps=gap_columns(audit.adjusted, tolerance, with_sensitivity) if audit.adjusted else None,
+        linear_gaps=gap_columns({metric: replace(one, linear=True) for metric, one in audit.controlled.items()})
+        or None,
+        controls=first_metric(audit.controlled).controls if audit.controlled else 0,
         equality_test={
             "statistic": test.statistic,
             "degrees_of_freedom": test.degrees_of_freedom,
@@ -109,9 +119,17 @@ def audit_figures(audit: StratifiedAudit, tolerance: Tolerance | None, with_sens
         lack_of_fit=audit.lack_of_fit,
         diagnostics={metric: _diagnostics(audit, metric) for metric in audit.pooled},
         data=data_figures(first.weighted.unmerged),
-        compared_share=audit.adjusted and np.min([one.compared_share for one in audit.adjusted.values()], axis=0),
+        compared_share=_compared_share(audit),
         unchecked_tails=first_metric(audit.judged).needs_fourth_powers and not first.weighted.sums.fourth_powers,
     )
+
+
+def _compared_share(audit: StratifiedAudit) -> Array | None:
+    """The least over the metrics and any segments. Controls alone make no strata."""
+    if not audit.adjusted or (audit.controlled and first_metric(audit.adjusted).weighted.sums.g.shape[-2] == 1):
+        return None
+    shares = np.min([*map(compared_share, audit.adjusted.values())], axis=0)
+    return np.asarray(shares.min(axis=-1) if audit.each else shares)
 
 
 def data_figures(reported: Weighted) -> DataFigures:
@@ -230,12 +248,17 @@ def _diagnostics(stratified: StratifiedAudit, metric: MetricName) -> Columns:
     if not audit.binary:
         flags["zero_variance"] = rates.known & (rates.low == rates.high)
         flags["skewed"] = audit.carried_by_few
-        flags["may_be_negative"] = rates.known & (rates.low < 0)
+        flags["may_be_negative"] = rates.known & (rates.low < 0) & (not audit.weighted.sums.logarithms)
+    if controlled := stratified.controlled.get(metric):
+        flags |= {"far_apart": controlled.far_apart, "depends_on_form": controlled.depends_on_form}
     diagnostics: Columns = {"groups": {name: groups & pooled.contrast.included for name, groups in flags.items()}}
     overall = pooled.answered.pooled_rate()[..., 0]
     is_constant = pooled.binary & ((overall == 0) | (overall == 1)) & (pooled.answered.h[..., 0] != 0)
     diagnostics["constant_rate"] = or_infinite(overall, is_constant)
     if stratified.adjusted:
-        diagnostics["unidentified_once_adjusted"] = ~stratified.adjusted[metric].gaps.known & pooled.gaps.known
-        diagnostics["reversed"] = stratified.reversed_gaps()[metric]
+        of_gaps = {
+            "unidentified_once_adjusted": ~stratified.adjusted[metric].gaps.known & audit.gaps.known,
+            "reversed": stratified.reversed_gaps()[metric],
+        }
+        diagnostics |= {name: gaps.any(axis=-2) if stratified.each else gaps for name, gaps in of_gaps.items()}
     return diagnostics

@@ -16,6 +16,7 @@ from ..sources.source import Source
 from ..sources.weighted import EVERYONE, Weighted
 from .adjusted import AdjustedGaps
 from .audit import Audit
+from .controlled import ControlledGaps
 from .gaps import Gaps
 from .pipeline import Pipeline
 from .spec import AuditSpec
@@ -48,7 +49,7 @@ class Findings:
     segments: Sequence[str] = ()
     each: Mapping[MetricName, Audit] | None = None
     """With a first axis over the segments."""
-    adjusted: Mapping[MetricName, AdjustedGaps] | None = None
+    adjusted: Mapping[MetricName, AdjustedGaps | ControlledGaps] | None = None
 
     @property
     def judged(self) -> Mapping[MetricName, Gaps[Any]]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import safeguards
 from ..data.outcome import Outcome
+from ..estimators.controls import ControlledRates
 from ..estimators.rates import GroupRates, plain_rates
 from ..estimators.scores import AucRates
 from ..estimators.segments import AdjustedRates
@@ -18,14 +19,14 @@ from ..inference.equality import EqualityTest, equality_test
 from ..inference.heavy_tails import heavy_tailed
 from ..inference.level import Level, confidence_at
 from ..inference.nonresponse import NonresponseBounds
-from ..inference.pairs import Interval, Pairs
+from ..inference.pairs import Interval, Pairs, antilog
 from ..inference.verdict import Comparison, Tolerance, Verdict, excesses_by_rule, judge, outcomes
 from ..numerics.arrays import Array, divide
 from ..sources.misreporting import largest_misreport, with_misreport
 from ..sources.weighted import Weighted
 from .estimates import Estimates, Masked, masked, or_infinite
 
-Estimator = TypeVar("Estimator", GroupRates, AdjustedRates, AucRates)
+Estimator = TypeVar("Estimator", GroupRates, AdjustedRates, ControlledRates, AucRates)
 # A gap need not grow steadily with the share who misreport, so it is also tried at these parts of the largest.
 _MISREPORT_STEPS = (1 / 3, 2 / 3, 1)
 
@@ -187,10 +188,11 @@ class Gaps(ABC, Generic[Estimator]):
                 for listed, own in zip((self.gap_sensitivity, self.ratio_sensitivity), intervals, strict=True)
             ]
         naive_one, naive_other, seen = self._naive_sides(first, second)
+        above, below = self._on_ratio_scale(one.estimate, other.estimate)
         return [
             difference,
             *intervals[0],
-            or_infinite(divide(one.estimate, other.estimate, 0.0), known & (other.estimate > 0) & (one.estimate >= 0)),
+            or_infinite(divide(above, below, 0.0), known & (below > 0) & (above >= 0)),
             *intervals[1],
             or_infinite(naive_one - naive_other, seen),
             confidence_at(z) + np.zeros(known.shape),
@@ -278,7 +280,12 @@ class Gaps(ABC, Generic[Estimator]):
         )
         return masked(np.where(any_known, least, self.contrast.least(values, own)), any_known)
 
+    def _on_ratio_scale(self, first: Array, second: Array) -> tuple[Array, Array]:
+        """Two means of logarithms become geometric means, in units of the second."""
+        return (antilog(first - second), np.ones_like(second)) if self.weighted.sums.logarithms else (first, second)
+
     def _least_ratio(self, first: Array, second: Array, known: Array) -> Masked:
+        first, second = self._on_ratio_scale(first, second)
         # Against a rate of 0, a positive one is not the lower of the two.
         higher = known & (first > 0) & (second == 0) & (self.contrast.against == "highest")
         ratios = np.where(higher, np.inf, divide(first, second, 0.0))
@@ -311,8 +318,9 @@ class Gaps(ABC, Generic[Estimator]):
         if (key := first.tobytes() + second.tobytes()) not in self._known_pairs:
             estimates = self._corrected.pairs(first, second)
             others = tuple(one._pairs(first, second) for one in self._departures)
+            form = self._symmetric, self.weighted.sums.logarithms
             self._known_pairs[key] = Pairs(
-                first, second, estimates, self._overlapping, self._nonresponse, others, self._symmetric
+                first, second, estimates, self._overlapping, self._nonresponse, others, *form
             )
         return self._known_pairs[key]
 

@@ -3,16 +3,17 @@
 A tally is sliced before it is weighed, since a monitor's weights may depend only on the past.
 """
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 
 from ...definitions.names import listing
 from ...definitions.support import Feature, features_among, first_conflict
+from ..data.cross_products import check_controls
 from ..data.outcome import Outcome
 from ..data.population import group_index, largest_group
-from ..data.slicing import along, batch_shape
+from ..data.slicing import batch_shape, in_strata
 from ..data.tally import MetricName, Tally, first_metric
 from ..errors import InputError, UnsupportedError
 from ..inference.contrast import Contrast
@@ -26,6 +27,7 @@ from ..sources.source import Source
 from ..sources.weighted import Weighted
 from .adjusted import AdjustedGaps
 from .audit import Audit
+from .controlled import ControlledGaps
 from .shares import surely_below
 from .spec import AuditSpec
 from .stratified import StratifiedAudit
@@ -111,20 +113,37 @@ class Pipeline:
         if self.spec.compare_to == "highest":
             rates = first_metric(pooled).rates.estimate.filled(-np.inf)
             reference = np.asarray(np.where(self.included, rates, -np.inf).argmax(axis=-1))
-        if self.spec.segments is None:
-            return StratifiedAudit(reference, pooled)
+        if self.spec.segments != "each":
+            segments = self.tally.labels("segment") if self.spec.segments else []
+            keys = ["segment" if segments else "stratum"] if segments or self.spec.controls else []
+            return StratifiedAudit(
+                reference, pooled, segments, adjusted=self._adjusted(keys, contrast, level, lack_of_fit)
+            )
 
-        segments = self.tally.labels("segment")
-        strata = self.weigh(along(self.tally, "segment", segments, "stratum"))
-        if self.spec.segments == "adjust":
-            adjusted = {
-                metric: AdjustedGaps(one, contrast, level, lack_of_fit, max_misreport=self.spec.max_misreport)
-                for metric, one in strata.items()
-            }
-            return StratifiedAudit(reference, pooled, segments, adjusted=adjusted)
+        segments, strata = self.tally.labels("segment"), self.weigh(in_strata(self.tally, "segment"))
         lack_of_fit = lack_of_fit[..., None, :] | any_lack_of_fit(strata, len(segments))
-        each = self.audits(strata, contrast, self.level(len(strata) * len(segments)), lack_of_fit)
-        return StratifiedAudit(reference, pooled, segments, each=each)
+        level, keys = self.level(len(strata) * len(segments)), ["segment", "stratum"] if self._adjusts_each else []
+        each = self.audits(strata, contrast, level, lack_of_fit)
+        return StratifiedAudit(reference, pooled, segments, each, self._adjusted(keys, contrast, level, lack_of_fit))
+
+    @property
+    def _adjusts_each(self) -> bool:
+        return bool(self.spec.controls) or "stratum" in self.tally.keys
+
+    def _adjusted(
+        self, keys: Sequence[str], contrast: Contrast, level: Level, lack_of_fit: Array
+    ) -> dict[MetricName, AdjustedGaps | ControlledGaps] | None:
+        """Within the strata of the last key, and for any controls."""
+        if not keys:
+            return None
+        slices, controls, misreport = in_strata(self.tally, *keys), self.spec.controls, self.spec.max_misreport
+        if controls:
+            check_controls(first_metric(slices.sums), controls)
+        kind = partial(ControlledGaps, controls=len(controls)) if controls else AdjustedGaps
+        return {
+            metric: kind(one, contrast, level, lack_of_fit, max_misreport=misreport)
+            for metric, one in self.weigh(slices).items()
+        }
 
 
 def _features_of(tally: Tally) -> set[Feature]:
@@ -134,6 +153,7 @@ def _features_of(tally: Tally) -> set[Feature]:
             Feature.REAL_VALUES: sums.kind is not Outcome.BINARY,
             Feature.WEIGHTS: sums.has_sample_weights,
             Feature.PERSONS: sums.clustered and not sums.unit_weights,
+            Feature.ADJUSTMENT: "stratum" in tally.keys,
             Feature.F1: "f1" in tally.sums,
         }
     )

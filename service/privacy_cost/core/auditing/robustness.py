@@ -28,6 +28,8 @@ def robustness(
     of_nonresponse = pipeline.supports(Feature.RESPONSE_RATIO) and bool(figures.data.has_nonrespondents.any())
     return Robustness(
         tipping_points(audit.judged.values(), tolerance, passed, of_nonresponse, reported),
-        failing_segments(pipeline, audit, tolerance) if audit.adjusted else None,
+        failing_segments(pipeline, audit, tolerance)
+        if audit.adjusted and not (audit.each or audit.controlled)
+        else None,
         failing_members(pipeline, tolerance) if pipeline.spec.combine else None,
     )

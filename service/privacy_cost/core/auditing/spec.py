@@ -26,6 +26,8 @@ class AuditSpec:
     max_response_ratio: float = 1.0
     max_misreport: float = 0.0
     only_reference: bool = False
+    controls: Sequence[str] = ()
+    """The names of those whose cross-products the sums hold."""
 
     def __post_init__(self) -> None:
         if self.compare_to not in ("reference", "overall", "highest") or self.segments not in ("each", "adjust", None):
@@ -55,6 +57,7 @@ class AuditSpec:
             {
                 Feature.EACH_SEGMENT: self.segments == "each",
                 Feature.ADJUSTMENT: self.segments == "adjust",
+                Feature.CONTROLS: self.controls,
                 Feature.RESPONSE_RATIO: self.max_response_ratio != 1,
                 Feature.EXCLUDE_BELOW: self.exclude_below,
             }

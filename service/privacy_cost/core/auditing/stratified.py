@@ -13,6 +13,7 @@ from ..inference.verdict import Tolerance, worst_of
 from ..numerics.arrays import Array, pick
 from .adjusted import AdjustedGaps
 from .audit import Audit
+from .controlled import ControlledGaps
 from .gaps import Gaps
 
 AnyGaps = TypeVar("AnyGaps", bound=Gaps[Any])
@@ -44,12 +45,17 @@ class StratifiedAudit:
     segments: Sequence[str] = ()
     each: Mapping[MetricName, Audit] | None = None
     """With an axis over the segments."""
-    adjusted: Mapping[MetricName, AdjustedGaps] | None = None
+    adjusted: Mapping[MetricName, AdjustedGaps | ControlledGaps] | None = None
+    """Beside `each`, these have that axis too."""
 
     @property
     def judged(self) -> Mapping[MetricName, Gaps[Any]]:
         """What the verdict is about."""
-        return self.each or self.adjusted or self.pooled
+        return self.adjusted or self.each or self.pooled
+
+    @property
+    def controlled(self) -> dict[MetricName, ControlledGaps]:
+        return {metric: one for metric, one in (self.adjusted or {}).items() if isinstance(one, ControlledGaps)}
 
     @property
     def lack_of_fit(self) -> Array:
@@ -78,7 +84,8 @@ class StratifiedAudit:
 
     def reversed_gaps(self) -> dict[MetricName, Array]:
         """For each metric, the gaps whose sign is the other one after adjusting."""
-        return {metric: _signs(one) * _signs(self.pooled[metric]) < 0 for metric, one in (self.adjusted or {}).items()}
+        raw = self.each or self.pooled
+        return {metric: _signs(one) * _signs(raw[metric]) < 0 for metric, one in (self.adjusted or {}).items()}
 
     def with_everyone_included(self) -> "StratifiedAudit":
         contrast = first_metric(self.pooled).contrast

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,6 +42,10 @@ class Moments:
     """Σg⁴, Σg³h, Σg²h², Σgh³ and Σh⁴, if they are known. They show heavy tails. A 0/1 metric needs only the last."""
     event_weight: int = 1
     """How many times the metric counts an event, in both g and h. The F1 score counts a true positive twice."""
+    logarithms: bool = False
+    """The values are logarithms, so a ratio is of geometric means: e to the power of the gap."""
+    cross_products: tuple[Array, ...] = ()
+    """With controls: the upper triangle of Σh·zzᵀ, where z is their terms and then the outcome, and then of Σh²·zzᵀ."""
 
     @classmethod
     def from_noisy_counts(cls, events: ArrayLike, others: ArrayLike, deviation: float) -> Self:
@@ -75,7 +79,8 @@ class Moments:
         noise = None if self.count_noise is None else transform(self.count_noise)
         fourth = tuple(map(transform, self.fourth_powers))
         kind = self.binary, self.nonnegative, self.clustered
-        return Moments(count, g, h, gg, hh, gh, *kind, noise, fourth, self.event_weight)
+        products = tuple(map(transform, self.cross_products))
+        return Moments(count, g, h, gg, hh, gh, *kind, noise, fourth, self.event_weight, self.logarithms, products)
 
     def followed_by(self, other: "Moments") -> "Moments":
         """These rows and then the other's, which are of the same metric."""
@@ -83,7 +88,9 @@ class Moments:
         noises = [np.zeros_like(one.h) if one.count_noise is None else one.count_noise for one in (self, other)]
         noise = None if self.count_noise is None and other.count_noise is None else joined(noises)
         fourth = tuple(map(joined, zip(self.fourth_powers, other.fourth_powers, strict=False)))
-        return replace(self, count=count, g=g, h=h, gg=gg, hh=hh, gh=gh, count_noise=noise, fourth_powers=fourth)
+        products = tuple(map(joined, zip(self.cross_products, other.cross_products, strict=False)))
+        further: dict[str, Any] = {"count_noise": noise, "fourth_powers": fourth, "cross_products": products}
+        return replace(self, count=count, g=g, h=h, gg=gg, hh=hh, gh=gh, **further)
 
     @cached_property
     def unit_weights(self) -> bool:

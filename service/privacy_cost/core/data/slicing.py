@@ -1,29 +1,44 @@
 """Slicing a tally: into strata, or into ranges of time or of a score. Each slice is weighed as any tally is."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..numerics.arrays import Array, sums_before
 from .tally import Axis, Tally
 
-_SLICING_KEYS = ("segment", "period", "score")
+_SLICING_KEYS = ("segment", "stratum", "period", "score")
 
 
 def along(tally: Tally, key: str, labels: Sequence[Hashable], axis: Axis) -> Tally:
     """With an axis over this key's `labels`. The rows become cells: one for each report, proxy and so on."""
+    return _along(tally, {key: labels}, axis)
+
+
+def _along(tally: Tally, labels: Mapping[str, Sequence[Hashable]], axis: Axis) -> Tally:
     names = [name for name in tally.keys if name not in _SLICING_KEYS]
     cell_of_row = list(zip(*(tally.keys[name] for name in names), strict=True))
     cells = list(dict.fromkeys(cell_of_row))
-    sums = Tally({key: tally.keys[key], "report": cell_of_row}, tally.sums).table(**{key: labels}, report=cells)
-    return Tally(dict(zip(names, zip(*cells, strict=True), strict=True)), sums, axes=(*tally.axes, axis))
+    sums = Tally({**{key: tally.keys[key] for key in labels}, "report": cell_of_row}, tally.sums).table(
+        **labels, report=cells
+    )
+    return Tally(
+        dict(zip(names, zip(*cells, strict=True), strict=True)), sums, axes=(*tally.axes, *[axis] * len(labels))
+    )
+
+
+def in_strata(tally: Tally, *keys: str) -> Tally:
+    """With an axis of strata for each of these keys. One that the tally lacks has a single stratum."""
+    completed = replace(tally, keys={**{key: [""] * len(tally.keys["report"]) for key in keys}, **tally.keys})
+    return _along(completed, {key: completed.labels(key) for key in keys}, "stratum")
 
 
 def pooled(tally: Tally) -> Tally:
     """With any strata added up."""
     if tally.axes[-1:] != ("stratum",):
         return tally
-    return _mapped(tally, lambda values: values.sum(axis=-2), tally.axes[:-1])
+    return pooled(_mapped(tally, lambda values: values.sum(axis=-2), tally.axes[:-1]))
 
 
 def batch_shape(tally: Tally) -> tuple[int, ...]:

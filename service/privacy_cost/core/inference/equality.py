@@ -93,7 +93,7 @@ def _wald_test(weighted: Weighted, included: Array) -> EqualityTest:
     g, h = combine(sums.g, weights), combine(sums.h, weights)
     rate, part = divide(total(g), total(h), 0.0), divide(h, total(h), 0.0)
     features, squares = influence - total(influence) * part[..., None, :], np.maximum(sums.squares_around(rate), 0)
-    return EqualityTest(*_quadratic_form(g - rate * h, gram(features, squares), combine(squares, influence**2)))
+    return EqualityTest(*quadratic_form(g - rate * h, gram(features, squares), combine(squares, influence**2)))
 
 
 def _noisy_test(weighted: Weighted, included: Array) -> EqualityTest:
@@ -134,7 +134,7 @@ def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> E
         parts = scores, gram(features, row_variances), size * scale
         if within_segments:
             parts = parts[0].sum(axis=-2), parts[1].sum(axis=-3), parts[2].sum(axis=-2)
-        return _quadratic_form(*parts)
+        return quadratic_form(*parts)
 
     # A metric that never varies still has groups to compare, and a statistic of 0.
     varies = (variance.max(axis=-2, keepdims=True) if within_segments else variance) > 0
@@ -146,7 +146,7 @@ def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> E
     return EqualityTest(np.where(varies[..., 0, 0] if within_segments else varies[..., 0], statistic, 0.0), rank)
 
 
-def _quadratic_form(scores: Array, covariance: Array, size: Array) -> tuple[Array, Array]:
+def quadratic_form(scores: Array, covariance: Array, size: Array) -> tuple[Array, Array]:
     """scoresᵀ covariance⁺ scores, and the rank. A variance negligible beside `size` is rounding error."""
     variances = np.where(diagonal(covariance) > 1e-24 * size, diagonal(covariance), 0.0)
     scale = divide(np.ones(1), np.sqrt(variances), 0.0)

@@ -27,6 +27,10 @@ class Interval(NamedTuple):
     high: Array
 
 
+def antilog(gap: Array) -> Array:
+    return np.where(gap > 700, np.inf, np.exp(gap.clip(-700, 700)) * (gap > -700))
+
+
 @dataclass(frozen=True, eq=False)
 class Pairs:
     """The comparisons of group `first[i]` with group `second[i]`."""
@@ -41,6 +45,8 @@ class Pairs:
     """The same pairs under other assumptions. An interval spans theirs too."""
     symmetric: bool = False
     """Whether each rate's limits are just its estimate ± z·SE."""
+    logarithms: bool = False
+    """Whether the rates are means of logarithms, so that a ratio is of geometric means."""
     _plain: "Pairs | None" = None
     """Where the intervals are those that a pass needs, the same pairs with the usual ones."""
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
@@ -81,6 +87,8 @@ class Pairs:
 
     def ratio(self, z: float | Array) -> Interval:
         """The t for which the interval of R_first − t·R_second holds 0; unbounded if a rate may be negative."""
+        if self.logarithms:
+            return Interval(*map(antilog, self.gap(z)))
         down, up = self._lowest(Pairs._lowest_ratio, z)
         return Interval(down, divide(np.ones(1), up, np.inf))
 

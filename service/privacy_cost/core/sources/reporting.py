@@ -75,11 +75,10 @@ class Reporting(Source):
         """Strata share the weights of all their rows together, since a small one could not tune its own."""
         whole = pooled(tally)
         weighted = self.corrected(whole, self.weigh(whole), names)
-        if whole is tally:
-            return weighted
-        return {
-            metric: weighted[metric].in_strata(sums) for metric, sums in tally.table(report=self.rows(tally)).items()
-        }
+        for _ in range(len(tally.axes) - len(whole.axes)):
+            table = tally.table(report=self.rows(tally))
+            weighted = {metric: one.in_strata(table[metric]) for metric, one in weighted.items()}
+        return weighted
 
     def weigh(self, tally: Tally) -> dict[MetricName, Weighted]:
         """Each metric's sums by report, with their weights. The tally's other keys are added up."""

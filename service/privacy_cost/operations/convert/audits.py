@@ -13,6 +13,7 @@ from ..limits import Limits
 from ..problems import Refusal
 from ..refusals import error_location
 from ..render.warnings import notice
+from .controls import controls_of
 from .data import Data, read_data
 from .names import ordered_response_rates
 from .partial_answers import mechanism_of, own_attributes, partial_answer_warnings
@@ -26,6 +27,8 @@ PLACES = {
     "unknown_excluded": "/exclude",
     "too_few_included": "/exclude",
     "unknown_group": "/reference",
+    "constant_control": "/population/controls",
+    "collinear_controls": "/population/controls",
     "beyond_horizon": "/horizon",
     "not_with_proxies": "/population",
     "not_with_noisy_counts": "/population",
@@ -75,6 +78,7 @@ def read_audited_data(request: AuditRequest | ScoresRequest, limits: Limits) -> 
 def read_spec(request: AuditRequest | ScoresRequest) -> AuditSpec:
     with error_location("/only_reference"):
         spec = AuditSpec.of(request)
+    spec = replace(spec, controls=controls) if (controls := controls_of(request.population)) else spec
     return spec if own_attributes(request) is None else replace(spec, attributes=None)
 
 
@@ -87,6 +91,9 @@ def read_audit(request: AuditRequest, limits: Limits) -> AuditCase:
         raise Refusal("/segments", "missing_field", message)
     if request.segments is not None and "segment" not in counts.keys:
         raise Refusal("/segments", "no_segments", "No row has a segment. Add one to each row, or remove this option.")
+    if "stratum" in counts.keys and request.segments != "each":
+        message = "A row's `stratum` is for `segments=each`. To adjust the whole audit, make it part of the segment."
+        raise Refusal("/segments", "conflicting_fields", message)
     return AuditCase(request, Data(counts, with_answering(request, counts.keys, source)), read_spec(request), tolerance)
 
 

@@ -8,6 +8,7 @@ from ...definitions.metrics import SCORE_WEIGHTS
 from ...schemas.populations import CountedPopulation, MomentsGroup, MomentsPopulation, ReportRow, Row, ScorePopulation
 from ..limits import Limits, check_limit
 from ..problems import Refusal
+from .controls import has_logarithms, product_values, product_width
 from .names import attribute_values, check_distinct, row_name, row_pointer
 from .noisy_counts import check_noisy_rows
 from .periods import period_keys
@@ -25,7 +26,8 @@ class Counts(NamedTuple):
     def shape(self) -> Hashable:
         """Equal for counts that differ only in their `values`."""
         facts = {name: value for name, value in vars(self.population).items() if name != "groups"}
-        return repr((facts, self.keys, self.metrics, is_nonnegative(self.population), len(self.values[0])))
+        kind = is_nonnegative(self.population), has_logarithms(self.population), product_width(self.population)
+        return repr((facts, self.keys, self.metrics, *kind, len(self.values[0])))
 
 
 def read_counts(
@@ -51,7 +53,7 @@ def read_counts(
     elif population.type == "confusion_counts":
         values = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]
     else:
-        values = _moments(population)
+        values = [sums + more for sums, more in zip(_moments(population), product_values(population), strict=True)]
     return Counts(population, keys, values, metrics)
 
 
@@ -59,6 +61,8 @@ def is_nonnegative(population: CountedPopulation) -> bool | None:
     """None where the data do not say."""
     if population.type != "moments":
         return True
+    if has_logarithms(population):  # Their sign is an accident of the unit.
+        return False
     negatives = [row.negative_rows for row in population.groups]
     return not any(negatives) if population.nonnegative is None and None not in negatives else population.nonnegative
 
@@ -93,11 +97,12 @@ def _keys(
     keys: dict[str, list[Any]] = {"report": reports, **proxy_keys(population), **period_keys(population)}
     if isinstance(population, ScorePopulation):
         keys["score"] = [row.score for row in population.groups]
-    elif any(segments := [row.segment for row in population.groups]):
-        if None in segments:
-            message = "Other rows have a segment, so this one needs one too. Name it, such as '(blank)'."
-            raise Refusal(f"{row_pointer(segments.index(None))}/segment", "missing_field", message)
-        keys["segment"] = segments
+    for key in ("segment", "stratum"):
+        if any(labels := [vars(row).get(key) for row in population.groups]):
+            if None in labels:
+                message = "Other rows have a {key}, so this one needs one too. Name it, such as '(blank)'."
+                raise Refusal(f"{row_pointer(labels.index(None))}/{key}", "missing_field", message, key=key)
+            keys[key] = labels
     # Rows that differ only in an attribute that is unknown, or not audited, add up.
     partial = attributes is not None or None in reports
     as_given = [tuple(one or None for one in attribute_values(row)) for row in rows] if partial else reports

@@ -84,9 +84,10 @@ def data_warnings(data: Data, figures: DataFigures) -> list[Notice]:
     absent = [] if source.mechanism.set_valued else [one for one in source.reports or source.groups if one not in given]
     if absent and given != {None}:
         warnings.append(notice("absent_report", names=listing(absent)))
-    rows = zip(keys["report"], population.groups, strict=True)
-    if left_out := [(report, count) for report, row in rows if (count := vars(row).get("omitted_rows"))]:
-        warnings.append(_omitted_rows(left_out))
+    for field, key in (("omitted_rows", "rows_left_out"), ("rows_without_controls", "rows_left_out.controls")):
+        rows = zip(keys["report"], population.groups, strict=True)
+        if left_out := [(report, count) for report, row in rows if (count := vars(row).get(field))]:
+            warnings.append(_omitted_rows(key, left_out))
     if figures.loses_precision:
         warnings.append(notice("precision_loss"))
     if Feature.PROXY in source.features:  # Most of those with no report may not have been asked.
@@ -98,9 +99,9 @@ def data_warnings(data: Data, figures: DataFigures) -> list[Notice]:
     return warnings
 
 
-def _omitted_rows(left_out: list[tuple[str | None, int]]) -> Notice:
+def _omitted_rows(key: str, left_out: list[tuple[str | None, int]]) -> Notice:
     omitted = Counter[str]()
     for report, count in left_out:
         omitted[f"'{report}'" if report else "no report"] += count
     parts = ", ".join(f"{count:,} of {name}" for name, count in omitted.most_common(10))
-    return notice("rows_left_out", rows=omitted.total(), parts=parts)
+    return notice(key, rows=omitted.total(), parts=parts)

@@ -16,6 +16,7 @@ from ..limits import Limits
 from ..problems import Refusal
 from ..render.unstacking import unstacked
 from ..render.warnings import notice
+from .controls import controls_of, has_logarithms
 from .data import Data, data_warnings, read_data, stacked_source
 from .tallies import row_error_location, stacked_tally
 from .totals import check_totals
@@ -36,6 +37,9 @@ def pilot_data(request: common.People, limits: Limits) -> Data | None:
     population = request.population
     if population.type == "statistics" or population.type == "rates":
         return None
+    if controls_of(population) or has_logarithms(population):
+        message = "This route takes no controls or logarithms. Aggregate the table without them."
+        raise Refusal("/population", "conflicting_fields", message)
     if population.keyed_by == "true_group":
         # Nobody has declined yet: the request's response rates are those of the study being planned.
         data = read_data(population, _NO_MECHANISM, None, limits)

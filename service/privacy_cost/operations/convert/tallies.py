@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ... import core
+from ...core.data.cross_products import check_cross_products
 from ...core.data.validation import looks_binary
 from ...core.errors import UnsupportedError
 from ...core.numerics.arrays import Array
@@ -15,6 +16,7 @@ from ...definitions.metrics import rate_names
 from ...definitions.support import Feature
 from ..problems import Refusal
 from ..refusals import error_location
+from .controls import has_logarithms, product_width
 from .counts import Counts, is_nonnegative, pattern_of
 from .names import row_pointer
 
@@ -48,6 +50,7 @@ def _tally(counts: Counts, values: Array) -> core.Tally:
         with error_location("/population/noise_deviation"):
             noisy = core.Moments.from_noisy_counts(columns[0], columns[1], population.noise_deviation)
         return core.Tally(keys, {population.metric and rate_names(population.metric)[0]: noisy})
+    columns, products = np.split(columns, [len(columns) - product_width(population)])
     count, g, h, gg, hh, gh, *fourth_powers = columns
     sums = core.Moments(
         count,
@@ -59,12 +62,18 @@ def _tally(counts: Counts, values: Array) -> core.Tally:
         bool(population.binary),
         bool(is_nonnegative(population)),
         bool(population.clustered),
+        logarithms=has_logarithms(population),
+        cross_products=tuple(products),
     )
-    if population.binary is None:
+    if sums.logarithms:
+        sums = replace(sums, binary=False)
+    elif population.binary is None:
         sums = replace(sums, binary=bool(common_value(looks_binary(sums), values.shape[:-2])[0]))
     if fourth_powers and (sums.binary or not common_value(np.isnan(fourth_powers[0]), values.shape[:-2]).any()):
         sums = replace(sums, fourth_powers=tuple(np.nan_to_num(fourth_powers)))
     with row_error_location(counts):
+        if sums.cross_products:
+            check_cross_products(sums)
         return core.Tally.from_moments(sums, **keys)
 
 

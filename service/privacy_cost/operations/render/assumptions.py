@@ -28,6 +28,10 @@ _MESSAGES = {
         "The model did not read the randomized group when it decided. If it did, its true gaps can be far larger."
     ),
     "adjustment": "The segments are a legitimate reason for outcomes to differ. Opposite gaps in them can cancel.",
+    "adjustment.controls": (
+        "Each control, and any segment that is adjusted for, is a legitimate reason for outcomes to differ: one that "
+        "stands in for the group hides the gap. Their effect follows the fitted curve, and the gap is an average."
+    ),
     "independent_rows": "Each row is a different person. If people appear several times, the intervals are too narrow.",
     "independent_rows.persons": "People are independent of one another, and each one's rows count as a unit.",
     "independent_rows.periods": "Within a period, each row is a different person.",
@@ -39,6 +43,12 @@ _FRAGILE = {"nonresponse": 0.25, "misreporting": 0.02}
 
 def is_reported(request: AuditRequest | ScoresRequest) -> bool:
     return request.population.keyed_by == "reported_group"
+
+
+def is_adjusted(request: AuditRequest | ScoresRequest) -> bool:
+    population = request.population
+    has_strata = getattr(population.groups[0], "stratum", None) or getattr(population, "controls", None)
+    return bool(getattr(request, "segments", None) == "adjust" or has_strata)
 
 
 def assumptions(
@@ -55,7 +65,7 @@ def assumptions(
         "misreporting" + ".bounded" * (share > 0): is_reported(request) and data.rows > data.nonrespondents,
         "blind_model": not source.mechanism.noiseless,
         "proxy_response": has_proxy,
-        "adjustment": options.get("segments") == "adjust",
+        "adjustment" + ".controls" * bool(getattr(request.population, "controls", None)): is_adjusted(request),
         "independent_rows" + _independent_unit(request): True,
         "fixed_model": True,
     }
@@ -83,7 +93,8 @@ def weakest_point(listed: Sequence[Assumption], data: DataFigures) -> Iterator[s
     elif weakest:
         yield f"The pass {withstands(weakest)}."
     elif "adjustment" in codes:
-        yield "The pass assumes that the segments are a legitimate reason for outcomes to differ."
+        factors = "controls" if _MESSAGES["adjustment.controls"] in (one.message for one in listed) else "segments"
+        yield f"The pass assumes that the {factors} are a legitimate reason for outcomes to differ."
     else:
         yield "The pass assumes that the people are independent, and that the model was fixed before they were seen."
     if "blind_model" in codes:

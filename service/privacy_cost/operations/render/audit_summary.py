@@ -7,7 +7,7 @@ from ...core.auditing.figures import AuditFigures
 from ...definitions.metrics import in_words
 from ...definitions.names import listing
 from ...schemas import AuditGap, AuditRequest, AuditResult, Deciding
-from .assumptions import weakest_point
+from .assumptions import is_adjusted, weakest_point
 from .numbers import digits_to_tell, gap_size, level, plain_digits
 
 
@@ -16,6 +16,10 @@ def audit_summary(
 ) -> str:
     lead, binary = result.deciding or _clearest(request, result, figures), figures.binary
     opening = "The data can't tell any gap." if lead is None else comparison_in_words(request, lead, binary)
+    if getattr(request.population.groups[0], "logged_rows", None):
+        opening += " Gaps are in logarithms, and ratios are of geometric means."
+    if tolerance is None and figures.controls:  # The test of equal rates is about the raw ones.
+        return opening
     if tolerance is None:
         return f"{opening} {_equality(request, result)}"
     return " ".join([opening, _verdict(result, tolerance, binary), *_reasons(request, result, figures)])
@@ -28,7 +32,9 @@ def rule_in_words(tolerance: core.Tolerance, binary: bool) -> str:
 
 
 def _judged_gaps(result: AuditResult) -> dict[str | None, list[AuditGap]]:
-    return {one.segment: one.gaps for one in result.segments or ()} or {None: result.adjusted_gaps or result.gaps}
+    return {one.segment: one.adjusted_gaps or one.gaps for one in result.segments or ()} or {
+        None: result.adjusted_gaps or result.gaps
+    }
 
 
 def _clearest(request: AuditRequest, result: AuditResult, figures: AuditFigures) -> Deciding | None:
@@ -52,7 +58,7 @@ def comparison_in_words(request: AuditRequest, lead: Deciding, binary: bool) -> 
     first, second = f"'{lead.groups[0]}'", "everyone" if request.compare_to == "overall" else f"'{lead.groups[1]}'"
     if request.compare_to == "highest" and request.max_gap is None and request.min_ratio is None:
         second = "the highest"
-    kind = "adjusted " * (request.segments == "adjust")
+    kind = "adjusted " * is_adjusted(request)
     where = (f" in the {in_words(lead.metric)}" if lead.metric else "") + (
         f" in the segment '{lead.segment}'" if lead.segment else ""
     )

@@ -23,11 +23,20 @@ def segment_rows(figures: AuditFigures) -> list[Json] | None:
         {
             "segment": segment,
             "rates": table_rows(figures.groups, _of_segment(figures.segment_rates, position)),
-            "gaps": table_rows(figures.compared, _of_segment(figures.segment_gaps, position)),
+            "gaps": gap_rows(figures, figures.segment_gaps, position),
+            "adjusted_gaps": gap_rows(figures, figures.adjusted_gaps, position),
+            "linear_gaps": gap_rows(figures, figures.linear_gaps, position),
             "verdict": figures.verdict and figures.verdict.by_segment[position],
         }
         for position, segment in enumerate(figures.segments)
     ]
+
+
+def gap_rows(figures: AuditFigures, gaps: ByMetric | None, segment: int | None = None) -> list[Json] | None:
+    """None where these gaps are by segment, and no segment is named."""
+    if gaps is None or (segment is None and figures.segment_gaps is not None):
+        return None
+    return table_rows(figures.compared, gaps if segment is None else _of_segment(gaps, segment))
 
 
 def deciding_fields(figures: AuditFigures, verdict: VerdictFigures) -> Json:

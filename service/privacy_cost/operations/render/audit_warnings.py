@@ -32,7 +32,10 @@ def audit_warnings(
         if (constant := diagnostics["constant_rate"]) is not None:
             warnings.append(notice(f"constant_outcome.{constant:.0f}", rate=in_words(metric)))
         for trouble, key in (
-            ("unidentified_once_adjusted", "undetermined_rate.adjusted"),
+            (
+                "unidentified_once_adjusted",
+                "undetermined_rate.controls" if figures.controls else "undetermined_rate.adjusted",
+            ),
             ("reversed", "gap_reversed"),
         ):
             if groups := [*compress(figures.compared, diagnostics.get(trouble, ()))]:
@@ -94,4 +97,4 @@ def _warning_key(
             return {True: "skewed_loss.guarded", None: "skewed_loss.unguarded"}.get(nonnegative)
         case "may_be_negative":
             return "undefined_ratio" if request.min_ratio is not None else None
-    return {"zero_variance": "zero_variance.audit"}.get(trouble, trouble)
+    return {"zero_variance": "zero_variance.audit", "far_apart": "little_overlap.controls"}.get(trouble, trouble)

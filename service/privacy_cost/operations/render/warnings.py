@@ -41,7 +41,7 @@ MESSAGES = {
     ),
     "gap_reversed": (
         "For {names}, the gap in the {rate} changes sign once it is adjusted (Simpson's paradox). Which "
-        "one counts depends on whether the segments are a legitimate reason for the difference."
+        "one counts depends on whether what it is adjusted for is a legitimate reason for the difference."
     ),
     "heavy_tails": (
         "For {names}, a few large values or weights carry most of the variance, so the intervals may be too narrow and"
@@ -54,6 +54,21 @@ MESSAGES = {
     "little_overlap": (
         "Only {share} of the people of two groups are in segments that hold both, and the adjusted gap is about those"
         " alone. Use coarser segments."
+    ),
+    "little_overlap.controls": (
+        "The controls of {names} barely overlap everyone else's, so the adjusted gap rests on extrapolation. Check that"
+        " no control stands in for the group."
+    ),
+    "depends_on_form": (
+        "For {names}, the adjusted and the linear figures differ by more than chance, so the controls do not act "
+        "linearly. The verdict rests on the adjusted ones, which allow for curves but not for sharp cut-offs."
+    ),
+    "rows_left_out.controls": (
+        "{rows:,} rows lack a control and were left out: {parts}. All the figures are about the others."
+    ),
+    "undetermined_rate.controls": (
+        "For {names}, the data can't tell the adjusted gap: the controls leave too little that tells the groups apart."
+        " Use fewer controls, or more rows."
     ),
     "low_response": (
         "Only about {share} of those who were drawn answered. If the groups answer unequally, the figures are biased."

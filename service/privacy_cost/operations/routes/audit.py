@@ -24,7 +24,7 @@ from ..limits import Limits
 from ..problems import Json
 from ..render.assumptions import assumptions, fragility_warnings, is_reported
 from ..render.audit_summary import audit_summary
-from ..render.audit_tables import deciding_fields, segment_rows, table_rows
+from ..render.audit_tables import deciding_fields, gap_rows, segment_rows, table_rows
 from ..render.audit_warnings import audit_warnings, pass_warnings
 from ..render.numbers import finite
 from ..render.proxies import ANSWERING, PROXY_ONLY, answering_of, proxy_fields, proxy_warnings
@@ -95,7 +95,8 @@ def build_response(
         verdict=verdict and verdict.outcome,
         worst_pair=verdict and figures.names_of(verdict.worst_pair),
         segments=segment_rows(figures),
-        adjusted_gaps=figures.adjusted_gaps and table_rows(figures.compared, figures.adjusted_gaps),
+        adjusted_gaps=gap_rows(figures, figures.adjusted_gaps),
+        linear_gaps=gap_rows(figures, figures.linear_gaps),
         unknown_count=figures.data.nonrespondents,
         deciding=deciding,
         compared_share=figures.compared_share,

@@ -11,7 +11,7 @@ from ..render.warnings import notice
 
 
 def answer(request: ReadRequest, limits: Limits) -> ReadResult:
-    facts = request.model_dump(include={"metric", "proxy_groups", "noise_deviation"})
+    facts = request.model_dump(include={"metric", "proxy_groups", "controls", "noise_deviation"})
     try:
         reading = read_result(
             request.text, request.keyed_by, decimal={"point": ".", "comma": ","}.get(request.decimal or ""), **facts

@@ -3,7 +3,18 @@
 from ...definitions.missing import NUMBER_CODES, SIGNS
 from ...definitions.names import NAME_SEPARATOR
 from ..aggregation import Aggregation, as_texts
-from .phrases import among, anywhere, canonical, cell_sums, cleaned, further_keys, group_keys, plain_key, segment_keys
+from .phrases import (
+    NO_CONTROL,
+    among,
+    anywhere,
+    canonical,
+    cell_sums,
+    cleaned,
+    further_keys,
+    group_keys,
+    plain_key,
+    segment_keys,
+)
 
 YES = ("1", "+1", "true", "t", "yes", "y")
 NO = ("0", "-0", "false", "f", "no", "n")
@@ -37,29 +48,31 @@ def _unchanged(*names: str) -> dict[str, str]:
     return {name: name for name in names}
 
 
+def omission_counts(aggregation: Aggregation) -> list[str]:
+    return ["omitted_rows"] * bool(aggregation.missing_outcome) + ["rows_without_controls"] * bool(aggregation.control)
+
+
 def _carried(aggregation: Aggregation) -> list[str]:
-    keys = ["segment"] * bool(aggregation.segments) + ["person"] * bool(aggregation.person)
-    omitted = ["omitted_rows"] * bool(aggregation.missing_outcome)
+    keys = [*aggregation.slices] + ["person"] * bool(aggregation.person)
     return [
         *group_keys(aggregation),
         *keys,
         *further_keys(aggregation),
         *aggregation.class_roles,
-        *omitted,
+        *omission_counts(aggregation),
         *cell_sums(aggregation),
     ]
 
 
 def _text(aggregation: Aggregation, cells: str) -> str:
     fields = {key: cleaned(key, keep_thousands=True) for key in group_keys(aggregation)}
-    if aggregation.segments:
-        parts = (f"COALESCE(NULLIF({cleaned(key, True)}, ''), '{BLANK_SEGMENT}')" for key in segment_keys(aggregation))
-        fields["segment"] = f" || '{NAME_SEPARATOR}' || ".join(parts)
+    key_of = dict(zip(aggregation.segments, segment_keys(aggregation), strict=True))
+    for name, columns in aggregation.slices.items():
+        parts = (f"COALESCE(NULLIF({cleaned(key_of[one], True)}, ''), '{BLANK_SEGMENT}')" for one in columns)
+        fields[name] = f" || '{NAME_SEPARATOR}' || ".join(parts)
     if aggregation.person:
         fields["person"] = "NULLIF(TRIM(CAST(person AS TEXT)), '')"
-    fields |= _unchanged(
-        *further_keys(aggregation), *aggregation.class_roles, *["omitted"] * bool(aggregation.missing_outcome)
-    )
+    fields |= _unchanged(*further_keys(aggregation), *aggregation.class_roles, *["omitted"] * aggregation.omits_rows)
     fields |= {"period": cleaned("period")} if aggregation.period else {}
     fields |= {role: f"NULLIF(LOWER({cleaned(role)}), '')" for role in text_roles(aggregation)}
     return _select(fields | _unchanged(*cell_sums(aggregation)), cells)
@@ -70,14 +83,19 @@ def _kept(aggregation: Aggregation) -> str:
     keys, fields = group_keys(aggregation), _unchanged(*_carried(aggregation))
     missing = ("", *as_texts(aggregation.missing))
     fields |= {key: f"CASE WHEN NOT {among(plain_key(key), missing)} THEN {key} END" for key in keys}
-    if values := as_texts(aggregation.missing_outcome):
+    if aggregation.omits_rows:
+        values = as_texts(aggregation.missing_outcome)
         values += ("nan",) * ("" in values)
-        omitted = " OR ".join(
-            ["omitted = 1", *(among(f"COALESCE({role}, '')", values) for role in text_roles(aggregation))]
-        )
+        classes = (among(f"COALESCE({role}, '')", values) for role in text_roles(aggregation) if values)
+        no_outcome = " OR ".join(["omitted = 1", *classes])
+        omitted = no_outcome + f" OR omitted = {NO_CONTROL}" * bool(aggregation.control)
         fields |= {role: f"CASE WHEN {omitted} THEN NULL ELSE {role} END" for role in aggregation.class_roles}
         fields |= {name: f"CASE WHEN {omitted} THEN 0 ELSE {name} END" for name in cell_sums(aggregation)}
-        fields["omitted_rows"] = f"CASE WHEN {omitted} THEN n ELSE 0 END"
+        counts = {
+            "omitted_rows": f"CASE WHEN {no_outcome} THEN n ELSE 0 END",
+            "rows_without_controls": f"CASE WHEN {no_outcome} THEN 0 WHEN omitted = {NO_CONTROL} THEN n ELSE 0 END",
+        }
+        fields |= {name: counts[name] for name in omission_counts(aggregation)}
     return _select(fields, "pc_text")
 
 

@@ -5,8 +5,11 @@ import struct
 from collections.abc import Iterable, Sequence
 
 from ..aggregation import Aggregation
+from .controls import control_sums
 
 FOURTH_POWERS = ("gggg", "gggh", "gghh", "ghhh", "hhhh")
+NO_CONTROL = 2
+"""A row's `omitted` is 1 if it has no outcome, and otherwise this if it lacks a control."""
 TIME_OF_DAY = "[ T,]+[0-9][0-9]?:[0-9][0-9].*$"
 # 1.0 is 1, however an engine or a spreadsheet prints it. Trino prints 0.0 as 0E0.
 _ZEROS = "^[+-]?[0-9]+[.,]0+$"
@@ -126,4 +129,5 @@ def row_sums(aggregation: Aggregation) -> dict[str, str]:
     sums = {name: " * ".join(factors[factor] for factor in name) for name in names}
     if aggregation.is_loss:
         sums |= {"negatives": "CASE WHEN loss < 0 THEN 1 ELSE 0 END"}
+    sums |= control_sums(aggregation)
     return sums | {f"proxy_{at}": f"chance_{at} / whole" for at in range(len(aggregation.proxy))}

@@ -42,7 +42,7 @@ def aggregation_sql(aggregation: Aggregation, table: str, dialect: str = "duckdb
 
 
 def _with_source(query: str, source: str) -> str:
-    if query.count(_PLACE) > 1 or ("{{" in source and re.search(r"\{[{%#]", query)):
+    if query.count(_PLACE) > 1 + ("pc_centres AS" in query) or ("{{" in source and re.search(r"\{[{%#]", query)):
         raise TableError("A column's name or a value would be read as part of the template. Rename it.")
     source = source.strip().rstrip(";")
     is_query = re.match(r"(select|with|from)\s", source, re.IGNORECASE)

@@ -6,8 +6,10 @@ from itertools import pairwise
 
 from ...definitions.missing import HIGH_NUMBER_CODES, NUMBER_CODES
 from ..aggregation import Aggregation, as_texts
+from .controls import CENTRING_ROWS
 from .dialects import EMBEDDED, Dialect
 from .phrases import (
+    NO_CONTROL,
     TIME_OF_DAY,
     among,
     at_least,
@@ -50,7 +52,7 @@ class Scan:
     def steps(self) -> dict[str, str]:
         aggregation = self.aggregation
         proxies = proxy_steps(len(aggregation.proxy), aggregation.missing_proxy) if aggregation.proxy else {}
-        steps = {"pc_rows": self._rows(), **proxies}
+        steps = {**self._centres(), "pc_rows": self._rows(), **proxies}
         return steps | {"pc_cells": self._cells([*steps][-1])}
 
     @property
@@ -59,6 +61,22 @@ class Scan:
         return (
             " AND ".join(holds_any(self._printable(name), values) for name, values in self.aggregation.where) or "TRUE"
         )
+
+    def _centres(self) -> dict[str, str]:
+        if not (controls := self.aggregation.values_of("control")):
+            return {}
+        values = ", ".join(f"{self._control(name)} AS control_{at}" for at, name in enumerate(controls))
+        means = ", ".join(f"COALESCE(AVG(control_{at}), 0) AS pc_centre_{at}" for at in range(len(controls)))
+        complete = f"{self.kept} AND NOT ({self._lacks_a_control})"
+        first = f"SELECT {values} FROM {self.table} WHERE {complete} LIMIT {CENTRING_ROWS}"
+        return {"pc_centres": f"SELECT {means} FROM ({first}) AS pc_first"}
+
+    def _control(self, column: str) -> str:
+        return self._number(column, -1e15, 1e15)
+
+    @property
+    def _lacks_a_control(self) -> str:
+        return " OR ".join(f"{self._control(name)} IS NULL" for name in self.aggregation.values_of("control"))
 
     def _rows(self) -> str:
         aggregation = self.aggregation
@@ -92,15 +110,19 @@ class Scan:
             fields |= {"event_count": self._events(people)} if aggregation.is_tallied else {}
         if aggregation.is_loss:
             fields["loss"] = self._loss()
-        if aggregation.missing_outcome:
-            fields["omitted"] = f"CASE WHEN {' OR '.join(self._omissions()) or 'FALSE'} THEN 1 ELSE 0 END"
+        for at, name in enumerate(aggregation.values_of("control")):
+            fields[f"control_{at}"] = f"{self._control(name)} - pc_centre_{at}"
+        if aggregation.omits_rows:
+            lacking = f" WHEN {self._lacks_a_control} THEN {NO_CONTROL}" if aggregation.control else ""
+            fields["omitted"] = f"CASE WHEN {' OR '.join(self._omissions()) or 'FALSE'} THEN 1{lacking} ELSE 0 END"
         if self.observing:
             fields |= {
                 f"number_{at}": self._number(name, -1e300, 1e300)
                 for at, name in enumerate(aggregation.numeric_outcomes)
             }
         selected = ", ".join([*(f"{term} AS {alias}" for alias, term in fields.items()), *self.carried])
-        return f"SELECT {selected} FROM {self.table}" + (f" WHERE {self.kept}" if aggregation.where else "")
+        source = self.table + " CROSS JOIN pc_centres" * bool(aggregation.control)
+        return f"SELECT {selected} FROM {source}" + (f" WHERE {self.kept}" if aggregation.where else "")
 
     def _printable(self, column: str) -> str:
         return self.dialect.printable.format(self.columns[column])
@@ -153,6 +175,8 @@ class Scan:
         )
 
     def _loss(self) -> str:
+        if self.aggregation.value and self.aggregation.log:
+            return f"LN({self._number(self.aggregation.value, 1e-300, 1e300)})"
         if self.aggregation.value:
             return self._number(self.aggregation.value, -1e30, 1e30)
         label, prediction = (self._number(name, -1e15, 1e15) for name in self.aggregation.numeric_outcomes)
@@ -179,7 +203,7 @@ class Scan:
             *further_keys(aggregation),
             *aggregation.class_roles,
         ]
-        keys += ["person"] * bool(aggregation.person) + ["omitted"] * bool(aggregation.missing_outcome)
+        keys += ["person"] * bool(aggregation.person) + ["omitted"] * aggregation.omits_rows
         times = "people * " if aggregation.count else ""
         numbers = [
             name

@@ -1,9 +1,12 @@
 """Adding the classified cells up to a population's rows."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from ...definitions.metrics import CELLS, RATES, SCORE_WEIGHTS, rate_names
 from ..aggregation import Aggregation
+from .classes import omission_counts
+from .controls import control_sums, product_lists
 from .phrases import FOURTH_POWERS, further_keys, group_keys, row_sums
 from .proxies import cell_means
 from .scores import score_steps
@@ -44,21 +47,13 @@ def torn(keys: Iterable[str]) -> str:
 
 def _keys(aggregation: Aggregation) -> list[str]:
     further = ["lowest" if key == "score" else key for key in further_keys(aggregation)]
-    return ["segment"] * bool(aggregation.segments) + group_keys(aggregation) + further
+    return [*aggregation.slices, *group_keys(aggregation), *further]
 
 
 def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]:
     """The whole numbers and the sums of some cells."""
 
-    def over(cells: tuple[str, ...], term: str) -> str:
-        if cells == CELLS:
-            return f"SUM({term})"
-        both = ("(label_class = {} AND prediction_class = {})".format(*_CELL_CLASSES[cell]) for cell in cells)
-        return (
-            f"SUM(CASE WHEN {' OR '.join(both) if aggregation.label else 'prediction_class = 1'} THEN {term} ELSE 0"
-            " END)"
-        )
-
+    over = partial(_over, aggregation)
     counts, sums = {"count": "SUM(n)"}, {}
     if aggregation.counts_cells:
         counts = {cell: over((cell,), "n") for cell in CELLS}
@@ -69,24 +64,33 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
         )
         sums = dict(zip(SCORE_WEIGHTS, terms, strict=True)) if aggregation.weight else {}
     elif aggregation.is_loss:
-        sums = {f"sum_{name}": f"SUM({name})" for name in row_sums(aggregation)}
+        of_controls = control_sums(aggregation)
+        sums = {f"sum_{name}": f"SUM({name})" for name in row_sums(aggregation) if name not in of_controls}
         counts["negative_rows"] = sums.pop("sum_negatives")
+        counts |= {"logged_rows": "SUM(n)"} if aggregation.log else {}
     else:
         events, eligible = RATES[rate_names(aggregation.metric or "selection_rate")[0]]
         first, second = ("h", "hh") if aggregation.weight else ("n", "n")
         sums = {"sum_g": over(events, first), "sum_gg": over(events, second)}
         if aggregation.is_tallied:
             sums = {"sum_g": f"SUM(events_{first})", "sum_gg": f"SUM(events_{second})"}
-        if aggregation.weight or aggregation.person:
+        if aggregation.weight or aggregation.person or eligible != CELLS:
             sums |= {"sum_h": over(eligible, first), "sum_hh": over(eligible, second), "sum_gh": sums["sum_gg"]}
         if aggregation.weight:
             sums["sum_hhhh"] = over(eligible, "hhhh")
-    counts |= {"omitted_rows": "SUM(omitted_rows)"} if aggregation.missing_outcome else {}
+    counts |= {name: f"SUM({name})" for name in omission_counts(aggregation)}
     unclassified = " OR ".join(f"{role}_class IS NULL" for role in aggregation.class_roles) or "FALSE"
     return (
         counts | {"invalid_rows": f"SUM(CASE WHEN {unclassified} THEN line_count ELSE line_count - readable END)"},
         sums,
     )
+
+
+def _over(aggregation: Aggregation, cells: tuple[str, ...], term: str) -> str:
+    if cells == CELLS:
+        return f"SUM({term})"
+    both = ("(label_class = {} AND prediction_class = {})".format(*_CELL_CLASSES[cell]) for cell in cells)
+    return f"SUM(CASE WHEN {' OR '.join(both) if aggregation.label else 'prediction_class = 1'} THEN {term} ELSE 0 END)"
 
 
 def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, str], source: str) -> str:
@@ -96,7 +100,7 @@ def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, st
         fields = {"values": f"CASE WHEN COALESCE({', '.join(group_keys(aggregation))}) IS NOT NULL THEN [{values}] END"}
     else:
         fields = {"pattern" if aggregation.patterns else "name": "group_0"}
-    fields |= {"segment": "segment"} if aggregation.segments else {}
+    fields |= {name: name for name in aggregation.slices}
     fields |= {"proxy": cell_means(len(aggregation.proxy))} if aggregation.proxy else {}
     fields |= {"ask_chance": "ask_chance"} if aggregation.ask_chance else {}
     fields |= {"period": "period"} if aggregation.period else {}
@@ -104,5 +108,8 @@ def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, st
     whole = {name: f"CAST({term} AS BIGINT)" for name, term in counts.items()}
     last = {name: whole.pop(name) for name in list(whole) if name.endswith("_rows")}
     fields |= whole | {name: f"CAST(COALESCE({term}, 0) AS DOUBLE)" for name, term in sums.items()} | last
+    if aggregation.control:
+        rate = RATES.get(rate_names(aggregation.metric or "")[0], RATES["selection_rate"])
+        fields |= product_lists(aggregation, lambda events, name: _over(aggregation, rate[not events], name))
     keys, columns = ", ".join(_keys(aggregation)), ", ".join(f'{term} AS "{name}"' for name, term in fields.items())
     return f"SELECT {columns} FROM {source} GROUP BY {keys} ORDER BY {keys}"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .... import core
 from ....definitions.metrics import in_words
 from ....definitions.verdicts import gravest, table_title, warnings_by_table
-from ....schemas import Assumption, AuditGap, AuditRate, AuditRequest, AuditResult, ReportRequest
+from ....schemas import Assumption, AuditGap, AuditRate, AuditRequest, AuditResult, AuditSegment, ReportRequest
 from ....schemas.encoding import canonical
 from ..audit_summary import rule_in_words
 from ..numbers import level
@@ -68,6 +68,8 @@ def audit_page(
         "style": style,
         "level": level(result.confidence),
         "weighted": sums.has_sample_weights,
+        "controls": getattr(asked.population, "controls", None),
+        "logarithms": sums.logarithms,
         "clustered": sums.clustered,
         "warnings": warnings_by_table([(table.title, plain_warnings(table.result.warnings)) for table in tables]),
         "request_text": canonical(asked),
@@ -88,19 +90,11 @@ def _assumptions(tables: Sequence[Table]) -> list[Assumption]:
 
 def _blocks(table: Table, style: Style) -> Iterator[Block]:
     result = table.result
-    parts: list[tuple[str, str | None, list[AuditRate], list[AuditGap], bool]] = [
-        (
-            "All segments together" if table.request.segments else "",
-            None,
-            result.rates,
-            result.gaps,
-            not table.request.segments,
-        )
+    whole = "All segments together" if table.request.segments else ""
+    parts = [*_parts(whole, None, result, judged=not result.segments)]
+    parts += [
+        part for one in result.segments or () for part in _parts(f"Segment {one.segment}", one.verdict, one, True)
     ]
-    parts += [(f"Segment {one.segment}", one.verdict, one.rates, one.gaps, True) for one in result.segments or ()]
-    parts += (
-        [("Adjusted for the segments", None, result.rates, result.adjusted_gaps, True)] if result.adjusted_gaps else []
-    )
     metrics = list(dict.fromkeys(rate.metric for rate in result.rates))
     for caption, verdict, rates, gaps, judged in parts:
         for metric in metrics:
@@ -108,6 +102,21 @@ def _blocks(table: Table, style: Style) -> Iterator[Block]:
             rows = [_row(rate, by_group.get(rate.group), style) for rate in rates if rate.metric == metric]
             name = in_words(metric).capitalize() if len(metrics) > 1 else ""
             yield Block(": ".join(filter(None, (caption, name))), verdict, rows, _axis(rows, style), judged)
+
+
+def _parts(
+    caption: str, verdict: str | None, audit: AuditResult | AuditSegment, judged: bool
+) -> Iterator[tuple[str, str | None, list[AuditRate], list[AuditGap], bool]]:
+    """The raw gaps, and then any adjusted and linear ones, which stand beside the raw rates."""
+    if audit.adjusted_gaps is None:
+        yield caption, verdict, audit.rates, audit.gaps, judged
+        return
+    yield f"{caption}, raw" if caption else "Raw", None, audit.rates, audit.gaps, False
+    opening = "Adjusted" if isinstance(audit, AuditResult) else f"{caption}, adjusted"
+    factors = "controls" if audit.linear_gaps else "segments"
+    yield f"{opening} for the {factors}, beside the raw rates", verdict, audit.rates, audit.adjusted_gaps, True
+    if audit.linear_gaps:
+        yield f"{opening} with linear terms alone, for comparison", None, audit.rates, audit.linear_gaps, False
 
 
 def _row(rate: AuditRate, gap: AuditGap | None, style: Style) -> Row:

@@ -1,0 +1,76 @@
+"""Gaps at equal values of numeric controls, and within any strata."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..data.outcome import Outcome
+from ..estimators.controls import ControlledRates
+from ..inference.equality import EqualityTest, quadratic_form
+from ..inference.heavy_tails import heavy_tailed
+from ..inference.pairs import Pairs
+from ..numerics.arrays import Array, diagonal
+from ..sources.weighted import Weighted
+from .gaps import Gaps
+
+_FALSE_REJECTION = 0.01
+# Two normal laws whose means are this many deviations apart have a third of their mass in common.
+_FAR_APART = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class ControlledGaps(Gaps[ControlledRates]):
+    """`weighted` has an axis over the strata just before its cells. `linear` leaves out any squares and products."""
+
+    controls: int = field(kw_only=True)
+    linear: bool = field(default=False, kw_only=True)
+
+    @cached_property
+    def equality_test(self) -> EqualityTest:
+        """Wald's test, of each included group against the first."""
+        rates, (base, *others) = self._corrected, np.flatnonzero(self.contrast.included)
+        contrasts = (
+            np.eye(rates.chosen.effects.shape[-1])[:, others] - np.eye(rates.chosen.effects.shape[-1])[:, [base]]
+        )
+        contrasts = contrasts * (diagonal(contrasts.T @ rates.chosen.unidentified @ contrasts) < 1e-8)[..., None, :]
+        covariance = contrasts.mT @ rates.covariance(rates.chosen, rates.chosen) @ contrasts
+        differences = (rates.chosen.effects[..., None, :] @ contrasts)[..., 0, :]
+        return EqualityTest(*quadratic_form(differences, covariance, diagonal(covariance)))
+
+    @property
+    def far_apart(self) -> Array:
+        """The included groups whose controls barely overlap the others', so that their gaps rest on extrapolation."""
+        return np.asarray((self._corrected.separation > _FAR_APART) & self.contrast.included)
+
+    @property
+    def depends_on_form(self) -> Array:
+        """The included groups whose effect differs beyond chance between the full fit and the linear one."""
+        rates = self._corrected
+        full, linear = rates.full, rates.linear
+        variance = rates.covariance(full, full) + rates.covariance(linear, linear) - 2 * rates.covariance(full, linear)
+        shift, z = full.effects - linear.effects, -ndtri(_FALSE_REJECTION / (2 * len(self.weighted.groups)))
+        least = 1e-3 * diagonal(rates.covariance(full, full))
+        return np.asarray((shift**2 > z * z * np.maximum(diagonal(variance), least) + 1e-18) & self.contrast.included)
+
+    def _estimator(self, weighted: Weighted) -> ControlledRates:
+        return ControlledRates(weighted, self.controls, self.linear, everyone=self.contrast.against == "overall")
+
+    @property
+    def needs_fourth_powers(self) -> bool:
+        return self.weighted.sums.kind is not Outcome.BINARY or super().needs_fourth_powers
+
+    def _heavy_tailed(self) -> Array:
+        return heavy_tailed(self.weighted, self.weighted.sums.pooled_rate(), within_strata=True)
+
+    def _for_a_pass(self, pairs: Pairs) -> Pairs:
+        return pairs
+
+    @property
+    def _overlapping(self) -> bool:
+        return True
+
+    @property
+    def _symmetric(self) -> bool:
+        return True

@@ -286,3 +286,14 @@ def test_a_lenders_register(outcome, column, fixed):
             regression(frame, column, controls, fixed, linear=linear, group="derived_race", reference="White"),
             errors=False,
         )
+
+
+@pytest.mark.parametrize(("effect", "warned"), [(-0.01, False), (-0.5, True)])
+def test_a_gap_is_called_reversed_only_beyond_chance(rng, effect, warned):
+    """Each row has a twin with the opposite error, so the adjusted gap is the effect itself."""
+    b, x, error = (np.tile(one, 2) for one in (rng.random(300) < 0.4, rng.normal(size=300), rng.normal(size=300)))
+    y = 2 * (x + b) + effect * b + error * np.repeat([1, -1], 300)
+    frame = pd.DataFrame({"race": np.where(b, "b", "a"), "x": x + b, "y": y})
+    answer = privacy_cost.audit(frame, **TRUE, value="y", control="x")
+    assert answer.adjusted_gaps[0].estimate == pytest.approx(effect)
+    assert any("changes sign" in one.message for one in answer.warnings) == warned

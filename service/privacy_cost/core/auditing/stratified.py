@@ -85,7 +85,11 @@ class StratifiedAudit:
     def reversed_gaps(self) -> dict[MetricName, Array]:
         """For each metric, the gaps whose sign is the other one after adjusting."""
         raw = self.each or self.pooled
-        return {metric: _signs(one) * _signs(raw[metric]) < 0 for metric, one in (self.adjusted or {}).items()}
+        flipped = {metric: _signs(one) * _signs(raw[metric]) < 0 for metric, one in (self.adjusted or {}).items()}
+        # Controls often explain a whole gap, and the sign of what is left is then chance.
+        return flipped | {
+            metric: flipped[metric] & (one.p_values < one.level.alpha) for metric, one in self.controlled.items()
+        }
 
     def with_everyone_included(self) -> "StratifiedAudit":
         contrast = first_metric(self.pooled).contrast

@@ -132,7 +132,7 @@ def changed(**fields):
         ({"population": changed(name="B")}, "unknown_proxy_group"),
         ({"population": changed(name="a")}, "duplicate_group"),
         ({"population": changed(ask_chance=0.5)}, "missing_field"),
-        ({"population": changed(sum_g=0.5, sum_gg=0.25)}, "not_binary"),
+        ({"population": changed(sum_g=0.5, sum_gg=0.25)}, "answering_required"),
         ({"population": changed() | {"proxy_groups": None}}, "missing_field"),
         ({"population": proxied([("a", 0.8, 9, 9, 0), ("b", 0.2, 9, 8, 1)])}, "never_asked"),
         ({"population": proxied([("a", 0.8, 90, 90, 0.1), ("b", 0.2, 90, 80, 0.1)])}, "unasked_missing"),

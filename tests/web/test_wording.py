@@ -82,8 +82,7 @@ AUDITS = [
     ("impossible_gap", PLAIN, {"tolerance": 150}),
     ("not_a_distribution", PROXY + "a,0.5,0.1,9,1\nb,0.5,0.5,9,2", {}),
     ("unknown_proxy_group", PROXY + "a,0.5,0.5,9,1\nc,0.5,0.5,9,2", {}),
-    ("not_binary", "name,p_a,p_b,count,sum_g,sum_gg\na,0.5,0.5,9,3,7\nb,0.5,0.5,9,2,7", {"rule": "min_ratio"}),
-    ("not_with_proxies", "segment," + PROXY + "x,a,0.5,0.5,9,1\nx,b,0.5,0.5,9,2", {}),
+    ("answering_required", "name,p_a,p_b,count,sum_g,sum_gg\na,0.5,0.5,9,3,7\nb,0.5,0.5,9,2,7", {"rule": "min_ratio"}),
     ("never_asked", "name,ask_chance,count,events\na,0,9,1\nb,0.5,9,2", {}),
     ("unasked_missing", "name,ask_chance,count,events\na,0.1,900,100\nb,0.2,900,200", {"answering": "at_random"}),
 ]

@@ -55,7 +55,7 @@ CONFLICTS = (
     Conflict(Feature.RESPONSE_RATIO, (Feature.ADJUSTMENT,), "conflicting_fields", "Remove it, or audit each segment."),
     Conflict(
         Feature.PROXY,
-        (*_SEGMENTS, Feature.RESPONSE_RATIO, Feature.MONITOR, Feature.SCORES),
+        (Feature.RESPONSE_RATIO, Feature.MONITOR, Feature.SCORES),
         "not_with_proxies",
         "Remove one of the two.",
     ),
@@ -65,7 +65,7 @@ CONFLICTS = (
         "not_with_noisy_counts",
         "Remove one of the two.",
     ),
-    Conflict(Feature.PROXY, _NOT_COUNTS, "not_binary", "That needs a 0/1 metric, with one unweighted row a person."),
+    Conflict(Feature.PROXY, (Feature.PERSONS,), "not_binary", "That needs one row a person."),
     Conflict(Feature.NOISY_COUNTS, _NOT_COUNTS, "not_counts", "The noise protects a person who adds one to one count."),
     Conflict(
         Feature.SEVERAL_RATES,
@@ -87,7 +87,7 @@ CONFLICTS = (
     ),
     Conflict(
         Feature.CONTROLS,
-        (Feature.PROXY, Feature.NOISY_COUNTS, Feature.PERSONS, Feature.RESPONSE_RATIO, Feature.MONITOR, Feature.SCORES),
+        (Feature.NOISY_COUNTS, Feature.PERSONS, Feature.RESPONSE_RATIO, Feature.MONITOR, Feature.SCORES),
         "conflicting_fields",
         "Remove one of the two.",
     ),

@@ -28,6 +28,8 @@ class Size(NamedTuple):
     strata: int = 0
     """Those within each segment."""
     cross_products: int = 0
+    proxy_cells: int = 0
+    """With `proxies`, the distinct combinations of a report, a proxy and a chance of being asked."""
 
 
 def size_of(request: Any) -> Size:
@@ -44,7 +46,8 @@ def _size(request: Json, population: Json, mechanism: Json) -> Size:
         return Size(listed or len(rows), len(rows))
 
     first, kind, proxy_groups = rows[0], population["type"], population.get("proxy_groups") or ()
-    given = {row.get("name") or row.get("pattern") or joined_name(row.get("values") or ()) or "" for row in rows}
+    reports = [row.get("name") or row.get("pattern") or joined_name(row.get("values") or ()) or "" for row in rows]
+    given = set(reports)
     groups = listed or len(given.union(proxy_groups)) - ("" in given)
     set_valued = mechanism.get("type") in ("unary_encoding", "subset_selection")
     own_metrics = len(rate_names(population.get("metric") or ""))
@@ -53,6 +56,7 @@ def _size(request: Json, population: Json, mechanism: Json) -> Size:
     segments, periods, scores, strata = [
         1 if first.get(key) is None else len({row.get(key) for row in rows}) for key in _SLICING_KEYS
     ]
+    proxies = [(tuple(row.get("proxy") or ()), row.get("ask_chance")) for row in rows] if two_phase else []
     return Size(
         groups,
         len(rows),
@@ -63,9 +67,10 @@ def _size(request: Json, population: Json, mechanism: Json) -> Size:
         segments,
         periods,
         scores,
-        len({tuple(row.get("proxy") or ()) for row in rows}) if two_phase else 0,
+        len({proxy for proxy, _ in proxies}),
         strata if first.get("stratum") is not None else 0,
         len(first.get("cross_products") or ()),
+        len(set(zip(reports, proxies, strict=False))),
     )
 
 

@@ -113,7 +113,10 @@ def _audit(request: Json, size: Size, limits: Limits) -> Work:
 
 def _audit_measures(request: Json, size: Size, limits: Limits) -> Iterator[Measure]:
     segments, groups, most = request.get("segments"), size.groups, limits.max_matrix_cells
-    tables, reports = size.metrics * (size.segments if segments else 1), max(size.given_reports, groups)
+    tables, reports = (
+        size.metrics * (size.segments if segments else 1),
+        max(size.given_reports, groups, size.proxy_cells),
+    )
     pointer, what = ("/segments", "Metrics × segments") if segments else ("/metrics", "Metrics")
     remedy = "Use coarser segments, or fewer groups or metrics."
     if request.get("compare_to") == "highest" and segments != "adjust":

@@ -75,7 +75,8 @@ class AuditRequest(Comparing):
     averaged."""
     answering: Literal["by_group", "at_random", "by_group_and_outcome"] | None = None
     """What the chance to answer may depend on: the group alone (the default with no proxy); the outcome alone, as in a
-    drawn sample; or both. By default with a proxy, the intervals span the last two, and both must agree."""
+    drawn sample; or both. By default with a proxy, the intervals span the last two, and both must agree. Real values,
+    sample weights, controls and adjusted gaps need one of the first two, and take it to hold whatever the outcome."""
 
 
 Binary = Annotated[

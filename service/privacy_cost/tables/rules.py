@@ -58,9 +58,7 @@ def _key_rules(given: "Aggregation") -> Rules:
             limit=MAX_PROXY_GROUPS,
         ),
     )
-    # The cost and the plans add segments up, so only an audit refuses them beside a proxy.
-    features, segments = features_of(given), {Feature.EACH_SEGMENT, Feature.ADJUSTMENT}
-    if conflict := first_conflict(features - segments) or first_conflict(features - {Feature.PROXY}):
+    if conflict := first_conflict(features_of(given)):
         yield True, conflict.message
     yield len(set(keys)) < len(keys), "A column can be a group or a segment, and only once."
     for column, _ in given.bands:

@@ -51,6 +51,7 @@ const ERRORS = {
     if (mentions(error, "sum_h")) return "Sums with weights need all three of their columns, in every row.";
     if (error.pointer === "/response_rates") return "This needs an answer from everyone who is asked.";
   },
+  answering_required: () => "With a loss, weights or a comparison within segments, a proxy needs a drawn sample. If that is what this is, say so under “Who answered”.",
   impossible_gap({ parameters }) {
     const most = Number(parameters.largest ?? parameters.rate);
     return most < 1 ? `With these groups and this usual value, a gap can be at most ${rounded(100 * most, 4)} points.` : "A gap between rates must be under 100 points.";
@@ -60,9 +61,8 @@ const ERRORS = {
   missing_field: ({ pointer }) => MISSING_FIELDS[pointer],
   negative_weight: () => "These sums imply a negative weight, or a rate outside 0% to 100%.",
   no_header: () => "Start with a header line that has the columns named below.",
-  not_binary: () => "A proxy needs counts of people, and not a loss or weights.",
   not_with_noisy_counts: () => "Noisy counts can't be compared within segments. Judge each segment.",
-  not_with_proxies: () => "A proxy can't be combined with segments or periods. Add those rows up.",
+  not_with_proxies: () => "A proxy can't be combined with periods. Add those rows up.",
   out_of_range: ({ pointer, parameters }) => pointer.startsWith("/population") && parameters.bound === "0" && "No count can be below 0.",
   pattern_required: () => "This mechanism reports sets. Paste a column “pattern”, of a 0 or 1 for each group, in place of the names.",
   shares_sum: (error) => `${sharesAddUp(error)}. Make them 100%.`,

@@ -66,6 +66,8 @@ class Audit(GroupGaps[GroupRates]):
         rows = self.denominators * divide(self.answered.h, self.answered.hh, 0.0)
         if self.weighted.by_outcome is not None:
             return safeguards.few_events(divide(np.ones(1), self._rates.event_size, 0.0), self._rates.pooled)
+        if self.weighted.people_per_row is not None:
+            rows = rows * divide(self.answered.h, total(self.weighted.sums.h * self.weighted.represented), 0.0)
         # A 0/1 metric's score interval needs no least number of rows.
         few = safeguards.few_events(rows, self.answered.pooled_rate()) if self.binary else safeguards.few_rows(rows)
         return np.asarray(few)

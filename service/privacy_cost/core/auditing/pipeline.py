@@ -23,6 +23,7 @@ from ..numerics.arrays import Array
 from ..numerics.batches import common_value
 from ..sources.merging import merged, new_names
 from ..sources.noisy_counts import source_of
+from ..sources.proxy_alone import suited_to
 from ..sources.source import Source
 from ..sources.weighted import Weighted
 from .adjusted import AdjustedGaps
@@ -42,6 +43,7 @@ class Pipeline:
         self.features = {*purpose, *spec.features, *self.source.features, *_features_of(tally)}
         if conflict := first_conflict(self.features):
             raise UnsupportedError(conflict)
+        self.source = suited_to(self.features, self.source)
         self.batch = batch_shape(tally)
         self.names = new_names(source.groups, spec.attributes, spec.combine)
         """What each of the source's groups is called after any merging."""

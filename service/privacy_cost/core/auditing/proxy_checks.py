@@ -10,6 +10,7 @@ from ..data.tally import MetricName, Tally, first_metric
 from ..numerics.arrays import Array, combine, divide, total
 from ..numerics.batches import common_value
 from ..sources.proxy import Answering, TwoPhase, proxy_features
+from ..sources.proxy_alone import ProxyAlone
 from .audit import Audit
 from .estimates import or_infinite
 from .figures import ByMetric, Columns, Figure
@@ -30,6 +31,8 @@ class ProxyFigures(NamedTuple):
     contradicted: Figure = None
     low_response: Figure = None
     """The share of those drawn who answered; infinite unless it is clearly low."""
+    respondents_differ: Figure = None
+    """Whether the respondents' outcomes differ from everyone's beyond chance, if the weights assume they don't."""
 
 
 def proxy_figures(pipeline: Pipeline, audit: StratifiedAudit) -> ProxyFigures | None:
@@ -47,9 +50,26 @@ class _ProxyChecks:
     def figures(self) -> ProxyFigures:
         if (sizes := first_metric(self.pipeline.pooled).guessed_sizes) is not None:
             return ProxyFigures(self._usual_gaps(), divide(sizes, total(sizes), 0.0))
+        of_answers = ProxyFigures(low_response=self._low_response(), respondents_differ=self._respondents_differ())
         if not self.source.proxy_groups:
-            return ProxyFigures(low_response=self._low_response())
-        return ProxyFigures(None, None, self._calibration(), self._gain(), self._contradicted(), self._low_response())
+            return of_answers
+        return of_answers._replace(
+            calibration=self._calibration(), gain=self._gain(), contradicted=self._contradicted()
+        )
+
+    def _respondents_differ(self) -> Array | None:
+        if not isinstance(self.source, ProxyAlone) or self.source.answering != "at_random":
+            return None
+        tally, z = self.pipeline.tally, -ndtri(_FALSE_REJECTION / (2 * len(self.pipeline.pooled)))
+        answered = ~first_metric(self.pipeline.pooled).nonrespondent
+        inverse = divide(answered, self.source.ask_chances(tally), 0.0)
+        surplus = inverse * divide(total(tally.counts), total(tally.counts * inverse), 0.0) - 1
+        differ = []
+        for sums in tally.sums.values():
+            rate = sums.pooled_rate()
+            score, variance = total(surplus * (sums.g - rate * sums.h)), total(surplus**2 * sums.squares_around(rate))
+            differ.append(score[..., 0] ** 2 > z * z * variance[..., 0] + 1e-18 * sums.gg.sum(axis=-1))
+        return np.asarray(np.any(differ, axis=0))
 
     def _low_response(self) -> Array | None:
         """A drawn sample is random only if nearly all of it answers."""
@@ -90,8 +110,10 @@ class _ProxyChecks:
         without, with_proxy = np.sum(variances, axis=0)
         return or_infinite(divide(without, with_proxy, 0.0), np.minimum(without, with_proxy) > 0)
 
-    def _contradicted(self) -> Array:
+    def _contradicted(self) -> Array | None:
         """The groups whose gap differs beyond chance under another assumption (Hausman, 1978)."""
+        if isinstance(self.source, ProxyAlone):
+            return None
         other: Answering = "by_group_and_outcome" if self.source.answering in ("by_group", "at_random") else "at_random"
         others = self._audits(self.pipeline.tally, replace(self.source, answering=other))
         base = int(common_value(self.audit.reference, self.pipeline.batch)[0])

@@ -34,11 +34,11 @@ def in_strata(tally: Tally, *keys: str) -> Tally:
     return _along(completed, {key: completed.labels(key) for key in keys}, "stratum")
 
 
-def pooled(tally: Tally) -> Tally:
-    """With any strata added up."""
-    if tally.axes[-1:] != ("stratum",):
+def pooled(tally: Tally, kept: int = 0) -> Tally:
+    """With any strata added up, but for those along the first `kept` axes."""
+    if tally.axes[kept:][-1:] != ("stratum",):
         return tally
-    return pooled(_mapped(tally, lambda values: values.sum(axis=-2), tally.axes[:-1]))
+    return pooled(_mapped(tally, lambda values: values.sum(axis=-2), tally.axes[:-1]), kept)
 
 
 def batch_shape(tally: Tally) -> tuple[int, ...]:

@@ -114,7 +114,7 @@ def _noisy_test(weighted: Weighted, included: Array) -> EqualityTest:
 
 def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> EqualityTest:
     sums, weights = weighted.sums, weighted.weights[..., included]
-    inside = ~weighted.nonrespondent - weighted.weights[..., ~included].sum(axis=-1)
+    inside = weighted.represented - weighted.weights[..., ~included].sum(axis=-1)
     counted = sums.map(lambda values: values * inside)
     # Only differences between groups matter, and κ is estimated: centre across groups, then across rows.
     features = weights - weights.mean(axis=-1, keepdims=True)
@@ -140,7 +140,8 @@ def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> E
     varies = (variance.max(axis=-2, keepdims=True) if within_segments else variance) > 0
     scale = np.where(varies, variance, 1.0)
     statistic, rank = form(sums.hh * scale, scale)
-    if not (sums.kind is Outcome.BINARY and sums.unit_weights and (included.all() or weighted.certain)):
+    plain_counts = sums.kind is Outcome.BINARY and sums.unit_weights and weighted.people_per_row is None
+    if not (plain_counts and (included.all() or weighted.certain)):
         own, own_rank = form(squares, variance)
         statistic = np.where(own_rank < rank, statistic, safeguards.cautious_statistic(statistic, own))
     return EqualityTest(np.where(varies[..., 0, 0] if within_segments else varies[..., 0], statistic, 0.0), rank)

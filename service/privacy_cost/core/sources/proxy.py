@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..numerics.arrays import Array, combine, divide, gram, joined, total
 from . import proxy_fits
 from .merging import merged
-from .proxy_fits import Cells, Fit
+from .proxy_fits import Cells, Fit, own_square, random_pick
 from .reporting import Reporting
 from .weighted import ByOutcome, Weighted, weigh
 
@@ -81,6 +81,11 @@ class TwoPhase(Reporting):
             return {metric: replace(one, alternative=second[metric]) for metric, one in first.items()}
         features = self._merged_features(tally, names)
         fitted = {metric: self._fitted(tally, metric, one, features, names) for metric, one in reported.items()}
+        return self._with_guesses(tally, fitted, names)
+
+    def _with_guesses(
+        self, tally: Tally, fitted: dict[MetricName, Weighted], names: Sequence[str]
+    ) -> dict[MetricName, Weighted]:
         guessed = {metric: self.guessed_alone(tally, one, names) for metric, one in fitted.items()}
         return {
             metric: replace(one, guessed_sizes=guess.weighted_sizes) if (guess := guessed[metric]) else one
@@ -138,7 +143,7 @@ class TwoPhase(Reporting):
         inverse_probability = self._inverse_probability(counts, answered, self.ask_chances(tally))
         classes = [Cells(people, inverse_probability, weights, features) for people in counts]
         fits = [self._fit(outcome, cells) for outcome, cells in zip(OUTCOMES, classes, strict=True)]
-        event_square, other_square = (_own_square(fits[at], classes[at], plain.own_square) for at in (0, 1))
+        event_square, other_square = (own_square(fits[at], classes[at], plain.own_square) for at in (0, 1))
         identified = fits[0].identified & fits[1].identified & (total(counts.sum(axis=0) * answered) > 0)
         chances = plain.picked_at_random.max(axis=-2)
         events, others, _ = counts
@@ -155,7 +160,7 @@ class TwoPhase(Reporting):
             | {"outcome": [outcome for outcome in OUTCOMES for _ in rows]},
             sums=sums,
             weights=by_cell([fit.weights for fit in fits]),
-            random_pick=by_cell([_random_pick(*one, chances) for one in zip(fits, classes, strict=True)]),
+            random_pick=by_cell([random_pick(*one, chances) for one in zip(fits, classes, strict=True)]),
             named=np.tile(plain.named[rows], (3, 1)),
             by_outcome=ByOutcome(by_cell([fit.influence for fit in fits]), event_square, other_square, identified),
             before_merging=reported,
@@ -200,7 +205,7 @@ def has_reports(tally: Tally) -> bool:
 def outcome_counts(sums: Moments) -> Array:
     """With a first axis over `OUTCOMES`."""
     if not (sums.binary and sums.unit_weights):
-        raise InputError("not_binary", "A proxy needs a 0/1 metric, with one unweighted row a person.")
+        raise InputError("not_binary", "Choosing whom to ask needs a 0/1 metric, with one unweighted row a person.")
     counts: Array = np.array([sums.g, sums.h - sums.g, sums.count - sums.h]).clip(0)
     return counts
 
@@ -217,21 +222,3 @@ def proxy_features(keys: Mapping[str, Sequence[Any]], width: int) -> Array:
         message = "The proxy's probabilities add up to {total:.4g}, not 1. Give every group's, or none."
         raise InputError("not_a_distribution", message, row=int(wrong_sum.argmax()), total=whole[wrong_sum][0])
     return np.column_stack([divide(chances, whole[:, None], 0.0), ~given])
-
-
-def _random_pick(fit: Fit, cells: Cells, chances: Array) -> Array:
-    """To first order: a random pick stands for as many people as any other answer for its group does."""
-    respondents = combine(cells.people * cells.inverse_probability, cells.weights)
-    relative = divide(fit.nonresponse_weight * total(respondents), total(fit.nonresponse_weight * respondents), 1.0)
-    return np.asarray(total(fit.weights) * (chances * relative.clip(0))[..., None, :])
-
-
-def _own_square(fit: Fit, cells: Cells, of_reports: Array) -> Array:
-    """E[W̃_a² | A=a] in one outcome class: what sampling makes it at most, or what is seen if a proxy makes it less."""
-    people, inverse_probability, weights, _ = cells
-    floor = 1e-9 * (people + 1e-9) * (inverse_probability > 0)
-    squares = people[..., None] * weights**2 + floor[..., None]
-    design_effect = divide(combine(inverse_probability**2, squares), combine(inverse_probability, squares), 1.0)
-    seen = divide(combine(people, fit.influence**2), combine(people, fit.weights), np.inf)
-    square: Array = np.minimum(of_reports * fit.nonresponse_weight.clip(0) * design_effect, np.maximum(seen, 1))
-    return square

@@ -104,6 +104,24 @@ def by_group_and_outcome(cells: Cells) -> Fit:
     return Fit(final, final, nonresponse_weight, present & (errors.max(axis=-2) < 1e-6) & steady)
 
 
+def random_pick(fit: Fit, cells: Cells, chances: Array) -> Array:
+    """To first order: a random pick stands for as many people as any other answer for its group does."""
+    respondents = combine(cells.people * cells.inverse_probability, cells.weights)
+    relative = divide(fit.nonresponse_weight * total(respondents), total(fit.nonresponse_weight * respondents), 1.0)
+    return np.asarray(total(fit.weights) * (chances * relative.clip(0))[..., None, :])
+
+
+def own_square(fit: Fit, cells: Cells, of_reports: Array) -> Array:
+    """E[W̃_a² | A=a] in one outcome class: what sampling makes it at most, or what is seen if a proxy makes it less."""
+    people, inverse_probability, weights, _ = cells
+    floor = 1e-9 * (people + 1e-9) * (inverse_probability > 0)
+    squares = people[..., None] * weights**2 + floor[..., None]
+    design_effect = divide(combine(inverse_probability**2, squares), combine(inverse_probability, squares), 1.0)
+    seen = divide(combine(people, fit.influence**2), combine(people, fit.weights), np.inf)
+    square: Array = np.minimum(of_reports * fit.nonresponse_weight.clip(0) * design_effect, np.maximum(seen, 1))
+    return square
+
+
 def _pseudoinverse(matrix: Array, scale: Array) -> Array:
     values, vectors = np.linalg.eigh(matrix)
     reciprocals = divide(np.ones(1), np.where(values > _NEGLIGIBLE * scale, values, 0), 0.0)

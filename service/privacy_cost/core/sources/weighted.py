@@ -59,6 +59,8 @@ class Weighted:
     """The expected weights of a cell's people, had they picked a group at random. By default each is as likely."""
     alternative: "Weighted | None" = None
     """The same under another assumption, which the data can't rule out. An interval spans both."""
+    people_per_row: Array | None = None
+    """What each cell's weights add up to in expectation, unless that is 1 for a respondent and 0 for anyone else."""
 
     @property
     def unmerged(self) -> "Weighted":
@@ -69,6 +71,11 @@ class Weighted:
     def nonrespondent(self) -> Array:
         """Which cells hold people with no report."""
         return np.array([report is None for report in self.cells["report"]])
+
+    @property
+    def represented(self) -> Array:
+        """How many people one row of each cell stands for."""
+        return 1.0 * ~self.nonrespondent if self.people_per_row is None else self.people_per_row
 
     @property
     def influence(self) -> Array:
@@ -148,10 +155,13 @@ class Weighted:
 
     def at_face_value(self) -> "Weighted":
         """As if each report were the truth."""
-        return replace(self, weights=self.named, noise=np.zeros_like(self.noise), by_outcome=None)
+        return replace(self, weights=self.named, noise=np.zeros_like(self.noise), by_outcome=None, people_per_row=None)
 
-    def in_strata(self, sums: Moments) -> "Weighted":
-        """The same weights for a table of these cells, whose one new axis comes just before theirs."""
+    def in_strata(self, sums: Moments, by_report: Moments | None = None) -> "Weighted":
+        """The same weights for a table of these cells, whose one new axis comes just before theirs.
+
+        `by_report` is the same table with a cell for each report, if these cells are finer.
+        """
         tables = self.weights, self.noise, self.named, self.picked_at_random
         weights, noise, named, random_pick = (table[..., None, :, :] for table in tables)
         return replace(
@@ -162,7 +172,7 @@ class Weighted:
             named=named,
             random_pick=random_pick,
             response_rates=None if self.response_rates is None else self.response_rates[..., None, :],
-            before_merging=self.before_merging and self.before_merging.in_strata(sums),
+            before_merging=self.before_merging and self.before_merging.in_strata(by_report or sums),
         )
 
     @property

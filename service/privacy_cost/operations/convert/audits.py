@@ -29,6 +29,7 @@ PLACES = {
     "unknown_group": "/reference",
     "constant_control": "/population/controls",
     "collinear_controls": "/population/controls",
+    "answering_required": "/answering",
     "beyond_horizon": "/horizon",
     "not_with_proxies": "/population",
     "not_with_noisy_counts": "/population",

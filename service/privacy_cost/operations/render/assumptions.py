@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from ... import core
 from ...core.auditing.figures import DataFigures
+from ...core.auditing.proxy_checks import ProxyFigures
 from ...core.auditing.spec import MAX_MISREPORT
 from ...core.auditing.tipping import MAX_RESPONSE_RATIO, TippingPoints
 from ...core.numerics.rounding import rounded_down
@@ -12,7 +13,7 @@ from ...definitions.support import Feature
 from ...schemas import Assumption, AuditRequest, ScoresRequest
 from ...schemas.common import Notice
 from .numbers import percent
-from .proxies import ANSWERING, answering_of
+from .proxies import ANSWERING, assumed_answering
 from .warnings import notice
 
 _MESSAGES = {
@@ -56,6 +57,7 @@ def assumptions(
     source: core.Reporting,
     data: DataFigures,
     tipping: TippingPoints | None = None,
+    proxy: ProxyFigures | None = None,
 ) -> list[Assumption]:
     """`tipping` is given for a pass."""
     options, has_proxy = vars(request), Feature.PROXY in source.features
@@ -70,7 +72,7 @@ def assumptions(
         "fixed_model": True,
     }
     points = dict(zip(_FRAGILE, tipping or (), strict=False))
-    facts = answering_of(source), ratio, share
+    facts = assumed_answering(source, proxy), ratio, share
     return [_assumption(key, *facts, points.get(key.partition(".")[0])) for key, applies in keys.items() if applies]
 
 

@@ -16,6 +16,9 @@ from .warnings import notice
 ANSWERING = {
     "by_group": "Whether a person answers is assumed to depend on their group alone.",
     "at_random": "Whether a person answers is assumed not to depend on their group, as in a drawn sample.",
+    "at_random.alone": (
+        "Whether a person answers is assumed not to depend on their group or their outcome, as in a drawn sample."
+    ),
     "by_group_and_outcome": (
         "Whether a person answers may depend on their group and outcome, but is assumed not to depend on the proxy"
         " beyond those."
@@ -30,6 +33,11 @@ PROXY_ONLY = "A proxy alone can neither measure a gap nor pass or fail a model. 
 
 def answering_of(source: core.Reporting) -> str:
     return getattr(source, "answering", "by_group")
+
+
+def assumed_answering(source: core.Reporting, proxy: ProxyFigures | None = None) -> str:
+    """A key of `ANSWERING`."""
+    return answering_of(source) + ".alone" * (proxy is not None and proxy.respondents_differ is not None)
 
 
 def proxy_fields(proxy: ProxyFigures | None, figures: AuditFigures, unmerged_groups: Sequence[str]) -> Json:
@@ -52,6 +60,7 @@ def proxy_warnings(proxy: ProxyFigures | None, figures: AuditFigures) -> list[No
         return [notice("proxy_only")]
     contradicted = [*compress(figures.groups, proxy.contradicted or ())]
     warnings = [notice("answering_contradicted", names=listing(contradicted))] if contradicted else []
+    warnings += [notice("answering_contradicted.outcome")] if proxy.respondents_differ else []
     return warnings + (
         [] if proxy.low_response is None else [notice("low_response", share=percent(proxy.low_response))]
     )

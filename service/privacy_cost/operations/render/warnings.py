@@ -17,6 +17,10 @@ MESSAGES = {
         " assumption is wrong, and the data can't say which. Rely on one only if you know it from how people were"
         " asked. With no `answering`, the intervals allow for both."
     ),
+    "answering_contradicted.outcome": (
+        "The outcomes of those who answered differ from everyone's by more than chance. So they did not answer at"
+        " random, and the figures are biased. Draw a sample, and follow up until nearly all of it has answered."
+    ),
     "clipped": (
         "For {names}, the corrected {rate} fell outside the possible range and was moved to its edge. Noise does this "
         "to a rate near either end; so does naming the wrong mechanism."

@@ -27,7 +27,7 @@ from ..render.audit_summary import audit_summary
 from ..render.audit_tables import deciding_fields, gap_rows, segment_rows, table_rows
 from ..render.audit_warnings import audit_warnings, pass_warnings
 from ..render.numbers import finite
-from ..render.proxies import ANSWERING, PROXY_ONLY, answering_of, proxy_fields, proxy_warnings
+from ..render.proxies import ANSWERING, PROXY_ONLY, answering_of, assumed_answering, proxy_fields, proxy_warnings
 from ..render.unstacking import unstacked
 
 _ECHOED = (
@@ -78,7 +78,7 @@ def build_response(
     if not (proxy and proxy.usual_gaps):
         warnings += audit_warnings(request, source, figures, is_nonnegative(request.population))
     passed = verdict is not None and verdict.outcome == "pass"
-    rests_on = assumptions(request, source, figures.data, withstood.tipping if passed else None)
+    rests_on = assumptions(request, source, figures.data, withstood.tipping if passed else None, proxy)
     if passed:
         warnings += pass_warnings(figures, withstood) + fragility_warnings(rests_on)
     deciding = verdict and deciding_fields(figures, verdict)
@@ -105,7 +105,7 @@ def build_response(
         provenance=provenance(request, source, [*figures.rates], figures.excluded),
         **{"rates": table_rows(figures.groups, figures.rates), **proxy_fields(proxy, figures, source.groups)},
     )
-    assumption = f" {ANSWERING[answering_of(source)]}" if Feature.PROXY in source.features else ""
+    assumption = f" {ANSWERING[assumed_answering(source, proxy)]}" if Feature.PROXY in source.features else ""
     result.summary = (
         PROXY_ONLY if result.proxy_only else audit_summary(request, result, figures, case.tolerance) + assumption
     )

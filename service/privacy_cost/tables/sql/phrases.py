@@ -120,6 +120,12 @@ def cell_sums(aggregation: Aggregation) -> list[str]:
 
 def row_sums(aggregation: Aggregation) -> dict[str, str]:
     """The sums that a cell keeps over its people, with what one person adds to each."""
+    proxies = {f"proxy_{at}": f"chance_{at} / whole" for at in range(len(aggregation.proxy))}
+    return outcome_sums(aggregation) | control_sums(aggregation) | proxies
+
+
+def outcome_sums(aggregation: Aggregation) -> dict[str, str]:
+    """Those of the outcome and the sample weights."""
     factors = {"g": "(weight * loss)" if aggregation.weight else "loss", "h": "weight"}
     names = ["h", "hh"] if aggregation.weight else []
     if aggregation.is_loss:
@@ -129,5 +135,4 @@ def row_sums(aggregation: Aggregation) -> dict[str, str]:
     sums = {name: " * ".join(factors[factor] for factor in name) for name in names}
     if aggregation.is_loss:
         sums |= {"negatives": "CASE WHEN loss < 0 THEN 1 ELSE 0 END"}
-    sums |= control_sums(aggregation)
-    return sums | {f"proxy_{at}": f"chance_{at} / whole" for at in range(len(aggregation.proxy))}
+    return sums

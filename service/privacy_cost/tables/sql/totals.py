@@ -6,8 +6,8 @@ from functools import partial
 from ...definitions.metrics import CELLS, RATES, SCORE_WEIGHTS, rate_names
 from ..aggregation import Aggregation
 from .classes import omission_counts
-from .controls import control_sums, product_lists
-from .phrases import FOURTH_POWERS, further_keys, group_keys, row_sums
+from .controls import product_lists
+from .phrases import FOURTH_POWERS, further_keys, group_keys, outcome_sums
 from .proxies import cell_means
 from .scores import score_steps
 
@@ -64,8 +64,7 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
         )
         sums = dict(zip(SCORE_WEIGHTS, terms, strict=True)) if aggregation.weight else {}
     elif aggregation.is_loss:
-        of_controls = control_sums(aggregation)
-        sums = {f"sum_{name}": f"SUM({name})" for name in row_sums(aggregation) if name not in of_controls}
+        sums = {f"sum_{name}": f"SUM({name})" for name in outcome_sums(aggregation)}
         counts["negative_rows"] = sums.pop("sum_negatives")
         counts |= {"logged_rows": "SUM(n)"} if aggregation.log else {}
     else:

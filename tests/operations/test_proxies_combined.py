@@ -111,6 +111,8 @@ def test_a_querys_result_gives_the_same_audit(run, people, tmp_path):
 def test_answering_that_follows_the_outcome_is_noticed(people, rng):
     frame = people.assign(race=people.race.where(rng.random(len(people)) < 0.2 + 0.2 * people.high))
     assert "answering_contradicted" in codes(privacy_cost.audit(frame, **DRAWN, value="y"))
+    of_label = {"label": "high", "prediction": "product", "metric": "false_positive_rate", "weight": "w"}
+    assert "answering_contradicted" in codes(privacy_cost.audit(frame, **DRAWN, **of_label))
     known = frame.assign(chance=0.2 + 0.2 * people.high)
     assert "answering_contradicted" not in codes(privacy_cost.audit(known, **DRAWN, value="y", ask_chance="chance"))
 

@@ -23,7 +23,7 @@ from ..numerics.arrays import Array
 from ..numerics.batches import common_value
 from ..sources.merging import merged, new_names
 from ..sources.noisy_counts import source_of
-from ..sources.proxy_alone import suited_to
+from ..sources.outcome_blind import suited_to
 from ..sources.source import Source
 from ..sources.weighted import Weighted
 from .adjusted import AdjustedGaps

@@ -9,8 +9,8 @@ from scipy.special import ndtri
 from ..data.tally import MetricName, Tally, first_metric
 from ..numerics.arrays import Array, combine, divide, total
 from ..numerics.batches import common_value
+from ..sources.outcome_blind import OutcomeBlind
 from ..sources.proxy import Answering, TwoPhase, proxy_features
-from ..sources.proxy_alone import ProxyAlone
 from .audit import Audit
 from .estimates import or_infinite
 from .figures import ByMetric, Columns, Figure
@@ -58,18 +58,21 @@ class _ProxyChecks:
         )
 
     def _respondents_differ(self) -> Array | None:
-        if not isinstance(self.source, ProxyAlone) or self.source.answering != "at_random":
+        if not isinstance(self.source, OutcomeBlind) or self.source.answering != "at_random":
             return None
-        tally, z = self.pipeline.tally, -ndtri(_FALSE_REJECTION / (2 * len(self.pipeline.pooled)))
+        tally, z = self.pipeline.tally, -ndtri(_FALSE_REJECTION / (4 * len(self.pipeline.pooled)))
         answered = ~first_metric(self.pipeline.pooled).nonrespondent
         inverse = divide(answered, self.source.ask_chances(tally), 0.0)
         surplus = inverse * divide(total(tally.counts), total(tally.counts * inverse), 0.0) - 1
         differ = []
         for sums in tally.sums.values():
-            rate = sums.pooled_rate()
-            score, variance = total(surplus * (sums.g - rate * sums.h)), total(surplus**2 * sums.squares_around(rate))
-            differ.append(score[..., 0] ** 2 > z * z * variance[..., 0] + 1e-18 * sums.gg.sum(axis=-1))
-        return np.asarray(np.any(differ, axis=0))
+            rate, mean_h = sums.pooled_rate(), divide(total(sums.h), total(sums.count), 0.0)
+            of_h = sums.h - mean_h * sums.count, sums.hh - 2 * mean_h * sums.h + mean_h**2 * sums.count
+            # Answering may follow the outcome, or whether and how much a row counts.
+            for errors, squares in ((sums.g - rate * sums.h, sums.squares_around(rate)), of_h):
+                rounding = 1e-18 * total(sums.gg + sums.hh)
+                differ.append(total(surplus * errors) ** 2 > z * z * total(surplus**2 * squares).clip(0) + rounding)
+        return np.asarray(np.any(differ, axis=0)[..., 0])
 
     def _low_response(self) -> Array | None:
         """A drawn sample is random only if nearly all of it answers."""
@@ -112,7 +115,7 @@ class _ProxyChecks:
 
     def _contradicted(self) -> Array | None:
         """The groups whose gap differs beyond chance under another assumption (Hausman, 1978)."""
-        if isinstance(self.source, ProxyAlone):
+        if isinstance(self.source, OutcomeBlind):
             return None
         other: Answering = "by_group_and_outcome" if self.source.answering in ("by_group", "at_random") else "at_random"
         others = self._audits(self.pipeline.tally, replace(self.source, answering=other))

@@ -16,7 +16,7 @@ from .warnings import notice
 ANSWERING = {
     "by_group": "Whether a person answers is assumed to depend on their group alone.",
     "at_random": "Whether a person answers is assumed not to depend on their group, as in a drawn sample.",
-    "at_random.alone": (
+    "at_random.outcome_blind": (
         "Whether a person answers is assumed not to depend on their group or their outcome, as in a drawn sample."
     ),
     "by_group_and_outcome": (
@@ -37,7 +37,7 @@ def answering_of(source: core.Reporting) -> str:
 
 def assumed_answering(source: core.Reporting, proxy: ProxyFigures | None = None) -> str:
     """A key of `ANSWERING`."""
-    return answering_of(source) + ".alone" * (proxy is not None and proxy.respondents_differ is not None)
+    return answering_of(source) + ".outcome_blind" * (proxy is not None and proxy.respondents_differ is not None)
 
 
 def proxy_fields(proxy: ProxyFigures | None, figures: AuditFigures, unmerged_groups: Sequence[str]) -> Json:

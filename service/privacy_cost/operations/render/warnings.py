@@ -76,7 +76,7 @@ MESSAGES = {
     ),
     "low_response": (
         "Only about {share} of those who were drawn answered. If the groups answer unequally, the figures are biased."
-        " With a proxy, leave out `answering` to allow for that."
+        " For an unweighted, unadjusted rate with a proxy, leave out `answering` to allow for that."
     ),
     "member_fails": "The merged groups pass, but before merging a comparison of {names} fails.",
     "mechanism_mismatch": (

@@ -1,4 +1,4 @@
-"""Imputing groups from the proxy alone, where the rows can't be split by their outcome.
+"""Imputing groups without regard to the outcome, where the rows can't be split by their outcome.
 
 A cell's weights then do not depend on the outcome, so every estimator takes them as it takes a mechanism's. The price
 is that answering must not depend on the outcome either.
@@ -24,7 +24,7 @@ _NOT_BY_OUTCOME = (Feature.REAL_VALUES, Feature.WEIGHTS, Feature.CONTROLS, Featu
 
 
 @dataclass(frozen=True)
-class ProxyAlone(TwoPhase):
+class OutcomeBlind(TwoPhase):
     """The strata that are adjusted for share one fit, since each may hold only a few answers."""
 
     by_segment: bool = field(default=False, kw_only=True)
@@ -77,4 +77,4 @@ def suited_to(features: Collection[Feature], source: Source) -> Source:
             " which uses their answers alone.",
             reason=reason.value,
         )
-    return ProxyAlone(**vars(source), by_segment=Feature.EACH_SEGMENT in features)
+    return OutcomeBlind(**vars(source), by_segment=Feature.EACH_SEGMENT in features)

@@ -87,6 +87,11 @@ def test_each_segment_is_adjusted_on_its_own(loans):
         assert (answer.verdict, "adjustment" in [one.code for one in answer.assumptions]) == (deciding.verdict, True)
 
 
+def test_a_report_says_what_each_segment_is_adjusted_for(loans):
+    page = privacy_cost.report(loans, **TRUE, value="apr", by="owner", adjust_for="product")
+    assert "compared within each of &#39;car&#39;, &#39;home&#39;," in page
+
+
 def test_a_ratio_is_of_fitted_means_and_with_logarithms_of_geometric_means(loans):
     answer = privacy_cost.audit(loans, **TRUE, value="apr", control="score", linear=True)
     effects = {"a": 0} | {name: one[0] for name, one in regression(loans, "apr", ["score"], linear=True).items()}

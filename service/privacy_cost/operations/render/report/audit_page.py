@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from .... import core
 from ....definitions.metrics import in_words
+from ....definitions.names import listing
 from ....definitions.verdicts import gravest, table_title, warnings_by_table
 from ....schemas import Assumption, AuditGap, AuditRate, AuditRequest, AuditResult, AuditSegment, ReportRequest
 from ....schemas.encoding import canonical
@@ -69,6 +70,9 @@ def audit_page(
         "level": level(result.confidence),
         "weighted": sums.has_sample_weights,
         "controls": getattr(asked.population, "controls", None),
+        "strata": listing(
+            [*dict.fromkeys(one for row in asked.population.groups if (one := vars(row).get("stratum")))]
+        ),
         "logarithms": sums.logarithms,
         "clustered": sums.clustered,
         "warnings": warnings_by_table([(table.title, plain_warnings(table.result.warnings)) for table in tables]),

@@ -230,6 +230,7 @@ def test_cross_products_are_checked_and_a_batch_equals_a_loop(loans):
     assert together == [[pytest.approx(gap) for gap in ask("audit", **one)["adjusted_gaps"]] for one in audits]
     assert "wide_tolerance" not in warning_codes(ask("audit", **audits[0]))
     assert reply("cost", {"mechanism": NONE, "population": populations[0]})[0] == 422
+    assert refusal("monitor", **audits[0])["pointer"] == "/population/controls"
     products = populations[0]["groups"][1]["cross_products"]
     for edit, code in ((lambda: products.reverse(), "impossible_sums"), (products.pop, "size_mismatch")):
         edit()

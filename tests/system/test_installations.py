@@ -52,7 +52,9 @@ def test_collecting(installed, tmp_path):
 
 def test_a_query(installed):
     environment = installed(command_with("[sql]", "docs/tables.md"))
-    assert '"lending"."decisions"' in output_of("sh", "-c", blocks("docs/tables.md", "sh")[1], env=environment)
+    assert '"lending"."decisions"' in output_of(
+        "sh", "-c", command_with("sql --dialect postgres", "docs/tables.md"), env=environment
+    )
 
 
 def test_a_data_frame(installed, tmp_path):

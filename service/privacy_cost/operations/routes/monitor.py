@@ -63,7 +63,8 @@ def _check_supported(request: MonitorRequest) -> None:
     features = {Feature.MONITOR, *read_spec(request).features, *[Feature.EACH_SEGMENT] * bool(segmented)}
     if conflict := first_conflict(features - {Feature.RESPONSE_RATIO}):
         given = [f"/{name}" for name in ("segments", "exclude_below") if getattr(request, name)]
-        raise Refusal(given[0] if given else f"{row_pointer(segmented[0])}/segment", conflict.code, conflict.message)
+        places = [*given, *(f"{row_pointer(at)}/segment" for at in segmented[:1]), "/population/controls"]
+        raise Refusal(places[0], conflict.code, conflict.message)
 
 
 def build_response(

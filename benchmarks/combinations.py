@@ -1,8 +1,10 @@
-"""The coverage and the false passes of audits that combine a proxy with segments, real values, weights and controls."""
+"""Coverage, false passes and false alarms over the grid of sources, metrics, segments, and audits or monitors."""
 
 import functools
 import itertools
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,93 +15,164 @@ from privacy_cost.core.auditing.spec import AuditSpec
 from .controls import CONTROLS, NAMES, OUTCOMES, SHARES, sums_of
 from .report import show
 
-SIGNALS, REPORTS, GAP = 9, [*NAMES, None], 0.08
+SOURCES = ("true", "proxy", "noisy")
+METRICS = ("rate", "equalized odds", "loss", "weighted rate", "weighted equalized odds")
+SEGMENTS = {None: 1, "each": 2, "adjust": 4}
+GRID = [
+    (source, metric, kind)
+    for source, metric, kind in itertools.product(SOURCES, METRICS, SEGMENTS)
+    if source != "noisy" or metric in METRICS[:2]
+]
+REPORTS, GAP, ASKED, LAPLACE_SCALE = [*NAMES, None], 0.08, 0.1, 2
 # The proxy is too sure of itself, and a signal names the wrong group more often where the outcome is low.
 PROXIES = [tuple(np.roll([top, *[(1 - top) / 2] * 2], group)) for top in (0.5, 0.7, 0.96) for group in range(3)]
 
 
-def cells_of(rng, group, high, asked, epsilon):
-    """Each row's proxy and report, as one index."""
-    sureness = rng.integers(3, size=len(group))
-    named = np.where(rng.random(len(group)) < 0.4 + 0.2 * sureness + 0.15 * high, group, 0)
-    report = np.where(
-        rng.random(len(group)) < asked, core.RandomizedResponse(min(epsilon, 700), 3).sample(group, rng.random), 3
-    )
-    return (3 * sureness + named) * len(REPORTS) + report
+class Design:
+    """How people are drawn and added up. Within every segment, group b's mean is higher by the gap, and the groups are
+    spread unequally over the segments, whose means differ. With one segment that is the pooled gap too."""
+
+    def __init__(self, source, metric, kind, segments=None, periods=1, rows=6000, epsilon=np.inf, asked=ASKED):
+        self.metric, self.kind, self.segments = metric, kind, segments or SEGMENTS[kind]
+        self.origin, self.periods, self.rows, self.asked = source, periods, rows, np.resize(asked, periods)
+        self.mechanism = core.RandomizedResponse(epsilon, 3)
+        cells = {"proxy": PROXIES, "report": REPORTS} if source == "proxy" else {"report": NAMES}
+        axes = {"period": range(periods), "segment": range(self.segments), **cells}
+        self.keys = dict(zip(axes, zip(*itertools.product(*axes.values()), strict=True), strict=True))
+        self.source = core.Reporting(self.mechanism, NAMES)
+        if source == "proxy":
+            self.source = core.TwoPhase(self.mechanism, NAMES, proxy_groups=NAMES, answering="at_random")
+
+    def sample(self, rng, gap):
+        """Each metric's sums."""
+        rows, segments = self.rows * self.periods, self.segments
+        group, period = rng.choice(3, rows, p=SHARES), np.arange(rows) // self.rows
+        segment = np.minimum((rng.random(rows) ** (1 - 0.3 * (group > 0)) * segments).astype(int), segments - 1)
+        if self.metric in OUTCOMES:
+            x = rng.normal(size=(rows, 3)) @ [[1, 0.3, 0.2], [0, 1, 0.2], [0, 0, 1]]
+            x -= np.outer(group > 0, (0.6, 0.3, 0.2))
+            effects = np.linspace(-0.5, 0.5, segments)[segment] * (segments > 1)
+            y = OUTCOMES[self.metric][0](rng, x, effects, gap * (group == 1))
+            return {
+                None: sums_of(x, y, self._cells(rng, period, segment, group, y > y.mean()), len(self.keys["report"]))
+            }
+        label = rng.random(rows) < 0.5 - 0.1 * (group > 0)
+        mean = 0.2 + 0.3 * segment / segments + gap * (group == 1) + 0.25 * label * ("odds" in self.metric)
+        y = rng.gamma(2, mean / 2) if self.metric == "loss" else 1.0 * (rng.random(rows) < mean)
+        weight = rng.lognormal(0, 0.5, rows) if "weighted" in self.metric else np.ones(rows)
+        counted = {"true_positive_rate": label, "false_positive_rate": ~label} if "odds" in self.metric else {None: 1}
+        cells = self._cells(rng, period, segment, group, y > 0.3)
+        return {name: self._sums(rng, cells, y, weight * one) for name, one in counted.items()}
+
+    def audited(self, rng, gap, draws):
+        samples = [self.sample(rng, gap) for _ in range(draws)]
+        stacked = {
+            metric: functools.reduce(core.Moments.followed_by, (one[metric] for one in samples)).map(
+                lambda values: values.reshape(draws, -1)
+            )
+            for metric in samples[0]
+        }
+        spec = AuditSpec(reference="a", segments=self.kind, controls=CONTROLS if self.metric in OUTCOMES else ())
+        return Pipeline(core.Tally(self.keys, stacked), self.source, spec).stratified()
+
+    def watched(self, rng, gap):
+        """With the gap as its tolerance."""
+        tally, tolerance = core.Tally(self.keys, self.sample(rng, gap)), core.Tolerance(gap)
+        return core.Monitor(tally, self.source, tolerance, self.periods, "a", segments=self.kind)
+
+    def _cells(self, rng, period, segment, group, high):
+        slices, report = period * self.segments + segment, group
+        if np.isfinite(self.mechanism.epsilon):
+            report = self.mechanism.sample(group, rng.random)
+        if self.origin != "proxy":
+            return slices * len(NAMES) + report
+        sureness = rng.integers(3, size=len(group))
+        named = np.where(rng.random(len(group)) < 0.4 + 0.2 * sureness + 0.15 * high, group, 0)
+        report = np.where(rng.random(len(group)) < self.asked[period], report, 3)
+        return (slices * len(PROXIES) + 3 * sureness + named) * len(REPORTS) + report
+
+    def _sums(self, rng, cells, y, h):
+        def added(values):
+            return np.bincount(cells, values, len(self.keys["report"]))
+
+        sums = core.Moments(*map(added, (h**0, h * y, h, (h * y) ** 2, h * h, h * h * y)), self.metric != "loss", True)
+        if self.origin == "noisy":
+            noise = rng.laplace(0, LAPLACE_SCALE, (2, len(sums.g)))
+            return core.Moments.from_noisy_counts(*(noise + [sums.g, sums.h - sums.g]), 2**0.5 * LAPLACE_SCALE)
+        if self.metric == "loss" or "weighted" in self.metric:
+            return replace(sums, fourth_powers=tuple(added(h**4 * y**power) for power in range(4, -1, -1)))
+        return sums
 
 
-def audited(draws, segment_count, epsilon, answering, **options):
-    """`draws` has each sample's sums, with a row for each segment, proxy and report."""
-    stacked = functools.reduce(core.Moments.followed_by, draws).map(lambda values: values.reshape(len(draws), -1))
-    columns = zip(*itertools.product(range(segment_count), PROXIES, REPORTS), strict=True)
-    tally = core.Tally(dict(zip(("segment", "proxy", "report"), columns, strict=True)), {None: stacked})
-    source = core.TwoPhase(core.RandomizedResponse(epsilon, 3), NAMES, proxy_groups=NAMES, answering=answering)
-    return Pipeline(tally, source, AuditSpec(reference="a", **options)).stratified().judged[None]
-
-
-def plain_sample(rng, metric, rows, segments, asked, epsilon, gap):
-    """Within every segment, group b's mean is higher by `gap`. With one segment that is the pooled gap too."""
-    group = rng.choice(3, rows, p=SHARES)
-    segment = np.minimum((rng.random(rows) ** (1 - 0.3 * (group > 0)) * segments).astype(int), segments - 1)
-    mean = 0.2 + 0.3 * segment / segments + gap * (group == 1)
-    y = rng.gamma(2, mean / 2) if metric == "loss" else 1.0 * (rng.random(rows) < mean)
-    w = rng.lognormal(0, 0.5, rows) if metric == "weighted rate" else np.ones(rows)
-    cells = segment * SIGNALS * len(REPORTS) + cells_of(rng, group, y > 0.3, asked, epsilon)
-
-    def added(values):
-        return np.bincount(cells, values, segments * SIGNALS * len(REPORTS))
-
-    return core.Moments(
-        *map(added, (w**0, w * y, w, (w * y) ** 2, w * w, w * w * y)),
-        binary=metric != "loss",
-        nonnegative=True,
-        fourth_powers=() if metric == "rate" else tuple(added(w**4 * y**power) for power in range(4, -1, -1)),
-    )
-
-
-def controlled_sample(rng, metric, rows, segments, asked, epsilon, gap):
-    group = rng.choice(3, rows, p=SHARES)
-    x = rng.normal(size=(rows, 3)) @ [[1, 0.3, 0.2], [0, 1, 0.2], [0, 0, 1]] - np.outer(group > 0, (0.6, 0.3, 0.2))
-    segment = np.minimum((rng.random(rows) ** (1 - 0.3 * (group > 0)) * segments).astype(int), segments - 1)
-    y = OUTCOMES[metric][0](rng, x, np.linspace(-0.5, 0.5, segments)[segment] * (segments > 1), gap * (group == 1))
-    cells = segment * SIGNALS * len(REPORTS) + cells_of(rng, group, y > y.mean(), asked, epsilon)
-    return sums_of(x, y, cells, segments * SIGNALS * len(REPORTS))
-
-
-def error_rates(rng, metric, kind, segments, answering, epsilon, draws, rows=6000, asked=0.1):
+def audit_errors(rng, design, draws):
     """The lesser coverage of the two gaps, passes of one that is at the tolerance, and fails of a fair model at 0."""
-    sample, controls = (controlled_sample, CONTROLS) if metric in OUTCOMES else (plain_sample, ())
     covered, passes, fails = [], [], []
     for _ in range(draws // 25):
-        unfair, fair = (
-            audited(
-                [sample(rng, metric, rows, segments, asked, epsilon, gap) for _ in range(25)],
-                segments,
-                epsilon,
-                answering,
-                segments=kind,
-                controls=controls,
-            )
-            for gap in (GAP, 0)
-        )
-        for one, truth in ((unfair, (GAP, 0)), (fair, (0, 0))):
-            covered += [*((one.gaps.low <= truth) & (truth <= one.gaps.high)).reshape(-1, 2)]
-        passes += [*(unfair.gap_verdicts(core.Tolerance(GAP))[..., 0] == "pass").ravel()]
-        fails += [*(fair.verdict(core.Tolerance(0)).outcome == "fail").reshape(25, -1).any(axis=1)]
+        unfair, fair = design.audited(rng, GAP, 25), design.audited(rng, 0, 25)
+        for audit, truth in ((unfair, (GAP, 0)), (fair, (0, 0))):
+            for one in audit.judged.values():
+                covered += [*((one.gaps.low <= truth) & (truth <= one.gaps.high)).reshape(-1, 2)]
+        for one in unfair.judged.values():
+            passes += [*(one.gap_verdicts(core.Tolerance(GAP))[..., 0] == "pass").ravel()]
+        fails += [*(fair.outcome(core.Tolerance(0)) == "fail")]
     return np.mean(covered, axis=0).min(), np.mean(passes), np.mean(fails)
 
 
-def accuracy(draws=300):
-    rng, noises = np.random.default_rng(0), (np.inf, 3)
-    slices = ((None, 1), ("each", 2), ("adjust", 4))
-    grid = [*itertools.product(("rate", "loss", "weighted rate"), slices, noises, [draws])]
-    grid += itertools.product(OUTCOMES, [("adjust", 1)], noises, [draws])
-    grid += itertools.product(("rate", *OUTCOMES), [("adjust", 200)], [np.inf], [draws // 3])
-    for metric, (kind, segments), epsilon, count in grid:
-        coverage, passes, fails = error_rates(rng, metric, kind, segments, "at_random", epsilon, count)
-        title = f"{metric}, {kind or 'pooled'} {segments}, ε = {epsilon:g}"
-        show(title, coverage, f"false passes {passes:.1%}; a fair model fails {fails:.1%}", at_least=0.93)
+def monitor_errors(rng, design, runs):
+    """How often a gap's intervals hold at every look, and a run has a pass or an alarm. The truth is on the tolerance,
+    which is 0 in half the runs."""
+    covered, passes, alarms = [], [], []
+    for gap in np.resize([0, GAP], runs):
+        monitor = design.watched(rng, gap)
+        for series in monitor.judged:
+            for metric in monitor.tally.sums:
+                gaps = [era.running[metric].gaps for era in series.eras]
+                inside = [(one.low <= (gap, 0)) & ((gap, 0) <= one.high) for one in gaps]
+                covered.append(np.concatenate(inside).all(axis=0))
+        passes += ["pass" in monitor.verdicts] * bool(gap)
+        alarms.append(monitor.alarm is not None)
+    return np.mean(covered, axis=0).min(), np.mean(passes), np.mean(alarms)
+
+
+def _measured(job):
+    seed, cell, options, draws = job
+    errors = monitor_errors if "periods" in options else audit_errors
+    return errors(np.random.default_rng(seed), Design(*cell, **options), draws)
+
+
+def report(cells):
+    with ProcessPoolExecutor() as pool:
+        jobs = [(seed, *cell) for seed, cell in enumerate(cells)]
+        for (cell, options, _), (coverage, passes, fails) in zip(cells, pool.map(_measured, jobs), strict=True):
+            title = ", ".join([*(part or "pooled" for part in cell), *(f"{key} {one}" for key, one in options.items())])
+            show(title, coverage, f"false passes {passes:.1%}; false fails or alarms {fails:.1%}", at_least=0.93)
+
+
+def audits(draws=1000):
+    report([(cell, {}, draws) for cell in GRID])
+
+
+def monitors(runs=200):
+    report([(cell, {"periods": 30, "rows": 1000}, runs) for cell in GRID])
+
+
+def hard_cases(draws=1000):
+    """Many small strata, randomized answers, and answering that comes and goes."""
+    report(
+        [
+            *((("noisy", "rate", "adjust"), {"segments": count, "rows": 20_000}, draws) for count in (200, 1000)),
+            *((("proxy", "rate", kind), {"epsilon": 3}, draws) for kind in SEGMENTS),
+            *((("proxy", metric, "adjust"), {"segments": 1, "epsilon": 3}, draws) for metric in OUTCOMES),
+            *((("proxy", metric, "adjust"), {"segments": 200}, draws // 4) for metric in ("rate", *OUTCOMES)),
+            (("true", "rate", "adjust"), {"periods": 30, "rows": 300, "segments": 50, "epsilon": 2}, draws // 5),
+            (("noisy", "rate", "adjust"), {"periods": 30, "rows": 1000, "segments": 20}, draws // 5),
+            (("proxy", "rate", None), {"periods": 100, "rows": 1000, "asked": (0.5, 0, 0.01, 0)}, draws // 5),
+            (("proxy", "rate", None), {"periods": 365, "rows": 100}, draws // 5),
+        ]
+    )
 
 
 if __name__ == "__main__":
-    accuracy(*map(int, sys.argv[1:]))
+    parts = {part.__name__: part for part in (audits, monitors, hard_cases)}
+    for name in sys.argv[1:2] or parts:
+        parts[name](*map(int, sys.argv[2:]))

@@ -8,7 +8,6 @@ from .spelling import FLAGS
 
 _OF_COMMAND = {"monitor": Feature.MONITOR, "scores": Feature.SCORES}
 _OF_FLAG = {
-    **dict.fromkeys(("--proxy", "--ask-chance", "--missing-proxy", "--answering"), Feature.PROXY),
     **dict.fromkeys(("--by", "--segments"), Feature.EACH_SEGMENT),
     "--adjust-for": Feature.ADJUSTMENT,
     **dict.fromkeys(("--control", "--linear"), Feature.CONTROLS),

@@ -3,9 +3,11 @@
 import math
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
-from ..definitions.metrics import RATES, rate_names
+from ..definitions.metrics import EQUALIZED_ODDS, FPR_COUNTS, RATES, rate_names
 from ..definitions.support import Feature, first_conflict
 from ..frontend.data import Given, Json, aggregation_from, opened, population_from
 from ..frontend.errors import QuestionError
@@ -17,7 +19,7 @@ from ..schemas.fields import MAX_REPORT_ROWS
 from ..tables import Aggregation, TableWarning
 from ..tables.engine import Progress
 from ..tables.rules import features_of
-from ..tables.spellings import group_of, size_of, values_of
+from ..tables.spellings import added, group_of, size_of, values_of
 from .domains import Domain
 
 
@@ -51,7 +53,7 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
     complete, given = given.get("keyed_by") == "true_group", {**given, "keyed_by": "reported_group"}
     aggregation, epsilon = aggregation_from({**given, "keyed_by": "true_group"}), given["central_epsilon"]
     _check(aggregation, epsilon)
-    domain, metric = Domain(given["domain"], aggregation.groups), rate_names(aggregation.metric or "selection_rate")[0]
+    domain, rates = Domain(given["domain"], aggregation.groups), rate_names(aggregation.metric or "selection_rate")
     kept = [*given.get("keep_group", ()), *(value for values in domain.values for value in values)]
     rows = _counts_without_notes(table, {**given, "keep_group": kept}, progress).get("groups")
     if not (isinstance(rows, list) and all("count" in row or "tp" in row for row in rows)):
@@ -62,34 +64,25 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
             "or of a person's rows. Make the query again without them."
         )
 
-    part = "period" if aggregation.period else "segment"
     if any(row.get("invalid_rows") for row in rows):
         raise QuestionError("The query could not read some rows. Mend them, and run it again.")
-    counts = defaultdict[tuple[str | None, int | None], list[int]](lambda: [0, 0])
+    slicing = [key for key in ("segment", "stratum", "period") if any(row.get(key) is not None for row in rows)]
+    fields = ("events", "others", *FPR_COUNTS)[: 2 * len(rates)]
+    counts = defaultdict[tuple[tuple[Any, ...], int | None], list[int]](lambda: [0] * len(fields))
     for row in rows:
-        events, eligible = (
-            (row["sum_g"], row["count"]) if "count" in row else (sum(map(row.get, cells)) for cells in RATES[metric])
-        )
-        cell = counts[row.get(part), domain.position(values_of(row)) if group_of(row) else None]
-        cell[0] += round(events)
-        cell[1] += round(eligible - events)
+        cell = tuple(map(row.get, slicing)), domain.position(values_of(row)) if group_of(row) else None
+        counts[cell] = added(counts[cell], _events_and_others(row, rates))
     # Which rows there are, and their order, must not depend on anyone's group.
     positions = [*range(len(domain.groups)), *[None] * (not complete)]
-    segments = sorted({row.get(part) for row in rows if part not in row or size_of(row)})
-    if len(segments) * len(positions) > MAX_REPORT_ROWS:
-        raise QuestionError(
-            "There are more than {limit:,} combinations of group and {part}.", limit=MAX_REPORT_ROWS, part=part
-        )
-    cells = [(segment, at) for segment in segments for at in positions]
+    parts = sorted({tuple(map(row.get, slicing)) for row in rows if not slicing or size_of(row)})
+    if len(parts) * len(positions) > MAX_REPORT_ROWS:
+        template = "There are more than {limit:,} combinations of group and {part}."
+        raise QuestionError(template, limit=MAX_REPORT_ROWS, part=" and ".join(slicing))
+    cells = list(product(parts, positions))
     noisy = iter(with_noise([count for cell in cells for count in counts[cell]], epsilon))
     groups = [
-        {
-            **_named(domain, at),
-            **({} if segment is None else {part: segment}),
-            "events": next(noisy),
-            "others": next(noisy),
-        }
-        for segment, at in cells
+        {**_named(domain, at), **dict(zip(slicing, part, strict=True)), **{field: next(noisy) for field in fields}}
+        for part, at in cells
     ]
     deviation = math.sqrt(CentralNoise(epsilon, len(domain.groups)).variance)
     note(
@@ -100,7 +93,19 @@ def _noisy_counts(table: Any, given: Given, progress: Progress | None) -> Json:
         + " Any rows with no group were left out; if there may be some, drop `keyed_by`." * complete,
         epsilon=epsilon,
     )
+    metric = EQUALIZED_ODDS if rates[1:] else rates[0]
     return {"type": "noisy_counts", "noise_deviation": deviation, "metric": metric, "groups": groups}
+
+
+def _events_and_others(row: Json, rates: Sequence[str]) -> list[int]:
+    """For each rate in turn. No person is in two of these counts."""
+    if "count" in row and rates[1:]:
+        raise QuestionError("These counts are of one rate. Make them again with `metric=equalized_odds`.")
+    pairs = [
+        (row["sum_g"], row["count"]) if "count" in row else [sum(map(row.__getitem__, cells)) for cells in RATES[rate]]
+        for rate in rates
+    ]
+    return [round(count) for events, eligible in pairs for count in (events, eligible - events)]
 
 
 def _counts_without_notes(table: Any, given: Given, progress: Progress | None) -> Json:

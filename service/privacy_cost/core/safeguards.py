@@ -165,6 +165,18 @@ def segment_freedom(rows: Array, one_row: Array) -> Array:
     return fewer
 
 
+def noisy_stratum_size(rows: Array, variance: Array) -> Array:
+    """Noise can put a small stratum's size near 0, and dividing by that would let it outweigh all the others. So the
+    size is kept above five times its own noise."""
+    return np.asarray(np.sqrt(rows**2 + 25 * variance))
+
+
+def noisy_stratum_shift(rows: Array, size: Array, noise: Array) -> Array:
+    """A stratum's size shares its noise with the counts that it divides, and that bias adds up over many strata.
+    Adding this to each count undoes it to second order (Stein's lemma)."""
+    return np.asarray(noise * divide(rows, size**2, 0.0))
+
+
 def residual_freedom(rows: Array, left: Array, fitted: int) -> Array:
     """The factor on a regression's squared residuals: for each stratum's own mean, and for the other things that were
     `fitted`, out of the degrees of freedom that the strata have `left`."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..definitions.metrics import SCORE_WEIGHTS
+from ..definitions.metrics import FPR_COUNTS, FPR_SUMS, SCORE_WEIGHTS
 from ..definitions.names import listing
 from ..definitions.totals import named_like_a_total, totals_among
 from ..readers.columns import folded
@@ -32,6 +32,8 @@ _COUNTS = (
 _PRODUCTS = ("g", "gg", "h", "hh", "gh", "ggg", "gggg", "gggh", "gghh", "ghhh", "hhhh")
 _SUMS = (
     *(f"sum_{product}" for product in _PRODUCTS),
+    *FPR_SUMS,
+    *FPR_COUNTS,
     *SCORE_WEIGHTS,
     "score",
     "ask_chance",
@@ -98,7 +100,8 @@ def read_counts(
 def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, int]:
     """The position of each field."""
     foreign = {title for other in FORMS for title in other} - {*form}
-    foreign |= {*(() if "others" in form else ["noise_deviation"]), *(() if "score" in form else SCORE_WEIGHTS)}
+    of_forms = {"others": ("noise_deviation", *FPR_COUNTS), "score": SCORE_WEIGHTS, "sum_g": FPR_SUMS}
+    foreign |= {title for mark, titles in of_forms.items() if mark not in form for title in titles}
     columns = {title: at for at, title in enumerate(titles) if title in _KNOWN and title not in foreign}
     if columns.keys() & {*_LABELS}:
         return columns

@@ -32,6 +32,11 @@ ANY_CLASSES = ("accuracy", "error_rate")
 CELLS = ("tp", "fp", "fn", "tn")
 SCORE_WEIGHTS = ("positive_weight", "negative_weight", "positive_weight_squares", "negative_weight_squares")
 """The further sums of `score_counts` with sample weights."""
+EQUALIZED_ODDS = "equalized_odds"
+FPR_SUMS = tuple(f"fpr_sum_{name}" for name in ("g", "h", "gg", "hh", "gh", "hhhh"))
+"""For equalized odds in `moments`, the false positive rate's sums. The usual ones are the true positive rate's."""
+FPR_COUNTS = ("fpr_events", "fpr_others")
+"""The same in `noisy_counts`."""
 
 
 class Rate(NamedTuple):
@@ -62,7 +67,7 @@ _ALIASES = {
     "recall": ("true_positive_rate",),
     "sensitivity": ("true_positive_rate",),
     "specificity": ("true_negative_rate",),
-    "equalized_odds": ("true_positive_rate", "false_positive_rate"),
+    EQUALIZED_ODDS: ("true_positive_rate", "false_positive_rate"),
 }
 
 

@@ -15,7 +15,8 @@ class Feature(Enum):
     REAL_VALUES = "a real-valued metric"
     WEIGHTS = "sample weights"
     PERSONS = "several rows for a person"
-    SEVERAL_RATES = "several rates at once"
+    EQUALIZED_ODDS = "equalized odds"
+    SEVERAL_METRICS = "several metrics at once"
     F1 = "the F1 score"
     EACH_SEGMENT = "an audit of each segment"
     ADJUSTMENT = "adjusted gaps"
@@ -44,7 +45,6 @@ _NOT_COUNTS = (Feature.REAL_VALUES, Feature.WEIGHTS, Feature.PERSONS)
 _SEGMENTS = (Feature.EACH_SEGMENT, Feature.ADJUSTMENT)
 
 CONFLICTS = (
-    Conflict(Feature.MONITOR, _SEGMENTS, "conflicting_fields", "Run a monitor for each segment."),
     Conflict(
         Feature.EXCLUDE_BELOW,
         (Feature.MONITOR,),
@@ -53,23 +53,18 @@ CONFLICTS = (
     ),
     Conflict(Feature.RESPONSE_RATIO, (Feature.REAL_VALUES,), "not_binary", "It is defined for 0/1 metrics. Remove it."),
     Conflict(Feature.RESPONSE_RATIO, (Feature.ADJUSTMENT,), "conflicting_fields", "Remove it, or audit each segment."),
-    Conflict(
-        Feature.PROXY,
-        (Feature.RESPONSE_RATIO, Feature.MONITOR, Feature.SCORES),
-        "not_with_proxies",
-        "Remove one of the two.",
-    ),
+    Conflict(Feature.PROXY, (Feature.RESPONSE_RATIO,), "not_with_proxies", "Remove one of the two."),
     Conflict(
         Feature.NOISY_COUNTS,
-        (Feature.ADJUSTMENT, Feature.PROXY, Feature.SCORES),
+        (Feature.PROXY, Feature.SCORES),
         "not_with_noisy_counts",
         "Remove one of the two.",
     ),
     Conflict(Feature.PROXY, (Feature.PERSONS,), "not_binary", "That needs one row a person."),
     Conflict(Feature.NOISY_COUNTS, _NOT_COUNTS, "not_counts", "The noise protects a person who adds one to one count."),
     Conflict(
-        Feature.SEVERAL_RATES,
-        (Feature.NOISY_COUNTS, Feature.WEIGHTS, Feature.PERSONS),
+        Feature.SEVERAL_METRICS,
+        (Feature.NOISY_COUNTS, Feature.WEIGHTS, Feature.PERSONS, Feature.CONTROLS),
         "conflicting_fields",
         "Take them one at a time.",
     ),
@@ -91,7 +86,7 @@ CONFLICTS = (
         "conflicting_fields",
         "Remove one of the two.",
     ),
-    Conflict(Feature.CONTROLS, (Feature.SEVERAL_RATES, Feature.F1), "conflicting_fields", "Take one rate at a time."),
+    Conflict(Feature.CONTROLS, (Feature.EQUALIZED_ODDS, Feature.F1), "conflicting_fields", "Take one rate at a time."),
 )
 
 

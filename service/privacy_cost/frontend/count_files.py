@@ -11,6 +11,7 @@ from ..count_tables import CountTableError, read_counts
 from ..count_tables.files import holds_query_result, typed_grid
 from ..count_tables.layouts import Grid, NoCountsError, is_query_result, read_grid
 from ..definitions.messages import Message
+from ..definitions.metrics import EQUALIZED_ODDS, FPR_COUNTS, FPR_SUMS
 from ..readers.columns import folded, listed_titles
 from ..readers.errors import note
 from ..readers.files import TableFile
@@ -90,6 +91,8 @@ def _population(grid: Grid, given: Mapping[str, Any]) -> Json:
     for option, field in (("control", "cross_products"), ("log", "logged_rows")):
         if option in given and field not in first:
             raise QuestionError("These counts were not made with `{option}`. Make them again with it.", option=option)
+    if metrics[0] == EQUALIZED_ODDS and not {"tp", FPR_SUMS[0], FPR_COUNTS[0]} & {*first}:
+        raise QuestionError("These counts are of one rate. Make them again with `metric=equalized_odds`.")
     is_loss = "value" in given or "mean_" in (metrics[0] or "")
     if not (is_loss or "person" in given):
         # Only to refuse what is open. One day of a monitor's loss can look like a rate, so no file is marked alone.

@@ -99,11 +99,10 @@ def aggregation_from(given: Given) -> Aggregation:
     # Without a label there is no other metric of a prediction.
     metrics = options.pop("metric", ["selection_rate"] if "prediction" in given and "label" not in given else [None])
     aggregations = [Aggregation(metric=metric, **options) for metric in dict.fromkeys(metrics)]
-    if len(aggregations) > 1 and not all(one.counts_cells for one in aggregations):
-        raise QuestionError(
-            "Several of `metric` need confusion counts: a `label`, and no `weight`, `person` or `control`. Run each "
-            "alone."
-        )
+    if aggregations[1:] and (conflict := first_conflict({Feature.SEVERAL_METRICS, *features_of(aggregations[0])})):
+        raise QuestionError(conflict.message)
+    if aggregations[1:] and not all(one.counts_cells for one in aggregations):
+        raise QuestionError("Several of `metric` need a `label`, and must all be rates. Run each alone.")
     # Only a metric that needs two classes makes sure that there are two.
     return min(aggregations, key=lambda one: one.any_classes)
 

@@ -235,13 +235,14 @@ def _without(options: Sequence[Option], *names: str) -> list[Option]:
 
 
 _MONITOR = (
-    *_without(_AUDIT, "segments", "answering", "exclude_below"),
+    *_without(_AUDIT, "exclude_below"),
     Option("horizon", "the most periods that there will ever be; default 1000", int),
     Option("same_people", "the same people recur, so judge each period alone", bool),
 )
 _SCORES = (
     *_without(
         _MONITOR,
+        "segments",
         "horizon",
         "same_people",
         "max_gap",
@@ -267,10 +268,7 @@ _SCORES = (
     ),
     Option("score_bands", "for calibration, a score at which a band starts", float, "NUMBER", True, singular="band"),
 )
-_PLAIN_COLUMNS, _HEADING = (
-    _without(COLUMNS, "proxy", "missing_proxy", "ask_chance"),
-    _without(PAGE, "rules", "attribute_names", "distribution_date", "median_score"),
-)
+_HEADING = _without(PAGE, "rules", "attribute_names", "distribution_date", "median_score")
 AGGREGATE = Question(
     "aggregate",
     "print a file's population as JSON",
@@ -303,7 +301,7 @@ QUESTIONS = {
         "monitor",
         "watch a model over time",
         _MONITOR,
-        table=(*_PLAIN_COLUMNS, CONTROLS[-1], PERIOD, *DATES, *READING, NOISE),
+        table=(*COLUMNS, *SEGMENTS, CONTROLS[-1], PERIOD, *DATES, *READING, NOISE),
         page=_HEADING,
     ),
     "scores": Question(
@@ -311,7 +309,7 @@ QUESTIONS = {
         "a score's AUC, calibration and thresholds, for each group",
         _SCORES,
         table=(
-            *_without(_PLAIN_COLUMNS, "metric", "threshold", "below", "value", "person", "events", "rate"),
+            *_without(COLUMNS, "metric", "threshold", "below", "value", "person", "events", "rate"),
             *READING,
         ),
         page=_HEADING,

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from ..definitions.metrics import rate_names
+from ..definitions.metrics import FPR_COUNTS, FPR_SUMS, rate_names
 from ..definitions.names import joined_name
 from .problems import Json
 
@@ -50,7 +50,8 @@ def _size(request: Json, population: Json, mechanism: Json) -> Size:
     given = set(reports)
     groups = listed or len(given.union(proxy_groups)) - ("" in given)
     set_valued = mechanism.get("type") in ("unary_encoding", "subset_selection")
-    own_metrics = len(rate_names(population.get("metric") or ""))
+    has_both_rates = any(first.get(fields[0]) is not None for fields in (FPR_SUMS, FPR_COUNTS))
+    own_metrics = 2 if has_both_rates else len(rate_names(population.get("metric") or ""))
     asked = request.get("metrics") if kind == "confusion_counts" else None
     two_phase = proxy_groups or request.get("answering") or first.get("ask_chance") is not None
     segments, periods, scores, strata = [

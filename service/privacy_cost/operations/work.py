@@ -18,6 +18,8 @@ _P_VALUE = 20
 _MAX_SIMULATED_CELLS = _MAX_KEPT_RESULTS = 5_000_000
 # Solving one fit of the risk-parity experiment costs about as much as this many rows.
 _ROWS_PER_FIT = 1000
+# A monitor goes through its segments and metrics one by one.
+_MOST_SERIES = 100
 DEFAULT_REPLICATES, DEFAULT_FEATURES = 500, 2
 
 
@@ -134,18 +136,29 @@ def _audit_measures(request: Json, size: Size, limits: Limits) -> Iterator[Measu
 
 
 def _monitor(request: Json, size: Size, limits: Limits) -> Work:
-    gaps, pointer = size.metrics * size.periods * size.groups, "/population/groups"
-    cells, remedy = gaps * max(size.reports, size.groups), "Use longer periods, or fewer groups or metrics."
-    measures = (
+    each, pointer = request.get("segments") == "each", "/population/groups"
+    strata = size.strata if each else size.segments * bool(request.get("segments"))
+    gaps, reports = size.metrics * size.periods * size.groups, max(size.reports, size.groups, size.proxy_cells)
+    what, remedy = "Metrics × periods", "Use longer periods, or fewer groups, segments or metrics."
+    gaps, what = (gaps * size.segments, f"{what} × segments") if each else (gaps, what)
+    measures = [
         *_audit_measures(request, size, limits),
-        Measure(gaps, limits.max_report_rows, pointer, "Metrics × periods × groups", remedy),
-        Measure(cells, limits.max_matrix_cells, pointer, "Metrics × periods × reports × groups", remedy),
-    )
-    return Work(_SEARCH, measures)
+        Measure(gaps, limits.max_report_rows, pointer, f"{what} × groups", remedy),
+        Measure(gaps * reports, limits.max_matrix_cells, pointer, f"{what} × reports × groups", remedy),
+    ]
+    if strata:
+        cells = gaps * strata * reports * size.groups
+        measures.append(
+            Measure(cells, 2 * limits.max_matrix_cells, pointer, f"{what} × strata × reports × groups²", remedy)
+        )
+    if each:
+        series = size.metrics * size.segments
+        measures.append(Measure(series, _MOST_SERIES, "/segments", "Metrics × segments", "Use coarser segments."))
+    return Work(_SEARCH, tuple(measures))
 
 
 def _scores(request: Json, size: Size, limits: Limits) -> Work:
-    cells, most = size.scores * size.reports * size.groups, 2 * limits.max_matrix_cells
+    cells, most = size.scores * max(size.reports, size.proxy_cells) * size.groups, 2 * limits.max_matrix_cells
     return Work(
         _SEARCH, (Measure(cells, most, "/population/groups", "Scores × reports × groups", "Use coarser scores."),)
     )

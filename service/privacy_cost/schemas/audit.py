@@ -47,6 +47,11 @@ class Comparing(People):
     """The intervals' level. Default 0.95."""
     simultaneous: Flag | None = None
     """Whether the gaps' intervals must all hold at once, and likewise the rates' (Bonferroni). Default false."""
+    answering: Literal["by_group", "at_random", "by_group_and_outcome"] | None = None
+    """What the chance to answer may depend on: the group alone (the default with no proxy); the outcome alone, as in a
+    drawn sample; or both. By default with a proxy, the intervals span the last two, and both must agree. Real values,
+    sample weights, controls, adjusted gaps, monitors and scores need one of the first two, and take it to hold whatever
+    the outcome."""
 
 
 class AuditRequest(Comparing):
@@ -73,10 +78,6 @@ class AuditRequest(Comparing):
     segments: Literal["each", "adjust"] | None = None
     """Needed when rows have a `segment`. `each` judges every segment, and `adjust` judges the gaps within segments,
     averaged."""
-    answering: Literal["by_group", "at_random", "by_group_and_outcome"] | None = None
-    """What the chance to answer may depend on: the group alone (the default with no proxy); the outcome alone, as in a
-    drawn sample; or both. By default with a proxy, the intervals span the last two, and both must agree. Real values,
-    sample weights, controls and adjusted gaps need one of the first two, and take it to hold whatever the outcome."""
 
 
 Binary = Annotated[

@@ -64,7 +64,7 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
             tipping = [one for one in rows if one["tipping_point"] is not None]
             yield "tipping points", [{"assumption": one["code"], "lost_at": one["tipping_point"]} for one in tipping]
         elif name == "periods":
-            yield "latest gaps", rows[-1]["gaps"]
+            yield from ((f"latest {title}", table) for title, table in _tables(rows[-1]))
         elif name in ("calibration", "thresholds"):
             yield name, [_across_groups(row) for row in rows[:: 1 + len(rows) // 21]]
         elif name == "ranking":

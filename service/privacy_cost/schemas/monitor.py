@@ -16,6 +16,19 @@ class MonitorRequest(AuditRequest):
     """Whether the same people recur from period to period. Each period is then judged alone. Default false."""
 
 
+class MonitorSegment(Response):
+    """What was known of one segment at the end of a period."""
+
+    segment: str
+    """The segment."""
+    verdict: Verdict
+    """With its alarm corrected for the number of segments so far."""
+    gaps: list[AuditGap]
+    """As for the period, in this segment alone."""
+    adjusted_gaps: list[AuditGap] | None
+    """With strata, what its verdict is about."""
+
+
 class MonitorPeriod(Response):
     """What was known at the end of one period. No later period changes it."""
 
@@ -26,6 +39,10 @@ class MonitorPeriod(Response):
     gaps: list[AuditGap]
     """Over this period and all earlier ones, as a confidence sequence; with `same_people`, over this one alone.
     They have no p-value."""
+    adjusted_gaps: list[AuditGap] | None = None
+    """With `segments: adjust`, what the verdict is about."""
+    segments: list[MonitorSegment] | None = None
+    """With `segments: each`, what the verdict is about: the segments that have had a row so far."""
 
 
 class MonitorResult(Answer):

@@ -51,6 +51,16 @@ Controls = Annotated[
 ]
 CrossProducts = Annotated[list[Power], Field(max_length=product_count(MAX_CONTROLS, linear=False))] | None
 Chance = Annotated[float, number(ge=0, le=1)]
+Proxy = Annotated[
+    Annotated[list[Chance], Field(max_length=MAX_PROXY_GROUPS)] | None,
+    Field(description="These people's mean chance of being in each of `proxy_groups`; null or empty with no proxy."),
+]
+AskChance = Annotated[
+    Chance | None,
+    Field(
+        description="The known chance with which each of these people was asked for their group; in all rows or none."
+    ),
+]
 
 
 class Row(Request):
@@ -100,10 +110,8 @@ class AggregateRow(ReportRow):
     """The region, product or other slice that these rows are from; in all rows or none."""
     stratum: SegmentName | None = None
     """With `segments: each`, what each segment is adjusted for, such as the branch; in all rows or none."""
-    proxy: Annotated[list[Chance], Field(max_length=MAX_PROXY_GROUPS)] | None = None
-    """These people's mean chance of being in each of `proxy_groups`. Null or empty if they have no proxy."""
-    ask_chance: Chance | None = None
-    """The known chance with which each of these people was asked for their group; in all rows or none."""
+    proxy: Proxy = None
+    ask_chance: AskChance = None
     period: Period | None = None
     """For a monitor, when these rows are from; in all rows or none."""
 
@@ -135,6 +143,19 @@ class MomentsGroup(AggregateRow):
     """Σgh³."""
     sum_hhhh: Power | None = None
     """Σh⁴. A 0/1 metric needs no other fourth power."""
+    fpr_sum_g: NonNegative | None = None
+    """For equalized odds with sample weights or persons: Σg of the false positive rate. The sums above are then the
+    true positive rate's. Give this and the next five in all rows, or in none."""
+    fpr_sum_h: NonNegative | None = None
+    """The false positive rate's Σh."""
+    fpr_sum_gg: NonNegative | None = None
+    """Its Σg²."""
+    fpr_sum_hh: NonNegative | None = None
+    """Its Σh²."""
+    fpr_sum_gh: NonNegative | None = None
+    """Its Σgh."""
+    fpr_sum_hhhh: Power | None = None
+    """Its Σh⁴."""
     negative_rows: Count | None = None
     """The rows whose value is below 0, as `privacy-cost sql` counts them. If every row says 0, `nonnegative` holds."""
     logged_rows: Count | None = None
@@ -219,12 +240,19 @@ class NoisyGroup(CountedRow):
 
     segment: SegmentName | None = None
     """The slice that these counts are from; in all rows or none."""
+    stratum: SegmentName | None = None
+    """With `segments: each`, what each segment is adjusted for; in all rows or none."""
     period: Period | None = None
     """For a monitor, when they are from; in all rows or none."""
     events: Sum
     """The people whom the metric counts, with an event."""
     others: Sum
     """Those with none."""
+    fpr_events: Sum | None = None
+    """For equalized odds: the false positives. `events` and `others` are then the true positives and the false
+    negatives."""
+    fpr_others: Sum | None = None
+    """For equalized odds: the true negatives."""
 
 
 class NoisyPopulation(Request):
@@ -240,7 +268,7 @@ class NoisyPopulation(Request):
     """The standard deviation of the noise on each count, not its scale or variance. Laplace noise of scale b has
     √2 b. It must be independent for each count, and none may have been clipped at 0 or withheld."""
     metric: Metric | None = None
-    """The one rate that the counts are of, for the wording."""
+    """The one rate that the counts are of, for the wording; or `equalized_odds`."""
     groups: Annotated[list[NoisyGroup], Field(min_length=2, max_length=MAX_REPORT_ROWS)]
     """A row for each group, and perhaps one with a null name for the people who gave none."""
 
@@ -262,16 +290,17 @@ class ScoreGroup(ReportRow):
     """The sum of the positives' squared weights."""
     negative_weight_squares: NonNegative | None = None
     """Likewise for the negatives."""
+    proxy: Proxy = None
+    ask_chance: AskChance = None
 
 
 class ScorePopulation(Request):
     """Counts by score and label."""
 
-    proxy_groups: ClassVar[None] = None
-
     type: Literal["score_counts"]
     """Always `score_counts`."""
     keyed_by: KeyedBy
+    proxy_groups: ProxyGroups = None
     no_totals: NoTotals = None
     groups: Annotated[list[ScoreGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
     """A row for each group or report at each score that it has."""

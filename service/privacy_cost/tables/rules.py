@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, get_args
 
 from ..definitions.controls import MAX_CONTROLS, MAX_LINEAR_CONTROLS
 from ..definitions.messages import Message
-from ..definitions.metrics import AUC, LOSSES, Metric, rate_names
+from ..definitions.metrics import AUC, EQUALIZED_ODDS, LOSSES, Metric, rate_names
 from ..definitions.proxies import MAX_PROXY_GROUPS
 from ..definitions.support import Feature, features_among, first_conflict
 from ..readers.columns import folded
@@ -33,7 +33,7 @@ def features_of(aggregation: "Aggregation") -> set[Feature]:
             Feature.REAL_VALUES: aggregation.is_loss,
             Feature.WEIGHTS: aggregation.weight,
             Feature.PERSONS: aggregation.person,
-            Feature.SEVERAL_RATES: rate_names(aggregation.metric or "")[1:],
+            Feature.EQUALIZED_ODDS: aggregation.metric == EQUALIZED_ODDS,
             Feature.F1: aggregation.metric == "f1",
             Feature.EACH_SEGMENT: aggregation.by,
             Feature.ADJUSTMENT: aggregation.adjust_for,
@@ -66,7 +66,7 @@ def _key_rules(given: "Aggregation") -> Rules:
             column not in keys,
             Message("`bands` is for a group or a segment, and {column!r} is neither.", column=column),
         )
-    yield given.period in keys, "A column can't be both the `period` and a `group`."
+    yield given.period in keys, "A column can't be both the `period` and a group or a segment."
     yield given.missing_proxy and not given.proxy, "`missing_proxy=True` goes with `proxy`."
     randomized = given.keyed_by != "true_group" if given.randomized is None else given.randomized
     for column, _ in given.where:

@@ -1,5 +1,6 @@
 """Gaps within segments, averaged."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +27,14 @@ class AdjustedGaps(Gaps[AdjustedRates]):
     def needs_fourth_powers(self) -> bool:
         return self._symmetric or super().needs_fourth_powers
 
+    @property
+    def pair_events(self) -> Array:
+        """For each judged pair, the fewer of its groups' expected events among those who answered."""
+        rates, first, second, _ = self._judged.estimates
+        pooled = replace(self.weighted, sums=self.weighted.sums.map(lambda values: values.sum(axis=-2)))
+        expected = rates.expected_events * pooled.answered_share
+        return np.asarray(np.minimum(expected[..., first], expected[..., second]))
+
     def _estimator(self, weighted: Weighted) -> AdjustedRates:
         return AdjustedRates(weighted)
 
@@ -51,7 +60,8 @@ def compared_share(gaps: Gaps[Any]) -> Array:
     rows, weights = gaps.weighted.sums.h, gaps.weighted.weights
     sizes = combine(rows, weights)
     people, whole = sizes.clip(0), sizes.sum(axis=-2, keepdims=True).clip(0)
-    noise = np.sqrt(combine(gaps.weighted.sums.hh, weights * (weights - 1)).clip(0))
+    of_counts = combine(2 * gaps.weighted.extra_variance + 0 * rows, weights**2)
+    noise = np.sqrt(combine(gaps.weighted.sums.hh, weights * (weights - 1)).clip(0) + of_counts)
     # Under noise, a group is absent from a segment only where its usual share would have shown.
     absent = (sizes <= 2 * noise + 1e-9) & (4 * noise <= total(people) * divide(whole, total(whole), 0.0) + 1e-6)
     people, (first, second) = people * ~absent, gaps.contrast.judged

@@ -66,19 +66,15 @@ class Audit(GroupGaps[GroupRates]):
         rows = self.denominators * divide(self.answered.h, self.answered.hh, 0.0)
         if self.weighted.by_outcome is not None:
             return safeguards.few_events(divide(np.ones(1), self._rates.event_size, 0.0), self._rates.pooled)
-        if self.weighted.people_per_row is not None:
-            rows = rows * divide(self.answered.h, total(self.weighted.sums.h * self.weighted.represented), 0.0)
+        rows = rows * self.weighted.answered_share
         # A 0/1 metric's score interval needs no least number of rows.
         few = safeguards.few_events(rows, self.answered.pooled_rate()) if self.binary else safeguards.few_rows(rows)
         return np.asarray(few)
 
     @property
     def pair_events(self) -> Array:
-        """For each judged pair, the fewer of its groups' expected events or non-events; for a loss, of their rows."""
-        rates = self._corrected.rates
-        expected = divide(
-            np.minimum(rates.pooled, 1 - rates.pooled) if self.binary else np.ones(1), rates.event_size, 0.0
-        )
+        """For each judged pair, the fewer of its groups' expected events among those who answered."""
+        expected = self._corrected.rates.expected_events * self.weighted.answered_share
         return np.asarray(np.minimum(*(expected[..., side] for side in self.contrast.judged)))
 
     @property

@@ -133,16 +133,16 @@ def _compared_share(audit: StratifiedAudit) -> Array | None:
 
 
 def data_figures(reported: Weighted) -> DataFigures:
-    sums, absent, extra = reported.sums, reported.nonrespondent, reported.extra_variance
+    sums, absent, extra = reported.sums, reported.nonrespondent, reported.count_variance
     rows, nonrespondents = sums.count.sum(axis=-1), (sums.count * absent).sum(axis=-1)
     people_per_row = combine(1 / reported.group_response_rates, reported.weights.mT)
     implied = (sums.count * people_per_row).sum(axis=-1)
     variance = ((sums.count * people_per_row**2).sum(axis=-1) - divide(implied**2, rows, 0.0)).clip(0)
-    deviation = np.sqrt(variance + (2 * extra * (people_per_row - 1) ** 2).sum(axis=-1))
+    deviation = np.sqrt(variance + (extra * (people_per_row - 1) ** 2).sum(axis=-1))
     return DataFigures(
         rows=rows,
         nonrespondents=nonrespondents.clip(0),
-        has_nonrespondents=nonrespondents > 2 * np.sqrt(2 * (extra * absent).sum(axis=-1)),
+        has_nonrespondents=nonrespondents > 2 * np.sqrt((extra * absent).sum(axis=-1)),
         has_nonrespondent_row=bool(absent.any()),
         implied_rows=or_infinite(implied, np.abs(implied - rows) > np.maximum(4 * deviation, 1e-3 * rows)),
         loses_precision=loses_precision(sums),

@@ -4,7 +4,7 @@ A tally is sliced before it is weighed, since a monitor's weights may depend onl
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -103,6 +103,14 @@ class Pipeline:
             for metric, one in weighted.items()
         }
 
+    def adjusted_gaps(
+        self, weighted: Mapping[MetricName, Weighted], contrast: Contrast, level: Level, lack_of_fit: Array
+    ) -> dict[MetricName, AdjustedGaps]:
+        return {
+            metric: AdjustedGaps(one, contrast, level, lack_of_fit, max_misreport=self.spec.max_misreport)
+            for metric, one in weighted.items()
+        }
+
     def stratified(self) -> StratifiedAudit:
         """The audit of all rows together and, if the spec asks, of each segment or adjusted for them."""
         reference = self.reference(first_metric(self.pooled), self.included)
@@ -134,16 +142,16 @@ class Pipeline:
 
     def _adjusted(
         self, keys: Sequence[str], contrast: Contrast, level: Level, lack_of_fit: Array
-    ) -> dict[MetricName, AdjustedGaps | ControlledGaps] | None:
+    ) -> Mapping[MetricName, AdjustedGaps | ControlledGaps] | None:
         """Within the strata of the last key, and for any controls."""
         if not keys:
             return None
         slices, controls, misreport = in_strata(self.tally, *keys), self.spec.controls, self.spec.max_misreport
-        if controls:
-            check_controls(first_metric(slices.sums), controls)
-        kind = partial(ControlledGaps, controls=len(controls)) if controls else AdjustedGaps
+        if not controls:
+            return self.adjusted_gaps(self.weigh(slices), contrast, level, lack_of_fit)
+        check_controls(first_metric(slices.sums), controls)
         return {
-            metric: kind(one, contrast, level, lack_of_fit, max_misreport=misreport)
+            metric: ControlledGaps(one, contrast, level, lack_of_fit, max_misreport=misreport, controls=len(controls))
             for metric, one in self.weigh(slices).items()
         }
 

@@ -10,7 +10,7 @@ from ..data.tally import MetricName, Tally, first_metric
 from ..numerics.arrays import Array, combine, divide, total
 from ..numerics.batches import common_value
 from ..sources.outcome_blind import OutcomeBlind
-from ..sources.proxy import Answering, TwoPhase, proxy_features
+from ..sources.proxy import Answering, TwoPhase, has_reports, proxy_features
 from .audit import Audit
 from .estimates import or_infinite
 from .figures import ByMetric, Columns, Figure
@@ -33,12 +33,52 @@ class ProxyFigures(NamedTuple):
     """The share of those drawn who answered; infinite unless it is clearly low."""
     respondents_differ: Figure = None
     """Whether the respondents' outcomes differ from everyone's beyond chance, if the weights assume they don't."""
+    has_answers: bool = True
 
 
 def proxy_figures(pipeline: Pipeline, audit: StratifiedAudit) -> ProxyFigures | None:
     """None where there is neither a proxy nor a drawn sample to check."""
     source = pipeline.source
     return _ProxyChecks(source, pipeline, audit).figures() if isinstance(source, TwoPhase) else None
+
+
+def answering_checks(pipeline: Pipeline) -> ProxyFigures | None:
+    """Those of the figures that are about who answered, and need no audit."""
+    if not isinstance(source := pipeline.source, TwoPhase):
+        return None
+    if not has_reports(pipeline.tally):
+        return ProxyFigures(has_answers=False)
+    return ProxyFigures(
+        low_response=_low_response(source, pipeline), respondents_differ=_respondents_differ(source, pipeline)
+    )
+
+
+def _respondents_differ(source: TwoPhase, pipeline: Pipeline) -> Array | None:
+    if not isinstance(source, OutcomeBlind) or source.answering != "at_random":
+        return None
+    tally, z = pipeline.tally, -ndtri(_FALSE_REJECTION / (4 * len(pipeline.pooled)))
+    answered = ~first_metric(pipeline.pooled).nonrespondent
+    inverse = divide(answered, source.ask_chances(tally), 0.0)
+    surplus = inverse * divide(total(tally.counts), total(tally.counts * inverse), 0.0) - 1
+    differ = []
+    for sums in tally.sums.values():
+        rate, mean_h = sums.pooled_rate(), divide(total(sums.h), total(sums.count), 0.0)
+        of_h = sums.h - mean_h * sums.count, sums.hh - 2 * mean_h * sums.h + mean_h**2 * sums.count
+        # Answering may follow the outcome, or whether and how much a row counts.
+        for errors, squares in ((sums.g - rate * sums.h, sums.squares_around(rate)), of_h):
+            rounding = 1e-18 * total(sums.gg + sums.hh)
+            differ.append(total(surplus * errors) ** 2 > z * z * total(surplus**2 * squares).clip(0) + rounding)
+    return np.asarray(np.any(differ, axis=0)[..., 0])
+
+
+def _low_response(source: TwoPhase, pipeline: Pipeline) -> Array | None:
+    """A drawn sample is random only if nearly all of it answers."""
+    tally = pipeline.tally
+    if source.answering != "at_random" or "ask_chance" not in tally.keys:
+        return None
+    drawn = tally.counts @ source.ask_chances(tally)
+    answered = tally.counts @ np.array([report is not None for report in tally.keys["report"]])
+    return or_infinite(divide(answered, drawn, 1.0), answered < _GOOD_RESPONSE * drawn - 2 * np.sqrt(drawn))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,39 +89,13 @@ class _ProxyChecks:
 
     def figures(self) -> ProxyFigures:
         if (sizes := first_metric(self.pipeline.pooled).guessed_sizes) is not None:
-            return ProxyFigures(self._usual_gaps(), divide(sizes, total(sizes), 0.0))
-        of_answers = ProxyFigures(low_response=self._low_response(), respondents_differ=self._respondents_differ())
+            return ProxyFigures(self._usual_gaps(), divide(sizes, total(sizes), 0.0), has_answers=False)
+        of_answers = answering_checks(self.pipeline) or ProxyFigures()
         if not self.source.proxy_groups:
             return of_answers
         return of_answers._replace(
             calibration=self._calibration(), gain=self._gain(), contradicted=self._contradicted()
         )
-
-    def _respondents_differ(self) -> Array | None:
-        if not isinstance(self.source, OutcomeBlind) or self.source.answering != "at_random":
-            return None
-        tally, z = self.pipeline.tally, -ndtri(_FALSE_REJECTION / (4 * len(self.pipeline.pooled)))
-        answered = ~first_metric(self.pipeline.pooled).nonrespondent
-        inverse = divide(answered, self.source.ask_chances(tally), 0.0)
-        surplus = inverse * divide(total(tally.counts), total(tally.counts * inverse), 0.0) - 1
-        differ = []
-        for sums in tally.sums.values():
-            rate, mean_h = sums.pooled_rate(), divide(total(sums.h), total(sums.count), 0.0)
-            of_h = sums.h - mean_h * sums.count, sums.hh - 2 * mean_h * sums.h + mean_h**2 * sums.count
-            # Answering may follow the outcome, or whether and how much a row counts.
-            for errors, squares in ((sums.g - rate * sums.h, sums.squares_around(rate)), of_h):
-                rounding = 1e-18 * total(sums.gg + sums.hh)
-                differ.append(total(surplus * errors) ** 2 > z * z * total(surplus**2 * squares).clip(0) + rounding)
-        return np.asarray(np.any(differ, axis=0)[..., 0])
-
-    def _low_response(self) -> Array | None:
-        """A drawn sample is random only if nearly all of it answers."""
-        tally = self.pipeline.tally
-        if self.source.answering != "at_random" or "ask_chance" not in tally.keys:
-            return None
-        drawn = tally.counts @ self.source.ask_chances(tally)
-        answered = tally.counts @ np.array([report is not None for report in tally.keys["report"]])
-        return or_infinite(divide(answered, drawn, 1.0), answered < _GOOD_RESPONSE * drawn - 2 * np.sqrt(drawn))
 
     def _calibration(self) -> Columns:
         """For each of the source's groups, over the respondents who have a proxy. The slope of membership on the

@@ -86,19 +86,19 @@ class Scores:
 
     @cached_property
     def unmerged(self) -> dict[MetricName, Weighted]:
-        return {metric: one.unmerged for metric, one in self._pipeline.pooled.items()}
+        return {metric: one.unmerged for metric, one in self.pipeline.pooled.items()}
 
     @cached_property
     def pooled(self) -> Weighted:
-        return first_metric(self._pipeline.pooled)
+        return first_metric(self.pipeline.pooled)
 
     @cached_property
     def base(self) -> int:
-        return int(self._pipeline.reference(self.pooled, self._pipeline.included))
+        return int(self.pipeline.reference(self.pooled, self.pipeline.included))
 
     @cached_property
     def auc(self) -> AucGaps:
-        return AucGaps(self._strata, self._contrast, self._pipeline.level(1), self._lack_of_fit)
+        return AucGaps(self._strata, self._contrast, self.pipeline.level(1), self._lack_of_fit)
 
     @property
     def overall_auc(self) -> float:
@@ -110,7 +110,7 @@ class Scores:
         sums, weights = self.pooled.sums, self.pooled.weights
         classes = (sums.g, sums.gg), (sums.h - sums.g, sums.hh - sums.gg)
         sizes = [divide((mass @ weights) * (mass @ weights**2), square @ weights**2, 0.0) for mass, square in classes]
-        return np.asarray(safeguards.few_rows(np.minimum(*sizes)))
+        return np.asarray(safeguards.few_rows(np.minimum(*sizes) * self.pooled.answered_share))
 
     @property
     def misfit(self) -> list[str]:
@@ -148,7 +148,7 @@ class Scores:
         sums: dict[MetricName, Moments] = {
             name: confusion_moments(name, weights, squares, rows) for name in known_rates(metrics)
         }
-        if "f1" in sums and (conflict := first_conflict({*self._pipeline.features, Feature.F1})):
+        if "f1" in sums and (conflict := first_conflict({*self.pipeline.features, Feature.F1})):
             raise UnsupportedError(conflict)
         return self._audits(Tally(self._by_score.keys, sums, axes=("threshold",)))
 
@@ -171,24 +171,24 @@ class Scores:
         return np.unique(self.values[after.clip(1, len(people) - 1)])
 
     def _audits(self, slices: Tally) -> dict[MetricName, Audit]:
-        level = self._pipeline.level(len(slices.sums))
-        return self._pipeline.audits(self._pipeline.weigh(slices), self._contrast, level, self._lack_of_fit)
+        level = self.pipeline.level(len(slices.sums))
+        return self.pipeline.audits(self.pipeline.weigh(slices), self._contrast, level, self._lack_of_fit)
 
     @cached_property
-    def _pipeline(self) -> Pipeline:
+    def pipeline(self) -> Pipeline:
         return Pipeline(self.tally, self.source, AuditSpec.of(self), Feature.SCORES)
 
     @cached_property
     def _contrast(self) -> Contrast:
-        return self._pipeline.contrast(np.array(self.base))
+        return self.pipeline.contrast(np.array(self.base))
 
     @cached_property
     def _lack_of_fit(self) -> Array:
-        return any_lack_of_fit(self._pipeline.pooled)
+        return any_lack_of_fit(self.pipeline.pooled)
 
     @cached_property
     def _by_score(self) -> Tally:
-        return along(self._pipeline.tally, "score", self.values.tolist(), "stratum")
+        return along(self.pipeline.tally, "score", self.values.tolist(), "stratum")
 
     @cached_property
     def _people(self) -> Array:
@@ -197,7 +197,7 @@ class Scores:
 
     @cached_property
     def _strata(self) -> Weighted:
-        return first_metric(self._pipeline.weigh(self._by_score))
+        return first_metric(self.pipeline.weigh(self._by_score))
 
     @cached_property
     def _cumulative(self) -> CumulativeSums:

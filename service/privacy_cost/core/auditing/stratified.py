@@ -65,7 +65,8 @@ class StratifiedAudit:
 
     @property
     def equality_test(self) -> EqualityTest:
-        return joint_test([audit.equality_test for audit in self.pooled.values()], share_no_row([*self.pooled]))
+        independent = share_no_row([*self.pooled]) and not first_metric(self.pooled).weighted.sums.clustered
+        return joint_test([audit.equality_test for audit in self.pooled.values()], independent)
 
     def decisions(self, tolerance: Tolerance) -> Decisions:
         """With a last axis over the segments if each is judged, and otherwise of length 1."""

@@ -46,6 +46,8 @@ class Moments:
     """The values are logarithms, so a ratio is of geometric means: e to the power of the gap."""
     cross_products: tuple[Array, ...] = ()
     """With controls: the upper triangle of Σh·zzᵀ, where z is their terms and then the outcome, and then of Σh²·zzᵀ."""
+    noisy_counts: int = 2
+    """With `count_noise`: how many counts, each with that noise, add up to `count`."""
 
     @classmethod
     def from_noisy_counts(cls, events: ArrayLike, others: ArrayLike, deviation: float) -> Self:
@@ -80,7 +82,8 @@ class Moments:
         fourth = tuple(map(transform, self.fourth_powers))
         kind = self.binary, self.nonnegative, self.clustered
         products = tuple(map(transform, self.cross_products))
-        return Moments(count, g, h, gg, hh, gh, *kind, noise, fourth, self.event_weight, self.logarithms, products)
+        metric = self.event_weight, self.logarithms
+        return Moments(count, g, h, gg, hh, gh, *kind, noise, fourth, *metric, products, self.noisy_counts)
 
     def followed_by(self, other: "Moments") -> "Moments":
         """These rows and then the other's, which are of the same metric."""

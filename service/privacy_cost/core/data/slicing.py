@@ -13,25 +13,29 @@ _SLICING_KEYS = ("segment", "stratum", "period", "score")
 
 def along(tally: Tally, key: str, labels: Sequence[Hashable], axis: Axis) -> Tally:
     """With an axis over this key's `labels`. The rows become cells: one for each report, proxy and so on."""
-    return _along(tally, {key: labels}, axis)
+    return along_each(tally, {key: labels}, [axis])
 
 
-def _along(tally: Tally, labels: Mapping[str, Sequence[Hashable]], axis: Axis) -> Tally:
+def along_each(tally: Tally, labels: Mapping[str, Sequence[Hashable]], axes: Sequence[Axis]) -> Tally:
+    """With one of the `axes` for each key."""
     names = [name for name in tally.keys if name not in _SLICING_KEYS]
     cell_of_row = list(zip(*(tally.keys[name] for name in names), strict=True))
     cells = list(dict.fromkeys(cell_of_row))
     sums = Tally({**{key: tally.keys[key] for key in labels}, "report": cell_of_row}, tally.sums).table(
         **labels, report=cells
     )
-    return Tally(
-        dict(zip(names, zip(*cells, strict=True), strict=True)), sums, axes=(*tally.axes, *[axis] * len(labels))
-    )
+    return Tally(dict(zip(names, zip(*cells, strict=True), strict=True)), sums, axes=(*tally.axes, *axes))
 
 
 def in_strata(tally: Tally, *keys: str) -> Tally:
     """With an axis of strata for each of these keys. One that the tally lacks has a single stratum."""
     completed = replace(tally, keys={**{key: [""] * len(tally.keys["report"]) for key in keys}, **tally.keys})
-    return _along(completed, {key: completed.labels(key) for key in keys}, "stratum")
+    return along_each(completed, {key: completed.labels(key) for key in keys}, ["stratum"] * len(keys))
+
+
+def one_stratum(tally: Tally, position: int) -> Tally:
+    """Of a tally with no batch, whose first axis runs over the strata."""
+    return _mapped(tally, lambda values: values[position], tally.axes[1:])
 
 
 def pooled(tally: Tally, kept: int = 0) -> Tally:
@@ -51,14 +55,16 @@ def data_set_totals(tally: Tally, values: Array) -> Array:
 
 
 class CumulativeSums:
-    """The sums over any ranges of a tally's last named axis. A range's axis takes that one's place."""
+    """The sums over any ranges of a tally's first named axis. A range's axis takes that one's place."""
 
     def __init__(self, tally: Tally, axis: Axis) -> None:
-        self._before = _mapped(tally, lambda values: sums_before(values, axis=-2), (*tally.axes[:-1], axis))
+        self._position = -1 - len(tally.axes)
+        self._before = _mapped(tally, lambda values: sums_before(values, self._position), (axis, *tally.axes[1:]))
 
     def between(self, starts: Array, stops: Array) -> Tally:
         """From each start up to its stop, which is left out."""
-        return _mapped(self._before, lambda values: values[..., stops, :] - values[..., starts, :], self._before.axes)
+        before, position = self._before, self._position
+        return _mapped(before, lambda values: values.take(stops, position) - values.take(starts, position), before.axes)
 
 
 def _mapped(tally: Tally, transform: Callable[[Array], Array], axes: tuple[Axis, ...]) -> Tally:

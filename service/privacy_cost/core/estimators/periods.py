@@ -1,8 +1,8 @@
 """Gaps over a window of periods, which hold up when the mix of groups drifts or the periods vary beyond sampling.
 
-Two groups are compared within each period, with Mantel and Haenszel's weights, as in `segments`. A monitor has
-thousands of windows, so the variance is that of the window's pooled rates, scaled by the design effect of those
-weights and by the overdispersion. All of these come from cumulative sums.
+Two groups are compared within each period, and within any strata, with Mantel and Haenszel's weights, as in `segments`.
+A monitor has thousands of windows, so the variance is that of the window's periods added up, scaled by the design
+effect of those weights and by the overdispersion. All of these come from cumulative sums.
 """
 
 from dataclasses import replace
@@ -16,6 +16,7 @@ from ..data.outcome import Outcome
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, sums_before, total
 from ..sources.weighted import Weighted
 from .rates import GroupRates, RatePairs, Rates
+from .segments import AdjustedRates, stratum_terms
 
 _VARIANCES = (
     "variance",
@@ -31,18 +32,41 @@ _VARIANCES = (
 _CLEAR_SIZE = 5
 
 
-class Periods:
-    """`weighted` has a first axis over single periods. Each matrix here is indexed [period, group, other group]."""
+class _PairSums(NamedTuple):
+    """Each is indexed [group, other group], and adds up over periods."""
 
-    def __init__(self, weighted: Weighted) -> None:
-        self._weighted = weighted
+    events: Array
+    weight: Array
+    """The two Mantel–Haenszel sums."""
+    spread: Array
+    """The variance of the gap times `weight`, for an outcome of unit variance."""
+
+
+def _pair_sums(weighted: Weighted, stratified: bool) -> _PairSums:
+    events, weight, size = stratum_terms(weighted)
+    shares = divide(combine(weighted.sums.h, weighted.weights), size, 0.0)
+    squares = gram(weighted.weights, weighted.sums.hh + 2 * weighted.extra_variance)
+    own = diagonal(squares)[..., None] * shares[..., None, :] ** 2
+    sums = events, weight, own + own.mT - 2 * squares * outer(shares)
+    return _PairSums(*(one.sum(axis=-3) if stratified else one for one in sums))
+
+
+class Periods:
+    """`weighted` has a first axis over single periods, and if `stratified` a second over strata. Each matrix here is
+    indexed [period, group, other group]."""
+
+    def __init__(self, weighted: Weighted, stratified: bool) -> None:
+        self._weighted, self.stratified = weighted, stratified
 
     @cached_property
-    def before(self) -> tuple[Array, ...]:
-        """Over the periods before each: the two Mantel–Haenszel sums, and the weights' part of a gap's variance."""
-        events, weight = _cross_products(self._weighted)
-        people = divide(combine(self._weighted.sums.h, self._weighted.weights), _rows(self._weighted), 0.0).clip(0, 1)
-        return tuple(map(sums_before, (events, weight, weight * (people[:, :, None] + people[:, None, :]))))
+    def before(self) -> _PairSums:
+        """Over the periods before each."""
+        return _PairSums(*map(sums_before, _pair_sums(self._weighted, self.stratified)))
+
+    @cached_property
+    def differences(self) -> Array:
+        """Up to each period, how many successive differences there have been to estimate the dispersion from."""
+        return np.asarray(((self._over_strata(self._rows)[:, 0] > 0).cumsum() - 1).clip(0))
 
     @cached_property
     def dispersion(self) -> Array:
@@ -51,7 +75,7 @@ class Periods:
         A real change makes one large difference, which must not hide the change itself. So the largest is left out.
         """
         gaps, variances, seen = self._own_gaps()
-        rows = _rows(self._weighted)
+        rows = self._over_strata(self._rows)
         # A difference counts as far as its periods are precise, and only once both groups have been seen.
         precision = outer(1.0 * seen[:-1]) * divide(rows[1:] * rows[:-1], rows[1:] + rows[:-1], 0.0)[:, :, None]
         squares, expected = precision * np.diff(gaps, axis=0) ** 2, precision * (variances[1:] + variances[:-1])
@@ -64,17 +88,30 @@ class Periods:
     def _own_gaps(self) -> tuple[Array, Array, Array]:
         """Each period's gaps, their variances, and the groups that have been seen by then."""
         sums, weights, noise = self._weighted.sums, self._weighted.weights, self._weighted.extra_variance
-        rows, people, rate = _rows(self._weighted), combine(sums.h, weights), sums.pooled_rate()
+        rows, people, rate = (
+            self._over_strata(self._rows),
+            combine(sums.h, weights),
+            divide(total(sums.g), self._rows, 0.0),
+        )
+        centred, people = weights - divide(people, self._rows, 0.0)[..., None, :], self._over_strata(people)
         # Where a period hardly tells a group's size, its usual share stands in, so that no gap goes wild.
         usual = rows * divide(people.cumsum(axis=0), rows.cumsum(axis=0), 0.0).clip(0)
-        trust = divide(usual**2, usual**2 + _CLEAR_SIZE**2 * combine(sums.hh + 2 * noise, weights**2), 0.0)
+        size_variance = self._over_strata(combine(sums.hh + 2 * noise, weights**2))
+        trust = divide(usual**2, usual**2 + _CLEAR_SIZE**2 * size_variance, 0.0)
         scale = divide(np.ones(1), trust * people.clip(0) + (1 - trust) * usual, 0.0)
-        influence = (weights - divide(people, rows, 0.0)[:, None, :]) * scale[:, None, :]
-        scores = combine(sums.g - rate * sums.h, influence)
+        scores = self._over_strata(combine(sums.g - rate * sums.h, centred)) * scale
         squares = sums.squares_around(rate).clip(0) * divide(total(sums.count), total(sums.count) - 1, 0.0)
-        covariance = gram(influence, squares + noise * ((1 - rate) ** 2 + rate**2))
+        covariance = self._over_strata(gram(centred, squares + noise * ((1 - rate) ** 2 + rate**2))) * outer(scale)
         variances = diagonal(covariance)[:, :, None] + diagonal(covariance)[:, None, :] - 2 * covariance
         return scores[:, :, None] - scores[:, None, :], variances, usual > 0
+
+    @cached_property
+    def _rows(self) -> Array:
+        """Each table's Σh, kept above any noise on it."""
+        return np.asarray(np.maximum(total(self._weighted.sums.h), np.sqrt(2 * total(self._weighted.extra_variance))))
+
+    def _over_strata(self, values: Array) -> Array:
+        return np.asarray(values.sum(axis=1)) if self.stratified else values
 
 
 class Windows(NamedTuple):
@@ -84,6 +121,32 @@ class Windows(NamedTuple):
     starts: Array
     ends: Array
     for_an_alarm: bool = False
+
+    def within_periods(self, rates: Rates, pooled: Weighted, groups: Array, others: Array) -> tuple[Rates, Array]:
+        """From each group's rate beside the other over a window's `pooled` sums: the same within periods, and the
+        factor on its variance."""
+        periods, starts, ends = self.periods, self.starts[:, None], self.ends[:, None]
+        own = _PairSums(*(sums[ends + 1, groups, others] - sums[starts, groups, others] for sums in periods.before))
+        whole = _PairSums(*(sums[..., groups, others] for sums in _pair_sums(pooled, periods.stratified)))
+        several, compared = ends > starts, (own.weight > 1e-9 * np.abs(whole.weight)) & (whole.weight > 0)
+        shift = several * compared * (divide(own.events, own.weight, 0.0) - divide(whole.events, whole.weight, 0.0))
+        scale = periods.dispersion[ends, groups, others]
+        if self.for_an_alarm:
+            scale = safeguards.uncertain_dispersion(scale, periods.differences[ends])
+        design_effect = divide(own.spread * whole.weight**2, whole.spread * own.weight**2, 1.0)
+        scale = scale * np.where(several, np.maximum(design_effect, 1), 1)
+
+        moved = rates.unclipped + shift
+        if rates.kind is Outcome.BINARY:
+            before, after = (rate.clip(0, 1) * (1 - rate.clip(0, 1)) for rate in (rates.unclipped, moved))
+            rates = replace(rates, variance=rates.variance + rates.member * rates.dispersion * (after - before).clip(0))
+        rates = replace(
+            rates,
+            unclipped=moved,
+            denominator=rates.denominator * (compared | ~several),
+            **{name: getattr(rates, name) * scale for name in _VARIANCES},
+        )
+        return rates, scale
 
 
 class WindowRates(GroupRates):
@@ -109,50 +172,21 @@ class WindowRates(GroupRates):
         return self._beside(*np.indices((size, size)).reshape(2, -1))
 
     def _beside(self, groups: Array, others: Array) -> tuple[Rates, Array]:
-        """Each group's rate beside the other, and the factor on its variance."""
-        periods, starts, ends = self._windows.periods, self._windows.starts[:, None], self._windows.ends[:, None]
-        events, weight, spread = (
-            sums[ends + 1, groups, others] - sums[starts, groups, others] for sums in periods.before
-        )
-        pooled_events, pooled_weight = (sums[..., groups, others] for sums in _cross_products(self._weighted))
-        rates, several = self.rates.take(groups), ends > starts
-        compared = (weight > 1e-9 * np.abs(pooled_weight)) & (pooled_weight > 0)
-        shift = several * compared * (divide(events, weight, 0.0) - divide(pooled_events, pooled_weight, 0.0))
-        scale = periods.dispersion[ends, groups, others]
-        if self._windows.for_an_alarm:
-            scale = safeguards.uncertain_dispersion(scale, ends)
-        if not self._overlapping:  # Against everyone, comparing within periods costs no precision.
-            sizes = combine(self._weighted.sums.h, self._weighted.weights)
-            pooled_spread = pooled_weight * divide(sizes[..., groups] + sizes[..., others], _rows(self._weighted), 0.0)
-            design_effect = divide(spread * pooled_weight**2, pooled_spread * weight**2, 1.0)
-            scale = scale * np.where(several, np.maximum(design_effect, 1), 1)
-
-        moved = rates.unclipped + shift
-        if rates.kind is Outcome.BINARY:
-            before, after = (rate.clip(0, 1) * (1 - rate.clip(0, 1)) for rate in (rates.unclipped, moved))
-            rates = replace(rates, variance=rates.variance + rates.member * rates.dispersion * (after - before).clip(0))
-        rates = replace(
-            rates,
-            unclipped=moved,
-            denominator=rates.denominator * (compared | ~several),
-            **{name: getattr(rates, name) * scale for name in _VARIANCES},
-        )
-        return rates, scale
+        return self._windows.within_periods(self.rates.take(groups), self._weighted, groups, others)
 
 
-def _rows(weighted: Weighted) -> Array:
-    """Each table's Σh, kept above any noise on it."""
-    return np.asarray(np.maximum(total(weighted.sums.h), np.sqrt(2 * total(weighted.extra_variance))))
+class AdjustedWindowRates(AdjustedRates):
+    """`weighted` has the sums of each window, by stratum."""
 
+    def __init__(self, weighted: Weighted, windows: Windows) -> None:
+        super().__init__(weighted)
+        self._windows = windows
 
-def _cross_products(weighted: Weighted) -> tuple[Array, Array]:
-    """G_a H_b / n and H_a H_b / n, without the terms that pair a row, or a count's noise, with itself."""
-    sums, weights, noise = weighted.sums, weighted.weights, weighted.extra_variance
-    events, people, rows = combine(sums.g, weights), combine(sums.h, weights), _rows(weighted)[..., None]
-    return (
-        divide(events[..., None] * people[..., None, :] - gram(weights, sums.gh + noise), rows, 0.0),
-        divide(outer(people) - gram(weights, sums.hh + 2 * noise), rows, 0.0),
-    )
+    def pairs(self, first: Array, second: Array) -> RatePairs:
+        rates, left, right, covariance = super().pairs(first, second)
+        groups, others = np.concatenate([first, second]), np.concatenate([second, first])
+        rates, scale = self._windows.within_periods(rates, self._weighted, groups, others)
+        return RatePairs(rates, left, right, covariance * scale[..., left])
 
 
 def _mean_largest_square(count: Array) -> Array:

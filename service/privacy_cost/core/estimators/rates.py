@@ -44,6 +44,12 @@ class Rates:
     known_bounds: dict[float, Any] = field(default_factory=dict, init=False, repr=False)
     """An audit asks for the same intervals many times."""
 
+    @property
+    def expected_events(self) -> Array:
+        """The fewer of the events and the non-events that each entry expects; for a real-valued metric, its rows."""
+        rarer = np.minimum(self.pooled, 1 - self.pooled) if self.kind is Outcome.BINARY else np.ones(1)
+        return divide(rarer, self.event_size, 0.0)
+
     def take(self, entries: Array) -> "Rates":
         arrays: dict[str, Any] = {
             name: one.take(entries, -1) for name, one in vars(self).items() if isinstance(one, np.ndarray)

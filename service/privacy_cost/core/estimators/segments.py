@@ -8,15 +8,40 @@ Without noise, two such rates give Mantel and Haenszel's (1959) difference and r
 row with itself, and would bias them under noise. No segment's own noisy denominator is divided by.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import safeguards
-from ..numerics.arrays import Array, divide, total
+from ..numerics.arrays import Array, combine, divide, gram, total
 from ..sources.weighted import Weighted
-from .formula import Products
+from .formula import Products, with_count_noise
 from .rates import RatePairs, paired, rates_from
+
+
+class StratumTerms(NamedTuple):
+    """Each stratum's part of the two sums, indexed [stratum, group, other group], and its n."""
+
+    events: Array
+    weight: Array
+    size: Array
+
+
+def stratum_terms(weighted: Weighted) -> StratumTerms:
+    """Noise on a count pairs with itself, as a row does."""
+    sums, weights, noise = weighted.sums, weighted.weights, weighted.extra_variance
+    g, h, size = sums.g, sums.h, total(sums.h)
+    if weighted.has_extra_variance:
+        size = safeguards.noisy_stratum_size(total(h), 2 * total(noise))
+        shift = safeguards.noisy_stratum_shift(total(h), size, noise)
+        g, h = g + shift, h + 2 * shift
+    events, people = combine(g, weights)[..., None], combine(h, weights)[..., None]
+    return StratumTerms(
+        divide(events * people.mT - gram(weights, sums.gh + noise), size[..., None], 0.0),
+        divide(people * people.mT - gram(weights, sums.hh + 2 * noise), size[..., None], 0.0),
+        size,
+    )
 
 
 class _Influence(NamedTuple):
@@ -31,17 +56,19 @@ class AdjustedRates:
 
     def __init__(self, weighted: Weighted) -> None:
         self._weighted, self._sums = weighted, weighted.sums.map(lambda values: values[..., None])
+        self._terms, self._noise = stratum_terms(weighted), weighted.extra_variance[..., None]
+        plain = Products(self._sums.gg, self._sums.gh, self._sums.gh, self._sums.hh)
+        self._squares = with_count_noise(plain, self._noise if weighted.has_extra_variance else None)
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
         # Each pair has weights of its own over the segments, so its two groups get entries of their own.
         groups, others = np.concatenate([first, second]), np.concatenate([second, first])
         sums, own, other = self._sums, self._weighted.weights[..., groups], self._weighted.weights[..., others]
-        rows = total(self._weighted.sums.h)[..., None]
+        g, h = (terms[..., None, groups, others] for terms in self._terms[:2])
+        rows = self._terms.size[..., None]
         own_g, own_h, other_h = _within(own * sums.g), _within(own * sums.h), _within(other * sums.h)
-        g = divide(own_g * other_h - _within(own * other * sums.gh), rows, 0.0)
-        h = divide(own_h * other_h - _within(own * other * sums.hh), rows, 0.0)
 
-        one_row = divide(sums.hh, sums.h, 0.0)
+        one_row = np.ones(1) if self._weighted.has_extra_variance else divide(sums.hh, sums.h, 0.0)
         scale = divide(np.ones(1), safeguards.segment_freedom(rows, one_row), 0.0)
         partners = other_h - 2 * other * one_row
         on_g = _Influence(own * partners * scale, (other * own_g - g) * scale)
@@ -55,6 +82,9 @@ class AdjustedRates:
         own_square = np.atleast_2d(self._weighted.own_square).mean(axis=-2)[..., groups]
         pooled = self._weighted.sums.map(lambda values: values.sum(axis=-2))
         rates = rates_from(_overall(g), mass, squares, own_square, row_size, pooled)
+        if self._weighted.has_extra_variance:
+            of_events = _overall(on_g.per_g**2 * self._noise)
+            rates = replace(rates, extra_variance=divide(of_events, rates.denominator**2, 0.0))
 
         left, right = np.arange(len(groups)).reshape(2, -1)
         first_g, second_g = (_Influence(*(part[..., side] for part in on_g)) for side in (left, right))
@@ -62,8 +92,8 @@ class AdjustedRates:
         return paired(rates, left, right, Products(gg, cross[..., left], cross[..., right], hh[..., left]))
 
     def _product(self, first: _Influence, second: _Influence) -> Array:
-        sums, mixed = self._sums, first.per_g * second.per_h + first.per_h * second.per_g
-        return _overall(first.per_g * second.per_g * sums.gg + mixed * sums.gh + first.per_h * second.per_h * sums.hh)
+        (gg, gh, _, hh), mixed = self._squares, first.per_g * second.per_h + first.per_h * second.per_g
+        return _overall(first.per_g * second.per_g * gg + mixed * gh + first.per_h * second.per_h * hh)
 
 
 def _within(values: Array) -> Array:

@@ -14,7 +14,7 @@ _EVEN = Moments.from_counts([1], [2])
 
 def share_rates(weighted: Weighted) -> Rates:
     size, squares = weighted.row_sizes
-    squares, response_rates = squares + 2 * weighted.extra_variance, weighted.group_response_rates
+    squares, response_rates = squares + weighted.count_variance, weighted.group_response_rates
     own = weighted.weights / response_rates[..., None, :]
     whole = np.broadcast_to(total(own), own.shape)
     varying = weighted.influence / response_rates[..., None, :]

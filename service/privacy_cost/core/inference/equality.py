@@ -13,7 +13,8 @@ from scipy.special import chdtrc, chdtri
 from .. import safeguards
 from ..data.outcome import Outcome
 from ..estimators.formula import Products, with_count_noise
-from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, pick, total
+from ..estimators.segments import stratum_terms
+from ..numerics.arrays import Array, combine, diagonal, divide, gram, identity, outer, pick, total
 from ..sources.weighted import Weighted
 from .exact import fisher_p_values
 
@@ -39,7 +40,7 @@ def equality_test(weighted: Weighted, included: Array | None = None, within_segm
     if weighted.by_outcome is not None:
         return _wald_test(weighted, included & weighted.by_outcome.identified)
     if weighted.has_extra_variance:
-        return _noisy_test(weighted, included)
+        return (_noisy_stratified_test if within_segments else _noisy_test)(weighted, included)
     if within_segments or not weighted.countable:
         return _score_test(weighted, included, within_segments)
     events, rows = (
@@ -110,6 +111,19 @@ def _noisy_test(weighted: Weighted, included: Array) -> EqualityTest:
     rate = divide(total(g * scaled), total(h * scaled), 0.5).clip(0, 1)
     parts = divide((g - rate * h) ** 2, variances(rate), 0.0)
     return EqualityTest(parts.sum(axis=-1), ((noise > 0).sum(axis=-1) - 1).clip(0))
+
+
+def _noisy_stratified_test(weighted: Weighted, included: Array) -> EqualityTest:
+    """Cochran, Mantel and Haenszel's test, with the noise in each group's variance."""
+    sums, weights, terms = weighted.sums, weighted.weights[..., included], stratum_terms(weighted)
+    events = terms.events[..., included, :][..., included]
+    g, h, noise = combine(sums.g, weights), combine(sums.h, weights), combine(weighted.extra_variance, weights**2)
+    rate = divide(total(g), total(h), 0.5).clip(0, 1)
+    variances = with_count_noise(Products(h.clip(0) * rate * (1 - rate)), noise, rate).gg
+    # How each group's G − κH enters each score.
+    loadings = (total(h)[..., None] * identity(h.shape[-1]) - h[..., None, :]) / terms.size[..., None]
+    covariance = gram(loadings, variances).sum(axis=-3)
+    return EqualityTest(*quadratic_form((events - events.mT).sum(axis=(-3, -1)), covariance, diagonal(covariance)))
 
 
 def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> EqualityTest:

@@ -18,9 +18,16 @@ from .merging import merged
 from .proxy import TwoPhase
 from .proxy_fits import Cells, own_square, random_pick
 from .source import Source
-from .weighted import Weighted
+from .weighted import Imputation, Weighted
 
-_NOT_BY_OUTCOME = (Feature.REAL_VALUES, Feature.WEIGHTS, Feature.CONTROLS, Feature.ADJUSTMENT)
+_NOT_BY_OUTCOME = (
+    Feature.REAL_VALUES,
+    Feature.WEIGHTS,
+    Feature.CONTROLS,
+    Feature.ADJUSTMENT,
+    Feature.MONITOR,
+    Feature.SCORES,
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class OutcomeBlind(TwoPhase):
         inverse_probability = self._inverse_probability(counts, answered, self.ask_chances(tally))
         cells = Cells(sums.count, inverse_probability, plain.weights[..., rows, :], features)
         fit = self._fit("event", cells)
+        corrections = inverse_probability[:, None] * (cells.weights - fit.imputed)
         return replace(
             plain,
             cells=tally.keys,
@@ -61,6 +69,9 @@ class OutcomeBlind(TwoPhase):
             named=plain.named[rows],
             people_per_row=inverse_probability if self.answering == "by_group" else np.ones(len(rows)),
             before_merging=reported,
+            imputation=Imputation(fit.imputed, corrections, inverse_probability)
+            if self.answering == "at_random"
+            else None,
         )
 
 

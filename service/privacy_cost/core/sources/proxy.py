@@ -189,7 +189,8 @@ class TwoPhase(Reporting):
         has_answers = people @ cells.inverse_probability > 0
         # With no answer, nothing is known of a class. That matters only if it is counted and has people.
         harmless = plain.identified & (not counted or total(people) == 0)
-        fit = plain.where(has_answers, Fit(0 * plain.weights, 0 * plain.weights, plain.nonresponse_weight, harmless))
+        nothing = 0 * plain.weights
+        fit = plain.where(has_answers, Fit(nothing, nothing, plain.nonresponse_weight, harmless, nothing))
         to_impute = has_answers & (people @ (cells.inverse_probability != 1) > 0)
         if not to_impute.any():
             return fit

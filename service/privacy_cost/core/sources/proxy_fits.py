@@ -40,16 +40,18 @@ class Fit(NamedTuple):
     """u for each group."""
     identified: Array
     """The groups that these cells can tell from the others."""
+    imputed: Array
+    """m for each cell."""
 
     def where(self, chosen: Array, other: "Fit") -> "Fit":
         """This fit for the chosen tables of a batch, and the other for the rest."""
         cells, groups = chosen[..., None, None], chosen[..., None]
-        return Fit(*map(np.where, (cells, cells, groups, groups), self, other))
+        return Fit(*map(np.where, (cells, cells, groups, groups, cells), self, other))
 
 
 def by_group(cells: Cells) -> Fit:
     weights = cells.inverse_probability[:, None] * cells.weights
-    return Fit(weights, weights, np.ones(cells.group_shape), np.ones(cells.group_shape, bool))
+    return Fit(weights, weights, np.ones(cells.group_shape), np.ones(cells.group_shape, bool), 0 * weights)
 
 
 def at_random(cells: Cells) -> Fit:
@@ -73,6 +75,7 @@ def at_random(cells: Cells) -> Fit:
         imputed + own * safeguards.left_out_residuals(weights - imputed, leverage),
         np.broadcast_to(nonresponse_weight[..., 0], cells.group_shape),
         np.ones(cells.group_shape, bool),
+        imputed,
     )
 
 
@@ -101,7 +104,7 @@ def by_group_and_outcome(cells: Cells) -> Fit:
     mean_variances = shares.mT @ imputed**2 + diagonal_matrix((shares * (1 - 2 * imputed)).sum(axis=-2))
     variances = combine(people, (final - (combine(people, final) / total(people))[..., None, :]) ** 2)
     steady = safeguards.steady_inverse(divide(combine(variances, mean_variances), variances, 0.0))
-    return Fit(final, final, nonresponse_weight, present & (errors.max(axis=-2) < 1e-6) & steady)
+    return Fit(final, final, nonresponse_weight, present & (errors.max(axis=-2) < 1e-6) & steady, imputed)
 
 
 def random_pick(fit: Fit, cells: Cells, chances: Array) -> Array:

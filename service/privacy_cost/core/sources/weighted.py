@@ -32,6 +32,15 @@ class ByOutcome(NamedTuple):
     """The groups whose rates the data identify."""
 
 
+class Imputation(NamedTuple):
+    """The weights are `imputed` + u·`corrections`, where u is the people over the sum of `inverse_probability`."""
+
+    imputed: Array
+    corrections: Array
+    inverse_probability: Array
+    """How many people each cell's answer stands for, before allowing for nonresponse; 0 where there is none."""
+
+
 @dataclass(frozen=True, eq=False)
 class Weighted:
     """One metric's sums for each cell, and Ŵ[cell, group] with E[Ŵ_a | A=b] = (a = b) among the respondents."""
@@ -61,6 +70,7 @@ class Weighted:
     """The same under another assumption, which the data can't rule out. An interval spans both."""
     people_per_row: Array | None = None
     """What each cell's weights add up to in expectation, unless that is 1 for a respondent and 0 for anyone else."""
+    imputation: Imputation | None = None
 
     @property
     def unmerged(self) -> "Weighted":
@@ -76,6 +86,13 @@ class Weighted:
     def represented(self) -> Array:
         """How many people one row of each cell stands for."""
         return 1.0 * ~self.nonrespondent if self.people_per_row is None else self.people_per_row
+
+    @property
+    def answered_share(self) -> Array:
+        """Of the people whom the weights stand for, the share who answered."""
+        if self.people_per_row is None:
+            return np.ones(1)
+        return divide(total(self.sums.h * ~self.nonrespondent), total(self.sums.h * self.people_per_row), 0.0)
 
     @property
     def influence(self) -> Array:
@@ -112,6 +129,11 @@ class Weighted:
     @property
     def weighted_sizes(self) -> Array:
         return self.recovered(self.row_sizes[0])
+
+    @property
+    def count_variance(self) -> Array:
+        """That of any noise on each cell's count."""
+        return self.sums.noisy_counts * self.extra_variance
 
     @cached_property
     def has_extra_variance(self) -> bool:
@@ -162,7 +184,7 @@ class Weighted:
 
         `by_report` is the same table with a cell for each report, if these cells are finer.
         """
-        tables = self.weights, self.noise, self.named, self.picked_at_random
+        tables, parts = (self.weights, self.noise, self.named, self.picked_at_random), self.imputation
         weights, noise, named, random_pick = (table[..., None, :, :] for table in tables)
         return replace(
             self,
@@ -173,6 +195,26 @@ class Weighted:
             random_pick=random_pick,
             response_rates=None if self.response_rates is None else self.response_rates[..., None, :],
             before_merging=self.before_merging and self.before_merging.in_strata(by_report or sums),
+            imputation=parts
+            and Imputation(
+                parts.imputed[..., None, :, :], parts.corrections[..., None, :, :], parts.inverse_probability
+            ),
+        )
+
+    def for_part(self, sums: Moments, extra_variance: Array) -> "Weighted":
+        """These weights for some of the rows, such as one period's, which may be too few to fit their own.
+
+        An imputation is corrected by the part's own answers alone. The part then counts in proportion to how often its
+        people answered, as if that were a sample weight.
+        """
+        if (parts := self.imputation) is None:
+            return replace(self, sums=sums, extra_variance=extra_variance)
+        response = divide(total(sums.count * parts.inverse_probability), total(sums.count), 0.0)
+        squares = {name: getattr(sums, name) * response**2 for name in ("gg", "gh", "hh")}
+        return replace(
+            self,
+            sums=replace(sums, g=sums.g * response, h=sums.h * response, **squares),
+            weights=parts.imputed + divide(parts.corrections, response[..., None], 0.0),
         )
 
     @property

@@ -73,7 +73,7 @@ def read_audited_data(request: AuditRequest | ScoresRequest, limits: Limits) -> 
     mechanism = mechanism_of(request.mechanism, attributes)
     data = read_data(request.population, mechanism, response_rates, limits, request.metrics, attributes)
     ordered_response_rates(request.response_rates, data.source.groups)
-    return data
+    return Data(data.counts, with_answering(request, data.counts.keys, data.source))
 
 
 def read_spec(request: AuditRequest | ScoresRequest) -> AuditSpec:
@@ -95,7 +95,7 @@ def read_audit(request: AuditRequest, limits: Limits) -> AuditCase:
     if "stratum" in counts.keys and request.segments != "each":
         message = "A row's `stratum` is for `segments=each`. To adjust the whole audit, make it part of the segment."
         raise Refusal("/segments", "conflicting_fields", message)
-    return AuditCase(request, Data(counts, with_answering(request, counts.keys, source)), read_spec(request), tolerance)
+    return AuditCase(request, Data(counts, source), read_spec(request), tolerance)
 
 
 def unused_option_warnings(case: AuditCase) -> list[Notice]:

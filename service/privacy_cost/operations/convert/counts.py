@@ -9,6 +9,7 @@ from ...schemas.populations import CountedPopulation, MomentsGroup, MomentsPopul
 from ..limits import Limits, check_limit
 from ..problems import Refusal
 from .controls import has_logarithms, product_values, product_width
+from .equalized_odds import fpr_fields, fpr_values
 from .names import attribute_values, check_distinct, row_name, row_pointer
 from .noisy_counts import check_noisy_rows
 from .periods import period_keys
@@ -27,7 +28,7 @@ class Counts(NamedTuple):
         """Equal for counts that differ only in their `values`."""
         facts = {name: value for name, value in vars(self.population).items() if name != "groups"}
         kind = is_nonnegative(self.population), has_logarithms(self.population), product_width(self.population)
-        return repr((facts, self.keys, self.metrics, *kind, len(self.values[0])))
+        return repr((facts, self.keys, self.metrics, *kind, fpr_fields(self.population), len(self.values[0])))
 
 
 def read_counts(
@@ -45,7 +46,8 @@ def read_counts(
         raise Refusal("/metrics", "conflicting_fields", message, kind=population.type)
     if population.type == "noisy_counts":
         check_noisy_rows(population, keys)
-        return Counts(population, keys, [(row.events, row.others) for row in population.groups], metrics)
+        counted = zip(population.groups, fpr_values(population), strict=True)
+        return Counts(population, keys, [(row.events, row.others, *more) for row, more in counted], metrics)
     _refuse_invalid_rows(population.groups)
     values: list[tuple[float, ...]]
     if population.type == "score_counts":
@@ -53,7 +55,8 @@ def read_counts(
     elif population.type == "confusion_counts":
         values = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]
     else:
-        values = [sums + more for sums, more in zip(_moments(population), product_values(population), strict=True)]
+        parts = zip(_moments(population), product_values(population), fpr_values(population), strict=True)
+        values = [sums + products + of_negatives for sums, products, of_negatives in parts]
     return Counts(population, keys, values, metrics)
 
 

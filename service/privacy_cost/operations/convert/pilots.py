@@ -18,6 +18,7 @@ from ..render.unstacking import unstacked
 from ..render.warnings import notice
 from .controls import controls_of, has_logarithms
 from .data import Data, data_warnings, read_data, stacked_source
+from .equalized_odds import fpr_fields
 from .tallies import row_error_location, stacked_tally
 from .totals import check_totals
 
@@ -39,6 +40,9 @@ def pilot_data(request: common.People, limits: Limits) -> Data | None:
         return None
     if controls_of(population) or has_logarithms(population):
         message = "This route takes no controls or logarithms. Aggregate the table without them."
+        raise Refusal("/population", "conflicting_fields", message)
+    if population.type == "moments" and population.clustered and fpr_fields(population):
+        message = "A person's two rates go together, which this route can't allow for. Take one rate at a time."
         raise Refusal("/population", "conflicting_fields", message)
     if population.keyed_by == "true_group":
         # Nobody has declined yet: the request's response rates are those of the study being planned.

@@ -5,7 +5,7 @@ from typing import Any
 
 from ... import core
 from ...core.sources.proxy import Answering
-from ...schemas import AuditRequest
+from ...schemas import AuditRequest, ScoresRequest
 from ...schemas.populations import CountedPopulation
 from ..problems import Refusal
 from ..refusals import error_location
@@ -13,7 +13,7 @@ from .names import check_distinct, row_pointer
 
 
 def proxy_keys(population: CountedPopulation) -> dict[str, list[Any]]:
-    if population.type == "noisy_counts" or population.type == "score_counts":
+    if population.type == "noisy_counts":
         return {}
     rows, keys = population.groups, dict[str, list[Any]]()
     proxies = [tuple(row.proxy) if row.proxy else None for row in rows]
@@ -32,7 +32,9 @@ def proxy_keys(population: CountedPopulation) -> dict[str, list[Any]]:
     return keys
 
 
-def with_answering(request: AuditRequest, keys: Collection[str], source: core.Reporting) -> core.Reporting:
+def with_answering(
+    request: AuditRequest | ScoresRequest, keys: Collection[str], source: core.Reporting
+) -> core.Reporting:
     proxy_groups = request.population.proxy_groups or ()
     answering: Answering = request.answering or ("either" if proxy_groups else "by_group")
     if answering == "by_group" and not proxy_groups and "ask_chance" not in keys:

@@ -8,21 +8,23 @@ import numpy as np
 
 from ... import core
 from ...core.data.cross_products import check_cross_products
-from ...core.data.validation import looks_binary
+from ...core.data.tally import MetricName
+from ...core.data.validation import checked, looks_binary
 from ...core.errors import UnsupportedError
 from ...core.numerics.arrays import Array
 from ...core.numerics.batches import common_value
-from ...definitions.metrics import rate_names
+from ...definitions.metrics import EQUALIZED_ODDS, rate_names
 from ...definitions.support import Feature
+from ...schemas.populations import NoisyPopulation
 from ..problems import Refusal
 from ..refusals import error_location
 from .controls import has_logarithms, product_width
 from .counts import Counts, is_nonnegative, pattern_of
+from .equalized_odds import fpr_fields
 from .names import row_pointer
 
 _PLACES = {"no_variance": "/population", "mechanism_mismatch": "/mechanism"}
 _FEATURE_PLACES = {
-    Feature.MONITOR: "/segments",
     Feature.EXCLUDE_BELOW: "/exclude_below",
     Feature.RESPONSE_RATIO: "/max_response_ratio",
 }
@@ -47,9 +49,8 @@ def _tally(counts: Counts, values: Array) -> core.Tally:
             sums = core.Moments(count, g, g + others, gg, gg + other_squares, gg, binary=True)
             return core.Tally.from_moments(sums, **keys)
     if population.type == "noisy_counts":
-        with error_location("/population/noise_deviation"):
-            noisy = core.Moments.from_noisy_counts(columns[0], columns[1], population.noise_deviation)
-        return core.Tally(keys, {population.metric and rate_names(population.metric)[0]: noisy})
+        return core.Tally(keys, _noisy_sums(population, columns))
+    columns, of_negatives = np.split(columns, [len(columns) - len(fpr_fields(population))])
     columns, products = np.split(columns, [len(columns) - product_width(population)])
     count, g, h, gg, hh, gh, *fourth_powers = columns
     sums = core.Moments(
@@ -59,7 +60,7 @@ def _tally(counts: Counts, values: Array) -> core.Tally:
         gg,
         hh,
         gh,
-        bool(population.binary),
+        bool(population.binary or len(of_negatives)),
         bool(is_nonnegative(population)),
         bool(population.clustered),
         logarithms=has_logarithms(population),
@@ -67,14 +68,32 @@ def _tally(counts: Counts, values: Array) -> core.Tally:
     )
     if sums.logarithms:
         sums = replace(sums, binary=False)
-    elif population.binary is None:
+    elif population.binary is None and not sums.binary:
         sums = replace(sums, binary=bool(common_value(looks_binary(sums), values.shape[:-2])[0]))
     if fourth_powers and (sums.binary or not common_value(np.isnan(fourth_powers[0]), values.shape[:-2]).any()):
         sums = replace(sums, fourth_powers=tuple(np.nan_to_num(fourth_powers)))
     with row_error_location(counts):
         if sums.cross_products:
             check_cross_products(sums)
-        return core.Tally.from_moments(sums, **keys)
+        tally = core.Tally.from_moments(sums, **keys)
+        if not len(of_negatives):
+            return tally
+        g, h, gg, hh, gh, hhhh = of_negatives
+        fourth = (*[0 * hhhh] * 4, hhhh) if sums.fourth_powers else ()
+        false_positives = checked(replace(sums, g=g, h=h, gg=gg, hh=hh, gh=gh, fourth_powers=fourth), keys["report"])
+        return core.Tally(keys, dict(zip(rate_names(EQUALIZED_ODDS), (tally.sums[None], false_positives), strict=True)))
+
+
+def _noisy_sums(population: NoisyPopulation, columns: Array) -> dict[MetricName, core.Moments]:
+    metric = EQUALIZED_ODDS if fpr_fields(population) else population.metric
+    names: Sequence[MetricName] = rate_names(metric) if metric else [None]
+    with error_location("/population/noise_deviation"):
+        rates = [
+            core.Moments.from_noisy_counts(events, others, population.noise_deviation)
+            for events, others in zip(columns[::2], columns[1::2], strict=True)
+        ]
+    everyone = {"count": columns.sum(axis=0), "noisy_counts": len(columns)}
+    return {name: replace(sums, **everyone) for name, sums in zip(names, rates, strict=True)}
 
 
 @contextmanager

@@ -54,13 +54,17 @@ def proxy_fields(proxy: ProxyFigures | None, figures: AuditFigures, unmerged_gro
 
 
 def proxy_warnings(proxy: ProxyFigures | None, figures: AuditFigures) -> list[Notice]:
+    contradicted = [*compress(figures.groups, proxy.contradicted or ())] if proxy else []
+    warnings = [notice("answering_contradicted", names=listing(contradicted))] if contradicted else []
+    return warnings + answering_warnings(proxy)
+
+
+def answering_warnings(proxy: ProxyFigures | None) -> list[Notice]:
     if proxy is None:
         return []
-    if proxy.usual_gaps:
+    if not proxy.has_answers:
         return [notice("proxy_only")]
-    contradicted = [*compress(figures.groups, proxy.contradicted or ())]
-    warnings = [notice("answering_contradicted", names=listing(contradicted))] if contradicted else []
-    warnings += [notice("answering_contradicted.outcome")] if proxy.respondents_differ else []
+    warnings = [notice("answering_contradicted.outcome")] if proxy.respondents_differ else []
     return warnings + (
         [] if proxy.low_response is None else [notice("low_response", share=percent(proxy.low_response))]
     )

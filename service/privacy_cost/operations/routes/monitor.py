@@ -1,19 +1,20 @@
 """The monitor."""
 
-from itertools import compress
+from itertools import islice
 
 from ... import core
 from ...core.auditing.figures import DataFigures, data_figures, gap_columns
+from ...core.auditing.proxy_checks import answering_checks
+from ...core.auditing.series import Series
 from ...core.data.tally import first_metric
 from ...core.sources.noisy_counts import with_noise_variance
 from ...definitions.names import listing
-from ...definitions.support import Feature, first_conflict
 from ...schemas import Deciding, MonitorRequest, MonitorResult
 from ...schemas.common import Notice
-from ..convert.audits import PLACES, has_sensitivity, read_audit, read_spec
+from ..convert.audits import PLACES, has_sensitivity, read_audit
 from ..convert.data import Data, data_warnings
 from ..convert.mechanisms import domain_of
-from ..convert.names import group_warnings, row_pointer
+from ..convert.names import group_warnings
 from ..convert.partial_answers import partial_answer_warnings
 from ..convert.tallies import row_error_location, single_tally
 from ..convert.totals import check_totals
@@ -24,6 +25,7 @@ from ..render.audit_summary import comparison_in_words, rule_in_words
 from ..render.audit_tables import table_rows
 from ..render.audit_warnings import assumption_warnings
 from ..render.numbers import finite, level
+from ..render.proxies import answering_warnings
 from ..render.unstacking import unstacked
 from ..render.warnings import notice
 from .audit import provenance
@@ -34,7 +36,6 @@ def answer(request: MonitorRequest, limits: Limits) -> MonitorResult:
 
 
 def monitored(request: MonitorRequest, limits: Limits) -> tuple[core.Monitor, MonitorResult]:
-    _check_supported(request)
     _, (counts, source), spec, tolerance = read_audit(request, limits)
     tally = single_tally(counts)
     (of_totals,) = check_totals(tally, request.population)
@@ -51,20 +52,11 @@ def monitored(request: MonitorRequest, limits: Limits) -> tuple[core.Monitor, Mo
             source,
             tolerance,
             request.horizon or core.Monitor.horizon,
-            open_groups=request.mechanism.type == "none" and not declared,
+            open_groups=request.mechanism.type == "none" and not (declared or request.population.proxy_groups),
             same_people=bool(request.same_people),
             **spec.options_for(core.Monitor),
         )
         return monitor, build_response(request, monitor, Data(counts, source), of_totals)
-
-
-def _check_supported(request: MonitorRequest) -> None:
-    segmented = [at for at, row in enumerate(request.population.groups) if vars(row)["segment"]]
-    features = {Feature.MONITOR, *read_spec(request).features, *[Feature.EACH_SEGMENT] * bool(segmented)}
-    if conflict := first_conflict(features - {Feature.RESPONSE_RATIO}):
-        given = [f"/{name}" for name in ("segments", "exclude_below") if getattr(request, name)]
-        places = [*given, *(f"{row_pointer(at)}/segment" for at in segmented[:1]), "/population/controls"]
-        raise Refusal(places[0], conflict.code, conflict.message)
 
 
 def build_response(
@@ -74,25 +66,25 @@ def build_response(
     deciding = alarm and Deciding(
         groups=alarm.groups,
         metric=alarm.metric,
-        segment=None,
+        segment=alarm.segment,
         **{name: value and finite(value) for name, value in alarm.comparison._asdict().items()},
     )
-    gaps: list[list[Json]] = [[] for _ in periods]
-    for era in monitor.eras:
-        compared = [monitor.groups[group] for group in first_metric(era.running).compared]
-        unseen = {name for name, seen in zip(monitor.groups, era.seen, strict=True) if not seen}
-        columns = gap_columns(era.running, None, has_sensitivity(request), with_p_values=False)
-        for look, table in zip(era.looks.tolist(), unstacked(columns, len(era.looks)), strict=True):
-            gaps[look] = [row for row in table_rows(compared, table) if row["group"] not in unseen]
+    by_period = _period_rows(request, monitor)
     excluded = [name for name, included in zip(monitor.groups, monitor.included, strict=True) if not included]
     reported = with_noise_variance(first_metric(data.source.weigh(monitor.tally)))
     (figures,) = unstacked(data_figures(reported), 1)
     (tipping,) = unstacked(monitor.tipping_points(figures.has_nonrespondents, is_reported(request)), 1)
-    rests_on = assumptions(request, data.source, figures, tipping)
+    (proxy,) = unstacked(answering_checks(monitor.pipeline), 1)
+    rests_on = assumptions(request, data.source, figures, tipping, proxy)
     weakest = weakest_point(rests_on, figures) if verdicts[-1] == "pass" else ()
     return MonitorResult(
         summary=" ".join([_summary(request, monitor, deciding, excluded), *weakest]),
-        warnings=of_totals + _warnings(request, monitor, data, figures, gaps[-1]) + fragility_warnings(rests_on),
+        warnings=[
+            *of_totals,
+            *_warnings(request, monitor, data, figures, by_period[-1]),
+            *answering_warnings(proxy),
+            *fragility_warnings(rests_on),
+        ],
         assumptions=rests_on,
         alarm=alarm is not None,
         alarm_period=alarm and periods[alarm.at],
@@ -105,12 +97,42 @@ def build_response(
         sample_size=float(monitor.tally.counts.sum()),
         binary=first_metric(monitor.tally.sums).binary,
         horizon=monitor.horizon,
-        periods=[
-            {"period": one, "verdict": verdict, "gaps": rows}
-            for one, verdict, rows in zip(periods, verdicts, gaps, strict=True)
-        ],
+        periods=by_period,
         provenance=provenance(request, data.source, [*monitor.tally.sums], excluded),
     )
+
+
+def _period_rows(request: MonitorRequest, monitor: core.Monitor) -> list[Json]:
+    def gaps_of(series: Series) -> list[Json]:
+        raw = _gaps_over_time(monitor.unadjusted(series), has_sensitivity(request))
+        adjusted = _gaps_over_time(series, has_sensitivity(request)) if series.is_adjusted else [None] * len(raw)
+        return [{"gaps": one, "adjusted_gaps": other} for one, other in zip(raw, adjusted, strict=True)]
+
+    each = monitor.segments == "each"
+    overall = zip(
+        monitor.periods, monitor.verdicts.tolist(), gaps_of(monitor.whole if each else monitor.judged[0]), strict=True
+    )
+    rows = [
+        {"period": period, "verdict": verdict, "segments": [] if each else None, **gaps}
+        for period, verdict, gaps in overall
+    ]
+    for series in monitor.judged if each else ():
+        own = zip(rows, series.verdicts.tolist(), gaps_of(series), strict=True)
+        for row, verdict, gaps in islice(own, monitor.starts[series.segment], None):
+            row["segments"].append({"segment": series.segment, "verdict": verdict, **gaps})
+    return rows
+
+
+def _gaps_over_time(series: Series, with_sensitivity: bool) -> list[list[Json]]:
+    gaps: list[list[Json]] = [[] for _ in series.seen]
+    groups = series.pipeline.groups
+    for era in series.eras:
+        compared = [groups[group] for group in first_metric(era.running).compared]
+        unseen = {name for name, seen in zip(groups, era.seen, strict=True) if not seen}
+        columns = gap_columns(era.running, None, with_sensitivity, with_p_values=False)
+        for look, table in zip(era.looks.tolist(), unstacked(columns, len(era.looks)), strict=True):
+            gaps[look] = [row for row in table_rows(compared, table) if row["group"] not in unseen]
+    return gaps
 
 
 def _by_first_period(tally: core.Tally, source: core.Reporting) -> list[str]:
@@ -134,7 +156,8 @@ def _summary(request: MonitorRequest, monitor: core.Monitor, deciding: Deciding 
     if monitor.verdicts[-1] == "pass":
         sureness = f"with {level(monitor.confidence)} confidence however often one looks"
         span = "In the last of them" if monitor.same_people else "Over all of them together"
-        return f"{opening} {span} the model passes {rule}, {sureness}.{left_out}"
+        where = {"each": " in every segment", "adjust": " once adjusted"}.get(monitor.segments or "", "")
+        return f"{opening} {span} the model passes {rule}{where}, {sureness}.{left_out}"
     return f"{opening} That is no pass: the data can't yet settle whether the model meets {rule}.{left_out}"
 
 
@@ -143,14 +166,15 @@ def _named(period: int | str) -> str:
 
 
 def _warnings(
-    request: MonitorRequest, monitor: core.Monitor, data: Data, figures: DataFigures, latest: list[Json]
+    request: MonitorRequest, monitor: core.Monitor, data: Data, figures: DataFigures, latest: Json
 ) -> list[Notice]:
     warnings = data_warnings(data, figures) + group_warnings(monitor.groups, request.response_rates)
     warnings += assumption_warnings(request, data.source, figures, first_metric(monitor.tally.sums).binary)
     warnings += partial_answer_warnings(request) + _tail_warnings(monitor)
     warnings += [notice("overdispersion", ratio=ratio)] if (ratio := monitor.overdispersion) else []
     warnings += [notice("mechanism_mismatch", names=listing(monitor.misfit))] if monitor.misfit else []
-    if unknown := [*dict.fromkeys(row["group"] for row in latest if row["estimate"] is None)]:
+    judged = (row for part in latest["segments"] or [latest] for row in part["adjusted_gaps"] or part["gaps"])
+    if unknown := [*dict.fromkeys(row["group"] for row in judged if row["estimate"] is None)]:
         warnings.append(notice("undetermined_rate.periods", names=listing(unknown)))
     if len(monitor.periods) > 0.9 * monitor.horizon and request.horizon is None:
         warnings.append(notice("near_horizon", left=monitor.horizon - len(monitor.periods)))
@@ -158,9 +182,10 @@ def _warnings(
 
 
 def _tail_warnings(monitor: core.Monitor) -> list[Notice]:
-    if not monitor.eras or not (audit := first_metric(monitor.eras[-1].running)).needs_fourth_powers:
+    audits = [audit for series in monitor.judged if series.eras for audit in series.eras[-1].running.values()]
+    if not (audits and audits[0].needs_fourth_powers):
         return []
-    if not audit.weighted.sums.fourth_powers:
+    if not audits[0].weighted.sums.fourth_powers:
         return [notice("heavy_tails.unchecked")] if monitor.verdicts[-1] == "pass" else []
-    heavy = [*compress(monitor.groups, audit.heavy_tails[-1])]
+    heavy = [name for at, name in enumerate(monitor.groups) if any(audit.heavy_tails[-1, at] for audit in audits)]
     return [notice("heavy_tails", names=listing(heavy))] if heavy else []

@@ -6,6 +6,7 @@ import numpy as np
 
 from ... import core
 from ...core.auditing.figures import DataFigures, data_figures, estimate_columns, gap_columns, rate_columns
+from ...core.auditing.proxy_checks import answering_checks
 from ...core.auditing.scores import METRICS
 from ...core.data.tally import MetricName, first_metric
 from ...core.numerics.arrays import Array
@@ -23,6 +24,7 @@ from ..problems import Json
 from ..render.assumptions import assumptions
 from ..render.audit_tables import table_rows
 from ..render.numbers import finite, level
+from ..render.proxies import answering_of, answering_warnings
 from ..render.unstacking import plain_columns, unstacked
 from ..render.warnings import notice
 from ..work import threshold_work
@@ -61,10 +63,11 @@ def build_response(
 
     lowest, highest, mean, by_band = scores.calibration(request.bands)
     (figures,) = unstacked(data_figures(first_metric(scores.unmerged)), 1)
+    (proxy,) = unstacked(answering_checks(scores.pipeline), 1)
     result = ScoresResult(
-        assumptions=assumptions(request, data.source, figures),
+        assumptions=assumptions(request, data.source, figures, proxy=proxy),
         summary="",
-        warnings=of_totals + _warnings(request, scores, data, figures),
+        warnings=of_totals + _warnings(request, scores, data, figures) + answering_warnings(proxy),
         groups=pooled.groups,
         reference=pooled.groups[scores.base],
         epsilon=finite(float(data.source.mechanism.epsilon)),
@@ -107,7 +110,8 @@ def _warnings(request: ScoresRequest, scores: core.Scores, data: Data, figures: 
     groups = scores.pooled.groups
     warnings = data_warnings(data, figures) + group_warnings(groups, request.response_rates)
     warnings += partial_answer_warnings(request)
-    warnings += [notice("missing_at_random.scores")] if figures.has_nonrespondents else []
+    if figures.has_nonrespondents and answering_of(data.source) == "by_group":
+        warnings.append(notice("missing_at_random.scores"))
     warnings += [notice("mechanism_mismatch", names=listing(scores.misfit))] if scores.misfit else []
     warnings += [notice("score_reversed")] if scores.overall_auc < 0.5 else []
     cause = "exact" if data.source.mechanism.noiseless else "noisy"

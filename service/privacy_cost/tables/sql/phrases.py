@@ -4,6 +4,7 @@ import re
 import struct
 from collections.abc import Iterable, Sequence
 
+from ...definitions.proxies import CELLS_PER_UNIT
 from ..aggregation import Aggregation
 from .controls import control_sums
 
@@ -120,8 +121,17 @@ def cell_sums(aggregation: Aggregation) -> list[str]:
 
 def row_sums(aggregation: Aggregation) -> dict[str, str]:
     """The sums that a cell keeps over its people, with what one person adds to each."""
-    proxies = {f"proxy_{at}": f"chance_{at} / whole" for at in range(len(aggregation.proxy))}
-    return outcome_sums(aggregation) | control_sums(aggregation) | proxies
+    return outcome_sums(aggregation) | control_sums(aggregation) | _proxy_sums(aggregation)
+
+
+def _proxy_sums(aggregation: Aggregation) -> dict[str, str]:
+    """A cell's mean would move as periods are added, and change the past. So a monitor's rows are put on the grid."""
+    chances = [f"chance_{at} / whole" for at in range(len(aggregation.proxy))]
+    if aggregation.period:
+        # The small addition keeps the sum above 0 where many groups are about equally likely.
+        steps = [f"(FLOOR({CELLS_PER_UNIT} * chance_{at} / whole + 0.5) + 0.01)" for at in range(len(chances))]
+        chances = [f"{step} / ({' + '.join(steps)})" for step in steps]
+    return {f"proxy_{at}": chance for at, chance in enumerate(chances)}
 
 
 def outcome_sums(aggregation: Aggregation) -> dict[str, str]:

@@ -5,7 +5,7 @@ are cut where every report's positives and negatives count alike, however small 
 """
 
 from ..aggregation import Aggregation
-from .phrases import double, group_keys
+from .phrases import double, group_keys, sampling_keys
 
 _BINS_PER_CLASS, _MOST_ROWS, _FEWEST_BINS = 600, 45_000, 100
 
@@ -13,6 +13,7 @@ _BINS_PER_CLASS, _MOST_ROWS, _FEWEST_BINS = 600, 45_000, 100
 def score_steps(aggregation: Aggregation) -> dict[str, str]:
     """From `pc_classes` to `pc_binned`. Scores that are few enough are kept as they are."""
     groups, cuts = ", ".join(group_keys(aggregation)), aggregation.cuts
+    cells = ", ".join([*group_keys(aggregation), *sampling_keys(aggregation)])
     size = "h" if aggregation.weight else "n"
     part = f"CAST({size} AS DOUBLE) / SUM({size}) OVER (PARTITION BY {groups}, label_class)"
     classes, room = "SUM(part) OVER ()", f"GREATEST({_MOST_ROWS} / reports, {_FEWEST_BINS})"
@@ -23,7 +24,7 @@ def score_steps(aggregation: Aggregation) -> dict[str, str]:
     )
     side = " + ".join(f"CASE WHEN known_score >= {double(cut)} THEN 1 ELSE 0 END" for cut in cuts) or "0"
     return {
-        "pc_reports": f"SELECT COUNT(*) AS reports FROM (SELECT DISTINCT {groups} FROM pc_classes) AS pc_distinct",
+        "pc_reports": f"SELECT COUNT(*) AS reports FROM (SELECT DISTINCT {cells} FROM pc_classes) AS pc_distinct",
         "pc_parts": f"SELECT score, {part} AS part FROM pc_classes WHERE score IS NOT NULL AND {size} > 0",
         "pc_scores": "SELECT score AS known_score, SUM(part) AS part FROM pc_parts GROUP BY score",
         "pc_ranked": f"SELECT known_score, {bins} AS bin, {side} AS side FROM pc_scores CROSS JOIN pc_reports",

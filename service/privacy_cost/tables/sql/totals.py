@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import product
 
 from ...definitions.metrics import CELLS, RATES, SCORE_WEIGHTS, rate_names
 from ..aggregation import Aggregation
@@ -24,7 +25,9 @@ def total_steps(aggregation: Aggregation) -> tuple[dict[str, str], str]:
         return {}, _result(aggregation, counts, sums, "pc_classes")
     keys = _keys(aggregation)
     own = {key: f"MAX({key})" for key in keys} | {f"own_{name}": term for name, term in counts.items()}
-    own |= {"g": f"CAST({sums['sum_g']} AS DOUBLE)", "h": f"CAST({sums.get('sum_h', 'SUM(n)')} AS DOUBLE)"}
+    prefixes = _rate_prefixes(aggregation)
+    for prefix, factor in product(prefixes, "gh"):
+        own[prefix + factor] = f"CAST({sums.get(f'{prefix}sum_{factor}', 'SUM(n)')} AS DOUBLE)"
     own["own_invalid_rows"] = (
         f"CASE WHEN person IS NULL OR {torn(keys)} THEN SUM(line_count) ELSE {counts['invalid_rows']} END"
     )
@@ -32,7 +35,10 @@ def total_steps(aggregation: Aggregation) -> tuple[dict[str, str], str]:
     persons = f"SELECT {columns} FROM pc_classes GROUP BY {person_keys(aggregation)}"
     counts = {name: f"SUM(own_{name})" for name in counts} | {"count": "SUM(CASE WHEN own_count > 0 THEN 1 ELSE 0 END)"}
     fourth = FOURTH_POWERS if aggregation.is_loss else ("hhhh",)
-    sums = {f"sum_{name}": f"SUM({' * '.join(name)})" for name in ("g", "gg", "h", "hh", "gh", *fourth)}
+    sums = {
+        f"{prefix}sum_{name}": f"SUM({' * '.join(prefix + factor for factor in name)})"
+        for prefix, name in product(prefixes, ("g", "gg", "h", "hh", "gh", *fourth))
+    }
     return {"pc_persons": persons}, _result(aggregation, counts, sums, "pc_persons")
 
 
@@ -68,21 +74,30 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
         counts["negative_rows"] = sums.pop("sum_negatives")
         counts |= {"logged_rows": "SUM(n)"} if aggregation.log else {}
     else:
-        events, eligible = RATES[rate_names(aggregation.metric or "selection_rate")[0]]
-        first, second = ("h", "hh") if aggregation.weight else ("n", "n")
-        sums = {"sum_g": over(events, first), "sum_gg": over(events, second)}
-        if aggregation.is_tallied:
-            sums = {"sum_g": f"SUM(events_{first})", "sum_gg": f"SUM(events_{second})"}
-        if aggregation.weight or aggregation.person or eligible != CELLS:
-            sums |= {"sum_h": over(eligible, first), "sum_hh": over(eligible, second), "sum_gh": sums["sum_gg"]}
-        if aggregation.weight:
-            sums["sum_hhhh"] = over(eligible, "hhhh")
+        for prefix, rate in _rate_prefixes(aggregation).items():
+            sums |= {prefix + name: term for name, term in _rate_sums(aggregation, rate).items()}
     counts |= {name: f"SUM({name})" for name in omission_counts(aggregation)}
     unclassified = " OR ".join(f"{role}_class IS NULL" for role in aggregation.class_roles) or "FALSE"
     return (
         counts | {"invalid_rows": f"SUM(CASE WHEN {unclassified} THEN line_count ELSE line_count - readable END)"},
         sums,
     )
+
+
+def _rate_prefixes(aggregation: Aggregation) -> dict[str, str]:
+    """Each rate, under what the names of its sums start with. Only equalized odds has two."""
+    return dict(zip(("", "fpr_"), rate_names(aggregation.metric or "selection_rate"), strict=False))
+
+
+def _rate_sums(aggregation: Aggregation, rate: str) -> dict[str, str]:
+    (events, eligible), over = RATES[rate], partial(_over, aggregation)
+    first, second = ("h", "hh") if aggregation.weight else ("n", "n")
+    sums = {"sum_g": over(events, first), "sum_gg": over(events, second)}
+    if aggregation.is_tallied:
+        sums = {"sum_g": f"SUM(events_{first})", "sum_gg": f"SUM(events_{second})"}
+    if aggregation.weight or aggregation.person or eligible != CELLS:
+        sums |= {"sum_h": over(eligible, first), "sum_hh": over(eligible, second), "sum_gh": sums["sum_gg"]}
+    return sums | ({"sum_hhhh": over(eligible, "hhhh")} if aggregation.weight else {})
 
 
 def _over(aggregation: Aggregation, cells: tuple[str, ...], term: str) -> str:

@@ -98,7 +98,9 @@ class Design:
         sums = core.Moments(*map(added, (h**0, h * y, h, (h * y) ** 2, h * h, h * h * y)), self.metric != "loss", True)
         if self.origin == "noisy":
             noise = rng.laplace(0, LAPLACE_SCALE, (2, len(sums.g)))
-            return core.Moments.from_noisy_counts(*(noise + [sums.g, sums.h - sums.g]), 2**0.5 * LAPLACE_SCALE)
+            return core.Moments.from_noisy_counts(
+                *(noise + np.stack([sums.g, sums.h - sums.g])), 2**0.5 * LAPLACE_SCALE
+            )
         if self.metric == "loss" or "weighted" in self.metric:
             return replace(sums, fourth_powers=tuple(added(h**4 * y**power) for power in range(4, -1, -1)))
         return sums

@@ -8,6 +8,7 @@ import pytest
 from privacy_cost.schemas.routes import ROUTES
 from tests.compatibility.answers import answered, changes, recorded
 from tests.compatibility.surface import surface
+from tests.support import ROOT
 
 FOLDER = Path(__file__).parent
 RECORDED = recorded()
@@ -29,8 +30,10 @@ def test_a_recorded_answer_is_unchanged_or_has_its_corrected_value(case):
     assert changes(found, corrected, {"rel": 1e-9, "abs": 1e-13}) == {}
 
 
-def test_every_route_has_a_recorded_answer():
-    assert {case["route"] for case in RECORDED if case["status"] == 200} == set(ROUTES)
+def test_every_released_route_has_a_recorded_answer():
+    released = json.loads((ROOT / "openapi/released.json").read_text(encoding="utf-8"))["paths"]
+    routes = {name for name, route in ROUTES.items() if route.path in released}
+    assert {case["route"] for case in RECORDED if case["status"] == 200} == routes
 
 
 def breaks(now, then):

@@ -5,8 +5,8 @@ import inspect
 import numpy as np
 import pytest
 
+from benchmarks import combinations, departure_studies, noisy_counts, proxy_studies, segment_studies, studies, watching
 from benchmarks import controls as control_studies
-from benchmarks import departure_studies, noisy_counts, proxy_studies, segment_studies, studies, watching
 from privacy_cost.core import (
     Asking,
     Population,
@@ -124,6 +124,22 @@ def pooled_residual_floor(rng):
 @without(lambda rows, one_row: rows)
 def segment_freedom(rng):
     return segment_studies.adjusted_coverage(rng, 300, 3, np.inf, 1500)[0] >= 0.935
+
+
+def tiny_noisy_strata(rng, strata, rows):
+    design = combinations.Design("noisy", "rate", "adjust", segments=strata, rows=rows)
+    return design.audited(rng, combinations.GAP, 100).judged[None].gaps
+
+
+@without(lambda rows, variance: rows)
+def noisy_stratum_size(rng):
+    return np.abs(tiny_noisy_strata(rng, 1000, 20_000).estimate[:, 0].filled(1) - combinations.GAP).max() < 0.1
+
+
+@without(lambda rows, size, noise: 0 * size)
+def noisy_stratum_shift(rng):
+    estimates = tiny_noisy_strata(rng, 1000, 30_000).estimate[:, 1]
+    return abs(estimates.mean()) < 0.3 * estimates.std()
 
 
 @without(lambda observed, at_pooled_rate: observed)

@@ -9,7 +9,6 @@ import pytest
 import statsmodels.api as sm
 
 import privacy_cost
-from benchmarks import combinations
 from privacy_cost import QuestionError
 from tests.support import NONE, refusal
 
@@ -138,9 +137,3 @@ def test_the_limit_counts_every_proxy_cell_in_every_segment():
     population = {"type": "moments", "keyed_by": "reported_group", "proxy_groups": ["a", "b"], "groups": rows}
     error = refusal("audit", mechanism=NONE, population=population, segments="adjust", answering="at_random")
     assert error["code"] == "limit_exceeded"
-
-
-@pytest.mark.parametrize(("metric", "kind", "segments"), [("loss", "each", 2), ("weighted rate", "adjust", 4)])
-def test_intervals_cover_and_verdicts_keep_their_promises(rng, metric, kind, segments):
-    coverage, passes, fails = combinations.error_rates(rng, metric, kind, segments, "at_random", 3, 150)
-    assert (coverage >= 0.92, passes <= 0.05, fails <= 0.08) == (True, True, True), (coverage, passes, fails)

@@ -57,7 +57,7 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
             for gaps in ("adjusted_gaps", "linear_gaps", "gaps"):
                 yield (
                     f"{gaps} by segment",
-                    [{"segment": one["segment"], **gap} for one in rows for gap in one[gaps] or ()],
+                    [{"segment": one["segment"], **gap} for one in rows for gap in one.get(gaps) or ()],
                 )
             yield name, [{"segment": one["segment"], "verdict": one["verdict"]} for one in rows if one["verdict"]]
         elif name == "assumptions":

@@ -1,11 +1,8 @@
 """The monitor."""
 
-from itertools import islice
-
 from ... import core
-from ...core.auditing.figures import DataFigures, data_figures, gap_columns
+from ...core.auditing.figures import DataFigures, data_figures
 from ...core.auditing.proxy_checks import answering_checks
-from ...core.auditing.series import Series
 from ...core.data.tally import first_metric
 from ...core.sources.noisy_counts import with_noise_variance
 from ...definitions.names import listing
@@ -22,8 +19,8 @@ from ..limits import Limits
 from ..problems import Json, Refusal
 from ..render.assumptions import assumptions, fragility_warnings, is_reported, weakest_point
 from ..render.audit_summary import comparison_in_words, rule_in_words
-from ..render.audit_tables import table_rows
 from ..render.audit_warnings import assumption_warnings
+from ..render.monitor_tables import period_rows
 from ..render.numbers import finite, level
 from ..render.proxies import answering_warnings
 from ..render.unstacking import unstacked
@@ -69,7 +66,7 @@ def build_response(
         segment=alarm.segment,
         **{name: value and finite(value) for name, value in alarm.comparison._asdict().items()},
     )
-    by_period = _period_rows(request, monitor)
+    by_period = period_rows(monitor, has_sensitivity(request))
     excluded = [name for name, included in zip(monitor.groups, monitor.included, strict=True) if not included]
     reported = with_noise_variance(first_metric(data.source.weigh(monitor.tally)))
     (figures,) = unstacked(data_figures(reported), 1)
@@ -102,39 +99,6 @@ def build_response(
     )
 
 
-def _period_rows(request: MonitorRequest, monitor: core.Monitor) -> list[Json]:
-    def gaps_of(series: Series) -> list[Json]:
-        raw = _gaps_over_time(monitor.unadjusted(series), has_sensitivity(request))
-        adjusted = _gaps_over_time(series, has_sensitivity(request)) if series.is_adjusted else [None] * len(raw)
-        return [{"gaps": one, "adjusted_gaps": other} for one, other in zip(raw, adjusted, strict=True)]
-
-    each = monitor.segments == "each"
-    overall = zip(
-        monitor.periods, monitor.verdicts.tolist(), gaps_of(monitor.whole if each else monitor.judged[0]), strict=True
-    )
-    rows = [
-        {"period": period, "verdict": verdict, "segments": [] if each else None, **gaps}
-        for period, verdict, gaps in overall
-    ]
-    for series in monitor.judged if each else ():
-        own = zip(rows, series.verdicts.tolist(), gaps_of(series), strict=True)
-        for row, verdict, gaps in islice(own, monitor.starts[series.segment], None):
-            row["segments"].append({"segment": series.segment, "verdict": verdict, **gaps})
-    return rows
-
-
-def _gaps_over_time(series: Series, with_sensitivity: bool) -> list[list[Json]]:
-    gaps: list[list[Json]] = [[] for _ in series.seen]
-    groups = series.pipeline.groups
-    for era in series.eras:
-        compared = [groups[group] for group in first_metric(era.running).compared]
-        unseen = {name for name, seen in zip(groups, era.seen, strict=True) if not seen}
-        columns = gap_columns(era.running, None, with_sensitivity, with_p_values=False)
-        for look, table in zip(era.looks.tolist(), unstacked(columns, len(era.looks)), strict=True):
-            gaps[look] = [row for row in table_rows(compared, table) if row["group"] not in unseen]
-    return gaps
-
-
 def _by_first_period(tally: core.Tally, source: core.Reporting) -> list[str]:
     """An order that neither the rows' own nor a later period can change."""
     rows = sorted(row for row in zip(tally.keys["period"], tally.keys["report"], strict=True) if row[1] is not None)
@@ -149,9 +113,12 @@ def _summary(request: MonitorRequest, monitor: core.Monitor, deciding: Deciding 
     )
     if alarm and deciding:
         first, last = (_named(periods[at]) for at in (alarm.since, alarm.at))
-        window = f"in {last}" if first == last else f"from {first} to {last}"
+        window = f"{last} alone" if first == last else f"{first} to {last}"
         figures = comparison_in_words(request, deciding, binary)
-        return f"Alarm at {last}: {rule} was broken {window}. {figures}{left_out}"
+        return (
+            f"Alarm at {last}: the data of {window} show that {rule} is broken. {figures} The gap may have begun"
+            f" earlier, and may still be there.{left_out}"
+        )
     opening = f"No alarm in {len(periods):,} period{'s' * (len(periods) > 1)}, up to {_named(periods[-1])}."
     if monitor.verdicts[-1] == "pass":
         sureness = f"with {level(monitor.confidence)} confidence however often one looks"

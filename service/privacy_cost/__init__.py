@@ -1,7 +1,7 @@
 """What privatized or missing protected attributes cost a fairness study.
 
 Each function here answers one question, with no server. The other public modules are `privacy_cost.api`,
-`.client`, `.core`, `.schemas` and `.tables`, and of each only the names in its `__all__`.
+`.client`, `.core`, `.schemas`, `.tables` and `.training`, and of each only the names in its `__all__`.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -18,11 +18,13 @@ if TYPE_CHECKING:
         cost,
         curve,
         design_mechanism,
+        models,
         monitor,
         plan_detectable_gap,
         plan_epsilon,
         plan_power,
         plan_sample_size,
+        plan_training,
         plan_whom_to_ask,
         report,
         scores,
@@ -38,11 +40,13 @@ __all__ = [
     "cost",
     "curve",
     "design_mechanism",
+    "models",
     "monitor",
     "plan_detectable_gap",
     "plan_epsilon",
     "plan_power",
     "plan_sample_size",
+    "plan_training",
     "plan_whom_to_ask",
     "report",
     "scores",

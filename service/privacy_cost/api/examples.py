@@ -41,6 +41,7 @@ EXAMPLES: dict[str, Json] = {
     "plan_detectable_gap": {**_SCENARIO, "sample_size": 100_000},
     "plan_power": {**_SCENARIO, "gap": 0.02, "sample_size": 26_400},
     "plan_whom_to_ask": {**_SCENARIO, "sample_size": 100_000, "budget": 2000},
+    "plan_training": {**_SCENARIO, "max_gap": 0.05, "sample_size": 50_000},
     "compare_mechanisms": {"population": _SIX_GROUPS, "epsilon": 0.5},
     "design_mechanism": {"population": _SIX_GROUPS, "epsilon": 0.5},
     "risk_parity": {"share_0": 0.3, "sample_size": 300, "gammas": [0.1, 0.2], "replicates": 200},
@@ -87,6 +88,22 @@ EXAMPLES["scores"] = {
             for score, (positives, negatives) in enumerate(counts, 1)
         ],
     },
+}
+EXAMPLES["models"] = {
+    "mechanism": EXAMPLES["monitor"]["mechanism"],
+    "population": {
+        "type": "model_counts",
+        "keyed_by": "reported_group",
+        "metric": "selection_rate",
+        "models": ["old", "new"],
+        "baseline": "old",
+        "groups": [
+            {"name": "majority", "count": 38500, "predicted": [15400, 13900], "predicted_by_both": [15400, 13500]},
+            {"name": "minority", "count": 11500, "predicted": [3200, 3950], "predicted_by_both": [3200, 3100]},
+        ],
+    },
+    "max_gap": 0.05,
+    "max_widening": 0.01,
 }
 EXAMPLES["read"] = {
     "text": "NAME,TP,FP,FN,TN\nmajority,18756,6252,7771,31085\nminority,9744,3248,4629,18515\n",

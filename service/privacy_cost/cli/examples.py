@@ -35,6 +35,10 @@ EXAMPLES = {
         "scores people.csv --group race --label qualified --prediction score --keyed-by true_group",
         f"scores people.csv --group race --label qualified --prediction score --epsilon 2 {_GROUPS}",
     ),
+    "models": (
+        f"models {_TRUE} --prediction hired_new --label qualified --max-gap 0.05 --out models.html",
+        "models people.csv --group race --baseline hired --prediction hired_new --mechanism none --max-widening 0.01",
+    ),
     "report": (
         f"report {_TRUE} --min-ratio 0.8 --out report.html",
         f"report {_TRUE} --group sex --rules nyc_ll144 --out report.html",
@@ -56,6 +60,10 @@ EXAMPLES = {
     "plan whom-to-ask": (
         "plan whom-to-ask people.csv --prediction hired --proxy a=p_a --proxy b=p_b --mechanism none --budget 100",
         "plan whom-to-ask people.csv --prediction hired --proxy a=p_a --proxy b=p_b --mechanism none --gap 0.2",
+    ),
+    "plan training": (
+        f"plan training {_TRUE} --epsilon 1 --max-gap 0.05 --sample-size 50000",
+        f"plan training {_TRUE} --epsilon 2 --min-ratio 0.8 --sample-size 50000 --audit-size 20000",
     ),
     "compare": (f"compare {_TRUE} --epsilon 1", f"compare {_TRUE} --epsilon 1 --json"),
     "design": (f"design {_TRUE} --epsilon 1", f"design {_TRUE} --epsilon 1 --response-rate 0.8"),

@@ -19,7 +19,7 @@ _TASKS = {
         "rate threshold thresholds score_bands below positive negative missing_outcome weight person log",
     ),
     "Rows, segments and dates": (
-        "where by adjust_for control period",
+        "where by adjust_for control period arm",
         "linear segments every date_order date_format horizon same_people",
     ),
     "Privacy": (
@@ -27,7 +27,7 @@ _TASKS = {
         "gamma keep_probability variant subset_size noise_deviation",
     ),
     "The question": (
-        "max_gap min_ratio gap sample_size budget min_are",
+        "max_gap min_ratio baseline max_widening gap sample_size audit_size budget min_are",
         "reference compare_to confidence simultaneous only_reference exclude exclude_below objective power true_gap"
         " true_ratio",
     ),

@@ -16,6 +16,7 @@ from ..frontend.options import (
     CONTROLS,
     DATES,
     EVERY_GROUP,
+    MODELS,
     PERIOD,
     PRIVATIZE,
     QUESTIONS,
@@ -32,7 +33,8 @@ _AUDIT_STATUS = (
     "A pipeline therefore goes on only when fairness is shown."
 )
 _STATUSES = dict.fromkeys(("audit", "audit_batch", "report"), _AUDIT_STATUS) | {
-    "monitor": "Exit status: 0 no alarm, which is not a pass; 1 alarm; 2 bad input or no answer."
+    "monitor": "Exit status: 0 no alarm, which is not a pass; 1 alarm; 2 bad input or no answer.",
+    "models": "Exit status: 0 a model is selected, or nothing was asked; 1 all fail; 2 bad input; 3 inconclusive.",
 }
 _SERVE = (
     Option("host", "default 127.0.0.1"),
@@ -147,7 +149,7 @@ def build_parser(words: Sequence[str] | None = None) -> _Parser:
             )
         ],
     )
-    _add(sql, (*COLUMNS, *SEGMENTS, *CONTROLS, PERIOD, *DATES))
+    _add(sql, {one.name: one for one in (*COLUMNS, *SEGMENTS, *CONTROLS, *MODELS, PERIOD, *DATES)}.values())
 
     aggregate = _command(commands, "aggregate", AGGREGATE.purpose)
     aggregate.add_argument(

@@ -31,6 +31,7 @@ _REASONS = (
         "It looks once; for each period alone, give --by.",
     ),
     (("audit", "report", "monitor", "scores"), ("--gap", "--power", "--sample-size"), "That is for planning a study."),
+    (("models",), ("--by", "--adjust-for", "--control", "--value"), "It compares 0/1 rates over everyone together."),
     (("report",), ("--json",), "It writes a page."),
     (("batch",), None, "Its JSON file holds every option."),
     (("privatize",), None, "It copies every row and column, and only replaces the group."),

@@ -177,6 +177,12 @@ def noisy_stratum_shift(rows: Array, size: Array, noise: Array) -> Array:
     return np.asarray(noise * divide(rows, size**2, 0.0))
 
 
+def unseen_disagreement(z: float | Array, one_event: Array) -> Array:
+    """Two models that agree on all of a small group may still differ on others like them. So their difference gets the
+    variance of z²/2 more disagreements, which at 95% is near Bonett and Price's two."""
+    return np.asarray(z * z / 2 * one_event)
+
+
 def residual_freedom(rows: Array, left: Array, fitted: int) -> Array:
     """The factor on a regression's squared residuals: for each stratum's own mean, and for the other things that were
     `fitted`, out of the degrees of freedom that the strata have `left`."""

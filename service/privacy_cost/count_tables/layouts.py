@@ -14,6 +14,7 @@ from .errors import CountTableError
 FORMS = (
     ("tp", "fp", "fn", "tn"),
     ("score", "positives", "negatives"),
+    ("models", "count", "predicted"),
     ("count", "sum_g", "sum_gg"),
     ("count", "events"),
     ("events", "others"),

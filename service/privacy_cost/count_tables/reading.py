@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..definitions.metrics import FPR_COUNTS, FPR_SUMS, SCORE_WEIGHTS
+from ..definitions.metrics import FPR_COUNTS, FPR_SUMS, MODEL_LISTS, SCORE_WEIGHTS
 from ..definitions.names import listing
 from ..definitions.totals import named_like_a_total, totals_among
 from ..readers.columns import folded
@@ -23,6 +23,7 @@ _COUNTS = (
     "tn",
     "positives",
     "negatives",
+    "positive_labels",
     "negative_rows",
     "logged_rows",
     "rows_without_controls",
@@ -40,9 +41,15 @@ _SUMS = (
     "others",
     "noise_deviation",
 )
-_LISTS = ("cross_products", "squared_weight_products")
-_KNOWN = (*_LABELS, "segment", "stratum", "period", "proxy", *_LISTS, *_COUNTS, *_SUMS)
-_TYPES = {"tp": "confusion_counts", "score": "score_counts", "count": "moments", "events": "noisy_counts"}
+_LISTS = ("cross_products", "squared_weight_products", *MODEL_LISTS)
+_KNOWN = (*_LABELS, "segment", "stratum", "period", "proxy", "models", "baseline", *_LISTS, *_COUNTS, *_SUMS)
+_TYPES = {
+    "tp": "confusion_counts",
+    "score": "score_counts",
+    "count": "moments",
+    "events": "noisy_counts",
+    "models": "model_counts",
+}
 
 
 class Reading(NamedTuple):
@@ -85,7 +92,8 @@ def read_counts(
     kept, totals = _without_totals(rows, [line for line, _ in grid.rows], form, real_groups)
 
     facts: Json = {"keyed_by": keyed_by} if kind != "noisy_counts" else {"noise_deviation": noise_deviation}
-    facts |= {"metric": metric} if kind == "confusion_counts" else {}
+    facts |= {"metric": metric} if kind in ("confusion_counts", "model_counts") else {}
+    facts |= _of_models(rows)
     if any(row.get("proxy") for row in rows):
         facts["proxy_groups"] = [grid.titles[at].strip()[2:] for at in chances] or proxy_groups
     facts |= {"controls": controls} if "cross_products" in columns else {}
@@ -100,7 +108,12 @@ def read_counts(
 def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, int]:
     """The position of each field."""
     foreign = {title for other in FORMS for title in other} - {*form}
-    of_forms = {"others": ("noise_deviation", *FPR_COUNTS), "score": SCORE_WEIGHTS, "sum_g": FPR_SUMS}
+    of_forms = {
+        "others": ("noise_deviation", *FPR_COUNTS),
+        "score": SCORE_WEIGHTS,
+        "sum_g": FPR_SUMS,
+        "models": ("baseline", "positive_labels", *MODEL_LISTS),
+    }
     foreign |= {title for mark, titles in of_forms.items() if mark not in form for title in titles}
     columns = {title: at for at, title in enumerate(titles) if title in _KNOWN and title not in foreign}
     if columns.keys() & {*_LABELS}:
@@ -160,10 +173,13 @@ def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, de
 
 
 def _key(field: str, cell: Any, line: int, typed: bool) -> Any:
-    if field in ("values", "proxy", *_LISTS):
+    if field in ("values", "models", "proxy", *_LISTS):
         items = as_array(cell, line)
         return items and [
-            _attribute(one) if field == "values" else as_number((line, field, one), ".", False) for one in items
+            _attribute(one)
+            if field in ("values", "models")
+            else as_number((line, field, one), ".", field in MODEL_LISTS)
+            for one in items
         ]
     # The query itself calls an empty segment (blank).
     absent = cell in (None, "") if typed or field in ("segment", "stratum") else is_absent(cell)
@@ -172,6 +188,14 @@ def _key(field: str, cell: Any, line: int, typed: bool) -> Any:
 
 def _attribute(item: Any) -> str | None:
     return None if item in (None, "") else as_text(item)
+
+
+def _of_models(rows: list[Json]) -> Json:
+    """Takes the models' names and the baseline out of the rows, which all repeat them."""
+    stated: list[Json] = [{key: row.pop(key) for key in ("models", "baseline") if key in row} for row in rows]
+    if any(one != stated[0] for one in stated):
+        raise CountTableError("conflicting_fields", "The rows differ in their models. Give the result of one query.")
+    return stated[0]
 
 
 def _one_deviation(rows: list[Json], given: float | None) -> float | None:
@@ -187,7 +211,7 @@ def _without_totals(
     rows: list[Json], lines: list[int], form: Sequence[str], real_groups: Sequence[str]
 ) -> tuple[dict[int, Json], list[str]]:
     """A total may be over the whole table, or over its own segment."""
-    fields = [field for field in rows[0] if field in (*form, "sum_g") and field != "score"]
+    fields = [field for field in rows[0] if field in (*form, "sum_g") and field not in ("score", "models", "predicted")]
     named = [at for at, row in enumerate(rows) if named_like_a_total(row.get("name"))]
     named = [at for at in named if folded(rows[at]["name"]) not in map(folded, real_groups)]
     totals = set[int]()

@@ -37,6 +37,9 @@ FPR_SUMS = tuple(f"fpr_sum_{name}" for name in ("g", "h", "gg", "hh", "gh", "hhh
 """For equalized odds in `moments`, the false positive rate's sums. The usual ones are the true positive rate's."""
 FPR_COUNTS = ("fpr_events", "fpr_others")
 """The same in `noisy_counts`."""
+MAX_MODELS = 200
+MODEL_LISTS = ("predicted", "true_positives", "predicted_by_both", "true_positives_of_both")
+"""The fields of `model_counts` that have an entry for each model."""
 
 
 class Rate(NamedTuple):

@@ -23,6 +23,8 @@ class Feature(Enum):
     CONTROLS = "numeric controls"
     MONITOR = "a monitor"
     SCORES = "an audit of scores"
+    MODELS = "several models on the same people"
+    PAIRING = "a baseline on the same people"
     RESPONSE_RATIO = "`max_response_ratio`"
     EXCLUDE_BELOW = "`exclude_below`"
 
@@ -87,6 +89,12 @@ CONFLICTS = (
         "Remove one of the two.",
     ),
     Conflict(Feature.CONTROLS, (Feature.EQUALIZED_ODDS, Feature.F1), "conflicting_fields", "Take one rate at a time."),
+    Conflict(
+        Feature.MODELS,
+        (Feature.NOISY_COUNTS, *_NOT_COUNTS, *_SEGMENTS, Feature.CONTROLS, Feature.MONITOR, Feature.SCORES),
+        "conflicting_fields",
+        "Give one `prediction`.",
+    ),
 )
 
 

@@ -31,6 +31,12 @@ _ADVICE = {
 }
 
 
+def default_metric(given: Mapping[str, Any]) -> str | None:
+    """Without a label a prediction has no other metric. Among models, a label may be there for the accuracy alone."""
+    is_plain = "compares_models" in given or ("prediction" in given and "label" not in given)
+    return "selection_rate" if is_plain else None
+
+
 def is_result_file(data: str | os.PathLike[str], encoding: str | None) -> bool:
     if not (Path(data).is_file() or Path(data).is_dir()):
         return False
@@ -76,7 +82,7 @@ def _population(grid: Grid, given: Mapping[str, Any]) -> Json:
     from ..operations.limits import Limits
     from ..operations.routes.read import reading_warnings
 
-    metrics = given.get("metric") or (["selection_rate"] if "prediction" in given and "label" not in given else [None])
+    metrics = given.get("metric") or [default_metric(given)]
     facts: Json = {name: given.get(name) for name in ("decimal", "noise_deviation")} | {
         "real_groups": given.get("keep_group", ())
     }
@@ -91,7 +97,7 @@ def _population(grid: Grid, given: Mapping[str, Any]) -> Json:
     for option, field in (("control", "cross_products"), ("log", "logged_rows")):
         if option in given and field not in first:
             raise QuestionError("These counts were not made with `{option}`. Make them again with it.", option=option)
-    if metrics[0] == EQUALIZED_ODDS and not {"tp", FPR_SUMS[0], FPR_COUNTS[0]} & {*first}:
+    if metrics[0] == EQUALIZED_ODDS and not {"tp", "true_positives", FPR_SUMS[0], FPR_COUNTS[0]} & {*first}:
         raise QuestionError("These counts are of one rate. Make them again with `metric=equalized_odds`.")
     is_loss = "value" in given or "mean_" in (metrics[0] or "")
     if not (is_loss or "person" in given):

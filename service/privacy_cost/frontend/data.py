@@ -9,14 +9,15 @@ from pydantic import BaseModel
 from ..definitions.messages import Message
 from ..definitions.metrics import AUC
 from ..definitions.support import Feature, features_among, first_conflict
+from ..readers.columns import folded
 from ..readers.errors import note
 from ..tables import Aggregation, aggregate_file, aggregate_frame, aggregate_spark
 from ..tables.engine import Progress
 from ..tables.rules import features_of
-from .count_files import is_document, is_result_file, population_in
+from .count_files import default_metric, is_document, is_result_file, population_in
 from .errors import QuestionError
 from .json_files import parsed, read_json, small_file, text_of
-from .options import COLUMNS, CONTROLS, NOISE, PERIOD, QUESTIONS, READING, SEGMENTS, TABLE, Option
+from .options import ARM, COLUMNS, CONTROLS, NOISE, PERIOD, QUESTIONS, READING, SEGMENTS, TABLE, Option
 
 Json: TypeAlias = dict[str, Any]
 Given: TypeAlias = Mapping[str, Any]
@@ -41,7 +42,7 @@ def started_request(route: str, data: Any, given: Given, progress: Progress | No
             _check_supported(route, completed)
         return {"population": population_from(data, completed, progress), **several}
     # Saved confusion counts hold every metric, so an audit can ask for others than theirs.
-    for option in (*TABLE, PERIOD, NOISE):
+    for option in (*TABLE, PERIOD, ARM, NOISE):
         if option.name in given and not (option.name == "metric" and question.audits):
             raise QuestionError(
                 "`{option}` is for a table, and this is a population or a request. Remove it.", option=option.name
@@ -62,6 +63,7 @@ def with_defaults(route: str, given: Given) -> Given:
     # Data that an audit undoes a mechanism for can only be as they were reported.
     defaults: Json = {"keyed_by": "reported_group"} if question.audits and among(given, question.mechanism) else {}
     defaults |= {"metric": [AUC]} if route == "scores" else {}
+    defaults |= {"compares_models": True} if route == "models" else {}
     defaults |= {"group": None, "keyed_by": "reported_group"} if route == "plan_whom_to_ask" else {}
     return {**defaults, **given}
 
@@ -91,20 +93,38 @@ def aggregation_from(given: Given) -> Aggregation:
     options: Json = ({} if given.get("group") else {"keyed_by": "reported_group"}) | among(
         given, (*COLUMNS, *SEGMENTS, *CONTROLS, PERIOD)
     )
+    options |= _model_options(given)
     options["same_people"] = bool(given.get("same_people"))
     options["dated_segments"] = "every" in given and "period" not in given
     options["randomized"] = False if given.get("mechanism") == "none" else None
     options["private_groups"] = "central_epsilon" in given
     options["cuts"] = [*given.get("thresholds", ()), *given.get("score_bands", ())]
-    # Without a label there is no other metric of a prediction.
-    metrics = options.pop("metric", ["selection_rate"] if "prediction" in given and "label" not in given else [None])
+    metrics = options.pop("metric", [default_metric(given)])
     aggregations = [Aggregation(metric=metric, **options) for metric in dict.fromkeys(metrics)]
     if aggregations[1:] and (conflict := first_conflict({Feature.SEVERAL_METRICS, *features_of(aggregations[0])})):
         raise QuestionError(conflict.message)
-    if aggregations[1:] and not all(one.counts_cells for one in aggregations):
+    if aggregations[1:] and not all(one.counts_cells or (one.models and one.label) for one in aggregations):
         raise QuestionError("Several of `metric` need a `label`, and must all be rates. Run each alone.")
     # Only a metric that needs two classes makes sure that there are two.
     return min(aggregations, key=lambda one: one.any_classes)
+
+
+def _model_options(given: Given) -> Json:
+    """`prediction` may name several columns. An experiment's arms are aggregated as segments."""
+    named = given.get("prediction", ())
+    columns = [*named] if isinstance(named, list | tuple) else [named]
+    if "arm" in given:
+        if columns[1:] or "same_people" in given:
+            raise QuestionError("With `arm`, each row is another person with one `prediction`. Give one column.")
+        return {"prediction": next(iter(columns), None), "by": [given["arm"]]}
+    if not (columns and (columns[1:] or "baseline" in given or "compares_models" in given)):
+        return {"prediction": next(iter(columns), None)}
+    baseline = given.get("baseline")
+    listed = next((one for one in columns if baseline and folded(one) == folded(baseline)), None)
+    models = (
+        [baseline if one == listed else one for one in columns] if listed else [*filter(None, [baseline]), *columns]
+    )
+    return {"prediction": None, "models": models, "baseline": baseline}
 
 
 def population_from(table: Any, given: Given, progress: Progress | None = None) -> Json:

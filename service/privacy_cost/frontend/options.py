@@ -92,6 +92,11 @@ CONTROLS = (
     Option("linear", "leave out the controls' squares and products; then up to 30", bool),
     Option("log", "with `value`: take logarithms, so that a ratio compares geometric means", bool),
 )
+MODELS = (
+    _column("prediction", "a model's decision, or its score with `threshold`; repeat it for each model", repeats=True),
+    Option("baseline", "the model in use, which is no candidate: its column, or its arm", metavar="NAME"),
+)
+ARM = _column("arm", "for an experiment: which model each row was given")
 PERIOD = _column("period", "when each row is from: a date, or a whole number")
 DATES = (
     Option(
@@ -274,7 +279,7 @@ AGGREGATE = Question(
     "print a file's population as JSON",
     (Option("central_epsilon", "add noise to every count, with this guarantee; needs `domain`", float),),
     [replace(MECHANISM[-1], help="with `central_epsilon`: once for each group")],
-    table=(*TABLE, PERIOD, *DATES, NOISE),
+    table=(*TABLE, *MODELS, PERIOD, *DATES, NOISE),
 )
 PRIVATIZE = Question(
     "privatize",
@@ -314,6 +319,18 @@ QUESTIONS = {
         ),
         page=_HEADING,
     ),
+    "models": Question(
+        "models",
+        "choose among models, or gate a new one",
+        (
+            *_without(_AUDIT, "segments"),
+            MODELS[1],
+            Option("max_widening", "the most by which a gap may exceed the baseline's: 0.01 is one point", float),
+            Option("same_people", "for counts whose segments are the models: they are not independent arms", bool),
+        ),
+        table=(*_without(COLUMNS, "value"), MODELS[0], ARM, *READING, NOISE),
+        page=_HEADING,
+    ),
     "report": Question(
         "report", "an audit as an HTML report to sign", _AUDIT, table=(*TABLE, *DATES, NOISE), page=PAGE
     ),
@@ -339,6 +356,18 @@ QUESTIONS = {
             _GAP,
             _SAMPLE_SIZE,
             Option("budget", "how many people to ask", int),
+        ),
+    ),
+    "plan_training": Question(
+        "plan training",
+        "the bound to train a fair model with",
+        (
+            _PEOPLE[1],
+            *_TOLERANCE,
+            replace(_SAMPLE_SIZE, help="the rows on which the constraint is judged; default: the data's own count"),
+            _CONFIDENCE[0],
+            Option("audit_size", "the fresh rows of a later audit that the model must pass", int),
+            _POWER,
         ),
     ),
     "compare_mechanisms": Question(

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, cast
 
 from ..definitions.messages import Spelling
-from ..definitions.metrics import AUC
 from ..definitions.verdicts import table_title
 from ..schemas import AuditResult, ReportRequest
 from ..schemas.common import Answer
@@ -25,12 +24,12 @@ def report_request(route: str, data: Any, given: Given, spelling: Spelling, prog
     if names_columns(given):
         named = route == "audit" and "patterns" not in given and given.get("group")
         page = {"attribute_names": named} if named else {}
-        usual = {"group": None, "metric": [AUC]} if route == "scores" else {"group": None}
-        page["outcome"] = aggregation_from({**usual, "keyed_by": "true_group", **given}).in_words()
+        completed = with_defaults(route, {"group": None, "keyed_by": "true_group", **given})
+        page["outcome"] = aggregation_from(completed).in_words()
         page |= {"data_source": f"The file {Path(data).name}."} if isinstance(data, str | os.PathLike) else {}
     elif not isinstance(data, list | tuple):
         data = data if route == "monitor" and data != "-" else opened(data, with_defaults(route, given))
-        for kind in ("audit", "monitor", "scores") if isinstance(data, dict) else ():
+        for kind in ("audit", "monitor", "scores", "models") if isinstance(data, dict) else ():
             if data.get(kind):
                 page, route, data = data, kind, data[kind]
                 break
@@ -48,13 +47,13 @@ def report_request(route: str, data: Any, given: Given, spelling: Spelling, prog
 
 
 def answers_in(report: Json, url: str | None) -> list[tuple[str, Answer]]:
-    """Each table's title and audit, or the monitor's or the scores' answer. The report must have been accepted."""
+    """Each table's title and audit, or the one answer of another route. The report must have been accepted."""
     from ..operations.limits import Limits
     from ..operations.render.report.disclosure import disclosure_warnings
     from ..operations.routes.report import report_warnings, table_audits
 
     request = ReportRequest.model_validate(report)
-    for route in ("monitor", "scores"):
+    for route in ("monitor", "scores", "models"):
         if report.get(route):
             answer = cast(Answer, ask(route, report[route], url))
             answer.warnings += disclosure_warnings(request)

@@ -26,9 +26,13 @@ class Batch(Generic[Item]):
         return cls({0: item})
 
     def only(self) -> Item:
+        return self.all()[0]
+
+    def all(self) -> list[Item]:
+        """In order, where one refusal is a refusal of the whole."""
         for refusal in self.refusals.values():
             raise refusal
-        return self.items[0]
+        return [self.items[position] for position in sorted(self.items)]
 
     def map(self, step: Callable[[Item], Result]) -> "Batch[Result]":
         results = {}

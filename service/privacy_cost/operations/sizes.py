@@ -52,7 +52,7 @@ def _size(request: Json, population: Json, mechanism: Json) -> Size:
     set_valued = mechanism.get("type") in ("unary_encoding", "subset_selection")
     has_both_rates = any(first.get(fields[0]) is not None for fields in (FPR_SUMS, FPR_COUNTS))
     own_metrics = 2 if has_both_rates else len(rate_names(population.get("metric") or ""))
-    asked = request.get("metrics") if kind == "confusion_counts" else None
+    asked = request.get("metrics") if kind in ("confusion_counts", "model_counts") else None
     two_phase = proxy_groups or request.get("answering") or first.get("ask_chance") is not None
     segments, periods, scores, strata = [
         1 if first.get(key) is None else len({row.get(key) for row in rows}) for key in _SLICING_KEYS

@@ -164,6 +164,18 @@ def _scores(request: Json, size: Size, limits: Limits) -> Work:
     )
 
 
+def _models(request: Json, size: Size, limits: Limits) -> Work:
+    models, most = len(request["population"].get("models") or ()) or size.segments, limits.max_matrix_cells
+    audits, remedy = size.metrics * models, "Compare fewer models, or use fewer groups, metrics or proxy cells."
+    cells = audits * max(size.rows // size.segments, size.reports) * size.groups
+    pairs = audits * size.groups**2
+    measures = (
+        Measure(pairs, most // _P_VALUE, "/population", "Metrics × models × groups²", remedy),
+        Measure(cells, most, "/population", "Metrics × models × each one's rows × groups", remedy),
+    )
+    return Work(_SEARCH, measures)
+
+
 def threshold_work(audits: int, comparisons: int, weights: int, limits: Limits) -> Work:
     """The rest of an audit of scores, whose default thresholds depend on the scores themselves."""
     remedy, most = "Name fewer `thresholds`, or merge groups.", limits.max_matrix_cells
@@ -178,7 +190,7 @@ def _report(request: Json, size: Size, limits: Limits) -> Work:
     rules = {"compare_to": "highest"} if request.get("rules") else {}
     measures = (
         measure._replace(pointer=f"/{route}{measure.pointer}")
-        for route in ("audit", "monitor", "scores")
+        for route in ("audit", "monitor", "scores", "models")
         if request.get(route)
         for measure in estimate(route, request[route] | rules, limits).measures
     )
@@ -253,6 +265,7 @@ _ESTIMATES: dict[str, Callable[[Json, Size, Limits], Work]] = {
     "audit_batch": _audit_batch,
     "monitor": _monitor,
     "scores": _scores,
+    "models": _models,
     "report": _report,
     "read": _read,
     "plan_sample_size": _plan,

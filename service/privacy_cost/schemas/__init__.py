@@ -27,6 +27,7 @@ from .mechanisms import (
     TransitionMatrix,
     UnaryEncoding,
 )
+from .models import ModelsRequest, ModelsResult
 from .monitor import MonitorRequest, MonitorResult
 from .plans import (
     DetectableGapRequest,
@@ -37,12 +38,16 @@ from .plans import (
     PowerResult,
     SampleSizeRequest,
     SampleSizeResult,
+    TrainingRequest,
+    TrainingResult,
     WhomToAskRequest,
     WhomToAskResult,
 )
 from .populations import (
     ConfusionGroup,
     ConfusionPopulation,
+    ModelGroup,
+    ModelPopulation,
     MomentsGroup,
     MomentsPopulation,
     NoisyGroup,
@@ -90,6 +95,10 @@ __all__ = [
     "LongTailRequest",
     "LongTailResult",
     "MechanismRequest",
+    "ModelGroup",
+    "ModelPopulation",
+    "ModelsRequest",
+    "ModelsResult",
     "MomentsGroup",
     "MomentsPopulation",
     "MonitorRequest",
@@ -121,6 +130,8 @@ __all__ = [
     "StatisticsGroup",
     "StatisticsPopulation",
     "SubsetSelection",
+    "TrainingRequest",
+    "TrainingResult",
     "TransitionMatrix",
     "UnaryEncoding",
     "WhomToAskRequest",

@@ -22,13 +22,17 @@ _ESTIMATES = (
     "weighted",
     "linear",
 )
-_SHARES = ("share", "compared_share", "mean_chance")
+_SHARES = ("share", "compared_share", "mean_chance", "accuracy")
 _DECIDING_FIRST = ("adjusted_gaps", "linear_gaps", "segments", "gaps", "rates")
 
 
 def as_text(answer: dict[str, Any]) -> str:
     # A plan has rounded its figures to the safe side, and a second rounding could undo that.
-    in_full = ("epsilon", "gap", "ratio", "gap_without_privacy") if "limiting_group" in answer else ()
+    in_full = (
+        ("epsilon", "gap", "ratio", "gap_without_privacy")
+        if "limiting_group" in answer
+        else ("bound", "reported_bound")
+    )
     figures = [
         [name, str(value) if name in in_full or name.endswith("_period") else _cell(value, "%" * (name in _SHARES))]
         for name, value in answer.items()
@@ -69,6 +73,11 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
             yield name, [_across_groups(row) for row in rows[:: 1 + len(rows) // 21]]
         elif name == "ranking":
             yield name, [row | {"mechanism": _named(row["mechanism"])} for row in rows]
+        elif name == "models":
+            old = [one | {"name": f"{one['name']} (baseline)"} for one in filter(None, [answer["baseline"]])]
+            yield "models, with gaps in percentage points", [*map(_model, [*old, *rows])]
+        elif name == "pairs":
+            yield name, [{"pair": " and ".join(row["groups"]), **_flat(row)} for row in rows]
         elif name == "cells":
             yield "people to ask", _by_outcome(rows)
         elif name == "results":
@@ -88,6 +97,17 @@ def _across_groups(row: dict[str, Any]) -> dict[str, Any]:
         for rate in rates
     }
     return keys | {"metric": rates[0]["metric"]} | figures
+
+
+def _model(model: dict[str, Any]) -> dict[str, Any]:
+    def points(figure: dict[str, Any] | None) -> str | None:
+        ends = figure and [_cell(figure[field], "points") for field in ("estimate", "low", "high")]
+        return "{} ({} to {})".format(*ends) if ends else None
+
+    deciding = model["deciding"]
+    figures = {"accuracy": model["accuracy"], "gap": points(deciding), "ratio": deciding["ratio"]}
+    pair = {"between": " and ".join(deciding["groups"]), "widening": points(model["widening"])}
+    return {"model": model["name"], **figures, **pair, "verdict": model["verdict"]}
 
 
 def _by_outcome(cells: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,10 +1,10 @@
 """Planning a study."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from .common import Answer, FamilyScenario, People, ReferenceName, Scenario
+from .common import Answer, FamilyScenario, MetricName, People, ReferenceName, Scenario
 from .fields import (
     Confidence,
     Count,
@@ -93,6 +93,54 @@ class WhomToAskRequest(Goal, People):
     """How many people to ask, on average."""
     gap: Gap | None = None
     """In place of `budget`: the gap to detect."""
+
+
+class TrainingRequest(Scenario):
+    """Which bound should training hold the corrected gaps to? Give `max_gap` or `min_ratio`, and a population with
+    about the rate that the trained model will have."""
+
+    reference: ClassVar[None] = None  # type: ignore[misc]
+    compare_to: ClassVar[None] = None  # type: ignore[misc]
+
+    max_gap: NonNegative | None = None
+    """The tolerance for the true gaps."""
+    min_ratio: Ratio | None = None
+    """The tolerance for the true ratios."""
+    sample_size: PositiveCount | None = None
+    """The rows on which training judges the constraint. Default: the data's own count, if they have one."""
+    confidence: Confidence | None = None
+    """The one-sided chance that a pair is truly within the tolerance, or the later audit's level. Default 0.95."""
+    audit_size: PositiveCount | None = None
+    """The fresh rows of a later audit, which the model must also pass."""
+    power: Confidence | None = None
+    """With `audit_size`: the chance that a pair passes that audit. Default 0.8."""
+
+
+class PairBound(Response):
+    """What one pair of groups needs."""
+
+    groups: list[str]
+    """The two groups."""
+    metric: MetricName
+    standard_error: Double
+    """Of their corrected gap on the training rows, σ̃/√n; with `min_ratio`, of their ratio."""
+    bound: Double | None
+    """Their own bound; null if none will do."""
+
+
+class TrainingResult(Answer):
+    """The bound to train with, rounded to the safe side."""
+
+    bound: Double | None
+    """The largest corrected gap, or the smallest corrected ratio, to allow any pair. Null if none will do."""
+    reported_bound: Double | None
+    """For two groups and two reports: the same for a library that takes the reports as true. Otherwise null."""
+    pairs: list[PairBound]
+    """Each pair's own, which may be laxer."""
+    sample_size_needed: Count | None
+    """If no bound will do: the fewest training rows with which one would. Null if the audit is too small for any."""
+    audit_size_needed: Count | None
+    """If `audit_size` is too small for any number of training rows: a size that would do for both."""
 
 
 class AskCell(Response):

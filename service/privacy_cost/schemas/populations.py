@@ -6,7 +6,7 @@ from pydantic import Field
 from typing_extensions import TypeAliasType
 
 from ..definitions.controls import MAX_CONTROLS, MAX_LINEAR_CONTROLS, product_count
-from ..definitions.metrics import Metric
+from ..definitions.metrics import MAX_MODELS, Metric
 from ..definitions.proxies import MAX_PROXY_GROUPS
 from .fields import (
     MAX_GROUPS,
@@ -306,6 +306,46 @@ class ScorePopulation(Request):
     """A row for each group or report at each score that it has."""
 
 
+PerModel = Annotated[list[Count], Field(min_length=1, max_length=MAX_MODELS + 1)]
+
+
+class ModelGroup(ReportRow):
+    """What each of the population's `models` predicts for the people with one group or report."""
+
+    count: Count
+    """The people."""
+    predicted: PerModel
+    """For each model, the people whom it predicts positive."""
+    positive_labels: Count | None = None
+    """The people with a positive label. Give this and `true_positives` in all rows, or in none."""
+    true_positives: PerModel | None = None
+    """For each model, those of `predicted` who have a positive label."""
+    predicted_by_both: PerModel | None = None
+    """With the population's `baseline`: for each model, the people whom both it and the baseline predict positive."""
+    true_positives_of_both: PerModel | None = None
+    """With that and labels: those of them who have a positive label."""
+    proxy: Proxy = None
+    ask_chance: AskChance = None
+
+
+class ModelPopulation(Request):
+    """Several models' 0/1 predictions for the same people."""
+
+    type: Literal["model_counts"]
+    """Always `model_counts`."""
+    keyed_by: KeyedBy
+    metric: Metric
+    """The metric. With no labels, it is the selection rate."""
+    models: Annotated[list[Name], Field(min_length=1, max_length=MAX_MODELS + 1)]
+    """The models' names, in the order of the rows' lists: up to 200 candidates, and perhaps a baseline."""
+    baseline: Name | None = None
+    """The model that `predicted_by_both` is about."""
+    proxy_groups: ProxyGroups = None
+    no_totals: NoTotals = None
+    groups: Annotated[list[ModelGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
+    """A row for each group or report."""
+
+
 Population = TypeAliasType(
     "Population",
     Annotated[StatisticsPopulation | RatesPopulation | MomentsPopulation | ConfusionPopulation, tagged("The people")],
@@ -314,4 +354,7 @@ ExactPopulation: TypeAlias = MomentsPopulation | ConfusionPopulation
 AggregatedPopulation = TypeAliasType(
     "AggregatedPopulation", Annotated[ExactPopulation | NoisyPopulation, tagged("Aggregated data")]
 )
-CountedPopulation: TypeAlias = ExactPopulation | NoisyPopulation | ScorePopulation
+CountedPopulation: TypeAlias = ExactPopulation | NoisyPopulation | ScorePopulation | ModelPopulation
+ModelsData = TypeAliasType(
+    "ModelsData", Annotated[ModelPopulation | ExactPopulation | NoisyPopulation, tagged("The models' results")]
+)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from .audit import AuditRequest
 from .fields import Flag, Name, Request, Sum
+from .models import ModelsRequest
 from .monitor import MonitorRequest
 from .scores import ScoresRequest
 
@@ -32,11 +33,13 @@ class ReportRequest(Heading):
     """An audit as one self-contained HTML file. An intersection gets a table for each attribute, and one for all."""
 
     audit: AuditRequest | None = None
-    """The audit to report. Give this, `monitor` or `scores`."""
+    """The audit to report. Give this, `monitor`, `scores` or `models`."""
     monitor: MonitorRequest | None = None
     """The monitor to report, with its gaps over time."""
     scores: ScoresRequest | None = None
     """The audit of a score to report, with its curves."""
+    models: ModelsRequest | None = None
+    """The choice among models to report, as a search for a less discriminatory alternative."""
     rules: Literal["nyc_ll144"] | None = None
     """`nyc_ll144`: the selection rate against the highest, with `min_ratio` 0.8 and `exclude_below` 0.02."""
     attribute_names: Annotated[list[Name], Field(min_length=1, max_length=8)] | None = None

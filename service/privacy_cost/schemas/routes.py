@@ -9,6 +9,7 @@ from .common import Answer, Scenario
 from .cost import BatchRequest, BatchResult, CostResult, CurveRequest, CurveResult
 from .experiments import LongTailRequest, LongTailResult, RiskParityRequest, RiskParityResult
 from .fields import Request
+from .models import ModelsRequest, ModelsResult
 from .monitor import MonitorRequest, MonitorResult
 from .plans import (
     DetectableGapRequest,
@@ -19,6 +20,8 @@ from .plans import (
     PowerResult,
     SampleSizeRequest,
     SampleSizeResult,
+    TrainingRequest,
+    TrainingResult,
     WhomToAskRequest,
     WhomToAskResult,
 )
@@ -56,6 +59,7 @@ AUDIT = Route("audit", "/v1/audit", AuditRequest, AuditResult, "audit", "How unf
 AUDIT_BATCH = Route("audit_batch", "/v1/audit/batch", AuditBatchRequest, AuditBatchResult, "audit", "Many audits")
 MONITOR = Route("monitor", "/v1/monitor", MonitorRequest, MonitorResult, "audit", "Watch a model over time")
 SCORES = Route("scores", "/v1/scores", ScoresRequest, ScoresResult, "audit", "AUC, calibration and thresholds")
+MODELS = Route("models", "/v1/models", ModelsRequest, ModelsResult, "audit", "Choose among models, or gate a new one")
 REPORT = Route("report", "/v1/report", ReportRequest, str, "audit", "An audit as a report to sign")
 READ = Route("read", "/v1/read", ReadRequest, ReadResult, "audit", "A query's result as a population")
 PLAN_SAMPLE_SIZE = Route(
@@ -80,6 +84,14 @@ PLAN_WHOM_TO_ASK = Route(
     WhomToAskResult,
     "plans",
     "Whom to ask for their group",
+)
+PLAN_TRAINING = Route(
+    "plan_training",
+    "/v1/plan/training",
+    TrainingRequest,
+    TrainingResult,
+    "plans",
+    "The bound to train a fair model with",
 )
 COMPARE_MECHANISMS = Route(
     "compare_mechanisms",
@@ -119,6 +131,7 @@ ROUTES: dict[str, Route[Request, Answer | str]] = {
         AUDIT_BATCH,
         MONITOR,
         SCORES,
+        MODELS,
         REPORT,
         READ,
         PLAN_SAMPLE_SIZE,
@@ -126,6 +139,7 @@ ROUTES: dict[str, Route[Request, Answer | str]] = {
         PLAN_DETECTABLE_GAP,
         PLAN_POWER,
         PLAN_WHOM_TO_ASK,
+        PLAN_TRAINING,
         COMPARE_MECHANISMS,
         DESIGN_MECHANISM,
         RISK_PARITY,

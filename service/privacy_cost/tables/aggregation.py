@@ -9,7 +9,18 @@ from ..definitions.metrics import ANY_CLASSES, AUC, LOSSES
 from ..readers.errors import TableError
 from .rules import check_options
 
-_LISTS = ("group", "by", "adjust_for", "control", "positive", "negative", "missing", "keep_group", "missing_outcome")
+_LISTS = (
+    "group",
+    "by",
+    "adjust_for",
+    "control",
+    "positive",
+    "negative",
+    "missing",
+    "keep_group",
+    "missing_outcome",
+    "models",
+)
 _SINGLE_COLUMNS = (
     "label",
     "prediction",
@@ -21,6 +32,7 @@ _SINGLE_COLUMNS = (
     "period",
     "events",
     "rate",
+    "baseline",
 )
 
 
@@ -84,6 +96,10 @@ class Aggregation:
     """With `value`: whether to take its natural logarithm."""
     private_groups: bool = False
     """Whether to skip the checks whose refusal could tell which group a person is in, such as those for totals."""
+    models: str | Sequence[str] = ()
+    """In place of `prediction`: the columns of several models' predictions for the same people."""
+    baseline: str | None = None
+    """The one of `models` that the others are paired with."""
 
     def __post_init__(self) -> None:
         for field in _LISTS[self.group is None :]:
@@ -112,14 +128,12 @@ class Aggregation:
         truth = "" if self.label is None else f", against the truth in column {self.label}"
         if self.is_score:
             return f"column {self.prediction}{truth}"
+        subject = "each model's column" if self.models else f"column {self.prediction}"
         if self.threshold is None:
             positive = " or ".join(as_texts(self.positive)) or "yes"
-            return f"column {self.prediction}{'' if self.is_loss or self.any_classes else f' is {positive}'}{truth}"
+            return f"{subject}{'' if self.is_loss or self.any_classes else f' is {positive}'}{truth}"
         side = "under" if self.below else "above" if self.threshold == "median" else "at least"
-        return (
-            f"column {self.prediction} is {side}"
-            f" {'the median' if self.threshold == 'median' else f'{self.threshold:g}'}{truth}"
-        )
+        return f"{subject} is {side} {'the median' if self.threshold == 'median' else f'{self.threshold:g}'}{truth}"
 
     @property
     def groups(self) -> tuple[str, ...]:
@@ -164,7 +178,7 @@ class Aggregation:
     @property
     def any_classes(self) -> bool:
         """Whether the label and the prediction are only compared, so that they may have many classes."""
-        return self.metric in ANY_CLASSES and self.threshold is None and not self.positive
+        return self.metric in ANY_CLASSES and self.threshold is None and not (self.positive or self.models)
 
     @property
     def numeric_outcomes(self) -> tuple[str, ...]:
@@ -179,7 +193,7 @@ class Aggregation:
 
     @property
     def outcome_columns(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.label, self.prediction, self.value, self.events, self.rate)))
+        return tuple(filter(None, (self.label, self.prediction, *self.models, self.value, self.events, self.rate)))
 
     @property
     def numeric_columns(self) -> tuple[str, ...]:
@@ -193,6 +207,7 @@ class Aggregation:
                     *self.proxy_columns,
                     self.ask_chance,
                     *self.control,
+                    *(self.models if self.threshold is not None else ()),
                 )
                 if name is not None
             )
@@ -215,6 +230,7 @@ class Aggregation:
             self.events,
             self.rate,
             *self.control,
+            *self.models,
             *(column for column, _ in self.where),
         )
         return tuple(dict.fromkeys(name for name in named if name is not None))
@@ -226,7 +242,7 @@ class Aggregation:
             self.label is not None
             and self.weight is None
             and self.person is None
-            and not (self.is_loss or self.is_score or self.control)
+            and not (self.is_loss or self.is_score or self.control or self.models)
         )
 
 

@@ -132,7 +132,9 @@ def _unmatched(rows: list[Row], cells: Cells) -> Iterator[Message]:
         "positive": (aggregation.positive, classes),
         "negative": (aggregation.negative, classes),
     }
-    if not aggregation.numeric_outcomes:
+    if aggregation.models:  # Their values are not kept, and one that no option names is refused.
+        searched = {"missing": searched["missing"]}
+    elif not aggregation.numeric_outcomes:
         searched["missing_outcome"] = (aggregation.missing_outcome, classes)
     elif aggregation.missing_outcome and not any(row["omitted_rows"] for row in rows):
         yield Message("`missing_outcome` matches no row.")

@@ -1,11 +1,14 @@
 """Why some rows could not be read, and what to do about it."""
 
+from collections.abc import Sequence
+
 from ..definitions.messages import Message
 from ..definitions.metrics import ANY_CLASSES
 from ..definitions.missing import looks_missing
 from ..definitions.names import listing
 from .cells import Cells, Row, aliases
 from .sql.classes import text_roles
+from .sql.models import model_keys
 from .sql.phrases import further_keys, group_keys
 from .sql.totals import person_keys, torn
 
@@ -17,7 +20,7 @@ def why_unreadable(cells: Cells) -> Message:
     for role in cells.aggregation.class_roles:
         if cause := _class_trouble(cells, role):
             return cause
-    return _key_trouble(cells) or _number_trouble(cells) or _person_trouble(cells)
+    return _model_trouble(cells) or _key_trouble(cells) or _number_trouble(cells) or _person_trouble(cells)
 
 
 def _class_trouble(cells: Cells, role: str) -> Message | None:
@@ -79,6 +82,23 @@ def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row
         column=column,
         values=values,
         scores=scores,
+    )
+
+
+def _model_trouble(cells: Cells) -> Message | None:
+    aggregation, keys = cells.aggregation, model_keys(cells.aggregation)
+    if not (keys and (found := _first_rows(cells, "pc_rows", f"{' + '.join(keys)} IS NULL", keys))):
+        return None
+    column = next(name for name, key in zip(aggregation.models, keys, strict=True) if found[0][key] is None)
+    value = (found[0][aliases(aggregation)[aggregation.columns.index(column)]] or "")[:40]
+    advice = "Name the values with `positive` and `negative`, or give `threshold` for scores."
+    return Message(
+        "Column {column!r} holds {value!r}{places}, which is not {kind}. "
+        + (_LEAVE_OUT if looks_missing(value) else advice),
+        column=column,
+        value=value,
+        places=_places(cells, found[:1]),
+        kind="a known class" if aggregation.threshold is None else "a number",
     )
 
 
@@ -155,8 +175,8 @@ def _number_trouble(cells: Cells) -> Message | None:
     return Message("In {rows:,} rows, a number is empty, not a number or out of range. Mend them.", rows=count)
 
 
-def _first_rows(cells: Cells, step: str, condition: str) -> list[Row]:
-    columns = ", ".join(f"CAST({alias} AS TEXT) AS {alias}" for alias in aliases(cells.aggregation))
+def _first_rows(cells: Cells, step: str, condition: str, more: Sequence[str] = ()) -> list[Row]:
+    columns = ", ".join(f"CAST({alias} AS TEXT) AS {alias}" for alias in (*aliases(cells.aggregation), *more))
     counted = " AND omitted = 0" if cells.aggregation.omits_rows else ""
     select = f"SELECT row_position, {columns} FROM {step} WHERE {condition}{counted} ORDER BY row_position"
     return cells.rescan(f"{select} LIMIT {_MOST_PLACES + 1}", _MOST_PLACES + 1, numbered=True)

@@ -63,6 +63,7 @@ def _population(cells: Cells) -> Row:
     if sum(row.pop("invalid_rows") for row in rows):
         raise TableError(why_unreadable(cells))
     nonnegative = not sum(row.pop("negative_rows", 0) for row in rows)
+    of_models: Row = {key: row.pop(key) for row in rows for key in ("models", "baseline") if key in row}
     rows = merge_spellings(without_totals(rows, cells), aggregation)
     refuse_misread_rows(rows, cells)
     _account_for(rows, aggregation)
@@ -71,6 +72,9 @@ def _population(cells: Cells) -> Row:
     facts: Row = {"proxy_groups": [group for group, _ in aggregation.proxy]} if aggregation.proxy else {}
     facts |= {"no_totals": True} if seem_to_hold_a_total(rows) else {}
     many_classes = aggregation.any_classes and cells.ask("SELECT MAX(many_classes) AS many FROM pc_classes")[0]["many"]
+    if aggregation.models:
+        facts = {"metric": aggregation.metric, **of_models, **facts}
+        return {"type": "model_counts", "keyed_by": aggregation.keyed_by, **facts, "groups": rows}
     if aggregation.is_score:
         return {"type": "score_counts", "keyed_by": aggregation.keyed_by, **facts, "groups": rows}
     if aggregation.counts_cells and not many_classes:

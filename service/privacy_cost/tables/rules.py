@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, get_args
 
 from ..definitions.controls import MAX_CONTROLS, MAX_LINEAR_CONTROLS
 from ..definitions.messages import Message
-from ..definitions.metrics import AUC, EQUALIZED_ODDS, LOSSES, Metric, rate_names
+from ..definitions.metrics import AUC, EQUALIZED_ODDS, LOSSES, MAX_MODELS, Metric, rate_names
 from ..definitions.proxies import MAX_PROXY_GROUPS
 from ..definitions.support import Feature, features_among, first_conflict
 from ..readers.columns import folded
@@ -20,7 +20,7 @@ Rules = Iterator[tuple[object, str | Message]]
 
 
 def check_options(given: "Aggregation") -> None:
-    for rules in (_key_rules, _option_rules, _control_rules, _outcome_rules):
+    for rules in (_key_rules, _option_rules, _control_rules, _model_rules, _outcome_rules):
         for broken, cause in rules(given):
             if broken:
                 raise TableError(cause)
@@ -40,6 +40,7 @@ def features_of(aggregation: "Aggregation") -> set[Feature]:
             Feature.CONTROLS: aggregation.control,
             Feature.MONITOR: aggregation.period,
             Feature.SCORES: aggregation.is_score,
+            Feature.MODELS: aggregation.models,
         }
     )
 
@@ -130,6 +131,24 @@ def _control_rules(given: "Aggregation") -> Rules:
         )
 
 
+def _model_rules(given: "Aggregation") -> Rules:
+    models = given.values_of("models")
+    yield given.baseline and given.baseline not in models, "`baseline` goes with several of `prediction`."
+    if not models:
+        return
+    yield given.prediction or given.is_tallied, "Several models need a `prediction` column each, and no other outcome."
+    yield given.threshold == "median", "For several models, give `threshold` a number."
+    yield (
+        len(models) - bool(given.baseline) > MAX_MODELS,
+        Message("Give `prediction` at most {most} times, and perhaps a `baseline`.", most=MAX_MODELS),
+    )
+    others = [*map(folded, filter(None, (*given.groups, given.label, given.count)))]
+    for column in models:
+        template = "Column {column!r} is a `prediction`, so it can't be given again, or as anything else."
+        yield folded(column) in others, Message(template, column=column)
+        others.append(folded(column))
+
+
 def _outcome_rules(given: "Aggregation") -> Rules:
     scored, positive = given.threshold is not None, given.values_of("positive")
     others = given.metric or given.label or given.prediction or scored or positive
@@ -153,7 +172,7 @@ def _outcome_rules(given: "Aggregation") -> Rules:
         yield others, "`value` is the metric itself; drop `metric`, `label`, `prediction` and their options."
         return
     yield (
-        given.prediction is None or given.metric is None,
+        not (given.prediction or given.models) or given.metric is None,
         "Give `prediction` and `metric` for a classifier, `value` for a loss, or `events` with `count`.",
     )
     known = (*get_args(Metric), *LOSSES, AUC)
@@ -166,7 +185,7 @@ def _outcome_rules(given: "Aggregation") -> Rules:
         given.label is None and rates != ("selection_rate",),
         Message("{metric} needs the true outcome; give its column as `label`.", metric=given.metric),
     )
-    yield given.label == given.prediction, "`label` and `prediction` name the same column."
+    yield given.label and given.label == given.prediction, "`label` and `prediction` name the same column."
     yield (
         given.is_loss and (scored or positive),
         Message("{metric} compares numbers; drop `threshold` and `positive`.", metric=given.metric),

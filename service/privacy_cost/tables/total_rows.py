@@ -55,6 +55,7 @@ def _totals_by(rows: list[Row], key: Callable[[Row], str], unnamed_subtotals: bo
     for row in rows:
         name = names.setdefault(spelling_key(key(row)), key(row))
         figures = [size_of(row), *(value for field, value in row.items() if field in CELLS or field.startswith("sum_"))]
+        figures += row.get("predicted", [])[:1]
         sums[name] = [sum(pair) for pair in zip(figures, sums.get(name, [0] * len(figures)), strict=True)]
     labels, named = list(sums), [at for at, name in enumerate(sums) if named_like_a_total(name)]
     return [(labels[total.row], total) for total in totals_among(list(sums.values()), named, unnamed_subtotals)]

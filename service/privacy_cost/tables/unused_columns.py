@@ -39,7 +39,7 @@ def check_unused(cells: Cells) -> None:
         group_blind_note(template, titles=" or ".join(map(repr, titled)))
         return
     unused = [title for title in unused if not titled_like_an_identifier(title)]
-    if unused and not (aggregation.person or aggregation.control) and _is_cross_tabulation(cells):
+    if unused and not (aggregation.person or aggregation.control or aggregation.models) and _is_cross_tabulation(cells):
         which = "column" if len(unused) == 1 else "one of the columns"
         note(
             "Each combination of values occurs once, as in a table of counts, and each row was counted as one person. "

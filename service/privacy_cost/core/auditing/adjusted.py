@@ -30,7 +30,7 @@ class AdjustedGaps(Gaps[AdjustedRates]):
     @property
     def pair_events(self) -> Array:
         """For each judged pair, the fewer of its groups' expected events among those who answered."""
-        rates, first, second, _ = self._judged.estimates
+        rates, first, second, _ = self.judged_pairs.estimates
         pooled = replace(self.weighted, sums=self.weighted.sums.map(lambda values: values.sum(axis=-2)))
         expected = rates.expected_events * pooled.answered_share
         return np.asarray(np.minimum(expected[..., first], expected[..., second]))

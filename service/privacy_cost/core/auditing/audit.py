@@ -16,6 +16,7 @@ from ..inference.exact import fisher_p_values
 from ..inference.lack_of_fit import lack_of_fit
 from ..inference.level import Level
 from ..inference.nonresponse import NonresponseBounds
+from ..inference.pairs import Pairs
 from ..inference.verdict import Tolerance
 from ..numerics.arrays import Array, combine, divide, total
 from ..sources.mechanism import Mechanism
@@ -86,11 +87,13 @@ class Audit(GroupGaps[GroupRates]):
 
     def pass_excess_at(self, tolerance: Tolerance, response_ratio: Array) -> Array:
         """`pass_excess` under other values of `max_response_ratio`, which may add leading axes."""
-        pairs = self._judged.under(self._nonresponse_at(response_ratio))
-        return np.asarray(tolerance.excesses(pairs.passing, self._z)[1].max(axis=-1))
+        return np.asarray(tolerance.excesses(self.judged_under(response_ratio).passing, self._z)[1].max(axis=-1))
+
+    def judged_under(self, response_ratio: Array) -> Pairs:
+        return self.judged_pairs.under(self._nonresponse_at(response_ratio))
 
     def _pair_p_values(self) -> Array:
-        p_values, columns = super()._pair_p_values(), self._columns
+        p_values, columns = super()._pair_p_values(), self.columns
         if not self.weighted.countable:
             return p_values
         (first, second), apart = self.contrast.listed, self.contrast.against != "overall"
@@ -105,7 +108,7 @@ class Audit(GroupGaps[GroupRates]):
 
     @cached_property
     def _naive_rates(self) -> tuple[Array, Array]:
-        return plain_rates(self._columns.sums, self._columns.named)
+        return plain_rates(self.columns.sums, self.columns.named)
 
     def _estimator(self, weighted: Weighted) -> GroupRates:
         return GroupRates(weighted)

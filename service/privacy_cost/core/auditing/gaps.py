@@ -99,23 +99,23 @@ class Gaps(ABC, Generic[Estimator]):
 
         nearest, farthest = excesses(self._listed)[0], excesses(self._for_a_pass(self._listed))[1]
         unearned = self.heavy_tails.any(axis=-1, keepdims=True) & (farthest <= 0)
-        return np.where(self._withheld[..., None] | unearned, "inconclusive", outcomes(nearest, farthest))
+        return np.where(self.withheld[..., None] | unearned, "inconclusive", outcomes(nearest, farthest))
 
     def verdict(self, tolerance: Tolerance) -> Verdict:
         """Over every pair of groups, or over the gaps against everyone, whose index follows the last group's."""
         verdict = judge(
-            self._judged, self._for_a_pass(self._judged), tolerance, self._z, self._fail_z, self._rates_differ
+            self.judged_pairs, self._for_a_pass(self.judged_pairs), tolerance, self._z, self._fail_z, self._rates_differ
         )
         unearned = self.heavy_tails.any(axis=-1) & (verdict.outcome == "pass")
-        return replace(verdict, outcome=np.where(self._withheld | unearned, "inconclusive", verdict.outcome))
+        return replace(verdict, outcome=np.where(self.withheld | unearned, "inconclusive", verdict.outcome))
 
     def passes(self, tolerance: Tolerance) -> Array:
         """Half of the verdict, for those who need no more."""
-        return np.asarray((self.pass_excess(tolerance) <= 0) & ~self._withheld & ~self.heavy_tails.any(axis=-1))
+        return np.asarray((self.pass_excess(tolerance) <= 0) & ~self.withheld & ~self.heavy_tails.any(axis=-1))
 
     def pass_excess(self, tolerance: Tolerance) -> Array:
         """How far beyond the tolerance the farthest interval reaches. A pass needs at most 0."""
-        return np.asarray(tolerance.excesses(self._for_a_pass(self._judged), self._z)[1].max(axis=-1))
+        return np.asarray(tolerance.excesses(self._for_a_pass(self.judged_pairs), self._z)[1].max(axis=-1))
 
     def misreported(self, share: float | Array) -> Self:
         """If just this share of respondents picked a group at random, or else as many as the data allow."""
@@ -126,7 +126,7 @@ class Gaps(ABC, Generic[Estimator]):
     def heavy_tails(self) -> Array:
         """The included groups in which a few rows carry the variance. With any, there is no pass."""
         if not (self.needs_fourth_powers and self.weighted.sums.fourth_powers):
-            return np.zeros((*self._withheld.shape, len(self.weighted.groups)), bool)
+            return np.zeros((*self.withheld.shape, len(self.weighted.groups)), bool)
         return np.asarray(self._heavy_tailed() & self.contrast.included)
 
     @property
@@ -136,7 +136,7 @@ class Gaps(ABC, Generic[Estimator]):
 
     def fail_excesses(self, tolerance: Tolerance) -> Array:
         """The other half: for each judged pair, how far its whole interval is beyond the tolerance."""
-        excess = np.where(self._withheld[..., None], 0.0, tolerance.excesses(self._judged, self._fail_z)[0])
+        excess = np.where(self.withheld[..., None], 0.0, tolerance.excesses(self.judged_pairs, self._fail_z)[0])
         return safeguards.confirmed_excess(excess, self._rates_differ) if (excess > 0).any() else excess
 
     def lower_first(
@@ -158,7 +158,7 @@ class Gaps(ABC, Generic[Estimator]):
         """`lower_first` for many entries of a batch, each with its own pair. The figures are a `Comparison`'s."""
 
         def distinct(pairs: Array) -> tuple[Array, Array, tuple[Array, ...]]:
-            size = len(self._columns.groups)
+            size = len(self.columns.groups)
             codes = pairs[:, 0] * size + pairs[:, 1]
             kept = np.array(sorted(set(codes.tolist())))
             return kept // size, kept % size, (*at, kept.searchsorted(codes))
@@ -237,7 +237,7 @@ class Gaps(ABC, Generic[Estimator]):
         return largest_misreport(self.weighted)
 
     @cached_property
-    def _departures(self) -> list[Self]:
+    def departures(self) -> list[Self]:
         """The same audit under each other assumption that a verdict must hold under."""
         departures: list[Self] = [self._alternative] if self._alternative else []
         if self.max_misreport:
@@ -246,7 +246,7 @@ class Gaps(ABC, Generic[Estimator]):
         return departures
 
     @property
-    def _withheld(self) -> Array:
+    def withheld(self) -> Array:
         """Where a lack of fit allows neither a pass nor a fail."""
         return np.asarray(self.misfit.any(axis=-1))
 
@@ -303,21 +303,21 @@ class Gaps(ABC, Generic[Estimator]):
         return first.estimate - second.estimate, first.known & second.known
 
     @cached_property
-    def _columns(self) -> Weighted:
+    def columns(self) -> Weighted:
         return self.weighted.with_everyone() if self.contrast.against == "overall" else self.weighted
 
     @cached_property
     def _corrected(self) -> Estimator:
-        return self._estimator(self._columns)
+        return self._estimator(self.columns)
 
     @cached_property
     def _naive(self) -> Estimator:
-        return self._estimator(self._columns.at_face_value())
+        return self._estimator(self.columns.at_face_value())
 
     def _pairs(self, first: Array, second: Array) -> Pairs:
         if (key := first.tobytes() + second.tobytes()) not in self._known_pairs:
             estimates = self._corrected.pairs(first, second)
-            others = tuple(one._pairs(first, second) for one in self._departures)
+            others = tuple(one._pairs(first, second) for one in self.departures)
             form = self._symmetric, self.weighted.sums.logarithms
             self._known_pairs[key] = Pairs(
                 first, second, estimates, self._overlapping, self._nonresponse, others, *form
@@ -333,7 +333,7 @@ class Gaps(ABC, Generic[Estimator]):
         return self._pairs(*self.contrast.listed)
 
     @cached_property
-    def _judged(self) -> Pairs:
+    def judged_pairs(self) -> Pairs:
         return self._pairs(*self.contrast.judged)
 
     @cached_property

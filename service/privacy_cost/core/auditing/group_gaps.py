@@ -47,7 +47,7 @@ class GroupGaps(Gaps[Whole]):
     @cached_property
     def _rates(self) -> Rates:
         rates = self._corrected.rates
-        return rates if self._columns is self.weighted else rates.take(np.arange(len(self.weighted.groups)))
+        return rates if self.columns is self.weighted else rates.take(np.arange(len(self.weighted.groups)))
 
     def _naive_sides(self, first: Array, second: Array) -> tuple[Array, Array, Array]:
         rates, seen = self._naive_rates

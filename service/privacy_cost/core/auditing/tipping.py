@@ -11,6 +11,7 @@ from ..numerics.arrays import Array, divide
 from .audit import Audit
 from .gaps import Gaps
 from .spec import MAX_MISREPORT
+from .widening import Widening
 
 MAX_RESPONSE_RATIO = 100.0
 _RESPONSE_RATIOS = np.append(1, 1 + np.geomspace(0.02, MAX_RESPONSE_RATIO - 1, 9))
@@ -30,7 +31,11 @@ class TippingPoints(NamedTuple):
 
 
 def tipping_points(
-    judged: Collection[Gaps[Any]], tolerance: Tolerance, passed: Array, of_nonresponse: bool, of_misreporting: bool
+    judged: Collection[Gaps[Any] | Widening],
+    tolerance: Tolerance,
+    passed: Array,
+    of_nonresponse: bool,
+    of_misreporting: bool,
 ) -> TippingPoints:
     """Each with the other option as it was given. `passed` has the batch's shape."""
     if not passed.any():
@@ -46,10 +51,10 @@ def tipping_points(
 
         return np.where(passed, _first_loss(excess, grid, passed.shape, max(_MOST_NUMBERS // size, 1)), np.inf)
 
-    def under_nonresponse(audit: Audit, ratios: Array) -> Array:
+    def under_nonresponse(audit: Audit | Widening, ratios: Array) -> Array:
         return audit.pass_excess_at(tolerance, ratios)
 
-    def under_misreporting(gaps: Gaps[Any], shares: Array) -> Array:
+    def under_misreporting(gaps: Gaps[Any] | Widening, shares: Array) -> Array:
         return gaps.misreported(shares).pass_excess(tolerance)
 
     return TippingPoints(

@@ -116,12 +116,12 @@ def known_rates(metrics: str | Sequence[str]) -> list[str]:
 
 def confusion_moments(rate: str, weights: Array, squares: Array, rows: Array) -> Moments:
     """`weights` and `squares` have, for tp, fp, fn and tn, the sums of the sample weights and of their squares."""
-    g, h = _multiples(rate)
+    g, h = multiples(rate)
     gg = squares @ (g * g)
     return Moments(rows, weights @ g, weights @ h, gg, squares @ (h * h), gg, binary=True, event_weight=int(g.max()))
 
 
 @cache
-def _multiples(rate: str) -> Array:
+def multiples(rate: str) -> Array:
     """How many times each cell is among the rate's events, and among those that it counts."""
     return np.array([[cells.count(cell) for cell in CELLS] for cells in RATES[rate]], float)

@@ -1,6 +1,7 @@
 """Fisher's exact test, for tables without noise that expect too few events for χ²."""
 
 import numpy as np
+from scipy.special import betaincinv
 
 from ..numerics.arrays import Array
 
@@ -34,3 +35,10 @@ def _two_sided(events: Array, rows: Array, all_events: Array, all_rows: Array) -
     seen = np.take_along_axis(chances, events.clip(0, len(counts)).astype(int), 1)
     p_values: Array = (chances * (chances <= seen * (1 + 1e-9))).sum(axis=1) / chances.sum(axis=1)
     return p_values
+
+
+def exact_interval(events: float, rows: float, confidence: float) -> tuple[float, float]:
+    """Clopper and Pearson's, for a plain proportion."""
+    tail = (1 - confidence) / 2
+    low = float(betaincinv(events, rows - events + 1, tail)) if events else 0.0
+    return low, float(betaincinv(events + 1, rows - events, 1 - tail)) if events < rows else 1.0

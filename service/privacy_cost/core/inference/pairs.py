@@ -76,6 +76,10 @@ class Pairs:
         alternatives = tuple(one.under(nonresponse) for one in self.alternatives)
         return replace(self, nonresponse=nonresponse, alternatives=alternatives)
 
+    def alone(self, with_nonresponse: bool) -> "Pairs":
+        """Without the alternatives."""
+        return replace(self, alternatives=(), nonresponse=self.nonresponse if with_nonresponse else None)
+
     def sides(self, z: float) -> tuple[Bounds, Bounds]:
         """Each pair's two rates."""
         bounds = score_bounds(self.estimates.rates, z)

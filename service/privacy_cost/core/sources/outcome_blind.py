@@ -27,6 +27,7 @@ _NOT_BY_OUTCOME = (
     Feature.ADJUSTMENT,
     Feature.MONITOR,
     Feature.SCORES,
+    Feature.PAIRING,
 )
 
 

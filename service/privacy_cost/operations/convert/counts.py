@@ -10,6 +10,7 @@ from ..limits import Limits, check_limit
 from ..problems import Refusal
 from .controls import has_logarithms, product_values, product_width
 from .equalized_odds import fpr_fields, fpr_values
+from .model_counts import check_model_rows, confusion_counts
 from .names import attribute_values, check_distinct, row_name, row_pointer
 from .noisy_counts import check_noisy_rows
 from .periods import period_keys
@@ -52,6 +53,9 @@ def read_counts(
     values: list[tuple[float, ...]]
     if population.type == "score_counts":
         values = _score_sums(population)
+    elif population.type == "model_counts":  # The first model stands for all, until they are taken apart.
+        check_model_rows(population, [*(metrics or [population.metric])])
+        values = confusion_counts(population)[0].tolist()
     elif population.type == "confusion_counts":
         values = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]
     else:

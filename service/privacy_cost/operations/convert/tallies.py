@@ -40,7 +40,7 @@ def stacked_tally(alike: Sequence[Counts]) -> core.Tally:
 
 def _tally(counts: Counts, values: Array) -> core.Tally:
     population, keys, _, metrics = counts
-    if population.type == "confusion_counts":
+    if population.type == "confusion_counts" or population.type == "model_counts":
         return core.Tally.from_confusion(values, metrics or population.metric, **keys)
     columns = np.ascontiguousarray(np.moveaxis(values, -1, 0))
     if population.type == "score_counts":

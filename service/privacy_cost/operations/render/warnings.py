@@ -244,6 +244,11 @@ MESSAGES = {
     "unused_field.seed": "With no `replicates` nothing is simulated, so `seed` is not used.",
     "unused_field.response_rates": "Data keyed by `true_group` are complete, so `response_rates` is not used.",
     "unused_field.power": "`bound_gap` uses `confidence`; `power` is not used.",
+    "unused_field.training_power": "`power` is that of a later audit, so it is not used without `audit_size`.",
+    "unpaired": (
+        "The data do not say on whom each candidate agrees with the baseline, so the widening's interval allows for the"
+        " worst. Aggregate the table with `baseline` for a narrower one."
+    ),
     "unused_field.sample_size": "This route finds the sample size; `sample_size` is not used.",
     "unused_field.sums_of": "These rows leave no doubt of what they are, so `sums_of` is not used.",
     "wide_tolerance": (

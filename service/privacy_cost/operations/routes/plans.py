@@ -55,7 +55,7 @@ def sample_size(request: SampleSizeRequest, limits: Limits) -> SampleSizeResult:
 
 def power(request: PowerRequest, limits: Limits) -> PowerResult:
     people, mechanism = read_scenario(request, limits)
-    aim, rows = read_aim(request, people, mechanism), _required_rows(people)
+    aim, rows = read_aim(request, people, mechanism), required_rows(people)
     plan, (gap, warnings) = aim.plan, checked_gap(aim)
     warnings += _unused(request, "power") if plan.objective != "bound_gap" else []
     chance, plain = plan.chance(gap, rows), plan.without_privacy().chance(gap, rows).value
@@ -73,7 +73,7 @@ def power(request: PowerRequest, limits: Limits) -> PowerResult:
 
 def detectable_gap(request: DetectableGapRequest, limits: Limits) -> DetectableGapResult:
     people, mechanism = read_scenario(request, limits)
-    (plan, _, pointer), rows = read_aim(request, people, mechanism), _required_rows(people)
+    (plan, _, pointer), rows = read_aim(request, people, mechanism), required_rows(people)
     if request.true_gap is not None or request.true_ratio is not None:
         raise Refusal(
             pointer, "conflicting_fields", "This route finds the smallest true gap that fails. Remove this field."
@@ -107,7 +107,7 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
             "Give either `gap` or a verdict's tolerance, with a sample size; or `min_are`.",
         )
     people = read_people(request, limits)
-    family, rows = read_family(request.family, people), people.rows if request.min_are else _required_rows(people)
+    family, rows = read_family(request.family, people), people.rows if request.min_are else required_rows(people)
     aim = read_aim(request, people, family(LARGEST_EPSILON))
     best, gap, target = aim.plan, aim.gap, request.min_are or aim.plan.wanted_chance
 
@@ -157,7 +157,7 @@ def _unused(goal: Goal, *fields: str) -> list[Notice]:
     return [notice("unused_field.goal", option=field) for field in fields if getattr(goal, field) is not None]
 
 
-def _required_rows(people: People) -> int:
+def required_rows(people: People) -> int:
     if people.rows is None:
         raise Refusal("/sample_size", "missing_field", "Add `sample_size`: this population has no count of its own.")
     return people.rows

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 from ...core.data.tally import first_metric
 from ...definitions.names import NAME_SEPARATOR
-from ...schemas import AuditRequest, AuditResult, MonitorRequest, ReportRequest, ScoresRequest
+from ...schemas import AuditRequest, AuditResult, ModelsRequest, MonitorRequest, ReportRequest, ScoresRequest
 from ...schemas.common import Notice
 from ...schemas.mechanisms import Mechanism
-from ..convert.audits import read_audit
+from ..convert.audits import read_audit, read_tolerance
 from ..convert.nyc_rules import attribute_warnings, check_exclusions, check_selection_rate, under_rules
 from ..convert.partial_answers import own_attributes
 from ..convert.tallies import single_tally
@@ -16,9 +16,10 @@ from ..limits import Limits
 from ..problems import Refusal
 from ..render.report.audit_page import Table, audit_page
 from ..render.report.disclosure import disclosure_warnings
+from ..render.report.models_page import models_page
 from ..render.report.monitor_page import monitor_page
 from ..render.report.scores_page import scores_page
-from . import audit, monitor, scores
+from . import audit, models, monitor, scores
 
 # These name groups, and so belong to the one table whose groups they name.
 _BY_NAME = ("reference", "only_reference", "combine", "exclude")
@@ -28,17 +29,24 @@ def answer(request: ReportRequest, limits: Limits) -> bytes:
     if request.distribution_date and not request.rules:
         message = "This is for a report under `rules`. Add those, or remove it."
         raise Refusal("/distribution_date", "conflicting_fields", message)
-    match request.audit, request.monitor, request.scores:
-        case AuditRequest(), None, None:
+    match request.audit, request.monitor, request.scores, request.models:
+        case AuditRequest(), None, None, None:
             return _audit_report(request, limits).encode()
-        case None, MonitorRequest() as watching, None if not request.rules:
+        case None, MonitorRequest() as watching, None, None if not request.rules:
             with _inside("/monitor"):
                 watched, result = monitor.monitored(watching, limits)
                 result.warnings += disclosure_warnings(request)
                 return monitor_page(request, watching, result, watched).encode()
-        case None, None, ScoresRequest() as scoring if not request.rules:
+        case None, None, ScoresRequest() as scoring, None if not request.rules:
             return _scores_report(request, scoring, limits).encode()
-    message = "Give one of `audit`, `monitor` and `scores`, and `rules` only with an audit."
+        case None, None, None, ModelsRequest() as choosing if not request.rules:
+            with _inside("/models"):
+                chosen = models.answer(choosing, limits)
+                chosen.warnings += disclosure_warnings(request)
+                return models_page(
+                    request, choosing, chosen, read_tolerance(choosing.max_gap, choosing.min_ratio)
+                ).encode()
+    message = "Give one of `audit`, `monitor`, `scores` and `models`, and `rules` only with an audit."
     raise Refusal("/rules" if request.rules else "/audit", "conflicting_fields", message)
 
 

@@ -12,6 +12,7 @@ from .phrases import (
     cleaned,
     further_keys,
     group_keys,
+    numbers_among,
     plain_key,
     segment_keys,
 )
@@ -31,6 +32,16 @@ def class_steps(aggregation: Aggregation, cells: str = "pc_cells") -> dict[str, 
     if aggregation.threshold == "median":
         steps["pc_levels"] = _levels(aggregation)
     return steps | {"pc_classes": _classes(aggregation)}
+
+
+def model_classes(aggregation: Aggregation) -> tuple[set[str], set[str]]:
+    """The values that are a yes, and those that are a no, in any of several models' columns.
+
+    The usual words keep their meaning, unless the named ones suggest another coding, such as 1 and 2.
+    """
+    positive, negative = ({*map(canonical, aggregation.values_of(one))} for one in ("positive", "negative"))
+    recoded = negative & {*YES} or any(one in NO or (numbers_among([one]) and one not in YES) for one in positive)
+    return (positive, negative) if recoded else (positive | {*YES}, negative | {*NO})
 
 
 def text_roles(aggregation: Aggregation) -> list[str]:
@@ -144,12 +155,14 @@ def _class_of(role: str, aggregation: Aggregation) -> str:
     return f"CASE WHEN {anywhere(among(role, positive))} THEN {named} {only_negatives}WHEN {in_use} THEN {plain} END"
 
 
+def side_class(at_least: str, below: bool) -> str:
+    """From whether a score is at least the threshold."""
+    return f"CASE WHEN {at_least} THEN {int(not below)} WHEN NOT {at_least} THEN {int(below)} END"
+
+
 def _side_of_threshold(aggregation: Aggregation) -> str:
     if aggregation.threshold != "median":
-        return (
-            f"CASE WHEN prediction THEN {int(not aggregation.below)} WHEN NOT prediction THEN"
-            f" {int(aggregation.below)} END"
-        )
+        return side_class("prediction", aggregation.below)
     # A score is beyond the median when at least half of the rows are strictly on its other side.
     return "CASE WHEN 2 * reached <= scored THEN 1 WHEN 2 * reached > scored THEN 0 END"
 

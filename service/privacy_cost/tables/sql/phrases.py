@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from ...definitions.proxies import CELLS_PER_UNIT
 from ..aggregation import Aggregation
 from .controls import control_sums
+from .models import model_sums
 
 FOURTH_POWERS = ("gggg", "gggh", "gghh", "ghhh", "hhhh")
 NO_CONTROL = 2
@@ -121,7 +122,7 @@ def cell_sums(aggregation: Aggregation) -> list[str]:
 
 def row_sums(aggregation: Aggregation) -> dict[str, str]:
     """The sums that a cell keeps over its people, with what one person adds to each."""
-    return outcome_sums(aggregation) | control_sums(aggregation) | _proxy_sums(aggregation)
+    return outcome_sums(aggregation) | control_sums(aggregation) | model_sums(aggregation) | _proxy_sums(aggregation)
 
 
 def _proxy_sums(aggregation: Aggregation) -> dict[str, str]:

@@ -6,8 +6,10 @@ from itertools import pairwise
 
 from ...definitions.missing import HIGH_NUMBER_CODES, NUMBER_CODES
 from ..aggregation import Aggregation, as_texts
+from .classes import model_classes, side_class
 from .controls import CENTRING_ROWS
 from .dialects import EMBEDDED, Dialect
+from .models import model_keys
 from .phrases import (
     NO_CONTROL,
     TIME_OF_DAY,
@@ -98,6 +100,7 @@ class Scan:
             )
         if aggregation.prediction and aggregation.is_score:
             fields["score"] = self._score(aggregation.prediction)
+        fields |= dict(zip(model_keys(aggregation), map(self._model_class, aggregation.models), strict=True))
         if aggregation.period:
             fields["period"] = f"NULLIF(TRIM({self._day(aggregation.period)}), '')"
         if aggregation.person:
@@ -147,6 +150,20 @@ class Scan:
             number = f"CASE WHEN {text} <> RTRIM({text}, '%') THEN {percent} / 100 ELSE {number} END"
         return f"CASE WHEN {number} BETWEEN {low:g} AND {high:g} THEN {number} END"
 
+    def _model_class(self, column: str) -> str:
+        aggregation = self.aggregation
+        if isinstance(aggregation.threshold, int | float):
+            above = at_least(self._number(column, -1e300, 1e300), aggregation.threshold)
+            return side_class(above, aggregation.below)
+        yes, no = model_classes(aggregation)
+        cases = [(self._printable(column), words, kind) for words, kind in ((yes, 1), (no, 0)) if words]
+        by_text = "".join(f"WHEN {holds_any(text, sorted(words))} THEN {kind} " for text, words, kind in cases)
+        if self.dialect is not EMBEDDED or not ("1" in yes and "0" in no):
+            return f"CASE {by_text}END"
+        # Nearly always the column holds 0 and 1, and reading it as text would take many times as long.
+        number = self.dialect.number.format(self.columns[column])
+        return f"CASE WHEN {number} = 1 THEN 1 WHEN {number} = 0 THEN 0 {by_text}END"
+
     def _score(self, column: str) -> str:
         """A float32 0.7 is put at a cut of 0.7."""
         number = self._number(column, -1e80, 1e80)
@@ -187,7 +204,7 @@ class Scan:
         """For the numeric outcomes; classes are left out once they are cleaned."""
         values, conditions = as_texts(self.aggregation.missing_outcome), []
         words = [value for value in values if not numbers_among([value])]
-        for name in self.aggregation.numeric_outcomes:
+        for name in (*self.aggregation.numeric_outcomes, *self.aggregation.models):
             if words:
                 text = f"COALESCE(LOWER(TRIM(CAST({self._printable(name)} AS TEXT))), '')"
                 conditions.append(among(text, words + ["nan"] * ("" in words)))
@@ -219,6 +236,7 @@ class Scan:
             )
             if used
         ]
+        numbers += model_keys(aggregation)
         fields = {
             "line_count": _count("*"),
             "n": "COALESCE(SUM(people), 0)" if aggregation.count else _count("*"),

@@ -8,7 +8,8 @@ from ...definitions.metrics import CELLS, RATES, SCORE_WEIGHTS, rate_names
 from ..aggregation import Aggregation
 from .classes import omission_counts
 from .controls import product_lists
-from .phrases import FOURTH_POWERS, further_keys, group_keys, outcome_sums
+from .models import model_lists
+from .phrases import FOURTH_POWERS, further_keys, group_keys, literal, outcome_sums
 from .proxies import cell_means
 from .scores import score_steps
 
@@ -63,6 +64,8 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
     counts, sums = {"count": "SUM(n)"}, {}
     if aggregation.counts_cells:
         counts = {cell: over((cell,), "n") for cell in CELLS}
+    elif aggregation.models:
+        counts |= {"positive_labels": "SUM(CASE WHEN label_class = 1 THEN n ELSE 0 END)"} if aggregation.label else {}
     elif aggregation.is_score:
         counts = {name: f"SUM(CASE WHEN label_class = {kind} THEN n ELSE 0 END)" for name, kind in _LABELS.items()}
         terms = (
@@ -125,5 +128,8 @@ def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, st
     if aggregation.control:
         rate = RATES.get(rate_names(aggregation.metric or "")[0], RATES["selection_rate"])
         fields |= product_lists(aggregation, lambda events, name: _over(aggregation, rate[not events], name))
+    if aggregation.models:  # With their names, so that an exported result says which entry is whose.
+        fields |= model_lists(aggregation) | {"models": f"[{', '.join(map(literal, aggregation.values_of('models')))}]"}
+        fields |= {"baseline": literal(aggregation.baseline)} if aggregation.baseline else {}
     keys, columns = ", ".join(_keys(aggregation)), ", ".join(f'{term} AS "{name}"' for name, term in fields.items())
     return f"SELECT {columns} FROM {source} GROUP BY {keys} ORDER BY {keys}"

@@ -14,7 +14,7 @@ FEWEST_PEOPLE = 5
 
 def tiny_rows(request: ReportRequest) -> int:
     """In the request that the page embeds. Noisy counts have none, since their rows state no number of people."""
-    asked = request.audit or request.monitor or request.scores
+    asked = request.audit or request.monitor or request.scores or request.models
     fields = ("count", *CELLS, "positives", "negatives")
     rows = () if asked is None or request.omit_request else asked.population.groups
     return sum(0 < sum(vars(row).get(field, 0) for field in fields) < FEWEST_PEOPLE for row in rows)

@@ -1,0 +1,117 @@
+"""Each row's report, and the weights that undo the mechanism."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from .. import core
+from ..core.data.tally import first_metric
+from ..core.inference.lack_of_fit import lack_of_fit
+from ..core.numerics.arrays import Array
+from ..core.sources.randomized_response import shows_every_report
+from ..core.sources.weighted import Weighted
+from ..definitions.messages import Message
+from ..definitions.names import joined_name, listing
+from ..frontend.data import as_document
+from ..frontend.mechanism_files import mechanism_in
+from ..operations.convert.mechanisms import Place, domain_of, read_source
+from ..operations.convert.names import check_group_count, group_warnings
+from ..operations.convert.validation import validated
+from ..operations.limits import Limits
+from ..schemas.fields import Request
+from ..schemas.mechanisms import Mechanism
+from .errors import TrainingError, as_training_errors
+
+GivenMechanism: TypeAlias = Mapping[str, Any] | BaseModel | str | os.PathLike[str]
+
+
+class _WithMechanism(Request):
+    mechanism: Mechanism
+
+
+@dataclass(frozen=True, eq=False)
+class Reports:
+    """Row i has the report `distinct[codes[i]]`, which is None for a nonrespondent."""
+
+    source: core.Reporting
+    distinct: list[str | None]
+    codes: Array
+
+    @classmethod
+    def read(cls, reports: Any, mechanism: GivenMechanism) -> "Reports":
+        document = {"type": "none"} if mechanism == "none" else as_document(mechanism, Message(" Give a mechanism."))
+        wire = validated(_WithMechanism, {"mechanism": mechanism_in(document, Message("`mechanism`"))}).mechanism
+        if wire.type == "central":
+            raise TrainingError("Training needs a report for each person, and `central` adds noise to counts.")
+        distinct, codes = _factorized(reports, set_valued=wire.type in ("unary_encoding", "subset_selection"))
+        seen, limits = sorted(filter(None, distinct)), Limits()
+        if (domain := domain_of(wire, limits)) is None:
+            check_group_count(len(seen), limits, "")
+            for notice in group_warnings(seen, None):
+                warnings.warn(notice.message, stacklevel=3)
+        source = read_source(wire, Place(domain or seen, limits))
+        shows_all = wire.type == "randomized_response" and shows_every_report(
+            float(source.mechanism.epsilon), len(seen), len(codes)
+        )
+        if domain is None and not (wire.type == "none" or shows_all):
+            raise TrainingError("List every group that the mechanism could report, as its `groups`.")
+        return cls(source, distinct, codes)
+
+    def take(self, rows: Array) -> "Reports":
+        return replace(self, codes=self.codes[rows])
+
+    def weighted(self, counted: Array | None = None) -> Weighted:
+        """The sums by report of a metric that counts these rows, or all."""
+        rows, h = (np.bincount(self.codes, one, len(self.distinct)).astype(float) for one in (None, counted))
+        tally = core.Tally(
+            {"report": self.distinct}, {None: core.Moments(rows, 0 * h, h, 0 * h, h, 0 * h, binary=True)}
+        )
+        weighted = first_metric(self.source.weigh(tally))
+        if (impossible := lack_of_fit(weighted)).any():
+            names = listing([name for name, flag in zip(self.source.groups, impossible, strict=True) if flag])
+            raise TrainingError(
+                "These reports can't have come from this mechanism: too few are for {names}.", names=names
+            )
+        return weighted
+
+    def weights(self, counted: Array | None = None) -> Array:
+        """Ŵ, indexed [row, group]."""
+        weighted = self.weighted(counted)
+        position = {report: at for at, report in enumerate(weighted.cells["report"])}
+        return np.asarray(weighted.weights[[position[report] for report in self.distinct]][self.codes])
+
+
+def group_weights(reports: Any, mechanism: GivenMechanism) -> pd.DataFrame:
+    """Ŵ, with a row for each report and a column for each true group, for a fairness penalty in any framework.
+
+    For any values v, `(W * v[:, None]).sum() / W.sum()` estimates each true group's mean of v. Weights can be
+    negative, and a nonrespondent's are 0. Give all the reports at once, and slice the result for a mini-batch.
+    """
+    with as_training_errors():
+        read = Reports.read(reports, mechanism)
+        index = reports.index if isinstance(reports, pd.Series | pd.DataFrame) else None
+        return pd.DataFrame(read.weights(), index, list(read.source.groups))
+
+
+def _factorized(reports: Any, set_valued: bool) -> tuple[list[str | None], Array]:
+    """Several columns are the attributes of an intersection, or the digits of a set-valued report."""
+    frame = pd.DataFrame(np.asarray(reports, dtype=object))
+    grouped = frame.groupby(list(frame.columns), dropna=False, sort=False)
+    firsts = [[*map(_as_text, row)] for row in grouped.head(1).itertuples(index=False)]
+    names = [None if not all(row) else "".join(row) if set_valued else joined_name(row) for row in firsts]
+    distinct = list(dict.fromkeys(names))
+    position = {name: at for at, name in enumerate(distinct)}
+    return distinct, np.array([position[name] for name in names], int)[grouped.ngroup().to_numpy()]
+
+
+def _as_text(value: Any) -> str:
+    """pandas turns whole numbers into floats beside a missing one."""
+    if pd.isna(value):
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()

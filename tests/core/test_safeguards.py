@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks import combinations, departure_studies, noisy_counts, proxy_studies, segment_studies, studies, watching
 from benchmarks import controls as control_studies
+from benchmarks import models as model_studies
 from privacy_cost.core import (
     Asking,
     Population,
@@ -140,6 +141,13 @@ def noisy_stratum_size(rng):
 def noisy_stratum_shift(rng):
     estimates = tiny_noisy_strata(rng, 1000, 30_000).estimate[:, 1]
     return abs(estimates.mean()) < 0.3 * estimates.std()
+
+
+@without(lambda z, one_event: 0)
+def unseen_disagreement(rng):
+    """The models disagree on one in a hundred of a minority of 100, and often on none of those who were seen."""
+    setting = {"rows": 2000, "epsilon": np.inf, "share": 0.05, "agreement": 1}
+    return model_studies.gate_errors(rng, (0.6, 0.2), (0.6, 0.19), 60, **setting)[1] <= 0.05
 
 
 @without(lambda observed, at_pooled_rate: observed)

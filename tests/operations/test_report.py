@@ -7,6 +7,7 @@ import pytest
 
 from privacy_cost.api.examples import EXAMPLES
 from privacy_cost.cli.main import main
+from tests.reports import REPORTS
 from tests.support import NONE, ask, berkeley_rows, confusion, events, moments, public_data, randomized, refusal
 
 TAG = "<script>alert(1)</script>\"'&"
@@ -101,3 +102,54 @@ def test_one_command_goes_from_adults_rows_to_the_report(tmp_path):
     flags = "--no-header --group 10 --group 9 --keyed-by true_group --prediction 15 --positive >50K --rules nyc_ll144"
     assert main(["report", str(public_data("adult.data")), *flags.split(), "--out", str(tmp_path / "report.html")]) == 1
     assert "Female 10,771 1,179 10.9%" in text_of((tmp_path / "report.html").read_text(encoding="utf-8"))
+
+
+def part_of(kind, pattern):
+    return [text_of(one) for one in re.findall(pattern, ask("report", **REPORTS[kind]), re.DOTALL)]
+
+
+def test_the_banner_says_what_passed_and_what_did_not_count():
+    (law,), (adjusted,) = (part_of(kind, r'<div class="verdict pass">.*?</div>') for kind in ("law", "adjusted"))
+    assert "Among the groups that were judged, every comparison of the selection rate" in law
+    assert "does not cover 'Two or more races'" in law
+    assert f"a ratio of {0.11 / 0.4:.3f}" in law
+    assert "Every adjusted comparison" in adjusted
+    assert "The unadjusted figures were not judged, and reach a gap of −17 points" in adjusted
+
+
+def test_an_adjusted_table_has_no_unadjusted_rates_and_the_unadjusted_one_no_verdict():
+    adjusted, raw = part_of("adjusted", r"<table>.*?</table>")
+    assert (adjusted.startswith("Adjusted for the segments: pass"), "%" in adjusted) == (True, False)
+    assert (raw.startswith("Unadjusted, not judged"), "−17" in raw, "pass" in raw) == (True, True, False)
+    assert "By group" in part_of("adjusted", r"<h2>.*?</h2>")
+
+
+def test_money_is_in_plain_digits_and_neither_a_rate_nor_a_models():
+    (text,) = part_of("pay", r"<body>.*?<pre")
+    assert "71,500" in text
+    assert "−12,810" in text
+    assert re.findall(r"\de\+|\brates?\b|\bmodel\b", text) == []
+
+
+def test_an_unlabelled_total_never_doubles_the_people():
+    table = {"a": (500, 1000), "b": (300, 800), None: (800, 1800)}
+    assert refusal("report", audit={"mechanism": NONE, "population": events(table)})["code"] == "total_row"
+    assert "People 3,600" in text_of(
+        ask("report", audit={"mechanism": NONE, "population": events(table) | {"no_totals": True}})
+    )
+    read = ask("read", text="name,count,events\na,1000,500\nb,800,300\n,1800,800", keyed_by="reported_group")
+    assert ([row["name"] for row in read["population"]["groups"]], read["warnings"][0]["code"]) == (
+        ["a", "b"],
+        "total_left_out",
+    )
+
+
+def test_a_monitors_report_follows_the_pair_that_raised_the_alarm_to_the_last_period():
+    captions, rows = (part_of("monitor", pattern) for pattern in (r"<figcaption>.*?</figcaption>", r"<tr>.*?</tr>"))
+    assert captions == ["“c” minus “b” (raised the alarm)", "“b” minus “a”", "“c” minus “a”"]
+    assert (rows[0].split()[-1], rows[1].split()[-4]) == ("2026-03-28", f"−{9 * 19 / 28:.2f}")
+    assert "may still be there" in part_of("monitor", r'<div class="verdict fail">.*?</div>')[0]
+    assert part_of("segments", r"<figcaption>.*?</figcaption>")[::4] == [
+        "“c” minus “b” in north (raised the alarm)",
+        "“c” minus “a” in south",
+    ]

@@ -1,5 +1,8 @@
 """What a user does on the page, and what they read."""
 
+import io
+import unicodedata
+
 
 def settled(page, selector):
     """The text at `selector` in the open tab, once its answer is in."""
@@ -51,3 +54,12 @@ def fits(page):
     return page.evaluate(
         "[...document.querySelectorAll('html, .scroll')].every(one => one.scrollWidth <= one.clientWidth)"
     )
+
+
+def printed_pages(page, paper="A4"):
+    from pypdf import PdfReader
+
+    pages = PdfReader(
+        io.BytesIO(page.pdf(format=paper, margin=dict.fromkeys(("top", "bottom", "left", "right"), "1cm")))
+    ).pages
+    return [" ".join(unicodedata.normalize("NFKC", one.extract_text()).split()) for one in pages]

@@ -26,7 +26,7 @@ PASTES = {
 @pytest.mark.parametrize("source", PASTES)
 def test_audit(page, source):
     page.click("#audit-tab")
-    field(page, "counts").fill(PASTES[source])
+    fill(page, mechanism="randomized_response", counts=PASTES[source])
     assert "2 pasted groups" in settled(page, ".field:has([name=domain]) .offer")
     assert page.locator("#audit .error").count() == 0
     page.get_by_text("Use these names").click()
@@ -208,21 +208,3 @@ def test_long_names_are_never_cut(page):
     page.set_viewport_size({"width": 900, "height": 700})
     page.wait_for_function("() => document.querySelector('#gaps-chart').offsetWidth < 500")
     assert fits(page)
-
-
-def test_the_report_is_downloaded_and_is_what_prints(page):
-    page.click("#audit-tab")
-    assert page.locator("#made-up").is_visible()
-    paste(page, "name,count,events\na,1000,600\nb,1000,400")
-    settled(page, ".sentence")
-    assert not page.locator("#made-up").is_visible()
-    with page.expect_download() as download:
-        page.click("#download-report")
-    assert '<meta name="verdict" content="fail">' in download.value.path().read_text()
-
-    page.evaluate("addEventListener('beforeprint', () => (window.printed = document.body.innerText))")
-    page.pdf()
-    printed = page.evaluate("window.printed")
-    assert "To recompute this report" in printed
-    assert "Copy link" not in printed
-    assert settled(page, "#verdict") == "Fail"

@@ -63,7 +63,7 @@ def test_links_of_format_1_open(page):
 def test_a_link_of_format_2_opens(page):
     open_link(page, FORMAT_2_LINK)
     assert (settled(page, "#verdict"), settled(page, "#gaps-caption")) == ("Pass", "Ratio to the highest rate")
-    assert {*FORMAT_2_LINK[1:].split("&")} <= {*page.url.partition("#")[2].split("&")}
+    assert {*FORMAT_2_LINK[1:].split("&")[1:]} <= {*page.url.partition("#")[2].split("&")}
     assert field(page, "exclude").is_visible()
     open_link(page, AUDIT_LINK)
     assert field(page, "exclude").input_value() == ""
@@ -83,6 +83,7 @@ def test_a_damaged_link_changes_nothing_and_its_notice_goes(page, link, cause):
 def test_a_plan_outlives_another_tab_a_reload_and_back(page):
     fill_groups(page, "name", "mine")
     page.click("#audit-tab")
+    fill(page, mechanism="randomized_response")
     settled(page, ".sentence")
     assert "mine" not in page.url
     page.reload()
@@ -121,16 +122,29 @@ def test_a_gateways_answer_is_named_and_can_be_tried_again(page, status, body, w
     assert page.locator("#plan .error").count() == 0
 
 
+def test_the_copied_command_goes_when_back_changes_the_form(page):
+    open_link(page, PLAN_LINK)
+    settled(page, ".sentence")
+    page.locator("#plan").get_by_text("Copy as curl").click()
+    page.locator("#plan pre").wait_for()
+    page.go_back()
+    page.locator("#plan pre").wait_for(state="hidden")
+    assert "ε = 1 " in settled(page, ".sentence")
+
+
 def test_a_vanishing_discrepancy_is_short(page):
     page.click("#tail-tab")
     fill(page, sample_size=1_000_000)
     assert settled(page, "#plain-discrepancy") == "under 0.01%"
     assert "is under 0.01%" in settled(page, ".sentence")
+    fill(page, sample_size=10_000, minority_mass=80, majority_subpopulations=10, minority_subpopulations=10)
+    assert "is about 0%" in settled(page, ".sentence")
     assert fits(page)
 
 
 def test_a_name_like_a_tag_stays_text_in_the_page_the_link_and_the_command(page):
     page.click("#audit-tab")
+    fill(page, mechanism="randomized_response")
     field(page, "counts").fill(f"name\tcount\tevents\nplain\t900\t300\n{TAG}\t700\t100")
     page.get_by_text("Use these names").click()
     summary = settled(page, ".sentence")
@@ -204,11 +218,12 @@ def test_behind_nginx_it_asks_for_a_key_and_keeps_it_out_of_links_and_commands(p
 
 def test_it_works_by_keyboard(page):
     settled(page, ".sentence")
-    for key in ["Tab"] * 6 + ["End"]:
+    for key in ["Tab"] * 7 + ["End"]:
         page.keyboard.press(key)
     assert "ε = 10 " in settled(page, ".sentence")
     page.focus("#plan-tab")
-    page.keyboard.press("ArrowRight")
+    for key in ("ArrowRight", *["Tab"] * 5, "ArrowDown", "ArrowDown"):
+        page.keyboard.press(key)
     assert settled(page, "#verdict") == "Fail"
 
 
@@ -218,6 +233,9 @@ def test_it_fits_a_phone_and_follows_the_colour_scheme(page):
     fill(page, metric="precision")
     field(page, "name").last.fill("W" * 200)
     assert field(page, "name").first.bounding_box()["width"] > 200
+    assert page.locator(".group:last-child label").all_inner_texts() == ["Share, %", "Answer, %", "Counted, %"]
+    page.click("#audit-tab")
+    fill(page, mechanism="none")
     backgrounds = set()
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)

@@ -30,6 +30,14 @@ def test_every_warning(page):
     warnings = [example(key) for key in MESSAGES if not key.startswith(NEVER_MET)]
     worded = page.evaluate("async all => all.map((await import('./static/wording.js')).warningText)", warnings)
     assert [text for text in worded if JARGON.search(text)] == []
+    # An option that the page has no label for is rendered in quotes.
+    labels = page.evaluate("document.querySelector('main').textContent")
+    assert [
+        name
+        for text in worded
+        for name in re.findall("“(.*?)”", text)
+        if name not in labels + "negative rows, did not say"
+    ] == []
     assert "The shares add up to 99%, and were rescaled to 100%." in worded
 
 
@@ -42,7 +50,7 @@ LOSS = "name,count,sum_g,sum_gg\n"
 PROXY = "name,p_a,p_b,count,events\n"
 NOISY = "name,events,others\na,60,40\nb,40,60"
 AUDITS = [
-    ("no_header", "a,100,60", {}),
+    ("no_header", "count\nevents", {}),
     ("no_rows", "name,count,events", {}),
     ("no_names", "race,sex,count,events\na,x,9,1\nb,y,9,1", {}),
     ("duplicate_column", "name,count,count,events\na,1,1,1", {}),
@@ -51,7 +59,7 @@ AUDITS = [
     ("lost_digits", PLAIN + "\nc,1.2E+08,1", {}),
     ("not_an_array", "values,count,events\na,9,1", {}),
     ("unclear_number", LOSS + "a,100,10.500,25.300\nb,100,950,9900", {}),
-    ("unreadable_result", "[{", {}),
+    ("unreadable_result", '[{"count", "events"', {}),
     ("ragged_row", PLAIN + "\nc,1,1,1", {}),
     ("cut_off", PLAIN + "\n(3 rows)", {}),
     ("total_row", PLAIN + "\nBoth,200,100", {}),

@@ -10,7 +10,8 @@ from starlette.staticfiles import StaticFiles
 _WEB = Path(__file__).parent.parent / "web"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-    "img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    # The reader of workbooks unzips them in a worker of its own making.
+    "worker-src 'self' blob:; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }

@@ -90,6 +90,8 @@ def read_counts(
     rows = _rows(grid, columns, chances, kind, decimal)
     noise_deviation = _one_deviation(rows, noise_deviation)
     kept, totals = _without_totals(rows, [line for line, _ in grid.rows], form, real_groups)
+    if "invalid_rows" not in columns and _ends_in_an_unlabelled_total([*kept.values()], form):  # A query adds none.
+        totals.append(f"line {kept.popitem()[0]}")
 
     facts: Json = {"keyed_by": keyed_by} if kind != "noisy_counts" else {"noise_deviation": noise_deviation}
     facts |= {"metric": metric} if kind in ("confusion_counts", "model_counts") else {}
@@ -207,11 +209,24 @@ def _one_deviation(rows: list[Json], given: float | None) -> float | None:
     return next(iter(stated), None)
 
 
+def _summed_fields(row: Json, form: Sequence[str]) -> list[str]:
+    return [field for field in row if field in (*form, "sum_g") and field not in ("score", "models", "predicted")]
+
+
+def _ends_in_an_unlabelled_total(rows: list[Json], form: Sequence[str]) -> bool:
+    """A spreadsheet's last row often has sums and no name, and would be read as that many nonrespondents."""
+    if any(rows[-1].get(key) for key in (*_LABELS, "segment", "period", "proxy")):
+        return False
+    fields = _summed_fields(rows[0], form)
+    totals = totals_among([[row[field] for field in fields] for row in rows], [])
+    return [total.row for total in totals] == [len(rows) - 1]
+
+
 def _without_totals(
     rows: list[Json], lines: list[int], form: Sequence[str], real_groups: Sequence[str]
 ) -> tuple[dict[int, Json], list[str]]:
     """A total may be over the whole table, or over its own segment."""
-    fields = [field for field in rows[0] if field in (*form, "sum_g") and field not in ("score", "models", "predicted")]
+    fields = _summed_fields(rows[0], form)
     named = [at for at, row in enumerate(rows) if named_like_a_total(row.get("name"))]
     named = [at for at in named if folded(rows[at]["name"]) not in map(folded, real_groups)]
     totals = set[int]()

@@ -33,8 +33,12 @@ _ADVICE = {
 
 def default_metric(given: Mapping[str, Any]) -> str | None:
     """Without a label a prediction has no other metric. Among models, a label may be there for the accuracy alone."""
-    is_plain = "compares_models" in given or ("prediction" in given and "label" not in given)
-    return "selection_rate" if is_plain else None
+    return "selection_rate" if is_about_models(given) or ("prediction" in given and "label" not in given) else None
+
+
+def is_about_models(given: Mapping[str, Any]) -> bool:
+    named = given.get("prediction")
+    return "compares_models" in given or "baseline" in given or (isinstance(named, list | tuple) and len(named) > 1)
 
 
 def is_result_file(data: str | os.PathLike[str], encoding: str | None) -> bool:

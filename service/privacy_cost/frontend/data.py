@@ -14,7 +14,7 @@ from ..readers.errors import note
 from ..tables import Aggregation, aggregate_file, aggregate_frame, aggregate_spark
 from ..tables.engine import Progress
 from ..tables.rules import features_of
-from .count_files import default_metric, is_document, is_result_file, population_in
+from .count_files import default_metric, is_about_models, is_document, is_result_file, population_in
 from .errors import QuestionError
 from .json_files import parsed, read_json, small_file, text_of
 from .options import ARM, COLUMNS, CONTROLS, NOISE, PERIOD, QUESTIONS, READING, SEGMENTS, TABLE, Option
@@ -117,7 +117,7 @@ def _model_options(given: Given) -> Json:
         if columns[1:] or "same_people" in given:
             raise QuestionError("With `arm`, each row is another person with one `prediction`. Give one column.")
         return {"prediction": next(iter(columns), None), "by": [given["arm"]]}
-    if not (columns and (columns[1:] or "baseline" in given or "compares_models" in given)):
+    if not (columns and is_about_models(given)):
         return {"prediction": next(iter(columns), None)}
     baseline = given.get("baseline")
     listed = next((one for one in columns if baseline and folded(one) == folded(baseline)), None)

@@ -92,7 +92,7 @@ def _one_request(route: str, data: Any, given: Given, progress: Progress | None)
     if isinstance(rates := given.get("response_rates"), dict) and EVERY_GROUP in rates:
         named = {group: rate for group, rate in rates.items() if group != EVERY_GROUP}
         request["response_rates"] = dict.fromkeys(_true_groups(request), rates[EVERY_GROUP]) | named
-    if route.startswith("plan") and ("max_gap" in given or "min_ratio" in given):
+    if "objective" in question.options and ("max_gap" in given or "min_ratio" in given):
         request.setdefault("objective", "verdict")
     implied = "each" if "by" in given else "adjust" if "adjust_for" in given else None
     if implied and request.setdefault("segments", implied) != implied:

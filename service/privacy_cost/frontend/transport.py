@@ -58,7 +58,9 @@ def _ask_service(route: str, request: dict[str, Any], url: str) -> Answer | str 
 def _explained(error: FieldError, route: str, request: Any) -> Message:
     """The place is named by its option where it has one, and otherwise by its pointer."""
     inside = ""
-    if route == "report" and (kind := next((one for one in ("monitor", "scores", "audit") if request.get(one)), None)):
+    if route == "report" and (
+        kind := next((one for one in ("monitor", "scores", "models", "audit") if request.get(one)), None)
+    ):
         request, inside, route = request[kind], f"/{kind}", route if kind == "audit" else kind
     first, second, *_ = [*error.pointer.removeprefix(inside).split("/")[1:], "", ""]
     options = QUESTIONS[route].options

@@ -214,6 +214,8 @@ class Assumption(Response):
     tipping_point: Double | None
     """For a pass: the smallest `max_response_ratio` (up to 100) or `max_misreport` (up to 0.5) that loses it. Otherwise
     null, as it is where no such option applies."""
+    withstands: str | None = None
+    """The tipping point, in a sentence."""
 
 
 Assumptions = Annotated[list[Assumption] | None, Field(description="What this answer rests on.")]

@@ -22,7 +22,7 @@ _ESTIMATES = (
     "weighted",
     "linear",
 )
-_SHARES = ("share", "compared_share", "mean_chance", "accuracy")
+_SHARES = ("share", "compared_share", "mean_chance", "accuracy", "greatest_chance")
 _DECIDING_FIRST = ("adjusted_gaps", "linear_gaps", "segments", "gaps", "rates")
 
 

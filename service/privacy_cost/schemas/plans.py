@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from .common import Answer, FamilyScenario, MetricName, People, ReferenceName, Scenario
+from .cost import Disclosure
 from .fields import (
     Confidence,
     Count,
@@ -195,6 +196,8 @@ class EpsilonResult(Plan):
     """Null if none will."""
     mechanism: Mechanism | None
     """The family at that ε, ready to send to any route."""
+    disclosure: list[Disclosure] | None = None
+    """What that ε reveals of each group."""
 
 
 class DetectableGapResult(Plan):

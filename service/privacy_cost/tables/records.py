@@ -74,7 +74,7 @@ def without_swallowed_rows(
 ) -> Iterator[Record]:
     """Two stray quotes make one cell of all the rows between them, and that is valid CSV. So of a row's lines only
     one may look like a row: of full width, with an outcome where the outcome goes."""
-    outcome = aggregation.prediction or aggregation.numeric_outcomes[0]
+    outcome = aggregation.prediction or (*aggregation.numeric_outcomes, *aggregation.models)[0]
     ((position, *_),), width = header.columns([outcome]), header.width
     classes, suspects = {*YES, *NO}, dict[tuple[str, ...], int]()
     for record in records:

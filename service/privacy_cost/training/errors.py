@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..definitions.errors import PrivacyCostError
+from ..operations.problems import Refusal
 
 
 class TrainingError(PrivacyCostError, ValueError):
@@ -18,5 +19,7 @@ def as_training_errors() -> Iterator[None]:
         yield
     except TrainingError:
         raise
+    except Refusal as refusal:
+        raise TrainingError("{detail}", detail=refusal.problem()["detail"]) from None
     except PrivacyCostError as error:
         raise TrainingError(error.wording) from None

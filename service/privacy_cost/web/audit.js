@@ -1,12 +1,14 @@
 // Audit: from pasted counts and the form to a request.
 
 import { post } from "./api.js";
+import { showCounts } from "./counts.js";
 import { announceChange, button, byId, linesOf, showIf } from "./dom.js";
 import { FieldError, checkFields } from "./errors.js";
-import { showFindings } from "./findings.js";
-import { fraction } from "./numbers.js";
+import { fraction, numberIn } from "./numbers.js";
+import { checkTable, closeTable, looksLikeCounts } from "./people.js";
 import { offerReport } from "./report.js";
 import { toleranceOf } from "./tolerance.js";
+import { showTables, tablesOf } from "./verdict.js";
 
 const form = document.querySelector("#audit form");
 const fields = form.elements;
@@ -27,17 +29,23 @@ const PLACES = {
   "/answering": fields.answering,
 };
 
+const LOCAL_LAW_144 = { compare_to: "highest", min_ratio: 0.8, exclude_below: 0.02 };
+const isByLaw = () => fields.rules.value === "nyc_ll144";
+
 // A choice of `sums_of` that other counts left behind is hidden, and needs no warning.
 const isOfUnusedChoice = ({ code }) => code === "unused_field";
 
 let reading = { asked: "", lines: [], warnings: [] };
 
 async function read(signal) {
+  if (!looksLikeCounts(counts.value)) {
+    throw new FieldError(counts, "Start with a header line that has the columns named below. A table with a row for each person can be opened above, or pasted whole.");
+  }
   const request = {
     text: counts.value,
     keyed_by: "reported_group",
     metric: metric.value || undefined,
-    noise_deviation: fields.noise_deviation.value ? fields.noise_deviation.valueAsNumber : undefined,
+    noise_deviation: fields.noise_deviation.value ? numberIn(fields.noise_deviation) : undefined,
     sums_of: fields.sums_of.selectedIndex > 0 ? fields.sums_of.value : undefined,
     proxy_groups: fields.proxy_groups.value.trim() ? linesOf(fields.proxy_groups) : undefined,
   };
@@ -53,6 +61,9 @@ function optionsFor({ type, groups, binary, proxy_groups: proxy }) {
   const shown = { ...wanted, metric: type === "confusion_counts", noise_deviation: type === "noisy_counts", proxy_groups: proxy && fields.proxy_groups.value };
   shown.sums_of = fields.sums_of.selectedIndex > 0 && !reading.warnings.some(isOfUnusedChoice);
   for (const [name, isShown] of Object.entries(shown)) fields[name].closest(".field").hidden = !isShown;
+  if (isByLaw() && (binary === false || proxy || (type === "confusion_counts" && metric.value !== "selection_rate"))) {
+    throw new FieldError(fields.rules, "This law is about the selection rate, in groups that were not guessed by a proxy.");
+  }
   tolerance.applyTo(binary === false ? "loss" : "rate");
   checkFields(form);
   const isDrawn = wanted.answering && fields.answering.value === "at_random";
@@ -72,6 +83,7 @@ function mechanismInFile() {
 }
 
 function mechanismFor({ groups }) {
+  if (mechanism.value === "unsaid") throw new FieldError(mechanism, "Choose one. Correcting for noise that was never added would exaggerate every gap.", "");
   if (mechanism.value !== "randomized_response") return mechanism.value === "file" ? mechanismInFile() : { type: "none" };
   const possible = linesOf(domain);
   const pasted = [...new Set(groups.flatMap((row) => row.name ?? (row.values?.every(Boolean) ? row.values.join(" × ") : [])))];
@@ -82,19 +94,49 @@ function mechanismFor({ groups }) {
     const question = `Are the ${pasted.length} pasted groups all that a person could report? Add any that nobody did.`;
     throw new FieldError(domain, question, button("Use these names", use));
   }
-  return { type: mechanism.value, epsilon: epsilon.valueAsNumber, groups: possible };
+  return { type: mechanism.value, epsilon: numberIn(epsilon), groups: possible };
 }
 
 byId("mechanism-picker").addEventListener("change", async ({ target: { files } }) => {
   if (files.length) announceChange(Object.assign(fields.mechanism_file, { value: await files[0].slice(0, 2 ** 23).text() }));
 });
 
+function ownRule() {
+  return {
+    compare_to: fields.compare_to.value,
+    reference: (fields.compare_to.value === "reference" && reference.value.trim()) || undefined,
+    exclude: fields.exclude.value.trim() ? linesOf(fields.exclude) : undefined,
+    exclude_below: fraction(fields.exclude_below) || undefined,
+    ...tolerance.read(),
+  };
+}
+
+function attributeNames({ groups }) {
+  const [first, names] = [groups.find(({ name, values }) => name || values), linesOf(fields.attribute_names)];
+  const count = (first?.values ?? first?.name.split(" × "))?.length ?? names.length;
+  if (names.length ? names.length !== count : isByLaw()) {
+    throw new FieldError(fields.attribute_names, `The groups have ${count === 1 ? "one attribute" : `${count} attributes`}. Name each, such as “sex” or “race”.`, "");
+  }
+  return names.length ? names : Array.from({ length: count }, (_, at) => (count > 1 ? `attribute ${at + 1}` : "group"));
+}
+
+function reportOf(audit) {
+  const texts = ["title", "outcome", "data_source", ...(isByLaw() ? ["rules", "distribution_date"] : [])];
+  const names = linesOf(fields.attribute_names);
+  const heading = Object.fromEntries(texts.map((name) => [name, fields[name].value.trim() || undefined]));
+  return { audit, ...heading, attribute_names: names.length ? names : undefined };
+}
+
 export default {
   path: "v1/audit",
+  check: checkTable,
+  beforeRestoring: (state) => state.get("counts") === counts.value || closeTable(),
 
   arrange() {
     showIf(form, ".randomized", mechanism.value === "randomized_response");
     showIf(form, ".from-file", mechanism.value === "file");
+    showIf(form, ".by-law", isByLaw());
+    showIf(form, ".own-rule", !isByLaw());
     reference.closest(".field").hidden = fields.compare_to.value !== "reference";
     byId("made-up").hidden = counts.value !== counts.defaultValue;
     tolerance.arrange();
@@ -103,16 +145,7 @@ export default {
   async request(signal) {
     const population = await read(signal);
     const options = optionsFor(population);
-    return {
-      mechanism: mechanismFor(population),
-      population,
-      compare_to: fields.compare_to.value,
-      reference: (fields.compare_to.value === "reference" && reference.value.trim()) || undefined,
-      exclude: fields.exclude.value.trim() ? linesOf(fields.exclude) : undefined,
-      exclude_below: fraction(fields.exclude_below) || undefined,
-      ...options,
-      ...tolerance.read(),
-    };
+    return { mechanism: mechanismFor(population), population, ...options, ...(isByLaw() ? LOCAL_LAW_144 : ownRule()) };
   },
 
   fieldAt(pointer, code) {
@@ -127,9 +160,11 @@ export default {
     return row === undefined ? "" : `Line ${reading.lines[row]}: `;
   },
 
-  show(request, answer, signal, reveal) {
-    reveal(reading.warnings.filter((one) => !isOfUnusedChoice(one)));
-    showFindings(request, answer);
-    offerReport(request, signal);
+  async show(request, answer, signal, reveal) {
+    const tables = await tablesOf(request, answer, attributeNames(request.population), signal);
+    const ofReading = reading.warnings.filter((one) => !isOfUnusedChoice(one));
+    showTables(tables, (shown) => signal.aborted || reveal(ofReading, shown));
+    showCounts(request.population);
+    offerReport(reportOf(request), signal);
   },
 };

@@ -28,3 +28,9 @@ export function showIf(root, selector, shown) {
 export const announceChange = (node) => node.dispatchEvent(new Event("input", { bubbles: true }));
 
 export const button = (text, onclick) => element("button", { type: "button", onclick }, text);
+
+export function download(name, text, type) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  element("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}

@@ -1,10 +1,10 @@
 // Errors, each beside the field that it is about.
 
 import { element } from "./dom.js";
-import { rounded } from "./numbers.js";
+import { numberIn, rounded } from "./numbers.js";
 
 export class FieldError extends Error {
-  /** With a `remedy`, a button, it is an offer and not a complaint. */
+  /** With a `remedy`, a button or else "", it is a question and not a complaint. */
   constructor(field, message, remedy) {
     super(message);
     Object.assign(this, { field, remedy });
@@ -14,10 +14,17 @@ export class FieldError extends Error {
 export function checkFields(form) {
   for (const field of form.elements) {
     if (!field.name || field.closest("[hidden]")) continue;
-    if (!field.validity.valid || (field.tagName === "SELECT" && !field.value)) {
+    if (!field.validity.valid || hasBadNumber(field) || (field.tagName === "SELECT" && !field.value)) {
       throw new FieldError(field, `${nameOf(field)}: ${cureFor(field)}.`);
     }
   }
+}
+
+function hasBadNumber(field) {
+  if (!field.inputMode || !field.value.trim()) return Boolean(field.inputMode) && field.required;
+  const value = numberIn(field);
+  const isInRange = value >= Number(field.min) && value <= Number(field.max || Number.MAX_VALUE);
+  return !isInRange || (field.inputMode === "numeric" && !Number.isInteger(value));
 }
 
 function nameOf(field) {
@@ -27,10 +34,11 @@ function nameOf(field) {
 
 function cureFor(field) {
   if (field.tagName === "SELECT") return "choose one";
-  if (field.type !== "number") return "fill this in";
+  if (!field.inputMode) return "fill this in";
+  if (/^\d+[.,]\d{3}$/.test(field.value.trim()) && Number.isNaN(numberIn(field))) return "that could be a decimal or thousands, so write it without a separator, or with a point and another digit";
   const [low, high] = [field.min, field.max].map((end) => rounded(Number(end), 9));
   const range = field.max ? `from ${low} to ${high}` : `of at least ${low}`;
-  return `give a ${field.step === "any" ? "" : "whole "}number ${range}${field.dataset.units ? `, ${field.dataset.units}` : ""}`;
+  return `give a ${field.inputMode === "decimal" ? "" : "whole "}number ${range}${field.dataset.units ? `, ${field.dataset.units}` : ""}`;
 }
 
 export function clearErrors(panel) {
@@ -43,12 +51,12 @@ export function clearErrors(panel) {
 
 export function showError(panel, field, message, remedy) {
   const id = `error-${panel.id}-${panel.querySelectorAll(".error").length}`;
-  const note = element("p", { className: field && remedy ? "offer" : "error", role: "alert", id }, message, remedy ?? "");
+  const note = element("p", { className: field && remedy !== undefined ? "offer" : "error", role: "alert", id }, message, remedy ?? "");
   if (!field) return panel.querySelector(".output").prepend(note);
   field.closest("details")?.setAttribute("open", "");
   field.closest(".field").hidden = false;
-  field.setAttribute("aria-invalid", String(!remedy));
+  field.setAttribute("aria-invalid", String(remedy === undefined));
   field.setAttribute("aria-describedby", id);
-  if (field.closest("label")) field.closest("label").after(note);
+  if (field.closest("label") && !field.closest(".group")) field.closest("label").after(note);
   else field.closest(".group, .field").append(note);
 }

@@ -1,4 +1,4 @@
-// An audit's answer: the verdict, the comparison that decides it, and then every gap and rate.
+// One table of an audit: the comparison that decides it, and then every gap and rate.
 
 import { dots, draw, line, wrapped } from "./charts.js";
 import { byId, fillTable } from "./dom.js";
@@ -19,7 +19,7 @@ function labelOf({ group, metric, segment }, request) {
 
 /** The gaps that the verdict is about, with those of the deciding comparison first. */
 function judgedGaps({ segments, adjusted_gaps: adjusted, gaps, deciding }) {
-  const all = segments?.flatMap(({ segment, gaps: own }) => own.map((gap) => ({ ...gap, segment }))) ?? adjusted ?? gaps;
+  const all = segments?.flatMap((one) => (one.adjusted_gaps ?? one.gaps).map((gap) => ({ ...gap, segment: one.segment }))) ?? adjusted ?? gaps;
   const decides = (gap) => deciding?.groups.includes(gap.group) && deciding.metric === gap.metric && deciding.segment === (gap.segment ?? null);
   return [...all.filter(decides), ...all.filter((gap) => !decides(gap))];
 }
@@ -98,7 +98,7 @@ function showTables(request, gaps, { rates, provenance }) {
       either(ratio, "–")(row.ratio), range(ratio, row.ratio_low, row.ratio_high), provenance.excluded.includes(row.group) ? "left out" : (row.verdict ?? "–"),
     ]),
   );
-  byId("rates-title").textContent = request.segments ? "Rates, over all segments together" : "Rates";
+  byId("rates-title").textContent = (isRate(request) ? "Rates" : "Means") + (request.segments ? ", unadjusted and over all segments together" : "");
   fillTable(
     byId("rates"),
     ["Group", "Share", "Estimate", "95% interval", ...ifNoisy("At face value")],
@@ -116,7 +116,6 @@ export function showFindings(request, answer) {
   const gaps = judgedGaps(answer);
   const against = { highest: "the highest rate", overall: "everyone" }[request.compare_to] ?? answer.reference;
   const notes = [answer.adjusted_gaps && "within segments", gaps.length > MOST_DRAWN && `the first ${MOST_DRAWN}`].filter(Boolean);
-  Object.assign(byId("verdict"), { textContent: answer.verdict, className: `verdict ${answer.verdict}` });
   byId("gaps-caption").textContent = [`${request.min_ratio === undefined ? "Gap from" : "Ratio to"} ${against}`, ...notes].join(", ");
   byId("every-pair").hidden = request.compare_to === "overall";
   showDeciding(request, answer);

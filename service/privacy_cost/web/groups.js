@@ -13,8 +13,11 @@ const list = byId("group-rows");
 let typedRows = [];
 
 function row(name = "", share = "") {
-  const percentage = (field, ariaLabel, value) =>
-    element("input", { name: field, className: field, ariaLabel, value, type: "number", min: 0.0001, max: 100, step: "any", required: true });
+  // On a phone the columns' titles scroll out of sight, so each box shows its own.
+  const percentage = (field, ariaLabel, value) => {
+    const input = element("input", { name: field, ariaLabel, value, inputMode: "decimal", min: 0.0001, max: 100, required: true });
+    return element("label", { className: field }, element("small", { ariaHidden: "true" }, ariaLabel), input);
+  };
   const node = element(
     "div",
     { className: "group" },

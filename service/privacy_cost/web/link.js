@@ -2,7 +2,7 @@
 // People keep links, so every format stays readable: v, tab, the form's fields by name, and from format 2 on, `end`.
 // A field that came later has `data-since`, and `data-before` if older links meant something other than its default.
 
-const VERSION = 2;
+const VERSION = 3;
 
 const formOf = (tab) => document.querySelector(`#${tab} form`);
 const fieldsOf = (tab) => [...formOf(tab).elements].filter((field) => field.name);
@@ -24,7 +24,7 @@ export function readLink(hash, tabs) {
   const state = new URLSearchParams(hash.slice(1));
   const version = Number(state.get("v"));
   if (version > VERSION) throw new Error("This link comes from a newer version, and was not opened.");
-  if (!tabs.includes(state.get("tab")) || !(version === 1 || (version === VERSION && state.get("end") === "1"))) {
+  if (!tabs.includes(state.get("tab")) || !(version === 1 || ([2, VERSION].includes(version) && state.get("end") === "1"))) {
     throw new Error("This link is damaged or cut short, and was not opened.");
   }
   return state;

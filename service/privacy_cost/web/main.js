@@ -16,6 +16,7 @@ const TASKS = { plan, audit, tail };
 const TABS = Object.keys(TASKS);
 const TYPING_PAUSE_MS = 120;
 
+const sharing = {};
 let current = "plan";
 let inFlight = new AbortController();
 let timer;
@@ -26,11 +27,13 @@ function schedule(delay = 0) {
   inFlight = new AbortController();
   byId(current).ariaBusy = "true";
   byId("link-error").hidden = true;
+  sharing[current].forget();
   TASKS[current].arrange?.();
   timer = setTimeout(update, delay, current, inFlight.signal);
 }
 
 async function question(tab, signal) {
+  TASKS[tab].check?.();
   checkFields(byId(tab).querySelector("form"));
   return [TASKS[tab].path, await TASKS[tab].request(signal)];
 }
@@ -42,12 +45,12 @@ async function update(tab, signal) {
   try {
     const [path, request] = await question(tab, signal);
     const answer = await post(path, request, signal);
-    await task.show(request, answer, signal, (moreWarnings = []) => {
+    await task.show(request, answer, signal, (moreWarnings = [], shown = answer) => {
       clearErrors(panel);
       stopAskingForKey();
       results.hidden = false;
-      results.querySelector(".sentence").textContent = answer.summary;
-      const warnings = [...moreWarnings, ...answer.warnings].filter(({ code }) => !task.explainedWarnings?.includes(code));
+      results.querySelector(".sentence").textContent = shown.summary;
+      const warnings = [...moreWarnings, ...shown.warnings].filter(({ code }) => !task.explainedWarnings?.includes(code));
       results.querySelector(".warnings").replaceChildren(...warnings.map((one) => element("li", {}, warningText(one))));
       panel.ariaBusy = "false";
     });
@@ -113,7 +116,8 @@ for (const [index, tab] of TABS.entries()) {
   const form = byId(tab).querySelector("form");
   form.addEventListener("input", () => schedule(TYPING_PAUSE_MS));
   form.addEventListener("submit", (event) => event.preventDefault());
-  byId(tab).querySelector(".results").append(sharingRow({ link: currentLink, question: () => question(tab, inFlight.signal) }));
+  sharing[tab] = sharingRow({ link: currentLink, question: () => question(tab, inFlight.signal) });
+  byId(tab).querySelector(".results").append(sharing[tab].row);
   byId(`${tab}-tab`).addEventListener("click", () => goTo(tab));
   byId(`${tab}-tab`).addEventListener("keydown", ({ key }) => {
     const next = { ArrowRight: index + 1, ArrowLeft: index - 1, Home: 0, End: -1 }[key];

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { dots, draw, epsilonAxis, line, logGrid, percentAxis } from "./charts.js";
-import { byId, fillTable } from "./dom.js";
+import { button, byId, download, fillTable } from "./dom.js";
 import { percent, whole } from "./numbers.js";
 import { problemText } from "./wording.js";
 
@@ -20,12 +20,15 @@ function mechanismName({ type, variant, subset_size: size }) {
   return type === "transition_matrix" ? "Designed for these groups" : "Randomized response";
 }
 
+const saving = (mechanism) =>
+  Object.assign(button("Download", () => download("mechanism.json", JSON.stringify(mechanism, null, 2), "application/json")), { ariaLabel: `Download: ${mechanismName(mechanism)}` });
+
 /** Fetches the figures, and gives the function that shows them. */
 export async function compareMechanisms({ population, response_rates, mechanism: { epsilon } }, peopleWith, signal) {
   const [choice, size] = [{ population, response_rates, epsilon }, population.groups.length];
   const epsilons = logGrid(Math.min(0.1, epsilon), Math.max(10, epsilon), size > 150 ? 25 : 61);
-  const cells = async ({ mechanism, are }) => [mechanismName(mechanism), percent(are), whole(await peopleWith(mechanism))];
-  const titles = ["Mechanism", response_rates ? "Efficiency, with non-response" : "Efficiency", "People"];
+  const cells = async ({ mechanism, are }) => [mechanismName(mechanism), percent(are), whole(await peopleWith(mechanism)), saving(mechanism)];
+  const titles = ["Mechanism", response_rates ? "Efficiency, with non-response" : "Efficiency", "People", "Its file"];
   // With two groups the subsets are randomized response, and would hide its line.
   const families = FAMILIES.filter(([type]) => size > 2 || type !== "subset_selection");
   const [{ ranking }, ...curves] = await Promise.all([

@@ -18,6 +18,12 @@ export function atMost(value) {
   return percent(Math.ceil(value / unit - 1e-9) * unit);
 }
 
+/** To three digits, so that an ε that will do stays one. */
+export function roundedUp(value) {
+  const unit = 10 ** (Math.floor(Math.log10(value)) - 2);
+  return Number((Math.ceil(value / unit - 1e-9) * unit).toPrecision(3));
+}
+
 /** Enough significant digits that no value is shown on an edge, or beyond one, where it is not. */
 export function digitsToTell(values, edges, most = 12) {
   const told = (value, edge, digits) =>
@@ -34,5 +40,17 @@ export function digitsToPart(values) {
   return [3, 4, 5].find((digits) => known[0].toPrecision(digits) !== known.at(-1).toPrecision(digits)) ?? 6;
 }
 
+/**
+ * What a field holds, or NaN. A browser's own number field drops a comma, and so reads 0,5 as 5.
+ * A comma separates thousands in a whole number, and is otherwise a decimal mark, unless it could be either.
+ */
+export function numberIn(input) {
+  const text = input.value.trim();
+  const couldBeThousands = /^[1-9]\d{0,2}(,\d{3})+$/.test(text);
+  const plain = input.inputMode === "numeric" ? (couldBeThousands ? text.replaceAll(",", "") : text) : couldBeThousands ? "" : text.replace(",", ".");
+  const isLikeThousands = input.inputMode === "numeric" && /\.\d{3}$/.test(text);
+  return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(plain) && !isLikeThousands ? Number(plain) : NaN;
+}
+
 // 33.3 / 100 is 0.33299999999999996, which would show in a copied request.
-export const fraction = (input) => Number((input.valueAsNumber / 100).toPrecision(15));
+export const fraction = (input) => Number((numberIn(input) / 100).toPrecision(15));

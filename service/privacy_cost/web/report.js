@@ -1,7 +1,7 @@
 // The service's report of the audit on show: to download, and to print in the page's place.
 
 import { postForPage } from "./api.js";
-import { byId, element } from "./dom.js";
+import { byId, download, element } from "./dom.js";
 import { problemText } from "./wording.js";
 
 // Printing can't wait for the service, so the report is fetched once the typing has stopped.
@@ -9,26 +9,28 @@ const QUIET_MS = 1500;
 
 let offered = null;
 
+const say = (text) => (byId("report-note").textContent = text);
+const sayWhyNot = (error) => say(`There is no report. ${problemText(error)}`);
+
 async function fetched(report) {
-  report.html ??= await postForPage("v1/report", { audit: report.request }, report.signal);
+  report.html ??= await postForPage("v1/report", report.request, report.signal);
+  say("The report is ready to print or download.");
   return report.html;
 }
 
 export function offerReport(request, signal) {
   const report = (offered = { request, signal });
-  byId("report-note").textContent = "";
-  // On a failure the page prints itself, and the button gives the cause.
-  setTimeout(() => signal.aborted || fetched(report).catch(() => {}), QUIET_MS);
+  say("Preparing the report…");
+  setTimeout(() => signal.aborted || fetched(report).catch((error) => signal.aborted || sayWhyNot(error)), QUIET_MS);
 }
 
 byId("download-report").addEventListener("click", async () => {
   try {
     offered.signal.throwIfAborted();
-    const href = URL.createObjectURL(new Blob([await fetched(offered)], { type: "text/html" }));
-    element("a", { href, download: "fairness-report.html" }).click();
-    URL.revokeObjectURL(href);
+    download("fairness-report.html", await fetched(offered), "text/html");
   } catch (error) {
-    byId("report-note").textContent = offered.signal.aborted ? "The form has changed. Wait for the new answer." : problemText(error);
+    if (offered.signal.aborted) say("The form has changed. Wait for the new answer.");
+    else sayWhyNot(error);
   }
 });
 

@@ -25,10 +25,11 @@ export function sharingRow({ link, question }) {
     copy(command.textContent, "Copy it from below.");
   }
 
-  document.addEventListener("input", () => {
+  function forget() {
     status.textContent = "";
     command.hidden = true;
-  });
+  }
+
   const buttons = [button("Copy link", () => copy(link(), "Copy it from the address bar.")), button("Copy as curl", copyCommand)];
-  return element("div", { className: "sharing" }, ...buttons, status, command);
+  return { row: element("div", { className: "sharing" }, ...buttons, status, command), forget };
 }

@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { dots, draw, epsilonAxis, line, logGrid, percentAxis } from "./charts.js";
 import { byId } from "./dom.js";
-import { fraction, percent, rounded } from "./numbers.js";
+import { fraction, numberIn, percent, rounded } from "./numbers.js";
 
 const fields = document.querySelector("#tail form").elements;
 const PATH = "v1/long-tail";
@@ -13,13 +13,13 @@ export default {
   path: PATH,
 
   request() {
-    const [rows, majority] = [fields.sample_size.valueAsNumber, fields.majority_subpopulations.valueAsNumber];
+    const [rows, majority] = [numberIn(fields.sample_size), numberIn(fields.majority_subpopulations)];
     // Start where even the majority's subpopulations are drowned, so that the peak is on the chart.
     const lowest = Math.max(10 ** Math.floor(Math.log10(Math.min((0.2 * majority) / rows, 0.01))), 1e-12);
     return {
       minority_mass: fraction(fields.minority_mass),
       majority_subpopulations: majority,
-      minority_subpopulations: fields.minority_subpopulations.valueAsNumber,
+      minority_subpopulations: numberIn(fields.minority_subpopulations),
       sample_size: rows,
       max_error: fraction(fields.max_error),
       epsilons: logGrid(lowest, 20, 121),

@@ -1,7 +1,7 @@
 // A form's tolerance: a `rule`, and its limit. A gap is in points for a rate, and in its own units for a loss.
 
 import { announceChange } from "./dom.js";
-import { fraction } from "./numbers.js";
+import { fraction, numberIn } from "./numbers.js";
 
 export function toleranceOf(form) {
   // `limit_of` is what the limit was given for. It is a field, so that a link keeps it. A plan has only rates.
@@ -30,7 +30,7 @@ export function toleranceOf(form) {
   return {
     arrange,
     applyTo,
-    read: () => ({ [rule.value]: isOfLoss() ? tolerance.valueAsNumber : fraction(tolerance) }),
+    read: () => ({ [rule.value]: isOfLoss() ? numberIn(tolerance) : fraction(tolerance) }),
     places: { "/max_gap": tolerance, "/min_ratio": tolerance },
   };
 }

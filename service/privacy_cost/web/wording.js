@@ -7,6 +7,7 @@ const LABELS = {
   "answering=at_random": "“Who answered” set to a drawn sample",
   "compare_to=highest": "“Compare with” set to the highest rate",
   max_gap: "a gap as the tolerance",
+  "segments=each": "“Segments” set to judge each one",
   name: "“name”",
   noise_deviation: "“Noise on each count”",
   nonnegative: "a column of zeros called “negative rows”",
@@ -33,7 +34,7 @@ const TWO_GROUPS = () => "A gap needs at least two groups.";
 // Where the cure on the page is another one, these give its own message. If they give none, the service's is rendered.
 const WARNINGS = {
   possible_missing_code: ({ parameters }) =>
-    `${parameters.names} counts as a group, but looks like a code for a missing attribute. If it is one, leave its name blank in pasted counts; in a plan, remove it and lower “Answer %”.`,
+    `${parameters.names} counts as a group, but looks like a code for a missing attribute. If it is one, tick it under “did not say”, or leave its name blank in pasted counts; in a plan, remove it and lower “Answer %”.`,
   shares_rescaled: (warning) => `${sharesAddUp(warning)}, and were rescaled to 100%.`,
 };
 
@@ -47,7 +48,7 @@ const MISSING_FIELDS = {
 
 const ERRORS = {
   conflicting_fields(error) {
-    if (mentions(error, "noisy_counts")) return "Counts with noise state their own noise. Choose “No noise” here, and paste their events and others.";
+    if (mentions(error, "noisy_counts")) return "Counts with noise state their own noise. Choose “As people gave them” here, and paste their events and others.";
     if (mentions(error, "sum_h")) return "Sums with weights need all three of their columns, in every row.";
     if (error.pointer === "/response_rates") return "This needs an answer from everyone who is asked.";
   },
@@ -61,8 +62,6 @@ const ERRORS = {
   missing_field: ({ pointer }) => MISSING_FIELDS[pointer],
   negative_weight: () => "These sums imply a negative weight, or a rate outside 0% to 100%.",
   no_header: () => "Start with a header line that has the columns named below.",
-  not_with_noisy_counts: () => "Noisy counts can't be compared within segments. Judge each segment.",
-  not_with_proxies: () => "A proxy can't be combined with periods. Add those rows up.",
   out_of_range: ({ pointer, parameters }) => pointer.startsWith("/population") && parameters.bound === "0" && "No count can be below 0.",
   pattern_required: () => "This mechanism reports sets. Paste a column “pattern”, of a 0 or 1 for each group, in place of the names.",
   shares_sum: (error) => `${sharesAddUp(error)}. Make them 100%.`,

@@ -14,9 +14,10 @@ from ..render.warnings import notice
 from .names import row_pointer
 
 
-def check_totals(tally: core.Tally, population: CountedPopulation) -> list[list[Notice]]:
+def check_totals(tally: core.Tally, population: CountedPopulation, to_sign: bool = False) -> list[list[Notice]]:
     """The warnings for each data set. A group can be the sum of the others by chance, so only one that is named like a
-    total, or stands where one would, is refused."""
+    total, or stands where one would, is refused. A report `to_sign` also refuses a row with no name, which would
+    double the people that it states."""
     warnings: list[list[Notice]] = [[] for _ in np.atleast_2d(tally.counts)]
     for key in ("report", "segment"):
         if key not in tally.keys or len(labels := tally.labels(key)) < 3 or population.no_totals:
@@ -29,6 +30,10 @@ def check_totals(tally: core.Tally, population: CountedPopulation) -> list[list[
                 name, is_last = labels[total.row], not any(labels[total.row + 1 :])
                 if not total.named and _has_one_rate(rows):
                     continue
+                if to_sign and key == "report" and name is None:
+                    message = "The row with no name is the sum of all the others. Remove that total."
+                    message += " If those really are people who gave no group, say so with `no_totals`."
+                    raise Refusal(row_pointer(tally.keys[key].index(name)), "total_row", message)
                 if total.named or (key == "report" and name is not None and is_last):
                     message = "The sums of '{name}' are those of several others together. Remove that total."
                     message += "" if total.named else " If it really is none, list it first."

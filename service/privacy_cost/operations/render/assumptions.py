@@ -36,7 +36,7 @@ _MESSAGES = {
     "independent_rows": "Each row is a different person. If people appear several times, the intervals are too narrow.",
     "independent_rows.persons": "People are independent of one another, and each one's rows count as a unit.",
     "independent_rows.periods": "Within a period, each row is a different person.",
-    "fixed_model": "The model was fixed before these people were seen, and they stand for those on whom it is used.",
+    "fixed_model": "The way of deciding was fixed before these people were seen, and they are typical.",
 }
 # A pass is fragile if it is lost this near to no departure at all.
 _FRAGILE = {"nonresponse": 0.25, "misreporting": 0.02}
@@ -80,7 +80,9 @@ def assumptions(
 def _assumption(key: str, answering: str, ratio: float, share: float, tipping_point: float | None) -> Assumption:
     """The audits of a batch rest on much the same."""
     message = (_MESSAGES.get(key) or ANSWERING[answering]).format(ratio=ratio, share=percent(share))
-    return Assumption(code=key.partition(".")[0], message=message, tipping_point=tipping_point)
+    code = key.partition(".")[0]
+    holds = None if tipping_point is None else f"The pass {_withstands(code, tipping_point)}."
+    return Assumption(code=code, message=message, tipping_point=tipping_point, withstands=holds)
 
 
 def weakest_point(listed: Sequence[Assumption], data: DataFigures) -> Iterator[str]:
@@ -98,15 +100,18 @@ def weakest_point(listed: Sequence[Assumption], data: DataFigures) -> Iterator[s
         factors = "controls" if _MESSAGES["adjustment.controls"] in (one.message for one in listed) else "segments"
         yield f"The pass assumes that the {factors} are a legitimate reason for outcomes to differ."
     else:
-        yield "The pass assumes that the people are independent, and that the model was fixed before they were seen."
+        yield "The pass assumes that the people are independent, and that the way of deciding was fixed beforehand."
     if "blind_model" in codes:
         yield "It also assumes that the model did not read the randomized group when it decided."
 
 
 def withstands(assumption: Assumption) -> str:
+    return _withstands(assumption.code, assumption.tipping_point or 0.0)
+
+
+def _withstands(code: str, point: float) -> str:
     """Rounded down, so that it claims no more than holds."""
-    point = assumption.tipping_point or 0.0
-    if assumption.code == "misreporting":
+    if code == "misreporting":
         if point >= MAX_MISREPORT:
             return "holds however many respondents picked a group at random, up to a half"
         return f"holds unless {_percent_down(point)} or more of the respondents picked a group at random"

@@ -22,7 +22,7 @@ def audit_summary(
         return opening
     if tolerance is None:
         return f"{opening} {_equality(request, result)}"
-    return " ".join([opening, _verdict(result, tolerance, binary), *_reasons(request, result, figures)])
+    return " ".join([opening, _verdict(request, result, tolerance), *_reasons(request, result, figures)])
 
 
 def rule_in_words(tolerance: core.Tolerance, binary: bool) -> str:
@@ -104,21 +104,29 @@ def _equality(request: AuditRequest, result: AuditResult) -> str:
     if p_value is None:
         return "There are no two groups to compare."
     shown = "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.2g}"
-    rates = "rates over all segments together" if request.segments else "rates"
+    rates = ("rates" if result.binary else "means") + " over all segments together" * bool(request.segments)
     caveat = "" if request.max_response_ratio is None else ", before allowing for outcome-dependent nonresponse"
     if p_value < 1 - result.confidence:
         return f"The groups' {rates} differ ({shown}){caveat}."
     return f"The data do not show that the groups' {rates} differ ({shown}), which is not proof that they are equal."
 
 
-def _verdict(result: AuditResult, tolerance: core.Tolerance, binary: bool) -> str:
-    rule = rule_in_words(tolerance, binary)
+def subject_that(verb: str, request: AuditRequest) -> str:
+    """Only predictions beside labels are sure to be a model's. Hires and salaries may be an employer's own."""
+    if request.population.type == "confusion_counts":
+        return f"the model {verb}{'es' if verb.endswith('s') else 's'}"
+    return f"the outcomes {verb}"
+
+
+def _verdict(request: AuditRequest, result: AuditResult, tolerance: core.Tolerance) -> str:
+    rule = rule_in_words(tolerance, bool(result.binary))
     if result.verdict == "pass":
         alone = len(result.gaps) == 1 and not result.segments
-        return f"The model passes {rule}{'' if alone else '; no comparison comes nearer to it'}."
+        passes = subject_that("pass", request).capitalize()
+        return f"{passes} {rule}{'' if alone else '; no comparison comes nearer to it'}."
     if result.verdict == "fail":
-        return f"The model fails {rule}."
-    return f"The data can't settle whether the model meets {rule}."
+        return f"{subject_that('fail', request).capitalize()} {rule}."
+    return f"The data can't settle whether {subject_that('meet', request)} {rule}."
 
 
 def _reasons(request: AuditRequest, result: AuditResult, figures: AuditFigures) -> Iterator[str]:
@@ -152,7 +160,7 @@ def _why_unsettled(result: AuditResult, deciding_alone: str) -> Iterator[str]:
     elif deciding_alone == "pass":
         yield "That interval is inside it, but a pass needs a wider margin where events are few or values are skewed."
     elif deciding_alone == "fail":
-        yield "That interval is outside it, but a fail also needs the test that the rates differ, which falls short."
+        yield "That interval is outside it, but a fail also needs the test that the groups differ, which falls short."
     elif failing := [*dict.fromkeys(gap.group for gap in rows if gap.verdict == "fail")]:
         yield (
             f"Taken alone, the {level(result.confidence)} interval of {listing(failing, 3)} is outside it, but that is"

@@ -24,13 +24,14 @@ def audit_warnings(
         mismatch = "mechanism_mismatch" + ".counts" * (request.population.type == "noisy_counts")
         warnings.append(notice(mismatch, names=listing(impossible)))
     for metric, diagnostics in figures.diagnostics.items():
+        measure = in_words(metric) if figures.binary else "mean"
         # Under the wrong mechanism, more rows would mend nothing.
         troubles = () if impossible else _troubles(diagnostics, figures)
         for trouble, names in troubles:
             if key := _warning_key(trouble, request, source, figures.binary, nonnegative):
-                warnings.append(notice(key, names=names, rate=in_words(metric)))
+                warnings.append(notice(key, names=names, rate=measure))
         if (constant := diagnostics["constant_rate"]) is not None:
-            warnings.append(notice(f"constant_outcome.{constant:.0f}", rate=in_words(metric)))
+            warnings.append(notice(f"constant_outcome.{constant:.0f}", rate=measure))
         for trouble, key in (
             (
                 "unidentified_once_adjusted",
@@ -39,7 +40,7 @@ def audit_warnings(
             ("reversed", "gap_reversed"),
         ):
             if groups := [*compress(figures.compared, diagnostics.get(trouble, ()))]:
-                warnings.append(notice(key, names=listing(groups), rate=in_words(metric)))
+                warnings.append(notice(key, names=listing(groups), rate=measure))
     if figures.compared_share is not None and figures.compared_share < 0.5:
         warnings.append(notice("little_overlap", share=percent(figures.compared_share)))
     return warnings + assumption_warnings(request, source, figures.data, figures.binary)

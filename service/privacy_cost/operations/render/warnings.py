@@ -25,10 +25,8 @@ MESSAGES = {
         "For {names}, the corrected {rate} fell outside the possible range and was moved to its edge. Noise does this "
         "to a rate near either end; so does naming the wrong mechanism."
     ),
-    "constant_outcome.0": (
-        "The {rate} is 0 in every group, so the gaps of 0 say little of the model and no ratio is defined."
-    ),
-    "constant_outcome.1": "The {rate} is 100% in every group, so the gaps of 0 say little of the model.",
+    "constant_outcome.0": ("The {rate} is 0 in every group, so the gaps of 0 say little, and no ratio is defined."),
+    "constant_outcome.1": "The {rate} is 100% in every group, so the gaps of 0 say little.",
     "domain_from_data": (
         "The mechanism's groups were taken to be those in the data: {names}. If any reports were "
         "filtered out or relabelled, the answer is wrong. Give the domain to have that checked."
@@ -207,7 +205,7 @@ MESSAGES = {
         "At some ε no private learner has an error as low as `max_error`, so the floor's discrepancy is "
         "about no learner."
     ),
-    "undefined_ratio": "For {names}, the rate may be negative, so a ratio means nothing. Use `max_gap`.",
+    "undefined_ratio": "For {names}, the mean may be negative, so a ratio means nothing. Use `max_gap`.",
     "undetermined_rate.exact": (
         "For {names}, the data can't tell the {rate}: the group has no rows that it counts, or "
         "too few. Collect more rows. Merging small groups with `combine` helps too."

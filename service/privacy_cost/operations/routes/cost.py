@@ -23,7 +23,8 @@ from ..convert.people import People, scenario_from
 from ..convert.pilots import Pilot, pilot_data, pilots
 from ..limits import Limits
 from ..problems import Json
-from ..render.numbers import amount, at_most, finite, percent
+from ..render.numbers import amount, finite, percent
+from ..render.revealing import disclosure_rows, revealed_in_words
 from ..render.unstacking import unstacked
 from ..render.warnings import notice
 
@@ -115,12 +116,9 @@ def build_response(case: Case, cost: Json) -> CostResult:
     single = populations[0] if len(populations) == 1 else None
     r1, r2 = two_group_ratios(single, people.reference) if single and len(names) == 2 else (None, None)
     given = vars(request.mechanism)  # A strength that was given comes back to the last digit.
-    disclosure = [
-        {"group": name, "share": share, "greatest_chance": chance}
-        for name, share, chance in zip(names, populations[0].shares.tolist(), cost["greatest_chance"], strict=True)
-    ]
+    disclosure = disclosure_rows(names, populations[0], cost["greatest_chance"])
     return CostResult(
-        summary=_summary(request, people, mechanism, cost["are"], gaps) + _revealed(mechanism, disclosure),
+        summary=_summary(request, people, mechanism, cost["are"], gaps) + revealed_in_words(mechanism, disclosure),
         disclosure=disclosure,
         warnings=people.warnings + scarcity_warnings(people, rows, cost["scarce"]),
         groups=names,
@@ -166,14 +164,6 @@ def _statistics(request: Scenario, names: Sequence[str], population: core.Popula
             if (name := group["name"]) in given or len(name) > MAX_NAME_LENGTH:
                 group.update(name=None, values=given.get(name) or name.split(NAME_SEPARATOR))
     return {"type": "statistics", "groups": groups}
-
-
-def _revealed(mechanism: core.Mechanism, disclosure: list[Json]) -> str:
-    if mechanism.epsilon == math.inf:
-        return ""
-    group, share, chance = min(disclosure, key=itemgetter("share")).values()
-    seen = "One report" if mechanism.count_noise is None else "To all but the party that counts, the release"
-    return f" {seen} moves the chance that a person is in '{group}' from {percent(share)} to at most {at_most(chance)}."
 
 
 def _summary(request: Scenario, people: People, mechanism: core.Mechanism, are: float, gaps: list[Json]) -> str:

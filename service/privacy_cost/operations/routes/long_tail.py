@@ -63,7 +63,9 @@ def answer(request: LongTailRequest, limits: Limits) -> LongTailResult:
 
 
 def _discrepancy(value: float) -> str:
-    return "under 0.01%" if 0 < value < 1e-4 else percent(value)
+    if 0 < abs(value) < 1e-4:
+        return "under 0.01%" if value > 0 else "about 0%"
+    return percent(value)
 
 
 def _rows(errors: Errors) -> list[Json]:

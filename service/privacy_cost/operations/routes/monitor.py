@@ -18,7 +18,7 @@ from ..convert.totals import check_totals
 from ..limits import Limits
 from ..problems import Json, Refusal
 from ..render.assumptions import assumptions, fragility_warnings, is_reported, weakest_point
-from ..render.audit_summary import comparison_in_words, rule_in_words
+from ..render.audit_summary import comparison_in_words, rule_in_words, subject_that
 from ..render.audit_warnings import assumption_warnings
 from ..render.monitor_tables import period_rows
 from ..render.numbers import finite, level
@@ -124,8 +124,9 @@ def _summary(request: MonitorRequest, monitor: core.Monitor, deciding: Deciding 
         sureness = f"with {level(monitor.confidence)} confidence however often one looks"
         span = "In the last of them" if monitor.same_people else "Over all of them together"
         where = {"each": " in every segment", "adjust": " once adjusted"}.get(monitor.segments or "", "")
-        return f"{opening} {span} the model passes {rule}{where}, {sureness}.{left_out}"
-    return f"{opening} That is no pass: the data can't yet settle whether the model meets {rule}.{left_out}"
+        return f"{opening} {span} {subject_that('pass', request)} {rule}{where}, {sureness}.{left_out}"
+    meets = subject_that("meet", request)
+    return f"{opening} That is no pass: the data can't yet settle whether {meets} {rule}.{left_out}"
 
 
 def _named(period: int | str) -> str:

@@ -31,6 +31,7 @@ from ..problems import Refusal
 from ..refusals import error_location
 from ..render.audit_summary import rule_in_words
 from ..render.numbers import amount, gap_size, level, percent
+from ..render.revealing import disclosure_rows, revealed_in_words
 from ..render.warnings import notice
 from .cost import scarcity_warnings
 
@@ -123,8 +124,12 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
     )
     found = core.smallest_epsilon(family, scores, target, at_once=not isinstance(best, core.VerdictPlan))
     plan = best if found is None else replace(best, mechanism=family(found))
+    disclosure = None
     if found is not None:
+        chances = plan.mechanism.greatest_chances(people.populations[0].responding(people.populations[0].shares))
+        disclosure = disclosure_rows(people.names, people.populations[0], chances.tolist())
         summary = f"With {name_of(request.family.type)}, ε = {found:.6g} is the smallest that can {task}."
+        summary += revealed_in_words(plan.mechanism, disclosure)
     elif gap is not None:
         summary = (
             f"No ε is enough to {task}: however large ε is, it takes at least"
@@ -139,6 +144,7 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
         summary=summary,
         feasible=found is not None,
         epsilon=found,
+        disclosure=disclosure,
         mechanism=None if found is None else written(plan.mechanism, people.names),
         **_shared_fields(
             request, people, plan, gap, plan.hardest(-scores(plan.mechanism)), rows if found else None, warnings

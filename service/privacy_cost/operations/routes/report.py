@@ -8,10 +8,11 @@ from ...definitions.names import NAME_SEPARATOR
 from ...schemas import AuditRequest, AuditResult, ModelsRequest, MonitorRequest, ReportRequest, ScoresRequest
 from ...schemas.common import Notice
 from ...schemas.mechanisms import Mechanism
-from ..convert.audits import read_audit, read_tolerance
+from ..convert.audits import read_audit, read_audited_data, read_tolerance
 from ..convert.nyc_rules import attribute_warnings, check_exclusions, check_selection_rate, under_rules
 from ..convert.partial_answers import own_attributes
 from ..convert.tallies import single_tally
+from ..convert.totals import check_totals
 from ..limits import Limits
 from ..problems import Refusal
 from ..render.report.audit_page import Table, audit_page
@@ -29,6 +30,10 @@ def answer(request: ReportRequest, limits: Limits) -> bytes:
     if request.distribution_date and not request.rules:
         message = "This is for a report under `rules`. Add those, or remove it."
         raise Refusal("/distribution_date", "conflicting_fields", message)
+    for kind in ("audit", "monitor", "scores", "models"):
+        if asked := getattr(request, kind):
+            with _inside(f"/{kind}"):
+                check_totals(single_tally(read_audited_data(asked, limits).counts), asked.population, to_sign=True)
     match request.audit, request.monitor, request.scores, request.models:
         case AuditRequest(), None, None, None:
             return _audit_report(request, limits).encode()

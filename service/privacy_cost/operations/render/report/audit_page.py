@@ -1,6 +1,7 @@
 """An audit's figures, as the report's templates show them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 from .... import core
@@ -9,7 +10,8 @@ from ....definitions.names import listing
 from ....definitions.verdicts import gravest, table_title, warnings_by_table
 from ....schemas import Assumption, AuditGap, AuditRate, AuditRequest, AuditResult, AuditSegment, ReportRequest
 from ....schemas.encoding import canonical
-from ..audit_summary import rule_in_words
+from ..assumptions import is_adjusted
+from ..audit_summary import comparison_in_words, rule_in_words
 from ..numbers import level
 from .charts import Axis
 from .pages import checked_date, plain_warnings, render
@@ -44,6 +46,8 @@ class Block(NamedTuple):
     rows: list[Row]
     axis: Axis
     judged: bool
+    with_rates: bool
+    """A group's own rate is unadjusted, so it is not shown beside an adjusted gap."""
 
 
 def audit_page(
@@ -63,6 +67,12 @@ def audit_page(
         "asked": asked,
         "result": result,
         "tables": [(table, list(_blocks(table, style))) for table in tables],
+        "deciding": [
+            one.result.deciding and comparison_in_words(one.request, one.result.deciding, sums.binary) for one in tables
+        ],
+        "adjusted": is_adjusted(asked),
+        "left_out": _left_out(tables, style),
+        "widest_raw": _farthest([gap for one in result.segments or () for gap in one.gaps] or result.gaps, style),
         "verdict": gravest(table.result.verdict for table in tables),
         "measure": rate_name if request.rules else ", ".join(metrics) or ("rate" if sums.binary else "mean"),
         "rule": tolerance and rule_in_words(tolerance, sums.binary),
@@ -85,42 +95,59 @@ def _assumptions(tables: Sequence[Table]) -> list[Assumption]:
     """A report passes only if every table does, so each tipping point is the least of theirs."""
     listed = [one for table in reversed(tables) for one in table.result.assumptions or ()]
     if any(table.result.verdict != "pass" for table in tables):
-        listed = [one.model_copy(update={"tipping_point": None}) for one in listed]
+        listed = [one.model_copy(update={"tipping_point": None, "withstands": None}) for one in listed]
     return [
         min((one for one in listed if one.code == code), key=lambda one: one.tipping_point or 0)
         for code in dict.fromkeys(one.code for one in listed)
     ]
 
 
+def _left_out(tables: Sequence[Table], style: Style) -> tuple[str, float | None] | None:
+    """The groups that no verdict covers, and the farthest of their figures from equality."""
+    names = dict.fromkeys(rate.group for table in tables for rate in table.result.rates if rate.excluded)
+    gaps = [gap for table in tables for gap in table.result.gaps if gap.group in names]
+    return (listing([*names], 4), _farthest(gaps, style)) if names else None
+
+
+def _farthest(gaps: Sequence[AuditGap], style: Style) -> float | None:
+    figures = [figure for gap in gaps if (figure := style.drawn(gap)[0]) is not None]
+    return max(figures, key=lambda one: -min(one, 1 / max(one, 1)) if style.by_ratio else abs(one), default=None)
+
+
+class _Part(NamedTuple):
+    caption: str
+    verdict: str | None
+    audit: AuditResult | AuditSegment
+    gaps: list[AuditGap]
+    judged: bool
+
+
 def _blocks(table: Table, style: Style) -> Iterator[Block]:
+    """What the verdict is about comes first."""
     result = table.result
-    whole = "All segments together" if table.request.segments else ""
-    parts = [*_parts(whole, None, result, judged=not result.segments)]
-    parts += [
-        part for one in result.segments or () for part in _parts(f"Segment {one.segment}", one.verdict, one, True)
-    ]
+    parts = [part for one in result.segments or () for part in _parts(f"Segment {one.segment}", one.verdict, one)]
+    if result.segments:
+        parts.append(_Part("All segments together, not judged", None, result, result.gaps, False))
+    else:
+        parts += _parts("", result.verdict if result.adjusted_gaps else None, result)
     metrics = list(dict.fromkeys(rate.metric for rate in result.rates))
-    for caption, verdict, rates, gaps, judged in parts:
-        for metric in metrics:
-            by_group = {gap.group: gap for gap in gaps if gap.metric == metric}
-            rows = [_row(rate, by_group.get(rate.group), style) for rate in rates if rate.metric == metric]
-            name = in_words(metric).capitalize() if len(metrics) > 1 else ""
-            yield Block(": ".join(filter(None, (caption, name))), verdict, rows, _axis(rows, style), judged)
+    for (caption, verdict, audit, gaps, judged), metric in product(parts, metrics):
+        by_group = {gap.group: gap for gap in gaps if gap.metric == metric}
+        rows = [_row(rate, by_group.get(rate.group), style) for rate in audit.rates if rate.metric == metric]
+        title = ": ".join(filter(None, (caption, in_words(metric) if len(metrics) > 1 else "")))
+        yield Block(title[:1].upper() + title[1:], verdict, rows, _axis(rows, style), judged, gaps is audit.gaps)
 
 
-def _parts(
-    caption: str, verdict: str | None, audit: AuditResult | AuditSegment, judged: bool
-) -> Iterator[tuple[str, str | None, list[AuditRate], list[AuditGap], bool]]:
-    """The raw gaps, and then any adjusted and linear ones, which stand beside the raw rates."""
+def _parts(caption: str, verdict: str | None, audit: AuditResult | AuditSegment) -> Iterator[_Part]:
     if audit.adjusted_gaps is None:
-        yield caption, verdict, audit.rates, audit.gaps, judged
+        yield _Part(caption, verdict, audit, audit.gaps, True)
         return
-    yield f"{caption}, raw" if caption else "Raw", None, audit.rates, audit.gaps, False
-    opening = "Adjusted" if isinstance(audit, AuditResult) else f"{caption}, adjusted"
-    factors = "controls" if audit.linear_gaps else "segments"
-    yield f"{opening} for the {factors}, beside the raw rates", verdict, audit.rates, audit.adjusted_gaps, True
+    opening = f"{caption}, " if caption else ""
+    factors = "controls" if audit.linear_gaps else "strata" if caption else "segments"
+    yield _Part(f"{opening}adjusted for the {factors}", verdict, audit, audit.adjusted_gaps, True)
     if audit.linear_gaps:
-        yield f"{opening} with linear terms alone, for comparison", None, audit.rates, audit.linear_gaps, False
+        yield _Part(f"{opening}adjusted with linear terms alone, not judged", None, audit, audit.linear_gaps, False)
+    yield _Part(f"{opening}unadjusted, not judged", None, audit, audit.gaps, False)
 
 
 def _row(rate: AuditRate, gap: AuditGap | None, style: Style) -> Row:

@@ -9,7 +9,6 @@ from .... import __version__
 from ....schemas.common import Notice, wording_of
 from ....schemas.report import Heading
 from ...problems import FieldSpelling, Refusal
-from ..assumptions import withstands
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -51,8 +50,6 @@ def _environment() -> "Environment":
     import jinja2  # Only reports need it.
 
     loader = jinja2.PackageLoader(__name__.rpartition(".")[0])
-    environment = jinja2.Environment(
+    return jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.globals["withstands"] = withstands
-    return environment

@@ -1,10 +1,11 @@
 """How a report writes its numbers."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ....schemas import AuditGap, AuditRequest
-from ..numbers import digits_to_tell
+from ..numbers import digits_to_tell, plain_digits
 
 _UNKNOWN = "can't tell"
 
@@ -37,7 +38,13 @@ class Style:
     def rate(self, value: float | None, missing: str = _UNKNOWN) -> str:
         if value is None:
             return missing
-        return _percent(value) if self.binary else f"{value:,.4g}"
+        return (
+            _percent(value)
+            if self.binary
+            else self.count(value)
+            if 1000 <= abs(value) < 1e15
+            else f"{value:.4g}".replace("-", "−")
+        )
 
     def figure(self, value: float | None, missing: str = _UNKNOWN) -> str:
         if value is None:
@@ -45,10 +52,18 @@ class Style:
         digits = digits_to_tell([value], self.band or ())
         if self.by_ratio:
             return f"{value:.{digits}f}"
-        return f"{value * self.unit:+.{digits}g}".replace("-", "−") if value else "0"
+        return (
+            plain_digits(value * self.unit, f"+.{digits + (abs(value) >= 1000)}g").replace("-", "−") if value else "0"
+        )
 
     def tick(self, value: float) -> str:
-        return f"{value * self.unit:g}".replace("-", "−")
+        return plain_digits(value * self.unit).replace("-", "−")
+
+    def labelled(self, ticks: Sequence[float]) -> Sequence[float]:
+        """Those whose labels fit beside a table, which has room for about 20 characters."""
+        width = max(len(self.tick(tick)) for tick in ticks) + 1.5
+        fitting = (ticks[::step] for step in range(1, len(ticks)) if len(ticks[::step]) * width <= 24)
+        return next(fitting, [ticks[0], ticks[-1]])
 
     @property
     def unit(self) -> int:

@@ -1,0 +1,31 @@
+"""What ε reveals of each group."""
+
+import math
+from collections.abc import Sequence
+from operator import itemgetter
+
+from ... import core
+from ..problems import Json
+from .numbers import at_most, percent
+
+_MOST_QUOTED = 6
+
+
+def disclosure_rows(names: Sequence[str], population: core.Population, greatest_chances: Sequence[float]) -> list[Json]:
+    columns = zip(names, population.shares.tolist(), greatest_chances, strict=True)
+    return [{"group": name, "share": share, "greatest_chance": chance} for name, share, chance in columns]
+
+
+def revealed_in_words(mechanism: core.Mechanism, disclosure: Sequence[Json]) -> str:
+    """To follow a summary. Of many groups it quotes the two ends: the smallest, and the one that can become surest."""
+    if mechanism.epsilon == math.inf:
+        return ""
+    if len(disclosure) > _MOST_QUOTED:
+        ends = min(disclosure, key=itemgetter("share")), max(disclosure, key=itemgetter("greatest_chance"))
+        disclosure = ends[: 1 + (ends[0] is not ends[1])]
+    moves = [
+        f"in '{one['group']}' from {percent(one['share'])} to at most {at_most(one['greatest_chance'])}"
+        for one in disclosure
+    ]
+    seen = "One report" if mechanism.count_noise is None else "To all but the party that counts, the release"
+    return f" {seen} moves the chance that a person is {'; '.join(moves)}."

@@ -5,7 +5,7 @@ DEV := .venv-dev/bin
 LOWEST := .venv-lowest/bin
 COMPILE := $(DEV)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lowest-test lint system-test trino-test openapi stub figures bench accuracy resilience fuzz image-test pins
+.PHONY: run test lowest-test lint system-test extended-test openapi stub figures bench accuracy resilience fuzz image-test pins
 
 run: .venv/runtime.installed
 	$(BIN)/privacy-cost serve $(ARGS)
@@ -23,15 +23,15 @@ lint: .venv-dev/installed
 	$(DEV)/mypy
 	$(DEV)/lint-imports
 
-# Needs the programs that .ci/run installs: PostgreSQL, Go, Java, Node.js, Chromium, nginx and kubectl.
+# Needs the programs of .ci/programs: PostgreSQL, Go, Java, Node.js, Chromium, nginx and kubectl.
 system-test: .venv-dev/installed
-	$(DEV)/pytest -m system -n 2 --dist loadfile $(ARGS)
+	$(DEV)/pytest -m "system and not extended" -n 2 --dist loadfile $(ARGS)
 
-# Needs micromamba, and downloads 750 MB.
+# Needs micromamba too.
 TRINO_PREFIX ?= $(CURDIR)/.venv-trino
-trino-test: .venv-dev/installed
+extended-test: .venv-dev/installed
 	test -d $(TRINO_PREFIX) || micromamba create --quiet --yes --prefix $(TRINO_PREFIX) --channel conda-forge trino-server=434
-	TRINO_PREFIX=$(TRINO_PREFIX) $(DEV)/pytest -m system -k trino tests/system/test_warehouses.py $(ARGS)
+	TRINO_PREFIX=$(TRINO_PREFIX) $(DEV)/pytest -m extended -n 2 --dist loadfile $(ARGS)
 
 openapi: .venv/runtime.installed
 	$(BIN)/python -m privacy_cost.api.openapi > openapi/openapi.json
@@ -53,16 +53,17 @@ image-test:
 	deploy/image-test.sh
 
 pins: .venv-dev/installed
-	$(COMPILE) pyproject.toml $(foreach extra,files spark central figures examples,--extra $(extra)) --group dev -o requirements/dev.txt
+	$(COMPILE) pyproject.toml $(foreach extra,files spark central figures examples fairlearn,--extra $(extra)) --group dev -o requirements/dev.txt
 	$(COMPILE) pyproject.toml -c requirements/dev.txt -o requirements/runtime.txt
 	$(COMPILE) pyproject.toml --extra files --extra frames --extra central --group test -c requirements/runtime.txt -o requirements/test.txt
 	$(COMPILE) pyproject.toml --extra files --extra central --resolution lowest-direct -o requirements/lowest.txt
 	$(COMPILE) --group test -c requirements/lowest.txt -o requirements/lowest-test.txt
 	$(COMPILE) --group build -o requirements/build.txt
 
+# The pins are complete, and Python compiles what it imports, so pip can skip both steps.
 define install
 	test -x $(1)/python || $(PYTHON) -m venv $(dir $(1))
-	$(1)/python -m pip install --quiet $(addprefix -r ,$(filter %.txt,$^))
+	$(1)/python -m pip install --quiet --no-compile --no-deps $(addprefix -r ,$(filter %.txt,$^))
 	$(1)/python -m pip install --quiet --no-deps --editable .
 	touch $@
 endef

@@ -60,7 +60,7 @@ def _scores(values, groups):
 
 
 def _proxied(cells, groups, reports):
-    """Each cell has its silent people, and so many of the reports."""
+    """Each cell has its nonrespondents, and so many of the reports."""
     rng, rows = np.random.default_rng(0), []
     for proxy in {tuple(one) for one in (rng.multinomial(100, [1 / groups] * groups, cells) / 100).tolist()}:
         for name in [None, *rng.choice(NAMES[:groups], reports, replace=False).tolist()]:
@@ -70,6 +70,58 @@ def _proxied(cells, groups, reports):
         "mechanism": {"type": "randomized_response", "epsilon": 3, "groups": NAMES[:groups]},
         "population": {"type": "moments", "keyed_by": "reported_group", "proxy_groups": NAMES[:groups], "groups": rows},
     }
+
+
+def _models(groups, cells=1, models=201):
+    """Each candidate passes, so its tipping points are sought too."""
+    lists = {"predicted": 4000, "true_positives": 3000, "predicted_by_both": 4000, "true_positives_of_both": 3000}
+    counts = {"count": 10_000, "positive_labels": 5000, **{field: [one] * models for field, one in lists.items()}}
+    proxies = (
+        [{"proxy": [at / cells, *[(1 - at / cells) / (groups - 1)] * (groups - 1)]} for at in range(cells)]
+        if cells > 1
+        else [{}]
+    )
+    population = {
+        "type": "model_counts",
+        "keyed_by": "reported_group",
+        "metric": "equalized_odds",
+        "models": NAMES[:models],
+        "baseline": "g0",
+        "proxy_groups": NAMES[:groups] if cells > 1 else None,
+        "groups": [{"name": name, **counts, **proxy} for name in [None, *NAMES[:groups]] for proxy in proxies],
+    }
+    mechanism = {"type": "randomized_response", "epsilon": 8, "groups": NAMES[:groups]}
+    options = {
+        "max_gap": 0.3,
+        "max_widening": 0.2,
+        "max_misreport": 0.01,
+        "answering": "at_random" if cells > 1 else None,
+    }
+    return {"mechanism": mechanism, "population": population, **options}
+
+
+def _watched_segments(periods, segments, groups):
+    return [row | {"segment": str(at)} for at in range(segments) for row in _many("period", periods, groups)]
+
+
+def _controlled(segments, groups):
+    """Eight controls at second order."""
+    rng = np.random.default_rng(0)
+    x = rng.integers(-2, 3, (300, 8))
+    z = np.column_stack(
+        [np.ones(300, int), x, *(x[:, a] * x[:, b] for a in range(8) for b in range(a, 8)), rng.integers(2, size=300)]
+    )
+    sums = {
+        "count": 300,
+        "sum_g": int(z[:, -1].sum()),
+        "sum_gg": int(z[:, -1].sum()),
+        "cross_products": (z.T @ z)[np.triu_indices(z.shape[1])].tolist(),
+    }
+    request = workloads.audit(
+        [{"name": name, "segment": str(at), **sums} for at in range(segments) for name in NAMES[:groups]]
+    )
+    request["population"] |= {"controls": NAMES[:8], "no_totals": True}
+    return request
 
 
 def largest():
@@ -116,6 +168,20 @@ def largest():
         yield "/v1/scores", _scores(values, groups)
     yield "/v1/scores", _scores(61, 256) | {"thresholds": list(range(1, 18))}
     yield "/v1/report", {"scores": _scores(2000, 25)}
+    for request in (_models(15), _models(128, models=3), _models(4, cells=240)):
+        yield "/v1/models", request
+    yield "/v1/report", {"models": _models(15)}
+    yield "/v1/plan/training", wide | {"max_gap": 0.1, "audit_size": 10**9}
+    for kind, sizes in (
+        ("each", (250, 100, 2)),
+        ("each", (12, 100, 40)),
+        ("adjust", (250, 40, 5)),
+        ("adjust", (30, 16, 20)),
+    ):
+        yield "/v1/monitor", workloads.audit(_watched_segments(*sizes), segments=kind)
+    yield "/v1/report", {"monitor": workloads.audit(_watched_segments(250, 100, 2), segments="each")}
+    for kind in ("each", "adjust"):
+        yield "/v1/audit", _controlled(450, 4) | {"segments": kind}
     rows = (f"{'g' * 100}{row},1000,100" for row in range(50_000))
     yield "/v1/read", {"text": "\n".join(["name,count,events", *rows]), "keyed_by": "true_group"}
     verdict = {"objective": "verdict", "min_ratio": 0.8, "population": odds(32), "sample_size": 10**7}
@@ -146,6 +212,7 @@ def past_the_limits():
     yield "name", "/v1/cost", workloads.scenario() | {"mechanism": {"type": "none", "groups": ["x" * 201, "y"]}}
     yield "periods", "/v1/monitor", workloads.audit(_many("period", 31, 256))
     yield "scores", "/v1/scores", _scores(62, 256)
+    yield "models", "/v1/models", _models(16)
     yield "scenarios", "/v1/cost/batch", workloads.batch(10_001)
     yield "groups² in a batch", "/v1/cost/batch", {"scenarios": [workloads.scenario(MANY)] * 31}
     yield "points", "/v1/curve", workloads.curve(1001)

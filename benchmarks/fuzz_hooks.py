@@ -4,13 +4,15 @@ No schema can say that shares sum to 1 or that names must match. So a body's own
 are rebuilt into a request in which they do.
 """
 
+import itertools
 import json
 import random
 
+import numpy as np
 import schemathesis
 
 from privacy_cost.api.examples import EXAMPLES
-from privacy_cost.definitions.metrics import CELLS, RATES
+from privacy_cost.definitions.metrics import CELLS, MODEL_LISTS, RATES
 from privacy_cost.schemas.routes import ROUTES
 
 _NAMES = {route.path: name for name, route in ROUTES.items()}
@@ -74,6 +76,25 @@ class _Material:
         )
         return {**kind, "keyed_by": keyed_by, "groups": rows}
 
+    def models(self):
+        """Of three models on the same people, each of whom has a label and three predictions."""
+        labels, predictions = (cells := np.array([*itertools.product((0, 1), repeat=4)]))[:, :1], cells[:, 1:]
+        both = predictions * predictions[:, :1]
+        lists = dict(zip(MODEL_LISTS, (predictions, labels * predictions, both, labels * both), strict=True))
+
+        def row(name):
+            people = np.array([self.count() for _ in cells])
+            sums = {field: (people @ one).tolist() for field, one in lists.items()}
+            return {"name": name, "count": int(people.sum()), "positive_labels": int(people @ labels[:, 0]), **sums}
+
+        facts = {"metric": self.rng.choice([*RATES]), "models": [*"xyz"], "baseline": "x"}
+        return {
+            "type": "model_counts",
+            "keyed_by": "reported_group",
+            **facts,
+            "groups": [*map(row, [*self.groups, None])],
+        }
+
     def audit(self, *keys):
         tolerance = self.rng.choice([{"max_gap": self.number(1e-4, 0.9)}, {"min_ratio": self.number(0.1, 1)}])
         mechanism = self.mechanism(("none", "randomized_response"))
@@ -86,13 +107,22 @@ def coherent(route, body):
     if route.endswith("_batch"):
         return {"scenarios": [coherent(route.removesuffix("_batch"), one) for one in body["scenarios"][:5]]}
     if route == "report":
-        kind = material.rng.choice(["audit", "monitor", "scores"])
+        kind = material.rng.choice(["audit", "monitor", "scores", "models"])
         return {kind: coherent(kind, body.get(kind) or {}), **options}
     if route == "audit":
         segments = material.rng.choice([None, None, "each", "adjust"])
         return material.audit(*(("segment", "xyz") if segments else ())) | {"segments": segments} | options
     if route == "monitor":
-        return material.audit("period", range(material.rng.randint(1, 20))) | options
+        request, segments = (
+            material.audit("period", range(material.rng.randint(1, 20))),
+            material.rng.choice([None, "each", "adjust"]),
+        )
+        for row in request["population"]["groups"] if segments else ():
+            row["segment"] = material.rng.choice("xy")
+        return request | {"segments": segments} | options
+    if route == "models":
+        request = material.audit("segment", "xyz") | {"baseline": "x", "max_widening": material.number(1e-4, 0.9)}
+        return request | ({"population": material.models()} if material.rng.random() < 0.7 else {}) | options
     if route == "scores":
         scores = {material.number(1e-9, 1e9) for _ in range(8)}
         population = material.counts("reported_group", "score", scores, ("positives", "negatives"))

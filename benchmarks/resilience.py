@@ -142,6 +142,7 @@ def refusals():
 
 
 if __name__ == "__main__":
-    for measure in (saturation, failover, soak, largest_requests, slow_downloads, refusals):
+    parts = {part.__name__: part for part in (saturation, failover, soak, largest_requests, slow_downloads, refusals)}
+    for measure in map(parts.get, sys.argv[1:] or parts):
         if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
             measure()

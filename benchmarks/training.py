@@ -145,7 +145,7 @@ def figure(runs=10):
             axis.set(title=f"ε = {epsilon}" if epsilon < np.inf else "True groups", xlabel="True gap, in points")
     axes[0].set(ylabel="Accuracy, in percent", xlim=(0, None))
     chart.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
-    chart.savefig(ROOT / "docs/figures/fair_training.png", dpi=110)
+    chart.savefig(ROOT / "docs/figures/training/fair_training.png", dpi=110)
 
 
 def _passes_later(job):

@@ -137,3 +137,9 @@ def berkeley_rows():
 
 def moments(rows, keyed_by="reported_group", **fields):
     return {"type": "moments", "keyed_by": keyed_by, "groups": rows, **fields}
+
+
+def examples_in(content):
+    """The example values of a request's or an answer's content in the OpenAPI document."""
+    media = content.get("application/json", {})
+    return [media["example"]] if "example" in media else [one["value"] for one in media.get("examples", {}).values()]

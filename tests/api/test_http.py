@@ -11,7 +11,7 @@ from benchmarks.servers import running
 from privacy_cost.api.examples import EXAMPLES
 from privacy_cost.schemas import Problem
 from privacy_cost.schemas.routes import ROUTES
-from tests.support import ask, randomized, rates, reply
+from tests.support import ask, examples_in, randomized, rates, reply
 
 JSON = {"Content-Type": "application/json"}
 COST = json.dumps(EXAMPLES["cost"])
@@ -26,10 +26,12 @@ def assert_problem(response, status, code):
 @pytest.mark.parametrize("name", ROUTES)
 def test_each_published_example_works(http, name):
     operation = http.get("/openapi.json").json()["paths"][ROUTES[name].path]["post"]
-    example = operation["requestBody"]["content"]["application/json"]["example"]
-    response, media_type = http.post(ROUTES[name].path, json=example), ROUTES[name].media_type
-    assert response.headers["content-type"].startswith(media_type)
-    assert (response.text if media_type == "text/html" else response.json()) == ask(name, **example)
+    examples, media_type = examples_in(operation["requestBody"]["content"]), ROUTES[name].media_type
+    assert examples
+    for example in examples:
+        response = http.post(ROUTES[name].path, json=example)
+        assert response.headers["content-type"].startswith(media_type)
+        assert (response.text if media_type == "text/html" else response.json()) == ask(name, **example)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 import json
 
 from privacy_cost.api.openapi import build_document
-from tests.support import ROOT
+from privacy_cost.schemas.routes import ROUTES
+from tests.manual import assert_shown
+from tests.support import ROOT, ask, examples_in
 
 DOCUMENT = build_document()
 
@@ -46,3 +48,20 @@ def test_no_schema_in_an_answer_is_closed():
             nodes.append(schemas[name])
     assert "NoMechanism" in reached
     assert [name for name in reached if schemas[name].get("additionalProperties") is False] == []
+
+
+def test_example_answers_are_whole_answers_to_the_example_requests():
+    shown = 0
+    for route in ROUTES.values():
+        operation = DOCUMENT["paths"][route.path]["post"]
+        answers = examples_in(operation["responses"]["200"]["content"])
+        for request, answer in zip(examples_in(operation["requestBody"]["content"]), answers, strict=False):
+            assert route.answer.model_validate(answer).model_dump() == answer
+            assert_shown(ask(route.name, **request), answer)
+            shown += 1
+    assert shown == 16
+
+
+def test_every_tag_is_listed_with_the_cost_first():
+    tags = [tag["name"] for tag in DOCUMENT["tags"]]
+    assert ({*tags}, tags[0]) == ({tag for node in walk(DOCUMENT["paths"]) for tag in node.get("tags", ())}, "cost")

@@ -43,6 +43,7 @@ def folder(tmp_path_factory):
         "p_b": 1 - chance,
         "score": score,
         "hired": score > 4,
+        "hired_new": score > 5,
         "qualified": rng.random(rows) < score / 10,
         "day": np.tile(pd.date_range("2026-01-05", periods=14), rows // 14),
     }

@@ -254,3 +254,9 @@ def test_a_curve_over_gamma_starts_with_no_noise():
     ]
     assert points[0]["epsilon"] is None
     assert [point["are"] for point in points] == pytest.approx([1, 0.64, 0.04])
+
+
+def test_response_rates_with_no_mechanism_are_told_to_use_none():
+    request = {"population": rates(), "response_rates": {"g0": 0.5, "g1": 0.5}}
+    assert "only incomplete, and not randomized, its type is `none`" in refusal("cost", **request)["message"]
+    assert ask("cost", **request, mechanism=NONE)["are_missing_only"] == pytest.approx(0.5)

@@ -1,5 +1,7 @@
 """Audits with a proxy, and the plan of whom to ask."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -208,12 +210,16 @@ def scrappy_request(rng):
 
 def test_scrappy_data_get_an_answer_and_few_answers_no_pass():
     rng = np.random.default_rng(0)
+    verdicts = Counter()
     for _ in range(250):
         request = scrappy_request(rng)
         status, answer = reply("audit", request)
+        verdicts[answer["verdict"] if status == 200 else "refused"] += 1
         assert status == 200 or answer["code"] in ("total_row", "unasked_missing"), (answer, request)
         answers = sum(row["fp"] + row["tn"] for row in request["population"]["groups"] if row["name"])
         assert answer.get("verdict") != "pass" or answers > 30, request
+    assert verdicts["refused"] < 60
+    assert min(verdicts["pass"], verdicts["fail"], verdicts["inconclusive"]) > 0
 
 
 def plan(**fields):

@@ -20,6 +20,7 @@ pytestmark = pytest.mark.system
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.extended
 def test_an_installed_copy_serves_the_readmes_example_from_an_empty_folder(tmp_path, source):
     target = f"git+{ROOT.as_uri()}"
     if source == "wheel":
@@ -36,6 +37,7 @@ def test_an_installed_copy_serves_the_readmes_example_from_an_empty_folder(tmp_p
             assert http.post("/v1/cost/batch", json={"scenarios": [{}]}).status_code == 200
 
 
+@pytest.mark.extended
 def test_make_run_serves_the_readmes_example():
     output_of("make", ".venv/runtime.installed", cwd=ROOT)
     with running(["make", "run"]) as server:

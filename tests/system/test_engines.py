@@ -32,6 +32,8 @@ AGGREGATIONS = {
     "proxies": CLASSIFIER | {"proxy": {"White": "score", "Māori": "rest"}},
     "periods": CLASSIFIER | {"period": "grade_person"},
     "a rate for each row": {"group": "grade", "rate": "score", "count": "sex"},
+    "equalized odds by person": CLASSIFIER | {"group": "grade", "metric": "equalized_odds", "person": "grade_person"},
+    "models": {"group": RACE, "models": ["p", "y"], "baseline": "y", "metric": "selection_rate"},
     "no label": {"group": "sex", "prediction": "p", "metric": "selection_rate"},
 }
 

@@ -12,7 +12,7 @@ from examples.private_learning.random_trees import forest_predictions
 from tests.manual import command_with
 from tests.support import ROOT, output_of, public_data
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.extended
 
 
 def experiment(words, options, folder, environment):

@@ -10,7 +10,8 @@ from benchmarks.servers import running
 from tests.manual import GUIDES, PAGES, PINNED, blocks, check_page, check_readme_example, command_with, commands
 from tests.support import ROOT, output_of
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.extended
+WITH_MORE_EXTRAS = [ROOT / "docs/mechanisms.md", ROOT / "docs/guides/fair-model.md"]
 SPARK = """
 import json, privacy_cost
 from pyspark.sql import SparkSession
@@ -24,7 +25,7 @@ print(json.dumps(privacy_cost.aggregate(frame, group="race", prediction="hired",
 def test_each_installation_has_a_test():
     """`examples` and `training` are in test_examples.py."""
     named = {one for page in PAGES for one in commands(page) if one.startswith("pip install ")}
-    extras = ("sql", "files", "frames", "spark", "files,central", "examples", "training")
+    extras = ("sql", "files", "frames", "spark", "files,central", "files,fairlearn", "examples", "training")
     assert named == {"pip install .", *(f"pip install '.[{extra}]'" for extra in extras)}
 
 
@@ -40,14 +41,15 @@ def test_the_tutorial_from_its_first_line_and_then_the_guides(tmp_path):
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, project)
     check_page("docs/tutorial.md", cwd=project, env=PINNED | {"TMPDIR": str(tmp_path)})
-    for guide in GUIDES[:-1]:
+    for guide in [*set(GUIDES) - set(WITH_MORE_EXTRAS)]:
         assert command_with("pip install", guide) == command_with("pip install", "docs/tutorial.md")
         (folder := tmp_path / guide.stem).mkdir()
         check_page(guide, cwd=folder, env={"PATH": f"{project}/.venv/bin{os.pathsep}{os.defpath}"})
 
 
-def test_collecting(installed, tmp_path):
-    check_page(GUIDES[-1], cwd=tmp_path, env=installed(command_with("pip install", GUIDES[-1])))
+@pytest.mark.parametrize("guide", WITH_MORE_EXTRAS, ids=lambda page: page.stem)
+def test_a_guide_that_needs_more(installed, tmp_path, guide):
+    check_page(guide, cwd=tmp_path, env=installed(command_with("pip install", guide)))
 
 
 def test_a_query(installed):

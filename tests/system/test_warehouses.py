@@ -36,6 +36,10 @@ AGGREGATIONS = {
     "unusable proxies": CLASSIFIER | {"proxy": {"a": "score", "b": "floating"}, "missing_proxy": True},
     "controls": CLASSIFIER | {"control": ["score", "loss"], "by": "n", "adjust_for": "id"},
     "controls and logarithms": {"group": "people", "value": "score", "log": True, "control": "n", "weight": "rest"},
+    "weighted equalized odds": CLASSIFIER | {"metric": "equalized_odds", "weight": "score"},
+    "a proxy over time": CLASSIFIER | {"proxy": {"a": "score", "b": "rest"}, "period": "day"},
+    "models": {"group": "people", "label": "y", "models": ["p", "floating"], "baseline": "p", "metric": "accuracy"},
+    "models' scores": {"group": "people", "models": ["score", "rest"], "threshold": 0.5, "metric": "selection_rate"},
     "below the median": CLASSIFIER | {"prediction": "score", "threshold": "median", "below": True},
 }
 
@@ -116,7 +120,7 @@ def rows_in(text):
 @pytest.fixture(scope="module")
 def trino(people):
     if "TRINO_PREFIX" not in os.environ:
-        pytest.skip("Run `make trino-test`, which installs Trino")
+        pytest.skip("Run .ci/extended, which installs Trino")
     kinds = {"i": "INTEGER", "b": "BOOLEAN", "f": "DOUBLE"}
     columns = ", ".join(f'"{name}" {kinds.get(kind.kind, "VARCHAR")}' for name, kind in people.dtypes.items())
     rows = (", ".join(literal(one, quoted) for one in row.values()) for row in people.to_dict("records"))
@@ -128,6 +132,7 @@ def trino(people):
 
 @pytest.mark.parametrize("name", AGGREGATIONS)
 @pytest.mark.parametrize("dialect", ["trino", "athena"])
+@pytest.mark.extended
 def test_trino_gives_duckdbs_rows(people, trino, dialect, name):
     assert_same_rows(people, dialect, lambda _, query: json.dumps(trino(query)), name)
 
@@ -138,6 +143,7 @@ INSTANT = Aggregation(group="g", value="v", period="t")
 @pytest.mark.parametrize(
     ("zone", "day"), [(" America/New_York", "2026-01-02"), (" -05:00", "2026-01-02"), ("", "2026-01-01")]
 )
+@pytest.mark.extended
 def test_trino_takes_an_instants_day_in_utc(trino, zone, day):
     source = f"SELECT 'a' AS g, 1 AS v, TIMESTAMP '2026-01-01 23:30:00{zone}' AS t"
     assert trino(aggregation_sql(INSTANT, source, "trino", verbatim=True), "America/Chicago")[0]["period"] == day

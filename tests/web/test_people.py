@@ -123,7 +123,7 @@ def test_the_verdict_is_the_gravest_tables(page):
     assert page.locator("#tables button").all_inner_texts()[::2] == ["By sex: fail", "By sex and race: inconclusive"]
 
 
-@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("suffix", ["csv", pytest.param("xlsx", marks=pytest.mark.extended)])
 def test_200_000_rows_do_not_freeze_the_page(page, tmp_path, suffix):
     frame, path = applicants(200_000), tmp_path / f"large.{suffix}"
     frame.to_csv(path, index=False) if suffix == "csv" else frame.drop(columns="name").to_excel(path, index=False)

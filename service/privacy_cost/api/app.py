@@ -1,5 +1,7 @@
 """The application: the routes, with health, metrics, the explorer and the reference around them."""
 
+from typing import Any
+
 from fastapi import APIRouter, FastAPI
 from fastapi.responses import PlainTextResponse
 from fastapi_offline import FastAPIOffline
@@ -11,6 +13,7 @@ from ..operations.limits import MAX_BODY_BYTES, Limits
 from ..schemas import Health
 from ..schemas.routes import ROUTES
 from .admission import Admission
+from .example_answers import add_example_answers
 from .explorer import add_explorer
 from .problems import routing_problem
 from .routes import router_for
@@ -20,6 +23,9 @@ from .telemetry import Observed, Telemetry
 _DESCRIPTION = f"""\
 What it costs to hold race or sex only in privatized or incomplete form, which ε and how many people a study
 needs, and how unfair a model really is. Requests hold aggregates only, and nothing is stored.
+
+Start with `POST /v1/cost`: send a mechanism and your moments, and get ψ, σ², σ̃², the asymptotic relative efficiency
+(ARE), the covariances of the gaps, and the efficiency under missing data. Its examples show each case.
 
 Requests are closed: an unknown field is an error. Null means the same as leaving a field out. Every field of
 an answer is always present, and null where it does not apply. A gap is a group's rate minus the reference's.
@@ -35,6 +41,14 @@ Default limits:
   replicates × (sample_size + 1,000) × (points + 4) × (features + 1); for the long tail,
   4 × replicates × subpopulations × labels × (points + 2)
 """
+_TAGS = {
+    "cost": "Find what privatized or missing attributes cost in precision.",
+    "plans": "Choose ε, the number of people, whom to ask, or the bound to train with.",
+    "mechanisms": "Choose how to randomize the attribute.",
+    "audit": "Measure how unfair a model really is, once or over time, and choose among models.",
+    "experiments": "Run the simulations of the two papers behind the method.",
+    "operations": "Check that the service is up, and scrape its metrics.",
+}
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -46,6 +60,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         title="privacy-cost",
         version=__version__,
         description=_DESCRIPTION,
+        openapi_tags=[{"name": name, "description": purpose} for name, purpose in _TAGS.items()],
         redoc_url=None,
         redirect_slashes=False,
         separate_input_output_schemas=False,
@@ -55,6 +70,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.include_router(_operating_routes(telemetry))
+    _publish_example_answers(app)
     add_explorer(app)
     app.add_exception_handler(HTTPException, routing_problem)
     if settings.cors_origins:
@@ -68,6 +84,17 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     paths = {"/", "/docs", "/openapi.json", "/healthz", "/metrics", *(route.path for route in ROUTES.values())}
     app.add_middleware(Observed, telemetry, paths, log_requests=settings.log_level == "info")
     return app
+
+
+def _publish_example_answers(app: FastAPI) -> None:
+    generated = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        if app.openapi_schema is None:
+            add_example_answers(generated())
+        return generated()
+
+    app.openapi = openapi  # type: ignore[method-assign]
 
 
 def _operating_routes(telemetry: Telemetry) -> APIRouter:

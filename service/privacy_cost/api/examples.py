@@ -19,8 +19,48 @@ _SIX_GROUPS = {
 }
 _SCENARIO = {"mechanism": _PRIVATE, "population": _TWO_GROUPS}
 
+_ANSWERING = {"response_rates": {"majority": 0.9, "minority": 0.7}}
+
+
+def _statistics(**groups: tuple[float, float]) -> Json:
+    rows = [{"name": name, "share": share, "variance": variance} for name, (share, variance) in groups.items()]
+    return {"type": "statistics", "groups": rows}
+
+
+COST_EXAMPLES: dict[str, tuple[str, Json]] = {
+    "statistics": (
+        "Each group's share and variance",
+        {"mechanism": _PRIVATE, "population": _statistics(majority=(0.8, 0.21), minority=(0.2, 0.24))},
+    ),
+    "raw_moments": (
+        "A warehouse's sums of a loss, with noise and nonresponse",
+        {
+            "mechanism": _PRIVATE,
+            "population": {
+                "type": "moments",
+                "keyed_by": "true_group",
+                "groups": [
+                    {"name": "majority", "count": 80_000, "sum_g": 40_000, "sum_gg": 52_000},
+                    {"name": "minority", "count": 20_000, "sum_g": 10_000, "sum_gg": 15_000},
+                ],
+            },
+            **_ANSWERING,
+        },
+    ),
+    "three_groups": (
+        "Three groups, for the covariances of their gaps",
+        {"mechanism": _PRIVATE, "population": _statistics(a=(0.6, 0.21), b=(0.3, 0.21), c=(0.1, 0.24))},
+    ),
+    "missing_data": (
+        "No noise, but some people do not answer",
+        {"mechanism": {"type": "none"}, "population": _TWO_GROUPS, **_ANSWERING},
+    ),
+    "rates": ("A 0/1 metric, from its rate and the groups' shares", {**_SCENARIO, **_ANSWERING}),
+}
+"""Each with its title."""
+
 EXAMPLES: dict[str, Json] = {
-    "cost": {**_SCENARIO, "response_rates": {"majority": 0.9, "minority": 0.7}},
+    "cost": COST_EXAMPLES["rates"][1],
     "cost_batch": {"scenarios": [_SCENARIO, {**_SCENARIO, "mechanism": {**_PRIVATE, "epsilon": 2.0}}]},
     "curve": {"family": _FAMILY, "population": _TWO_GROUPS, "epsilons": [0.5, 1.0, 2.0, 4.0]},
     # The expected counts of 100,000 people, 80% and 20%, selected at 0.40 and 0.30.

@@ -12,9 +12,9 @@ from fastapi.security import HTTPBearer
 from pydantic.json_schema import SkipJsonSchema
 from starlette.types import Receive, Scope, Send
 
-from ..schemas.routes import ROUTES, Route
+from ..schemas.routes import COST, ROUTES, Route
 from .admission import UNTIL_SENT, Admission
-from .examples import EXAMPLES
+from .examples import COST_EXAMPLES, EXAMPLES
 from .sending import PROBLEM_JSON
 from .settings import Settings
 from .telemetry import Telemetry
@@ -47,7 +47,9 @@ def router_for(admission: Admission) -> APIRouter:
 
 def _add(router: APIRouter, route: Route[Any, Any], admission: Admission) -> None:
     is_page = route.answer is str
-    example = {"application/json": {"example": EXAMPLES[route.name]}}
+    examples: dict[str, Any] = {"example": EXAMPLES[route.name]}
+    if route is COST:
+        examples = {"examples": {key: {"summary": title, "value": one} for key, (title, one) in COST_EXAMPLES.items()}}
 
     @router.post(
         route.path,
@@ -66,7 +68,7 @@ def _add(router: APIRouter, route: Route[Any, Any], admission: Admission) -> Non
         openapi_extra={
             # A tuple replaces FastAPI's list, in which the key would be required.
             "security": ({}, {_DOCUMENTED_KEY.scheme_name: []}),
-            "requestBody": {"required": True, "content": example},
+            "requestBody": {"required": True, "content": {"application/json": examples}},
         },
     )
     async def answer(

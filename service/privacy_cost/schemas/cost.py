@@ -71,13 +71,14 @@ class CostResult(Answer, Efficiency):
     subset_size: Count | None
     """For subset selection, the groups in a report."""
     psi: Double | None
-    """ψ, the part of a true gap that shows between reported groups; where there is one gap and Ψ exists."""
+    """ψ, the share of a true gap that shows between the reported groups. With more than two groups, or with equalized
+    odds, it is null, and `psi_matrix` takes its place."""
     sigma2: Double
     """σ², the gaps' mean variance per row with the true attribute."""
     are_privacy_only: Double
     """The ARE if everyone answered."""
     are_missing_only: Double
-    """The ARE if the answers were not randomized."""
+    """The missing-data ARE: what nonresponse alone costs, if the answers were not randomized."""
     worst_case_are: Double
     """The lowest ARE of any contrast between groups, whatever the reference is."""
     kappa: Double | None
@@ -93,9 +94,11 @@ class CostResult(Answer, Efficiency):
     covariance_private: Matrix
     """The same with the mechanism and the missingness."""
     psi_matrix: Matrix | None
-    """Ψ, for which reported gaps = Ψ × true gaps; for square mechanisms against a reference."""
+    """Ψ, which is `psi` for any number of groups: reported gaps = Ψ × true gaps. It is null unless the mechanism has one
+    report for each group, and the gaps are against a reference."""
     covariance_proxy: Matrix | None
-    """Σ̃, the covariance of the gaps between reported groups; where Ψ exists."""
+    """Σ̃, the covariance of the uncorrected gaps between reported groups; null where `psi_matrix` is. "Proxy" is the
+    paper's word for a randomized report. It has nothing to do with BISG or `proxy_groups`."""
     disclosure: list[Disclosure] | None = None
     """What one report can reveal, for each group."""
 
@@ -142,7 +145,7 @@ class CurvePoint(Efficiency):
     subset_size: Count | None
     """The groups in a report, for subset selection."""
     psi: Double | None
-    """ψ, where there is one gap and Ψ exists."""
+    """ψ; null with more than two groups, where `/v1/cost` has `psi_matrix`."""
     standard_error_private: Double | None
     """√(`sigma2_private` / n); null without a sample size."""
 

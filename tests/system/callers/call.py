@@ -1,20 +1,18 @@
-"""A good and a bad call through the generated Python client."""
+"""Sends each request in a file through the generated Python client, and prints each typed answer as JSON."""
 
 import json
 import sys
+from importlib import import_module
+from pathlib import Path
 
-from generated import Client
-from generated.api.cost import cost
-from generated.models import RandomizedResponse, RatesGroup, RatesPopulation, Scenario
+from generated import Client, models
 
-client = Client(sys.argv[1])
-groups = [RatesGroup(name=name, share=0.5) for name in "ab"]
-parts = {
-    "mechanism": RandomizedResponse(type_="randomized_response", gamma=0.2),
-    "population": RatesPopulation(type_="rates", rate=0.3, groups=groups),
-}
-good, bad = (
-    cost.sync(client=client, body=Scenario(**parts)),
-    cost.sync(client=client, body=Scenario(**parts, reference="c")),
-)
-print(json.dumps([good.are, bad.errors[0].pointer]))
+
+def answer(client, call):
+    """By name, this is cost.sync(client=client, body=Scenario(...))."""
+    route = import_module(f"generated.api.{call['Service'].lower()}.{call['Name']}")
+    typed = route.sync(client=client, body=getattr(models, call["Model"]).from_dict(call["Body"]))
+    return typed.to_dict() if hasattr(typed, "to_dict") else typed.payload.read().decode()
+
+
+print(json.dumps([answer(Client(sys.argv[1]), call) for call in json.loads(Path(sys.argv[2]).read_text())]))

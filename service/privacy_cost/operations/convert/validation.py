@@ -35,6 +35,9 @@ _MESSAGES = {
 _HINTS = {"keyed_by": " Use `true_group` for complete pilot data, or `reported_group` for what a mechanism gave."}
 
 
+_NO_MECHANISM = "Add `mechanism`. If the answers are only incomplete, and not randomized, its type is `none`."
+
+
 class InvalidRequest(Refusal):
     """A request that does not fit its schema, perhaps in several places."""
 
@@ -60,6 +63,12 @@ def _problem(error: ValidationError, data: object, prefix: str) -> Json:
     errors: list[Json] = []
     for detail in details:
         code, message = _explain(detail, hint=len(errors) < 2 and not prefix)
+        if (
+            (code, detail["loc"]) == ("missing_field", ("mechanism",))
+            and isinstance(data, dict)
+            and data.get("response_rates")
+        ):
+            message = _NO_MECHANISM
         pointer = _pointer(detail["loc"], data) + ("/type" if detail["type"].startswith("union_tag") else "")
         errors.append(Refusal(pointer, code, message).entry(prefix))
     return invalid_request(errors, error.error_count())

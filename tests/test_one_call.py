@@ -42,7 +42,7 @@ def test_each_question_takes_its_request_and_prints_its_answer(name):
     assert answer.model_dump() == ask(name, **EXAMPLES[name])
     assert str(answer).startswith(answer.summary + "\n\n")
     assert "--" not in getattr(privacy_cost, name).__doc__
-    assert "reference" in inspect.signature(getattr(privacy_cost, name)).parameters
+    assert "response_rates" in inspect.signature(getattr(privacy_cost, name)).parameters
 
 
 def test_segments_from_a_frame():

@@ -183,7 +183,7 @@ def test_only_costs_of_twelve_groups_stay_on_the_event_loop(route):
     changes = (
         {field: counted[field] for field in ("mechanism", "population")} if route in ("audit", "monitor") else changes
     )
-    request = EXAMPLES[route] if route == "scores" else EXAMPLES[route] | changes
+    request = EXAMPLES[route] if route in ("scores", "models") else EXAMPLES[route] | changes
     request = {field: value for field, value in request.items() if value is not None}
     reply = respond_if_light(route, json.dumps(request).encode(), Limits())
     assert (reply and reply.status) == (200 if route in ("cost", "curve", "compare_mechanisms") else None)

@@ -204,7 +204,12 @@ def test_reports_and_nonrespondents_through_to_a_report(loans, rng):
     page = privacy_cost.report(frame, **options)
     assert all(
         words in page
-        for words in ("adjusted for score, year, owner", "hides the gap", "with linear terms alone", "together, raw")
+        for words in (
+            "adjusted for score, year, owner",
+            "hides the gap",
+            "with linear terms alone",
+            "unadjusted, not judged",
+        )
     )
 
 

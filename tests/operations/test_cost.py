@@ -5,7 +5,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import NONE, ROOT, ask, confusion, events, names, randomized, rates, reply, statistics, warning_codes
+from tests.support import (
+    NONE,
+    ROOT,
+    ask,
+    confusion,
+    events,
+    names,
+    randomized,
+    rates,
+    refusal,
+    reply,
+    statistics,
+    warning_codes,
+)
 
 CASES = json.loads((ROOT / "tests/data/cost_cases.json").read_text())
 

@@ -130,13 +130,13 @@ def test_noisy_counts_and_several_metrics_are_watched():
         ({}, {"exclude_below": 0.02}, "/exclude_below"),
         ({}, {"exclude": ["a"]}, "/exclude"),
         ({}, {"reference": "c"}, "/reference"),
-        ({}, {"answering": "at_random"}, "/population"),
+        ({}, {"answering": "by_group_and_outcome"}, "/answering"),
         ({"period": None}, {}, "/population/groups/5/period"),
         ({"period": "01/02/2026"}, {}, "/population/groups/5/period"),
         ({"period": "2026-02-01"}, {}, "/population/groups/5/period"),
         ({"period": 1.5}, {}, "/population/groups/5/period"),
         ({"period": 1}, {}, "/population/groups/5"),
-        ({"segment": "x"}, {}, "/population/groups/5/segment"),
+        ({"segment": "x"}, {}, "/population/groups/0/segment"),
     ],
 )
 def test_refusals(change, options, pointer):

@@ -67,7 +67,7 @@ def test_what_a_dialect_cannot_say_is_refused(dialect, column):
         ({"value": "v", "missing_proxy": True}, "goes with `proxy`"),
         ({"value": "v", "where": {"G": "a"}}, "holds reports"),
         ({"value": "v", "where": "year=2024"}, "each column with"),
-        ({"prediction": "p", "label": "y", "weight": "w", "metric": "equalized_odds"}, "one at a time"),
+        ({"prediction": "p", "label": "y", "control": "w", "metric": "equalized_odds"}, "one rate at a time"),
     ],
 )
 def test_options_that_do_not_go_together(options, cause):

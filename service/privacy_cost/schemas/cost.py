@@ -94,8 +94,8 @@ class CostResult(Answer, Efficiency):
     covariance_private: Matrix
     """The same with the mechanism and the missingness."""
     psi_matrix: Matrix | None
-    """Ψ, which is `psi` for any number of groups: reported gaps = Ψ × true gaps. It is null unless the mechanism has one
-    report for each group, and the gaps are against a reference."""
+    """Ψ, which is `psi` for any number of groups: reported gaps = Ψ × true gaps. It is null unless the mechanism has
+    one report for each group, and the gaps are against a reference."""
     covariance_proxy: Matrix | None
     """Σ̃, the covariance of the uncorrected gaps between reported groups; null where `psi_matrix` is. "Proxy" is the
     paper's word for a randomized report. It has nothing to do with BISG or `proxy_groups`."""

@@ -26,6 +26,7 @@ from .names import row_pointer
 _PLACES = {"no_variance": "/population", "mechanism_mismatch": "/mechanism"}
 _FEATURE_PLACES = {
     Feature.EXCLUDE_BELOW: "/exclude_below",
+    Feature.CONTROLS: "/population/controls",
     Feature.RESPONSE_RATIO: "/max_response_ratio",
 }
 

@@ -2,10 +2,12 @@
 
 from ... import core
 from ...core.auditing.figures import DataFigures, data_figures
+from ...core.auditing.pipeline import Pipeline
 from ...core.auditing.proxy_checks import answering_checks
 from ...core.data.tally import first_metric
 from ...core.sources.noisy_counts import with_noise_variance
 from ...definitions.names import listing
+from ...definitions.support import Feature
 from ...schemas import Deciding, MonitorRequest, MonitorResult
 from ...schemas.common import Notice
 from ..convert.audits import PLACES, has_sensitivity, read_audit
@@ -38,6 +40,9 @@ def monitored(request: MonitorRequest, limits: Limits) -> tuple[core.Monitor, Mo
     (of_totals,) = check_totals(tally, request.population)
     if tolerance is None:
         raise Refusal("/max_gap", "missing_field", "A monitor needs a tolerance: `max_gap` or `min_ratio`.")
+    with row_error_location(counts, **PLACES):
+        # A monitor has no field for some of an audit's options, which must be refused and not passed over.
+        Pipeline(tally, source, spec, Feature.MONITOR)
     if "period" not in tally.keys:
         raise Refusal("/population/groups/0/period", "missing_field", "Give every row its period.")
     declared = domain_of(request.mechanism, limits)

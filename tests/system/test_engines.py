@@ -14,6 +14,7 @@ from tests.support import NONE, ask
 
 pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore")]
 ROWS, RACE = 200_000, 'ra"ce; `x` --.y'
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 CLASSIFIER = {"group": RACE, "label": "y", "prediction": "p", "metric": "false_positive_rate"}
 AGGREGATIONS = {
     "counts": CLASSIFIER,
@@ -33,7 +34,6 @@ AGGREGATIONS = {
     "periods": CLASSIFIER | {"period": "grade_person"},
     "a rate for each row": {"group": "grade", "rate": "score", "count": "sex"},
     "equalized odds by person": CLASSIFIER | {"group": "grade", "metric": "equalized_odds", "person": "grade_person"},
-    "models": {"group": RACE, "models": ["p", "y"], "baseline": "y", "metric": "selection_rate"},
     "no label": {"group": "sex", "prediction": "p", "metric": "selection_rate"},
 }
 
@@ -90,6 +90,11 @@ def spark_frame(people, tmp_path_factory):
         "spark.ui.enabled": "false",
         "spark.driver.host": "127.0.0.1",
         "spark.sql.shuffle.partitions": "2",
+        # The tables are tiny, so compiling and replanning each query would take most of the time.
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.adaptive.enabled": "false",
+        "spark.driver.extraJavaOptions": QUICK_JVM,
+        "spark.executor.extraJavaOptions": QUICK_JVM,
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
     }
     with SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings).getOrCreate() as session:
@@ -143,6 +148,22 @@ def test_scores_are_counted_by_every_engine(people, postgres, spark_frame, score
     for rows in (population["groups"], postgres.execute(aggregation_sql(aggregation, "people", "postgres")).fetchall()):
         answer = ask("scores", mechanism=NONE, population=population | {"groups": rows})
         assert [row["estimate"] for row in sorted(answer["auc"], key=str)] == pytest.approx(expected, abs=1e-4)
+
+
+def test_models_are_counted_by_every_engine(people, postgres, spark_frame):
+    options = {"label": "y", "models": ["score", "rest"], "baseline": "rest", "threshold": 0.5, "metric": "accuracy"}
+    for more in (
+        {},
+        {"models": ["p", "y"], "label": None, "baseline": "y", "threshold": None, "metric": "selection_rate"},
+    ):
+        aggregation = Aggregation(group="grade", keyed_by="true_group", **options | more)
+        expected = aggregate_frame(people, aggregation)["groups"]
+        from_postgres = postgres.execute(aggregation_sql(aggregation, "public.people", "postgres")).fetchall()
+        assert {row["name"]: row["predicted_by_both"] for row in from_postgres} == {
+            row["name"]: row["predicted_by_both"] for row in expected
+        }
+    assert aggregate_spark(spark_frame, aggregation)["groups"] == expected
+    assert sum(row["predicted_by_both"][0] for row in expected) == (people.p & (people.y == 1)).sum()
 
 
 def test_many_classes_are_compared_by_every_engine(people, postgres, spark_frame):

@@ -68,10 +68,10 @@ def in_python(folder, *arguments):
 def in_typescript(folder, url, calls):
     """Each request is written into the program, so that the compiler checks it against the route's type."""
     output_of("sh", "-c", command_with("npx openapi-typescript", "openapi/README.md"), cwd=folder)
-    posts = (
-        f"await post(client.POST({json.dumps(one['Path'])}, {{ body: {json.dumps(one['Body'])}, parseAs: 'text' }}))"
-        for one in json.loads(calls.read_text())
-    )
+    posts = []
+    for one in json.loads(calls.read_text()):
+        options = {"body": one["Body"]} | ({"parseAs": "text"} if one["Name"] == "report" else {})
+        posts.append(f"await post(client.POST({json.dumps(one['Path'])}, {json.dumps(options)}))")
     (folder / "call.ts").write_text((CALLERS / "call.ts").read_text().replace("/* calls */", ", ".join(posts)))
     output_of(
         "sh", "-c", "npx --no -- tsc --strict --skipLibCheck --target es2022 --module nodenext call.ts", cwd=folder

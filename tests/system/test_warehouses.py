@@ -9,13 +9,14 @@ import pandas as pd
 import pytest
 
 from privacy_cost.count_tables import read_result
+from privacy_cost.definitions.metrics import MODEL_LISTS
 from privacy_cost.tables import Aggregation, aggregation_sql
 from privacy_cost.tables.sql.phrases import literal as quoted
 from tests.trino import trino_server
 
 pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore")]
 CLASSIFIER = {"group": "people", "label": "y", "prediction": "p", "metric": "false_positive_rate"}
-LISTS = ("cross_products", "squared_weight_products")
+LISTS = ("cross_products", "squared_weight_products", *MODEL_LISTS)
 AGGREGATIONS = {
     "a column named like its table": CLASSIFIER,
     "a boolean loss": {"group": "people", "value": "p", "weight": "n"},

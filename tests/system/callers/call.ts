@@ -5,9 +5,9 @@ import type { paths } from "./schema.js";
 declare const process: { argv: string[] };
 const client = createClient<paths>({ baseUrl: process.argv[2] });
 
-async function post(call: Promise<{ data?: string; error?: unknown }>) {
+async function post(call: Promise<{ data?: unknown; error?: unknown }>) {
   const { data, error } = await call;
-  return error ?? (data!.startsWith("{") ? JSON.parse(data!) : data);
+  return error ?? data;
 }
 
 console.log(JSON.stringify([/* calls */]));

@@ -4,6 +4,8 @@ BIN := .venv/bin
 DEV := .venv-dev/bin
 LOWEST := .venv-lowest/bin
 COMPILE := $(DEV)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+# Packages are compiled as they are imported. Without the cache, every process that a test starts would do that again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lowest-test lint system-test extended-test openapi stub figures bench accuracy resilience fuzz image-test pins
 

@@ -208,7 +208,7 @@ def test_reports_and_nonrespondents_through_to_a_report(loans, rng):
             "adjusted for score, year, owner",
             "hides the gap",
             "with linear terms alone",
-            "unadjusted, not judged",
+            "Unadjusted, not judged",
         )
     )
 

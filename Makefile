@@ -15,9 +15,9 @@ run: .venv/runtime.installed
 test: .venv/test.installed
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
 
-# The same tests, with each dependency at the lower bound that pyproject.toml declares.
+# Those and the slow ones, with each dependency at the lower bound that pyproject.toml declares.
 lowest-test: .venv-lowest/installed
-	$(LOWEST)/pytest -n auto --maxprocesses 4 $(ARGS)
+	$(LOWEST)/pytest -n auto --maxprocesses 4 -m "not system and not extended" $(ARGS)
 
 lint: .venv-dev/installed
 	$(DEV)/ruff check .
@@ -27,7 +27,7 @@ lint: .venv-dev/installed
 
 # Needs the programs of .ci/programs: PostgreSQL, Go, Java, Node.js, Chromium, nginx and kubectl.
 system-test: .venv-dev/installed
-	$(DEV)/pytest -m "system and not extended" -n 2 --dist loadfile $(ARGS)
+	$(DEV)/pytest -m "(slow or system) and not extended" -n 2 --dist loadfile $(ARGS)
 
 # Needs micromamba too.
 TRINO_PREFIX ?= $(CURDIR)/.venv-trino

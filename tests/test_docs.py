@@ -101,6 +101,7 @@ def test_every_setting_and_warning_is_documented():
     assert [key for key in MESSAGES if f"`{key.partition('.')[0]}`" not in api] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda page: page.stem)
 def test_a_guide_prints_what_it_shows(tmp_path, guide):
     check_page(guide, cwd=tmp_path)

@@ -26,6 +26,7 @@ from privacy_cost.operations.limits import Limits
 from privacy_cost.operations.worker import SlicedReply
 from tests.api import stuck
 
+pytestmark = pytest.mark.slow
 PATH, HEAVY = "/v1/simulations/risk-parity", EXAMPLES["risk_parity"]
 NO_DEADLINE = {"deadline_seconds": 3600}
 

@@ -15,6 +15,7 @@ from privacy_cost.api.settings import Settings
 from privacy_cost.api.telemetry import Observed, Telemetry
 
 
+@pytest.mark.slow
 def test_metrics_add_up_over_workers_and_nothing_private_is_kept():
     request = json.loads(json.dumps(EXAMPLES["cost"]).replace("minority", "SECRET-group"))
     headers = {"Authorization": "Bearer SECRET-key", "Connection": "close"}

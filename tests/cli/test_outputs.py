@@ -13,6 +13,7 @@ import pytest
 
 from privacy_cost.frontend import saving
 
+pytestmark = pytest.mark.slow
 COLUMNS = "--group race --prediction hired --keyed-by true_group"
 COMMANDS = {
     "privatize": "privatize people.csv.gz --group race --epsilon 1 --domain a --domain b --out out.csv",

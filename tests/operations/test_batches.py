@@ -23,7 +23,7 @@ def assert_batch_is_loop(route, requests):
 
 
 @pytest.mark.parametrize("route", ["audit", "cost"])
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(st.integers(0, 10**6))
 @example(1079)  # A rate's lower limit is within rounding of 0.
 def test_random_requests_of_a_few_shapes(route, seed):

@@ -109,7 +109,7 @@ def placement_variance(rng):
 @without(lambda rows, left, fitted: np.ones_like(rows))
 def residual_freedom(rng):
     """With three rows to a branch, a third of each residual's variance goes into the branch's own mean."""
-    found = [control_studies.adjusted(rng, control_studies.price, 600, np.inf, 200, 0).gaps for _ in range(200)]
+    found = [control_studies.adjusted(rng, control_studies.price, 1800, np.inf, 600, 0).gaps for _ in range(200)]
     return np.mean([(gaps.low <= 0) & (gaps.high >= 0) for gaps in found]) >= 0.92
 
 
@@ -119,6 +119,16 @@ def pooled_residual_floor(rng):
         return 1.0 * (rng.random(len(x)) < 0.04)
 
     found = [control_studies.adjusted(rng, rare, 2000, np.inf, 1, 0, shares=(0.7, 0.28, 0.02)).gaps for _ in range(200)]
+    return np.mean([gaps.low[1] <= 0 <= gaps.high[1] for gaps in found]) >= 0.92
+
+
+@without(lambda z, curvature: 1.0)
+def small_group_inflation(rng):
+    def normal(rng, x, branch, shift):
+        return rng.normal(size=len(x))
+
+    shares = 0.6, 0.39, 0.01
+    found = [control_studies.adjusted(rng, normal, 600, np.inf, 1, 0, shares=shares).gaps for _ in range(200)]
     return np.mean([gaps.low[1] <= 0 <= gaps.high[1] for gaps in found]) >= 0.92
 
 

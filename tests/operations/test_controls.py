@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy import stats
 
 import privacy_cost
 from benchmarks import controls as studies
@@ -308,3 +309,19 @@ def test_a_gap_is_called_reversed_only_beyond_chance(rng, effect, warned):
     answer = privacy_cost.audit(frame, **TRUE, value="y", control="x")
     assert answer.adjusted_gaps[0].estimate == pytest.approx(effect)
     assert any("changes sign" in one.message for one in answer.warnings) == warned
+
+
+@pytest.mark.parametrize("option", [{"control": ["score"]}, {"adjust_for": "branch"}])
+def test_a_small_groups_interval_is_near_students_and_one_person_gets_none(rng, option):
+    def audited(people):
+        rows = 4000 + people
+        frame = pd.DataFrame({"race": ["a"] * 4000 + ["b"] * people, "pay": rng.normal(10, 1, rows)})
+        frame["score"], frame["branch"] = rng.normal(size=rows), np.arange(rows) % 2
+        answer = privacy_cost.audit(frame, group="race", value="pay", keyed_by="true_group", max_gap=3, **option)
+        return answer.verdict, answer.adjusted_gaps[0], frame.pay[4000:]
+
+    verdict, gap, _ = audited(1)
+    assert (verdict, gap.low, gap.high) == ("inconclusive", None, None)
+    verdict, gap, pay = audited(12)
+    students = stats.t.ppf(0.975, 11) * stats.sem(pay)
+    assert (verdict, (gap.high - gap.low) / 2) == ("pass", pytest.approx(students, rel=0.06))

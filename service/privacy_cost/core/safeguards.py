@@ -123,6 +123,12 @@ def plain_margins(z: float | Array, variance: Array) -> list[Array]:
     return [z * np.sqrt(variance)]
 
 
+def small_group_inflation(z: float | Array, curvature: Array) -> Array:
+    """A group's own residuals understate its variance when they are few, and one person's is 0. So an adjusted mean's
+    variance is taken this many times, as in Fieller's interval. `curvature` is about 1/n, so it acts as Student's t."""
+    return divide(np.ones(1), 1 - z * z * curvature, 1.0)
+
+
 def cautious_statistic(pooled: Array, own: Array) -> Array:
     """Pooling is wrong when the groups' variances differ, and each report's own squares are too small when it has
     missed the tail. Rejecting only when both agree is valid when either is."""

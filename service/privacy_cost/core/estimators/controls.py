@@ -83,7 +83,7 @@ class ControlledRates:
             denominator=sizes * np.concatenate([identified, identified], axis=-1),
             variance=variance,
             slope=zero,
-            curvature=curvature,
+            curvature=np.tile(np.maximum(*np.split(curvature, 2, axis=-1)), 2),
             event_size=zero,
             member=zero,
             other_member=zero,
@@ -215,9 +215,13 @@ class ControlledRates:
         return covariance + diagonal_matrix(safeguards.pooled_residual_floor(shortfall, fewer))
 
     def _curvature(self, fit: Fit) -> Array:
-        """The relative variance that noise gives each group's information. Where it is large, the gap is unbounded."""
-        noise = _added(self._sums.hh[..., None] * self._weights * (self._weights - 1)).clip(0)
-        return np.asarray(noise * divide((self._contrasts * fit.own).sum(axis=-2), (1 - self._shares) ** 2, 0.0) ** 2)
+        """The relative variance of each group's information, from noise and from the number of rows that it is compared
+        on. Where it is large, the gap is unbounded."""
+        squares = self._sums.hh[..., None] * self._weights
+        noise = _added(squares * (self._weights - 1)).clip(0)
+        one_row = divide(_added(squares), self._sizes.sum(axis=-2), 0.0).clip(0)
+        per_information = divide((self._contrasts * fit.own).sum(axis=-2), (1 - self._shares) ** 2, 0.0)
+        return np.asarray(noise * per_information**2 + one_row * per_information)
 
     def _padded(self, matrix: Array) -> Array:
         return np.pad(matrix, [(0, 0)] * (matrix.ndim - 2) + [(0, self._everyone)] * 2)

@@ -44,7 +44,7 @@ class Pairs:
     alternatives: tuple["Pairs", ...] = ()
     """The same pairs under other assumptions. An interval spans theirs too."""
     symmetric: bool = False
-    """Whether each rate's limits are just its estimate ± z·SE."""
+    """Whether each rate's limits are equally far from its estimate. The two of a pair then have one curvature."""
     logarithms: bool = False
     """Whether the rates are means of logarithms, so that a ratio is of geometric means."""
     _plain: "Pairs | None" = None
@@ -165,7 +165,10 @@ class Pairs:
         """Every way to take one rate low and the other high. An interval spans them all. The last axis but one has
         the pairs as they are, and reversed."""
         rates, first, second, _ = self.estimates
-        margins = safeguards.plain_margins(z, rates.variance) if self.overlapping else []
+        variance = rates.variance
+        if self.symmetric:
+            variance = variance * safeguards.small_group_inflation(z, rates.curvature)
+        margins = safeguards.plain_margins(z, variance) if self.overlapping else []
         candidates = [score._replace(low=score.estimate - one, high=score.estimate + one) for one in margins]
         candidates = candidates if self.symmetric and candidates else [score, *candidates]
         ranges = [(bounds, bounds) for bounds in candidates]

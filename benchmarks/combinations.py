@@ -3,11 +3,15 @@
 import functools
 import itertools
 import sys
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+from scipy.stats import binom
 
+import privacy_cost
 from privacy_cost import core
 from privacy_cost.core.auditing.pipeline import Pipeline
 from privacy_cost.core.auditing.spec import AuditSpec
@@ -174,7 +178,26 @@ def hard_cases(draws=1000):
     )
 
 
+def scores(draws=1000, rows=6000):
+    """AUC gaps from a proxy that follows the score. Scores are binomial, so each group's AUC is a finite sum."""
+    rng, levels, chances = np.random.default_rng(0), np.arange(10), np.array([[0.35, 0.6], [0.4, 0.55]])
+    laws = binom.pmf(levels, 9, chances[..., None])
+    aucs = [positive @ (1 + np.sign(levels[:, None] - levels)) / 2 @ negative for negative, positive in laws]
+    covered = []
+    for _ in range(draws):
+        group, label = 1 * (rng.random((2, rows)) < 0.3)
+        score = rng.binomial(9, chances[group, label])
+        guess = np.where(rng.random(rows) < 0.1 + 0.6 * group + 0.1 * (score < 4), 0.9, 0.1)
+        race = np.where(rng.random(rows) < ASKED, np.array(["a", "b"])[group], None)
+        frame = pd.DataFrame({"race": race, "label": label, "score": score, "a": 1 - guess, "b": guess})
+        proxy = {"proxy": {"a": "a", "b": "b"}, "mechanism": "none", "answering": "at_random", "reference": "a"}
+        with warnings.catch_warnings(action="ignore"):
+            (gap,) = privacy_cost.scores(frame, group="race", label="label", prediction="score", **proxy).auc_gaps
+        covered.append(gap.low <= aucs[1] - aucs[0] <= gap.high)
+    show("proxy, AUC gap", np.mean(covered), at_least=0.93)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (audits, monitors, hard_cases)}
+    parts = {part.__name__: part for part in (audits, monitors, hard_cases, scores)}
     for name in sys.argv[1:2] or parts:
         parts[name](*map(int, sys.argv[2:]))

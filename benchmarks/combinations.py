@@ -178,6 +178,18 @@ def hard_cases(draws=1000):
     )
 
 
+def small_samples(draws=1000):
+    """Controls with a proxy on 3,000 rows, of whom about 300 answer."""
+    sizes = (1, draws), (200, draws // 2)
+    report(
+        [
+            (("proxy", metric, "adjust"), {"segments": segments, "rows": 3000}, count)
+            for segments, count in sizes
+            for metric in OUTCOMES
+        ]
+    )
+
+
 def scores(draws=1000, rows=6000):
     """AUC gaps from a proxy that follows the score. Scores are binomial, so each group's AUC is a finite sum."""
     rng, levels, chances = np.random.default_rng(0), np.arange(10), np.array([[0.35, 0.6], [0.4, 0.55]])
@@ -198,6 +210,6 @@ def scores(draws=1000, rows=6000):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (audits, monitors, hard_cases, scores)}
+    parts = {part.__name__: part for part in (audits, monitors, hard_cases, small_samples, scores)}
     for name in sys.argv[1:2] or parts:
         parts[name](*map(int, sys.argv[2:]))

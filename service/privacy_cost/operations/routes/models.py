@@ -58,8 +58,10 @@ def answer(request: ModelsRequest, limits: Limits) -> ModelsResult:
     (of_totals,) = check_totals(whole, request.population)
     old = _audited([contest.baseline], contest, None) if contest.baseline else None
     batch = Batch(dict(enumerate(contest.candidates)))
-    rows = batch.map_alike(lambda model: model.case.shape, lambda alike: _rows(alike, contest, old)).all()
-    baseline = _rows([contest.baseline], contest, None)[0] if contest.baseline else None
+    rows = batch.map_alike(
+        lambda model: model.case.shape, lambda alike: _rows(alike, contest, _audited(alike, contest, old))
+    ).all()
+    baseline = _rows([contest.baseline], contest, old)[0] if contest.baseline and old else None
     leading, verdicts = leading_model(rows), {row.verdict for row in rows}
     passed, model = leading.verdict == "pass", contest.candidates[rows.index(leading)]
     warnings, rests_on, weakest = _caveats(model, contest, old, passed)
@@ -100,8 +102,8 @@ def _audited(alike: Sequence[Model], contest: Contest, old: _Audited | None) -> 
     return _Audited(pipeline, audit, figures, widenings)
 
 
-def _rows(alike: Sequence[Model], contest: Contest, old: _Audited | None) -> list[ModelAudit]:
-    _, _, figures, widenings = _audited(alike, contest, old)
+def _rows(alike: Sequence[Model], contest: Contest, audited: _Audited) -> list[ModelAudit]:
+    _, _, figures, widenings = audited
     widened = unstacked(widening_figures(widenings, contest.max_widening) if widenings else None, len(alike))
     return list(map(_row, alike, unstacked(figures, len(alike)), widened))
 

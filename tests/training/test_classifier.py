@@ -119,6 +119,7 @@ def test_only_a_long_fit_shows_progress(rng, capsys, monkeypatch):
         ({"mechanism": {"type": "randomised"}}, "randomized_response"),
         ({"audit_size": 100}, "An audit of 100 rows is too small"),
         ({"holdout": 30}, "a share of the rows"),
+        ({"max_iter": 0}, "must be at least 1"),
     ],
 )
 def test_slips_are_refused(rng, options, cause):

@@ -149,6 +149,8 @@ class FairClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # typ
             raise TrainingError("`metric` must be one of {known} and equalized_odds.", known=known)
         if not 0 <= self.holdout < 1:
             raise TrainingError("`holdout` is a share of the rows, from 0 to under 1.")
+        if not self.max_iter >= 1:
+            raise TrainingError("`max_iter` must be at least 1.")
         if self.audit_size is not None and not self.audit_size >= 1:
             raise TrainingError("`audit_size` is a number of rows.")
         return rates, core.Tolerance(self.max_gap, self.min_ratio)

@@ -16,7 +16,7 @@ import psutil
 
 ROOT = Path(__file__).parent.parent
 SERVE = (sys.executable, "-m", "privacy_cost", "serve")
-RELEASE = "e40f0a4"
+RELEASE = "04023f9"
 
 
 @dataclass

@@ -141,19 +141,22 @@ def counts_against_statistics():
             ratio(f"A batch of {name} / of statistics", posting(server, "/v1/cost/batch", request), baseline, at_most=3)
 
 
-def audits_against_the_release():
-    mixed, single = workloads.mixed_audits(1000), workloads.audit(workloads.counted()) | {"max_gap": 0}
-    rows = {"a": (10500, 26250), "b": (3600, 9900), None: (4400, 13850)}
-    groups = [{"name": name, "count": n, "sum_g": hits, "sum_gg": hits} for name, (hits, n) in rows.items()]
-    population = {"type": "moments", "keyed_by": "reported_group", "groups": groups}
-    passing = {"mechanism": {"type": "none"}, "population": population, "min_ratio": 0.8}
+def against_the_release():
+    six_groups = {"mechanism": workloads.scenario()["mechanism"], "population": extremes.odds(6) | {"metric": "recall"}}
+    many_groups = six_groups | {"population": extremes.odds(32) | {"metric": "recall"}}
+    requests = {
+        "One cost of statistics (500 of each)": ("/v1/cost", workloads.scenario(), 500, 1),
+        "A batch of 3,000 costs of statistics": ("/v1/cost/batch", workloads.batch(3000), 1, 1),
+        "  of counts, with intervals": ("/v1/cost/batch", workloads.counted_batch(3000), 1, 2),
+        "  of reported counts": ("/v1/cost/batch", workloads.reported_batch(3000, "confusion_counts"), 1, 2),
+        "  1,000 of six groups' counts": ("/v1/cost/batch", {"scenarios": [six_groups] * 1000}, 1, 2),
+        "  100 of 32 groups' counts": ("/v1/cost/batch", {"scenarios": [many_groups] * 100}, 1, 2),
+        "1,000 mixed audits": ("/v1/audit/batch", workloads.mixed_audits(1000), 1, None),
+    }
     with running() as ours, running_release() as released:
-        tasks = (posting(server, "/v1/audit/batch", mixed) for server in (released, ours))
-        ratio("1,000 mixed audits: the release's time / ours", *tasks, at_least=6)
-        tasks = (posting(server, "/v1/audit", single, 100) for server in (ours, released))
-        ratio("One audit with no pass / the release's (100 of each)", *tasks, at_most=1)
-        tasks = (posting(server, "/v1/audit", passing, 100) for server in (ours, released))
-        ratio("  a pass, with both tipping points", *tasks, at_most=1.5)
+        for name, (path, request, times, target) in requests.items():
+            tasks = (posting(server, path, request, times) for server in (ours, released))
+            ratio(f"{name} / the release", *tasks, at_most=target)
 
 
 def event_loop():
@@ -221,7 +224,7 @@ if __name__ == "__main__":
     over_http()
     single_requests()
     counts_against_statistics()
-    audits_against_the_release()
+    against_the_release()
     event_loop()
     monitors()
     heavy_routes()

@@ -22,7 +22,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: privacy-cost
-          image: privacy-cost:1.2.0
+          image: privacy-cost:1.3.0
           ports:
             - {name: http, containerPort: 8000}
           env:

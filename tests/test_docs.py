@@ -16,7 +16,9 @@ from privacy_cost.api.settings import PREFIX, Settings
 from privacy_cost.definitions.support import CONFLICTS
 from privacy_cost.operations.render.warnings import MESSAGES
 from tests.manual import GUIDES, PAGES, blocks, check_page, check_readme_example, check_requests, commands
-from tests.support import ROOT, ask, output_of, randomized, rates
+from tests.support import COMPAS, ROOT, ask, output_of, randomized, rates
+
+CONFUSION_CELLS = {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}
 
 
 def test_the_readmes_request_gets_its_answer(server):
@@ -25,10 +27,10 @@ def test_the_readmes_request_gets_its_answer(server):
 
 def test_the_cost_guides_query_and_requests(server):
     check_requests("docs/guides/cost.md", server)
-    # Half of each group's losses lie one deviation either side of 0.5, with variances of 0.4 and 0.5.
-    pilot = pd.DataFrame({"race": ["majority"] * 80_000 + ["minority"] * 20_000, "sign": [1, -1] * 50_000})
-    pilot["loss"] = 0.5 + pilot.sign * pilot.race.map({"majority": 0.4, "minority": 0.5}) ** 0.5
-    found = duckdb.from_df(pilot).query("pilot", blocks("docs/guides/cost.md", "sql")[0]).order("name").df().round(3)
+    cells = [(row["name"], outcome, row[cell]) for row in COMPAS for cell, outcome in CONFUSION_CELLS.items()]
+    people = [(race, *outcome) for race, outcome, count in cells for _ in range(count)]
+    defendants = duckdb.from_df(pd.DataFrame(people, columns=["race", "reoffended", "flagged"]))
+    found = defendants.query("defendants", blocks("docs/guides/cost.md", "sql")[0]).order("name").df()
     request = json.loads(blocks("docs/guides/cost.md", "sh")[0].rpartition("-d '")[2].strip("'\n"))
     assert found.to_dict("records") == request["population"]["groups"]
 

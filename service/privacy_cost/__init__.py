@@ -30,7 +30,7 @@ if TYPE_CHECKING:
         scores,
     )
 
-__version__ = "1.2.0"
+__version__ = "1.3.0"
 __all__ = [
     "PrivacyCostError",
     "QuestionError",

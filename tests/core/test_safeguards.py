@@ -8,11 +8,10 @@ import pytest
 from benchmarks import combinations, departure_studies, noisy_counts, proxy_studies, segment_studies, studies, watching
 from benchmarks import controls as control_studies
 from benchmarks import models as model_studies
+from benchmarks import pilots as pilot_studies
 from privacy_cost.core import (
     Asking,
-    Population,
     RandomizedResponse,
-    Study,
     Tolerance,
     TransitionMatrix,
     audit,
@@ -160,14 +159,35 @@ def unseen_disagreement(rng):
     return model_studies.gate_errors(rng, (0.6, 0.2), (0.6, 0.19), 60, **setting)[1] <= 0.05
 
 
-@without(lambda observed, at_pooled_rate: observed)
-def pilot_variance_floor(rng):
-    """A pilot whose small group hardly varies must not promise more than a fair model at its pooled rate would."""
-    shares, kappa = [0.9, 0.1], 0.452
-    pilot = Population(shares, [0.25, 0.02 * 0.98], kappa=kappa, binary=True)
-    rows = int(Study(RandomizedResponse(np.inf, 2), pilot).rows_needed(0.05)[0])
-    found = studies.audited(rng, rows, shares, studies.coin([kappa - 0.005, kappa + 0.045]), np.inf, 4000)
-    return 1 - studies.covers(found.gaps, 0).mean() >= 0.78
+@without(lambda variance_rows: False)
+def small_pilot(rng):
+    """One row in 200 is a hundred times as large as the rest, and carries the variance."""
+    values = np.where(rng.random(200_000) < 0.005, 100, rng.exponential(size=200_000) ** 2)
+    people = pilot_studies.People(np.arange(200_000) % 2, values, np.ones(200_000))
+    covered, limited = pilot_studies.coverage(rng, people, 200, 200)
+    return limited * (1 - covered.get("sigma2", 1)) <= 0.05
+
+
+@without(lambda size, standard_error: np.zeros_like(size, bool))
+def uncertain_pilot_size(rng):
+    reported = events({"a": (210, 700), "b": (90, 300)})
+    answer = ask("cost", mechanism=randomized(1, ["a", "b"]), population=reported, sample_size=10**8)
+    return "small_sample" in warning_codes(answer)
+
+
+@without(
+    lambda estimate, margin: (estimate / np.exp(np.minimum(margin, 30)), estimate * np.exp(np.minimum(margin, 30)))
+)
+def inverse_square_limits(rng):
+    people = pilot_studies.made_up(rng, (0.95, 0.05), (0.3, 0.3))
+    covered, _ = pilot_studies.coverage(rng, people, 1000, 1000, epsilon=1, randomized=True)
+    return covered["sigma2_private"] >= 0.93
+
+
+@without(lambda first_order, at_share_limits: first_order)
+def second_order_limits(rng):
+    covered, _ = pilot_studies.coverage(rng, pilot_studies.made_up(rng, (0.515, 0.485), (0.3, 0.3)), 1000, 500)
+    return covered["are"] >= 0.92
 
 
 @without(lambda z, rows, relative_variance: 0)

@@ -67,7 +67,6 @@ def test_a_batch_of_counts_gives_each_what_it_gets_alone(metric, least):
     together = ask("cost_batch", scenarios=requests)["results"]
     assert [one["result"] or one["error"]["code"] for one in together] == [one.get("code", one) for one in alone]
     assert any("code" in one for one in alone) == (least == 0)
-    assert {"rates_differ" in warning_codes(one) for one in alone if "code" not in one} == {True, False}
 
 
 def test_a_bad_scenario_does_not_fail_the_others():
@@ -169,9 +168,7 @@ def test_reported_data_come_back_as_the_population_that_made_them():
     assert answer["are_missing_only"] == pytest.approx(0.8)
     assert answer["gaps"][0]["standard_error"] == pytest.approx((0.21 / 8000 + 0.21 / 2000) ** 0.5)
     assert warning_codes(answer) == {"missing_equally"}
-    assert ask("cost", mechanism=mechanism, population=answer["population"])["are"] == pytest.approx(
-        answer["are_privacy_only"]
-    )
+    assert ask("cost", mechanism=mechanism, population=answer["population"])["are"] == pytest.approx(answer["are"])
 
 
 def test_a_matrix_is_matched_by_name_in_any_order():
@@ -232,7 +229,6 @@ def test_the_largest_group_is_the_default_reference_with_ties_by_name():
 @pytest.mark.parametrize(
     ("code", "change"),
     [
-        ("rates_differ", {"population": confusion()}),
         ("small_sample", {"sample_size": 100}),
         ("response_leak", {"response_rates": {"g0": 0.9, "g1": 0.7}}),
         ("shares_rescaled", {"population": rates((0.8, 0.21))}),

@@ -15,7 +15,6 @@ JARGON = re.compile(r"`|/v1/|--\w|\b[a-z]+_[a-z_]+\b|\bnull\b|\[0, 1\]|fraction|
 NEVER_MET = (
     "domain_from_data",
     "missing_equally",
-    "rates_differ",
     "response_rates_mismatch",
     "unused_field",
     "unattainable",

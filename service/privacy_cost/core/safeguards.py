@@ -10,6 +10,7 @@ from .numerics.arrays import Array, divide, total
 
 MIN_ROWS = 30
 MIN_EVENTS = 5
+MIN_PILOT_ROWS = 10
 _LARGEST_SECOND_ORDER = 0.25
 HARDLY_AN_EVENT = 1.5
 UNIFORM_PART = 0.3
@@ -236,9 +237,26 @@ def with_uniform_part(ideal: Array, uniform: float) -> Array:
     return (1 - UNIFORM_PART) * ideal + UNIFORM_PART * uniform
 
 
-def pilot_variance_floor(observed: Array, at_pooled_rate: Array) -> Array:
-    """Pilot data from an unfair model can show less variance than rates at κ will have."""
-    return np.maximum(observed, at_pooled_rate)
+def small_pilot(variance_rows: float | Array) -> bool | Array:
+    """A pilot whose variance rests on so few rows has probably missed larger values, so it bounds nothing."""
+    return variance_rows < MIN_PILOT_ROWS
+
+
+def uncertain_pilot_size(size: Array, standard_error: Array) -> Array:
+    """Costs divide by a group's recovered size, so they are rough unless that is well clear of 0."""
+    return np.asarray(size < 3 * standard_error)
+
+
+def inverse_square_limits(estimate: Array, margin: Array) -> tuple[Array, Array]:
+    """In a randomized pilot, σ̃² goes as 1/w² for a mass w whose error is normal. So its limits follow from w's, and
+    there is no upper one if w may be 0."""
+    return estimate / (1 + margin / 2) ** 2, divide(estimate, np.maximum(1 - margin / 2, 0) ** 2, np.inf)
+
+
+def second_order_limits(first_order: Array, at_share_limits: Array) -> Array:
+    """ψ and the ARE peak at equal shares, where the delta method sees no error. So their intervals also span their
+    values at each share's own limits."""
+    return np.concatenate([first_order, at_share_limits])
 
 
 def overlapping_deviation(fair: Array, unfair: Array, combined: Array) -> Array:

@@ -43,7 +43,8 @@ def size_of(request: Any) -> Size:
 def _size(request: Json, population: Json, mechanism: Json) -> Size:
     rows, listed = population["groups"], _listed_groups(mechanism)
     if population["type"] in ("statistics", "rates"):
-        return Size(listed or len(rows), len(rows))
+        metrics = 2 if population.get("fpr_kappa") else 1
+        return Size(listed or len(rows), len(rows), metrics, metrics)
 
     first, kind, proxy_groups = rows[0], population["type"], population.get("proxy_groups") or ()
     reports = [row.get("name") or row.get("pattern") or joined_name(row.get("values") or ()) or "" for row in rows]

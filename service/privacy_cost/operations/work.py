@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ..core.planning import pilot_error
 from ..schemas.fields import MAX_AUDITS
 from .limits import Limits, check_limit
 from .problems import Json
@@ -66,7 +67,11 @@ def _search(request: Json, size: Size, limits: Limits) -> Work:
 
 
 def _cost(request: Json, size: Size, limits: Limits) -> Work:
-    return Work(size.metrics * (700 + 10 * size.groups**2) + 20 * size.rows, (), _matrix_entries(size, limits))
+    time = size.metrics * (700 + 10 * size.groups**2) + 20 * size.rows
+    if not size.given_reports or size.groups > pilot_error.MAX_GROUPS:
+        return Work(time, (), _matrix_entries(size, limits))
+    # A pilot's intervals repeat the cost for each estimate that they move.
+    return Work(2 * time + size.metrics**2 * size.groups**3, (), _matrix_entries(size, limits) * size.groups)
 
 
 def _compare(request: Json, size: Size, limits: Limits) -> Work:

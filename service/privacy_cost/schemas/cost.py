@@ -9,8 +9,50 @@ from .fields import MAX_SCENARIOS, Count, Double, Epsilons, Gammas, Matrix, Requ
 from .populations import StatisticsPopulation
 
 
+class AuditedCost(Response):
+    """What privacy costs an audit of this very model, unfair as it may be."""
+
+    sigma2: Double
+    """The variance per row with the true attribute."""
+    sigma2_private: Double
+    """The variance per row with the mechanism and the missingness."""
+    are: Double
+    """`sigma2 / sigma2_private`."""
+
+
+class Interval(Response):
+    """At 95%. A limit that the pilot can't give is null."""
+
+    low: Double | None
+    """The lower limit."""
+    high: Double | None
+    """The upper limit."""
+
+
+class CostIntervals(Response):
+    """The sampling error that the pilot leaves in a fair model's figures."""
+
+    psi: Interval | None
+    """For ψ; null where `psi` is."""
+    sigma2: Interval
+    """For σ²."""
+    sigma2_private: Interval
+    """For σ̃²."""
+    are: Interval
+    """For the ARE."""
+
+
+Audited = Annotated[
+    AuditedCost | None, Field(description="The cost for an audit of the data's own model; null without data.")
+]
+Intervals = Annotated[
+    CostIntervals | None,
+    Field(description="Null without data, for real values without their fourth powers, and above 32 groups."),
+]
+
+
 class CostGap(Response):
-    """The cost for one gap: a group's rate minus the reference's."""
+    """A fair model's cost for one gap: a group's rate minus the reference's."""
 
     group: str
     """The group."""
@@ -31,6 +73,8 @@ class CostGap(Response):
     """√(`sigma2` / n); null without a sample size."""
     standard_error_private: Double | None
     """√(`sigma2_private` / n); null without a sample size."""
+    audited: Audited = None
+    intervals: Intervals = None
 
 
 class Disclosure(Response):
@@ -54,12 +98,12 @@ class Efficiency(Response):
 
 
 class CostResult(Answer, Efficiency):
-    """What privacy costs. Variances are per row: divide by n."""
+    """What privacy costs a fair model. Variances are per row: divide by n."""
 
     groups: GroupNames
     reference: ReferenceName
     population: StatisticsPopulation | None
-    """The statistics that the data amount to, ready to send again; null for equalized odds."""
+    """The statistics that the data amount to. In place of the data, they give the same costs and plans."""
     sample_size: Count | None
     """The rows that the standard errors are for."""
     epsilon: Double | None
@@ -82,7 +126,7 @@ class CostResult(Answer, Efficiency):
     worst_case_are: Double
     """The lowest ARE of any contrast between groups, whatever the reference is."""
     kappa: Double | None
-    """κ, the metric's pooled value; null for `statistics` and for equalized odds."""
+    """κ, the metric's pooled value; null for equalized odds, and for `statistics` that do not give it."""
     r1: Double | None
     """For two groups, w₀ / w₁ with w = share × mean_h, where 0 is the reference."""
     r2: Double | None
@@ -101,6 +145,8 @@ class CostResult(Answer, Efficiency):
     paper's word for a randomized report. It has nothing to do with BISG or `proxy_groups`."""
     disclosure: list[Disclosure] | None = None
     """What one report can reveal, for each group."""
+    audited: Audited = None
+    intervals: Intervals = None
 
 
 class BatchRequest(Request):

@@ -76,6 +76,8 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
         elif name == "models":
             old = [one | {"name": f"{one['name']} (baseline)"} for one in filter(None, [answer["baseline"]])]
             yield "models, with gaps in percentage points", [*map(_model, [*old, *rows])]
+        elif name == "gaps" and "sigma2" in answer:
+            yield from _cost_tables(answer)
         elif name == "pairs":
             yield name, [{"pair": " and ".join(row["groups"]), **_flat(row)} for row in rows]
         elif name == "cells":
@@ -84,6 +86,21 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
             yield name, [{"scenario": at, **_outline(row)} for at, row in enumerate(rows)]
         elif name != "warnings" and isinstance(rows, list) and rows and isinstance(rows[0], dict):
             yield name, [_flat(row) for row in rows]
+
+
+def _cost_tables(cost: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    if cost["audited"]:
+        intervals = cost["intervals"] or {}
+        yield (
+            "a fair model, with 95% limits, and an audit of this one",
+            [
+                {"figure": name, "fair": cost[name], **(intervals.get(name) or {"low": None, "high": None})}
+                | {"audited": cost["audited"].get(name)}
+                for name in ("psi", "sigma2", "sigma2_private", "are")
+                if cost[name] is not None
+            ],
+        )
+    yield "gaps", [_flat(gap | {"audited": None, "intervals": None}) for gap in cost["gaps"]]
 
 
 def _across_groups(row: dict[str, Any]) -> dict[str, Any]:

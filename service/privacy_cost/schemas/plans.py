@@ -185,6 +185,9 @@ class SampleSizeResult(Plan):
     """The rows, those with no report included."""
     sample_size_without_privacy: Count
     """The rows with no mechanism and nobody missing."""
+    assured_sample_size: Count | None = None
+    """The rows that are enough for four pilots in five, given their sampling error. Null where a cost's `intervals`
+    would be, or where the pilot sets no upper limit."""
 
 
 class EpsilonResult(Plan):

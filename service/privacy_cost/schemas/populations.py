@@ -19,8 +19,10 @@ from .fields import (
     Name,
     NonNegative,
     Period,
+    PositiveCount,
     Power,
     Request,
+    ResponseRate,
     SegmentName,
     Share,
     Sum,
@@ -76,9 +78,19 @@ class StatisticsGroup(Row, Echoed):
     share: Share
     """The group's share π of the people. Shares must sum to within 0.02 of 1."""
     variance: NonNegative
-    """Var[g − κh] over all the group's rows, not only those with h = 1."""
+    """A fair model's Var[g − κh] over all the group's rows, not only those with h = 1."""
     mean_h: MeanH | None = None
     """E[h], the mean of the metric's denominator. Default 1."""
+    mean_hh: Annotated[float, number(ge=1e-40, le=1e40)] | None = None
+    """E[h²], where sample weights make it differ from E[h]. A `binary` metric needs none."""
+    response_rate: ResponseRate | None = None
+    """The chance that a member answers; in all groups or none. The request's `response_rates` replace it."""
+    variance_rows: NonNegative | None = None
+    """How many of a pilot's rows the variance rests on: (Σd²)² / Σd⁴ of the residuals d. A plan needs at least 10."""
+    fpr_variance: NonNegative | None = None
+    """With `fpr_kappa`: the false positive rate's `variance`."""
+    fpr_mean_h: MeanH | None = None
+    """With `fpr_kappa`: its `mean_h`."""
 
 
 class RatesGroup(Row):
@@ -187,6 +199,18 @@ class StatisticsPopulation(Echoed):
 
     type: Literal["statistics"]
     """Always `statistics`."""
+    kappa: Sum | None = None
+    """κ, the metric's pooled value. A ratio needs it, and so does a `binary` metric."""
+    binary: Flag | None = None
+    """Whether the metric is 0/1. A plan then allows for the variance changing with the rate."""
+    fpr_kappa: Annotated[float, number(gt=0, lt=1)] | None = None
+    """For equalized odds: the pooled false positive rate. `kappa` and the rest are then the true positive rate's."""
+    metric: Name | None = None
+    """What answers call the metric."""
+    reference: Annotated[str, Field(strict=True, max_length=2000)] | None = None
+    """The default for the request's `reference`."""
+    sample_size: PositiveCount | None = None
+    """The default for the request's `sample_size`."""
     groups: Annotated[list[StatisticsGroup], Field(min_length=2, max_length=MAX_GROUPS)]
     """The true groups."""
 

@@ -12,9 +12,6 @@ from ..errors import InputError
 from ..numerics.arrays import Array, divide, joined, total
 from .outcome import Outcome
 
-# A centred sum of squares this small beside the raw one is rounding error.
-_ROUNDING = 1e-14
-
 
 @dataclass(frozen=True, eq=False)
 class Moments:
@@ -129,14 +126,6 @@ class Moments:
         """Σ(g − rate · h)²."""
         squares: Array = self.gg - 2 * rate * self.gh + rate**2 * self.hh
         return squares
-
-    def variances(self) -> Array:
-        """Var[g − κh] in each row of the table, dividing by the count. Recovered sums can make it negative."""
-        rate = self.pooled_rate()
-        centred = self.squares_around(rate) - (self.g - rate * self.h) ** 2 / self.count
-        scale = np.abs(self.gg) + rate**2 * np.abs(self.hh)
-        variances: Array = np.where(np.abs(centred) <= _ROUNDING * scale, 0.0, centred) / self.count
-        return variances
 
 
 def has_unit_weights(sums: Moments) -> Array:

@@ -189,6 +189,11 @@ def violation_law(are: Array) -> tuple[Array, Array, Array]:
     return correlation, correlation * rest, 1 - np.arctan2(2 * correlation, rest) / np.pi
 
 
+def with_mean(gap_figures: Array) -> Array:
+    """Each gap's figure, and then their mean."""
+    return joined([gap_figures, _mean(gap_figures)[..., None]])
+
+
 def _mean(variances: Array) -> Array:
     gaps = variances.shape[-1]
     mean: Array = variances[..., 0] if gaps == 1 else variances.sum(axis=-1) / gaps

@@ -2,14 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Generic, Literal, Self, TypeVar
 
 import numpy as np
 
-from ..data.population import Populations, Reference, compared_groups, each_metric
+from ..data.population import Population, Populations, Reference, compared_groups, each_metric
 from ..errors import InputError
 from ..numerics.arrays import Array, joined
 from ..numerics.rounding import rounded_down, rounded_up
@@ -18,6 +18,7 @@ from ..sources.mechanism import MIN_EPSILON, Mechanism
 from ..sources.randomized_response import RandomizedResponse
 from .choice import Family
 from .cost import gap_variances
+from .intervals import PilotError, assurance_factor
 from .study import Study
 
 LARGEST_EPSILON = 200.0
@@ -64,6 +65,17 @@ class BasePlan(ABC):
                 rows=needed.max(),
             )
         return Planned(max(math.ceil(needed.max() * (1 + 1e-14)), 1), self.hardest(needed))
+
+    def assured_sample_size(self, gap: float, rows: int, error: PilotError) -> int | None:
+        """The upper 80% limit of the `rows` that this plan needs, given the error of the pilot that it rests on."""
+        plan = self.for_rows(rows)
+        factor = assurance_factor(partial(plan.difficulties, gap), each_metric(self.populations), error)
+        return math.ceil(rows * factor) if rows * factor < _MOST_ROWS else None
+
+    def difficulties(self, gap: float, populations: Sequence[Population]) -> Array:
+        """For each gap of these populations, a figure to which the rows that it needs are proportional."""
+        _, private = gap_variances(self.mechanism, populations, self.reference)
+        return private
 
     def chance(self, gap: float, rows: int) -> Planned[float]:
         chances = self.chances(gap, rows)

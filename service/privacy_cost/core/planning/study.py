@@ -164,8 +164,6 @@ class Study:
     @cached_property
     def _fair_deviation(self) -> Array:
         variance = gap_variances(self.mechanism.with_tail(self._z), self.population, self.reference)[1]
-        if self._kappa is not None and self._bounded:
-            variance = safeguards.pilot_variance_floor(variance, self._expected.variance(self._kappa, np.zeros(1)))
         deviation: Array = np.sqrt(variance)
         return deviation
 

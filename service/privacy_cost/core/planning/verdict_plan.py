@@ -6,6 +6,7 @@ R_a − min_ratio·R_b ≥ 0. With its true margin m, its deviation σ and its e
 so the chance is taken over evenly spread normal draws.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -15,11 +16,12 @@ import numpy as np
 from .. import safeguards
 from ..data.population import Population, each_metric
 from ..errors import InputError
+from ..estimators import fair
 from ..estimators.expected import ExpectedRates, expected_rates, mixed_rates
 from ..inference.contrast import Contrast
 from ..inference.level import Level
 from ..inference.verdict import Tolerance
-from ..numerics.arrays import Array, diagonal, divide, identity
+from ..numerics.arrays import Array, diagonal, divide, identity, joined, total
 from ..numerics.draws import normal_points
 from ..numerics.rounding import rounded_up
 from ..numerics.search import threshold
@@ -97,6 +99,30 @@ class VerdictPlan(BasePlan):
                 drop=drop,
             )
         return np.asarray(kappa - min(drop, kappa if population.binary else np.inf) * low)
+
+    def difficulties(self, gap: float, populations: Sequence[Population]) -> Array:
+        """The variance of each comparison of the lowest group, over the square of its distance from the tolerance."""
+        difficulties = []
+        for population in populations:
+            kappa = np.asarray(population.kappa)[..., None]
+            room = self.tolerance.max_gap or (1 - (self.tolerance.min_ratio or 1)) * kappa
+            shortfall = gap * kappa if self.relative else gap
+            difficulties.append(self._lowest_gap_variances(population) / (room - shortfall) ** 2)
+        return joined(difficulties)
+
+    def _lowest_gap_variances(self, population: Population) -> Array:
+        """For a fair model, with the groups merged as the audit will merge them."""
+        member_masses = self._members * population.mass[..., None, :]
+        parts = member_masses / total(member_masses)
+        lowest = parts[..., [self._lowest], :]
+        if self.reference == "overall":
+            contrasts = lowest - (population.mass / total(population.mass))[..., None, :]
+            noisy = lowest  # Everyone's rate needs no attribute.
+        else:
+            contrasts = noisy = lowest - np.delete(parts, self._lowest, axis=-2)
+        plain = contrasts**2 * fair.rate_variances(population.mass, population.spread)[..., None, :]
+        excess = (noisy @ fair.rate_excess(self.mechanism, population)) * noisy
+        return np.asarray((plain + excess).sum(axis=-1))
 
     def hardest(self, hardness: Array) -> int:
         return int(self._members[self._lowest].argmax())

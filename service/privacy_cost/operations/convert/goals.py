@@ -12,7 +12,7 @@ from ..problems import Refusal
 from ..refusals import error_location
 from ..render.warnings import notice
 from .audits import read_tolerance
-from .people import People
+from .people import People, check_pilot_size
 
 _OF_A_VERDICT = ("max_gap", "min_ratio", "true_gap", "true_ratio", "max_response_ratio", "max_misreport", "attributes")
 
@@ -25,6 +25,7 @@ class Aim(NamedTuple):
 
 
 def read_aim(goal: Goal, people: People, mechanism: core.Mechanism) -> Aim:
+    check_pilot_size(people)
     options = {
         name: value for name in ("confidence", "power", "simultaneous") if (value := getattr(goal, name)) is not None
     }

@@ -1,13 +1,14 @@
 """The people of a cost or a plan, in any of their four forms, and the mechanism that is used on them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ... import core
-from ...core.data.population import Reference
+from ...core import safeguards
+from ...core.data.population import Reference, group_index
 from ...core.planning.choice import best_subset_selection
 from ...core.planning.cost import constant_groups
 from ...definitions.names import listing
@@ -34,6 +35,7 @@ from .names import (
     row_pointer,
 )
 from .pilots import Pilot, pilot_data, pilots
+from .statistics import optional_columns, read_statistics
 
 _SHARE_TOLERANCE = 0.02
 _SMALLEST_VARIANCE = 1e-80
@@ -48,6 +50,18 @@ class People(NamedTuple):
     against: Reference
     rows: int | None
     warnings: list[Notice]
+    variance_rows: Sequence[float] | None = None
+    """How many of a pilot's rows each group's variance rests on, where that is known."""
+    pilot: Pilot | None = None
+
+    @property
+    def groups_with_too_few_rows(self) -> list[str]:
+        return self.groups_where(safeguards.small_pilot)
+
+    def groups_where(self, too_few: Callable[[float], object]) -> list[str]:
+        if self.variance_rows is None:
+            return []
+        return [name for name, rows in zip(self.names, self.variance_rows, strict=True) if too_few(rows)]
 
 
 def read_scenario(request: common.Scenario, limits: Limits) -> tuple[People, core.Mechanism]:
@@ -75,29 +89,93 @@ def _pilot(request: common.People, limits: Limits) -> Pilot | None:
     return pilots([data])[0] if (data := pilot_data(request, limits)) else None
 
 
+def check_pilot_size(people: People) -> None:
+    """A cost can show a small pilot's figures without limits, but a plan would be a promise."""
+    if names := people.groups_with_too_few_rows:
+        raise Refusal(
+            "/population",
+            "pilot_too_small",
+            "For {names}, the pilot's variance rests on fewer than {fewest} rows, so the true one may be many times as"
+            " large. Plan from a larger pilot, or cap the values by a rule set beforehand.",
+            names=listing(names),
+            fewest=safeguards.MIN_PILOT_ROWS,
+        )
+
+
 def _people_from(request: common.People, pilot: Pilot | None, limits: Limits) -> People:
     population = request.population
     if population.type == "statistics" or population.type == "rates":
-        return _described(request, population, limits)
-    assert pilot is not None
-    populations, names = pilot.populations, pilot.source.groups
-    if population.keyed_by == "true_group" and (rates := ordered_response_rates(request.response_rates, names)):
-        populations = [one.with_fields(response_rates=np.array(rates)) for one in populations]
-    return _people(request, populations, names, pilot.largest_group, pilot.rows, pilot.warnings)
+        people = _described(request, population, limits)
+    else:
+        assert pilot is not None
+        people = _counted(request, pilot, planned_response=population.keyed_by == "true_group")
+    people = _with_setting(request, people)
+    people.warnings.extend(group_warnings(people.names, request.response_rates))
+    people.warnings.extend(_variance_warnings(people))
+    return people
+
+
+def _counted(request: common.People, pilot: Pilot, planned_response: bool) -> People:
+    populations = pilot.populations
+    names = pilot.source.groups
+    if planned_response and request.response_rates is not None:
+        response_rates = np.array(ordered_response_rates(request.response_rates, names))
+        populations = [population.with_fields(response_rates=response_rates) for population in populations]
+    return People(
+        populations=populations,
+        names=names,
+        reference=pilot.largest_group,
+        against=pilot.largest_group,
+        rows=pilot.rows,
+        warnings=pilot.warnings,
+        variance_rows=pilot.variance_rows,
+        pilot=pilot,
+    )
 
 
 def _described(request: common.People, population: StatisticsPopulation | RatesPopulation, limits: Limits) -> People:
     rows: Sequence[StatisticsGroup | RatesGroup] = population.groups
+    names = _group_names(rows, limits)
+    shares = [row.share for row in rows]
+    warnings = _check_shares(shares)
+    response_rates = ordered_response_rates(request.response_rates, names)
+    if population.type == "rates":
+        mean_h = [row.mean_h or 1.0 for row in rows]
+        at_one_rate = core.Population.from_rate(shares, population.rate, mean_h, response_rates, names=names)
+        return People([at_one_rate], names, reference=0, against=0, rows=None, warnings=warnings)
+
+    columns = optional_columns(population)
+    reference = 0
+    if population.reference is not None:
+        with error_location("/population/reference"):
+            reference = group_index(population.reference, names)
+    return People(
+        populations=read_statistics(population, columns, names, response_rates),
+        names=names,
+        reference=reference,
+        against=reference,
+        rows=population.sample_size,
+        warnings=warnings,
+        variance_rows=columns.get("variance_rows"),
+    )
+
+
+def _group_names(rows: Sequence[StatisticsGroup | RatesGroup], limits: Limits) -> list[str]:
     check_group_count(len(rows), limits, "/population/groups")
     names: list[str] = []
     for index, row in enumerate(rows):
-        if (name := row_name(row, index, limits)) is None:
+        name = row_name(row, index, limits)
+        if name is None:
             message = "Add the group's `name`. People who decline go in `response_rates`."
             raise Refusal(f"{row_pointer(index)}/name", "missing_field", message)
         names.append(name)
     check_distinct(names, "/population/groups", "/name")
-    shares, mean_h = [row.share for row in rows], [row.mean_h or 1.0 for row in rows]
-    if (excess := abs((whole := sum(shares)) - 1)) > _SHARE_TOLERANCE + 1e-12:
+    return names
+
+
+def _check_shares(shares: Sequence[float]) -> list[Notice]:
+    whole = sum(shares)
+    if abs(whole - 1) > _SHARE_TOLERANCE + 1e-12:
         raise Refusal(
             "/population/groups",
             "shares_sum",
@@ -105,40 +183,41 @@ def _described(request: common.People, population: StatisticsPopulation | RatesP
             total=whole,
             share_tolerance=_SHARE_TOLERANCE,
         )
-    response_rates = ordered_response_rates(request.response_rates, names)
-    if population.type == "statistics":
-        one = core.Population(shares, [row.variance for row in population.groups], mean_h, response_rates, names=names)
-    else:
-        one = core.Population.from_rate(shares, population.rate, mean_h, response_rates, names=names)
-    return _people(request, [one], names, 0, None, [notice("shares_rescaled", total=whole)] if excess > 1e-6 else [])
+    return [notice("shares_rescaled", total=whole)] if abs(whole - 1) > 1e-6 else []
 
 
-def _people(
-    request: common.People,
-    populations: Sequence[core.Population],
-    names: Sequence[str],
-    default_reference: int,
-    rows: int | None,
-    warnings: list[Notice],
-) -> People:
-    reference = default_reference if request.reference is None else reference_index(request.reference, names)
-    against: Reference = reference
-    if isinstance(request, common.Setting):
-        against, rows = "overall" if request.compare_to == "overall" else reference, request.sample_size or rows
-    warnings += [notice("unused_field.reference")] if against == "overall" and request.reference else []
-    warnings += group_warnings(names, request.response_rates)
-    for one in populations:
-        if min(one.variances.tolist()) < _SMALLEST_VARIANCE:
-            if tiny := [name for name, v in zip(names, one.variances, strict=True) if 0 < v < _SMALLEST_VARIANCE]:
-                raise Refusal(
-                    "/population/groups",
-                    "out_of_range",
-                    "The variance of '{name}' is too small to compute with. Rescale the metric.",
-                    name=tiny[0],
-                )
-            with error_location("/population/groups"):
-                warnings.append(notice("zero_variance.plan", names=listing(constant_groups(one, against))))
-    return People(populations, names, reference, against, rows, warnings)
+def _with_setting(request: common.People, people: People) -> People:
+    """The request's reference and sample size, in place of the population's defaults."""
+    if request.reference is not None:
+        reference = reference_index(request.reference, people.names)
+        people = people._replace(reference=reference, against=reference)
+    if not isinstance(request, common.Setting):
+        return people
+    if request.sample_size is not None:
+        people = people._replace(rows=request.sample_size)
+    if request.compare_to == "overall":
+        people = people._replace(against="overall")
+        if request.reference is not None:
+            people.warnings.append(notice("unused_field.reference"))
+    return people
+
+
+def _variance_warnings(people: People) -> list[Notice]:
+    warnings = []
+    for population in people.populations:
+        variances = population.variances.tolist()
+        if min(variances) >= _SMALLEST_VARIANCE:
+            continue
+        for name, variance in zip(people.names, variances, strict=True):
+            if 0 < variance < _SMALLEST_VARIANCE:
+                message = "The variance of '{name}' is too small to compute with. Rescale the metric."
+                raise Refusal("/population/groups", "out_of_range", message, name=name)
+        with error_location("/population/groups"):
+            constant = constant_groups(population, people.against)
+        warnings.append(notice("zero_variance.plan", names=listing(constant)))
+    if rough := people.groups_where(safeguards.few_rows):
+        warnings.append(notice("small_sample.pilot_variance", names=listing(rough)))
+    return warnings
 
 
 def _check_same_groups(domain: Sequence[str], names: Sequence[str]) -> None:

@@ -9,6 +9,13 @@ from ... import core
 from ...core.auditing.figures import data_figures
 from ...core.data.population import largest_group
 from ...core.data.tally import first_metric
+from ...core.numerics.arrays import Array
+from ...core.numerics.batches import common_value
+from ...core.planning import pilot_error
+from ...core.planning.intervals import PilotError
+from ...core.planning.pilot import OwnModel
+from ...core.planning.pilot import Pilot as StackedPilot
+from ...definitions.names import listing
 from ...schemas import common
 from ...schemas.common import Notice
 from ...schemas.mechanisms import NoMechanism
@@ -27,9 +34,15 @@ _NO_MECHANISM = NoMechanism(type="none")
 
 class Pilot(NamedTuple):
     populations: Sequence[core.Population]
+    own_models: Sequence[OwnModel]
     source: core.Reporting
     largest_group: int
     rows: int
+    variance_rows: list[float] | None
+    """For real values, how many rows each group's variance rests on."""
+    error: PilotError | None
+    why_no_error: str
+    """What would give the pilot's sampling error, where it is not known."""
     warnings: list[Notice]
 
 
@@ -67,29 +80,68 @@ def pilot_data(request: common.People, limits: Limits) -> Data | None:
 
 
 def pilots(alike: Sequence[Data]) -> list[Pilot]:
-    tally, count = stacked_tally([data.counts for data in alike]), len(alike)
-    totals = check_totals(tally, alike[0].counts.population)
+    count = len(alike)
+    tally = stacked_tally([data.counts for data in alike])
+    total_warnings = check_totals(tally, alike[0].counts.population)
+    source = stacked_source(alike)
     with row_error_location(alike[0].counts):
-        stack = core.pilot(tally, stacked_source(alike))
+        stack = core.pilot(tally, source)
     for weighted in stack.weighted.values():
         weighted.require_one_method((count,))
-    weighted = first_metric(stack.weighted)
-    figures = unstacked(data_figures(weighted), count)
-    sizes, rates_differ = weighted.weighted_sizes.tolist(), stack.rates_differ.tolist()
+
+    first = first_metric(stack.weighted)
+    figures = unstacked(data_figures(first), count)
+    sizes = first.weighted_sizes.tolist()
+    variance_rows = [None] * count if first.sums.binary else pilot_error.variance_rows(first).tolist()
+    uncertain_sizes = _uncertain_sizes(stack).tolist()
+    errors, why_no_error = _errors(stack, source, count)
+
     found = []
     for at, data in enumerate(alike):
         if figures[at].rows >= 2**53:
             raise Refusal("/population/groups", "out_of_range", "The counts must add up to less than 2⁵³.")
-        warnings = data_warnings(data, figures[at]) + totals[at]
-        warnings += [notice("unused_field.proxy")] if data.counts.population.proxy_groups else []
-        warnings += [notice("rates_differ")] if rates_differ[at] else []
-        populations = [_taken(population, at) for population in stack.populations]
-        largest = largest_group(data.source.groups, sizes[at])
-        found.append(Pilot(populations, data.source, largest, int(figures[at].rows), warnings))
+        warnings = data_warnings(data, figures[at]) + total_warnings[at]
+        if data.counts.population.proxy_groups:
+            warnings.append(notice("unused_field.proxy"))
+        if any(uncertain_sizes[at]):
+            names = [name for name, uncertain in zip(source.groups, uncertain_sizes[at], strict=True) if uncertain]
+            warnings.append(notice("small_sample.pilot_size", names=listing(names)))
+        pilot = Pilot(
+            populations=[_population_at(population, at) for population in stack.populations],
+            own_models=[OwnModel._make(values[at] for values in model) for model in stack.own_models],
+            source=data.source,
+            largest_group=largest_group(data.source.groups, sizes[at]),
+            rows=int(figures[at].rows),
+            variance_rows=variance_rows[at],
+            error=errors[at],
+            why_no_error=why_no_error,
+            warnings=warnings,
+        )
+        found.append(pilot)
     return found
 
 
-def _taken(stack: core.Population, at: int) -> core.Population:
+def _uncertain_sizes(stack: StackedPilot) -> Array:
+    uncertain = [pilot_error.has_uncertain_size(weighted) for weighted in stack.weighted.values()]
+    return np.asarray(np.any(uncertain, axis=0) & (not first_metric(stack.weighted).certain))
+
+
+def _errors(stack: StackedPilot, source: core.Reporting, count: int) -> tuple[Sequence[PilotError | None], str]:
+    """Each data set's sampling error or, if there is none, what would give it."""
+    first = first_metric(stack.weighted)
+    if len(source.groups) > pilot_error.MAX_GROUPS:
+        return [None] * count, f"at most {pilot_error.MAX_GROUPS} groups"
+    if not all(pilot_error.has_needed_powers(weighted.sums) for weighted in stack.weighted.values()):
+        return [None] * count, "the sums of fourth powers, which `privacy-cost sql` and `aggregate` give"
+    if not first.sums.binary:
+        lost = pilot_error.loses_fourth_powers(first, stack.populations[0].variances)
+        if common_value(lost, (count,)).any():
+            return [None] * count, "more digits: subtract a typical value from each value before adding them up"
+    covariances = pilot_error.estimates_covariance(stack, observed_response=source.response_rates is None)
+    return [PilotError(covariance, randomized=not first.certain) for covariance in covariances], ""
+
+
+def _population_at(stack: core.Population, at: int) -> core.Population:
     rates = stack.response_rates
     if rates is not None and rates.ndim > 1:  # They were observed, and everyone may have answered.
         rates = rates[at] if rates[at, 0] < 1 else None

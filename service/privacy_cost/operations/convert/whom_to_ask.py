@@ -25,6 +25,9 @@ from .people import read_scenario
 from .tallies import row_error_location, single_tally
 from .totals import check_totals
 
+_ONE_RATE = "A sample is planned for one rate. Choose one of the two."
+_SAMPLE_SIZE = "Give `sample_size` with a `rates` population, and not with counts, which have their own."
+
 
 class Candidates(NamedTuple):
     allocation: core.Asking
@@ -46,27 +49,34 @@ def read_candidates(request: WhomToAskRequest, limits: Limits) -> Candidates:
             " yet."
         )
         raise Refusal("/mechanism/type", "conflicting_fields", message)
-    if population.type == "statistics":
-        raise Refusal("/population/type", "not_binary", "This plan needs outcomes: send counts, or `rates`.")
-    if (population.type == "rates") != (request.sample_size is not None):
-        message = "Give `sample_size` with a `rates` population, and not with counts, which have their own."
-        raise Refusal("/sample_size", "conflicting_fields", message)
-    if population.type != "rates":
-        return _counted(request, population, limits)
-    scenario = Scenario(mechanism=request.mechanism, population=population, reference=request.reference)
-    people, mechanism = read_scenario(scenario, limits)
-    mass = people.populations[0].shares * people.populations[0].mean_h
-    counted = min(mass.sum(), 1)
-    counts = (request.sample_size or 0) * np.array(
-        [[counted * population.rate], [counted * (1 - population.rate)], [1 - counted]]
+    if population.type == "statistics" or population.type == "rates":
+        return _described(request, limits)
+    if request.sample_size is not None:
+        raise Refusal("/sample_size", "conflicting_fields", _SAMPLE_SIZE)
+    return _counted(request, population, limits)
+
+
+def _described(request: WhomToAskRequest, limits: Limits) -> Candidates:
+    scenario = Scenario(
+        mechanism=request.mechanism,
+        population=request.population,
+        reference=request.reference,
+        sample_size=request.sample_size,
     )
+    people, mechanism = read_scenario(scenario, limits)
+    population = people.populations[0]
+    if not population.counted or population.rate is None:
+        raise Refusal("/population/type", "not_binary", "This plan needs outcomes: send counts, or `rates`.")
+    if len(people.populations) > 1:
+        raise Refusal("/population/fpr_kappa", "conflicting_fields", _ONE_RATE)
+    if people.rows is None:
+        raise Refusal("/sample_size", "conflicting_fields", _SAMPLE_SIZE)
+    counted = min(population.mass.sum(), 1)
+    outcome_shares = [counted * population.rate, counted * (1 - population.rate), 1 - counted]
+    counts = people.rows * np.array(outcome_shares)[:, None]
     with error_location("/population"):
-        return Candidates(
-            core.Asking(mechanism, counts, mass[None] / counted, people.reference),
-            people.names,
-            [None],
-            people.warnings,
-        )
+        allocation = core.Asking(mechanism, counts, population.mass[None] / counted, people.reference)
+    return Candidates(allocation, people.names, [None], people.warnings)
 
 
 def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Limits) -> Candidates:
@@ -75,9 +85,7 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
     tally = single_tally(rows)
     check_totals(tally, population)
     if len(tally.sums) > 1:
-        raise Refusal(
-            "/population/metric", "conflicting_fields", "A sample is planned for one rate. Choose one of the two."
-        )
+        raise Refusal("/population/metric", "conflicting_fields", _ONE_RATE)
     proxy_groups, given = population.proxy_groups or [], [row.name for row in population.groups if row.name]
     names = domain_of(request.mechanism, limits) or proxy_groups or list(dict.fromkeys(given))
     names = names if len(names) > 1 else ["first group", "second group"]

@@ -132,10 +132,6 @@ MESSAGES = {
         " methods can shrink, inflate or reverse a gap, and the truth need not lie between them. Ask a sample for their"
         " group. `/v1/plan/whom-to-ask` says whom."
     ),
-    "rates_differ": (
-        "The groups' rates clearly differ in these data, and these figures are for a fair model. Use "
-        "`/v1/audit` to measure the gap."
-    ),
     "repeated_looks": (
         "The periods were added up, and these intervals hold for one look. An audit that is repeated as data come in"
         " will pass or fail by chance on some day. Use `/v1/monitor`."
@@ -181,6 +177,12 @@ MESSAGES = {
     "small_sample.plan": (
         "{rows:,.0f} rows leave too few effective rows or events in {names} for the normal "
         "approximation. Treat the figures as rough."
+    ),
+    "small_sample.pilot_variance": (
+        "For {names}, the pilot's variance rests on fewer than 30 rows, so the figures are rough. Use a larger pilot."
+    ),
+    "small_sample.pilot_size": (
+        "For {names}, noise leaves the group's size in the pilot unsure, so the figures are rough. Use a larger one."
     ),
     "small_sample.simulation": (
         "At some γ the experiment is clearly away from the theory, which is a limit for large "

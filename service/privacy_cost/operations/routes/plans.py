@@ -42,16 +42,31 @@ def sample_size(request: SampleSizeRequest, limits: Limits) -> SampleSizeResult:
     plan, (gap, warnings) = aim.plan, checked_gap(aim)
     warnings += [] if request.sample_size is None else [notice("unused_field.sample_size")]
     with error_location("", out_of_range=aim.pointer):
-        rows, plain = plan.sample_size(gap), plan.without_privacy().sample_size(gap).value
+        rows = plan.sample_size(gap)
+        plain = plan.without_privacy().sample_size(gap).value
+    assured = None
+    if people.pilot and people.pilot.error:
+        assured = plan.assured_sample_size(gap, rows.value, people.pilot.error)
     return SampleSizeResult(
         summary=(
             f"With {in_words(request.mechanism.type, float(mechanism.epsilon))} it takes {rows.value:,} people to "
-            f"{_aim(plan, people, gap)}; {_without(people)}, {plain:,}."
+            f"{_aim(plan, people, gap)}; {_without(people)}, {plain:,}.{_assurance_in_words(people, assured)}"
         ),
         sample_size=rows.value,
         sample_size_without_privacy=plain,
+        assured_sample_size=assured,
         **_shared_fields(request, people, plan, gap, rows.limiting_group, rows.value, warnings),
     )
+
+
+def _assurance_in_words(people: People, assured: int | None) -> str:
+    if people.pilot is None:
+        return ""
+    if people.pilot.error is None:
+        return f" To allow for the pilot's own error would need {people.pilot.why_no_error}."
+    if assured is None:
+        return " The pilot is too small or too noisy to set an upper limit on that."
+    return f" Allowing for the pilot's own error, plan for {assured:,}, which is enough for four pilots in five."
 
 
 def power(request: PowerRequest, limits: Limits) -> PowerResult:

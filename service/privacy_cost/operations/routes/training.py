@@ -8,7 +8,7 @@ from ...core.planning.training import TrainingPlan
 from ...schemas import TrainingRequest, TrainingResult
 from ..convert.audits import read_tolerance
 from ..convert.mechanisms import in_words
-from ..convert.people import read_scenario
+from ..convert.people import check_pilot_size, read_scenario
 from ..limits import Limits
 from ..problems import Refusal
 from ..refusals import error_location
@@ -25,7 +25,9 @@ def answer(request: TrainingRequest, limits: Limits) -> TrainingResult:
     if (tolerance := read_tolerance(request.max_gap, request.min_ratio)) is None:
         raise Refusal("/max_gap", "missing_field", "A plan for training needs its tolerance: `max_gap` or `min_ratio`.")
     people, mechanism = read_scenario(request, limits)
-    rows, by_ratio = required_rows(people), request.min_ratio is not None
+    check_pilot_size(people)
+    rows = required_rows(people)
+    by_ratio = request.min_ratio is not None
     options = request.model_dump(include={"confidence", "audit_size", "power"}, exclude_none=True)
     with error_location("/min_ratio" if by_ratio else "/max_gap", out_of_range="", no_variance="/population"):
         plan = TrainingPlan(mechanism, people.populations, tolerance, **options)

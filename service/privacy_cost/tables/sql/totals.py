@@ -35,7 +35,7 @@ def total_steps(aggregation: Aggregation) -> tuple[dict[str, str], str]:
     columns = ", ".join(f"{term} AS {alias}" for alias, term in own.items())
     persons = f"SELECT {columns} FROM pc_classes GROUP BY {person_keys(aggregation)}"
     counts = {name: f"SUM(own_{name})" for name in counts} | {"count": "SUM(CASE WHEN own_count > 0 THEN 1 ELSE 0 END)"}
-    fourth = FOURTH_POWERS if aggregation.is_loss else ("hhhh",)
+    fourth = FOURTH_POWERS if len(prefixes) == 1 else ("hhhh",)
     sums = {
         f"{prefix}sum_{name}": f"SUM({' * '.join(prefix + factor for factor in name)})"
         for prefix, name in product(prefixes, ("g", "gg", "h", "hh", "gh", *fourth))

@@ -39,7 +39,7 @@ openapi: .venv/runtime.installed
 	$(BIN)/python -m privacy_cost.api.openapi > openapi/openapi.json
 
 stub: .venv/runtime.installed
-	$(BIN)/python -m privacy_cost.stub > service/privacy_cost/__init__.pyi
+	$(BIN)/python -m privacy_cost.questions.stub > service/privacy_cost/__init__.pyi
 
 figures: .venv-dev/installed
 	$(DEV)/python -m benchmarks.figures docs/figures

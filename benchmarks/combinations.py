@@ -15,6 +15,7 @@ import privacy_cost
 from privacy_cost import core
 from privacy_cost.core.auditing.pipeline import Pipeline
 from privacy_cost.core.auditing.spec import AuditSpec
+from privacy_cost.core.sources.proxy import TwoPhase
 
 from .controls import CONTROLS, NAMES, OUTCOMES, SHARES, sums_of
 from .report import show
@@ -45,7 +46,7 @@ class Design:
         self.keys = dict(zip(axes, zip(*itertools.product(*axes.values()), strict=True), strict=True))
         self.source = core.Reporting(self.mechanism, NAMES)
         if source == "proxy":
-            self.source = core.TwoPhase(self.mechanism, NAMES, proxy_groups=NAMES, answering="at_random")
+            self.source = TwoPhase(self.mechanism, NAMES, proxy_groups=NAMES, answering="at_random")
 
     def sample(self, rng, gap):
         """Each metric's sums."""
@@ -77,7 +78,7 @@ class Design:
             for metric in samples[0]
         }
         spec = AuditSpec(reference="a", segments=self.kind, controls=CONTROLS if self.metric in OUTCOMES else ())
-        return Pipeline(core.Tally(self.keys, stacked), self.source, spec).stratified()
+        return Pipeline(core.Tally(self.keys, stacked), self.source, spec).findings()
 
     def watched(self, rng, gap):
         """With the gap as its tolerance."""

@@ -89,7 +89,7 @@ def adjusted(rng, outcome, rows, epsilon, branches, gap, weighted=False, unary=F
         {"report": reports * branches, "segment": np.repeat(range(branches), len(reports)).tolist()}, {None: sums}
     )
     spec = AuditSpec(reference="a", segments="adjust", controls=CONTROLS)
-    return Pipeline(tally, core.Reporting(mechanism, NAMES), spec).stratified().adjusted[None]
+    return Pipeline(tally, core.Reporting(mechanism, NAMES), spec).findings().adjusted[None]
 
 
 def error_rates(rng, name, rows, epsilon, branches, draws, **options):

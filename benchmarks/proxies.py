@@ -10,7 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from privacy_cost.core import Asking, RandomizedResponse, TwoPhase, audit_tally
+from privacy_cost.core import RandomizedResponse, audit_tally
+from privacy_cost.core.planning.whom_to_ask import Asking
+from privacy_cost.core.sources.proxy import TwoPhase
 
 from .proxy_studies import REAL, SELECTIVE, coverage, draw, from_file, gain, gaps, synthetic
 from .report import show

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privacy_cost.core import Asking, RandomizedResponse, Reporting, Tally, Tolerance, TwoPhase, audit_tally
+from privacy_cost.core import RandomizedResponse, Reporting, Tally, Tolerance, audit_tally
 from privacy_cost.core.data.moments import Moments
+from privacy_cost.core.planning.whom_to_ask import Asking
+from privacy_cost.core.sources.proxy import TwoPhase
 
 from .studies import randomized_response_matrix
 

@@ -62,7 +62,7 @@ def score_coverage(rng, chances, rows, epsilon, draws):
     keys = {"report": np.repeat(source.groups, values).tolist(), "score": [*range(values)] * groups}
     for counts in rng.multinomial(rows, reported.ravel(), draws).reshape(draws, -1, 2):
         tally = Tally(keys, {None: Moments.from_counts(counts[:, 1], counts.sum(axis=1))})
-        covered.append(covers(Scores(tally, source, "g0").auc.gaps, truth[1:] - truth[0]))
+        covered.append(covers(Scores(tally, source, reference="g0").auc.gaps, truth[1:] - truth[0]))
     return np.mean(covered, axis=0).min()
 
 

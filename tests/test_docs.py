@@ -14,7 +14,7 @@ from fastapi import Depends, FastAPI
 
 from privacy_cost.api.settings import PREFIX, Settings
 from privacy_cost.definitions.support import CONFLICTS
-from privacy_cost.operations.render.warnings import MESSAGES
+from privacy_cost.definitions.warnings import MESSAGES
 from tests.manual import GUIDES, PAGES, blocks, check_page, check_readme_example, check_requests, commands
 from tests.support import COMPAS, ROOT, ask, output_of, randomized, rates
 

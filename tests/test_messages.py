@@ -12,8 +12,7 @@ from privacy_cost import PrivacyCostError, QuestionError
 from privacy_cost.cli.spelling import FLAGS
 from privacy_cost.client import ServiceError
 from privacy_cost.core import InputError
-from privacy_cost.definitions.messages import KEYWORDS, Message
-from privacy_cost.operations.problems import FieldSpelling
+from privacy_cost.definitions.messages import KEYWORDS, FieldSpelling, Message
 from privacy_cost.schemas import Problem
 from privacy_cost.schemas.common import Notice, wording_of
 from privacy_cost.tables import TableError

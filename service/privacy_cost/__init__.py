@@ -6,12 +6,11 @@ Each function here answers one question, with no server. The other public module
 
 from typing import TYPE_CHECKING, Any
 
-from .definitions.errors import PrivacyCostError
+from .definitions.errors import PrivacyCostError, QuestionError
 from .lazy import exported
 
 if TYPE_CHECKING:
-    from .one_call import (
-        QuestionError,
+    from .questions.functions import (
         aggregate,
         audit,
         compare_mechanisms,
@@ -54,7 +53,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    return exported(__name__, name, dict.fromkeys(__all__, "one_call"))
+    return exported(__name__, name, dict.fromkeys(__all__, "questions.functions"))
 
 
 def __dir__() -> list[str]:

@@ -4,7 +4,7 @@ import atexit
 import gc
 
 describes_fields = True
-"""Reading each field's description from the source is a tenth of a command's time, and only OpenAPI needs it."""
+"""Reading the fields' descriptions is a tenth of a command's time, and only OpenAPI and the help need it."""
 
 
 def tune_startup() -> None:

@@ -96,7 +96,7 @@ def test_failures_are_one_message_and_status_2(run, table, saved):
         assert cause in errors
 
 
-@pytest.mark.parametrize("flags", ["--prediction q", "--threshold 1 --threshold 2", "--max-gap 0.1 --max-gap 0.2"])
+@pytest.mark.parametrize("flags", ["--label p --label q", "--threshold 1 --threshold 2", "--max-gap 0.1 --max-gap 0.2"])
 def test_a_second_value_does_not_replace_the_first(run, table, capsys, flags):
     with pytest.raises(SystemExit, match="2"):
         run("audit", table, *COLUMNS, "--keyed-by", "true_group", *flags.split())
@@ -127,10 +127,15 @@ def test_a_report_never_replaces_its_input(run, table):
     assert table.read_text() == before
 
 
+def test_an_audit_takes_one_prediction(run, table):
+    status, _, error = run("audit", table, *COLUMNS, "--keyed-by", "true_group", "--prediction", "q")
+    assert (status, "use `privacy-cost models`" in error) == (2, True)
+
+
 def test_a_flag_that_replaces_a_requests_field_says_so(run, saved):
     assert (
         "--max-gap replaces the request's own value, 0.05"
-        in run("audit", saved(EXAMPLES["audit"]), "--max-gap", 0.2)[2]
+        in run("audit", saved(EXAMPLES["audit"]), "--max-gap", 0.2)[1]
     )
 
 

@@ -12,11 +12,12 @@ import pandas as pd
 import pytest
 
 import privacy_cost
-from privacy_cost.cli.examples import EXAMPLES
+from privacy_cost.cli import commands
 from privacy_cost.cli.parser import build_parser, parse
 from tests.support import NONE, berkeley_rows, events, moments, randomized, rates
 
 COMMANDS = {one.prog.partition(" ")[2]: one for one in build_parser().commands()}
+EXAMPLES = {name: command.examples for name, command in commands.COMMANDS.items()}
 PROGRAM = [sys.executable, "-m", "privacy_cost"]
 
 

@@ -11,7 +11,7 @@ import threading
 import pandas as pd
 import pytest
 
-from privacy_cost.frontend import saving
+from privacy_cost.tables import saving
 
 pytestmark = pytest.mark.slow
 COLUMNS = "--group race --prediction hired --keyed-by true_group"
@@ -58,7 +58,7 @@ def in_a_process(folder, arguments, before="", **options):
 def signalling(number, where):
     """Sends the signal when that function has returned, so no test depends on timing."""
     return (
-        f"import os, signal, privacy_cost.frontend.saving as saving, privacy_cost.readers.files as files\n"
+        f"import os, signal, privacy_cost.tables.saving as saving, privacy_cost.tables.formats.files as files\n"
         f"signal.signal({number}, signal.SIG_DFL); original = {where}\n"
         f"{where} = lambda *given: (original(*given), os.kill(os.getpid(), {number}))[0]"
     )
@@ -105,7 +105,7 @@ def test_a_full_disk(run, folder, name, suffix):
     run(*arguments)
     before = contents(folder)
     limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))"
-    filling = "import resource, privacy_cost.frontend.saving as saving; naming = saving._naming\n"
+    filling = "import resource, privacy_cost.tables.saving as saving; naming = saving._naming\n"
     filling += f"saving._naming = lambda output: ({limit}, naming(output))[1]"
     done = in_a_process(folder, arguments, filling)
     assert (done.returncode, "privacy-cost: The disk" in done.stderr, "Traceback" in done.stderr) == (2, True, False)

@@ -1,14 +1,9 @@
-"""What a program can rely on: public names, their arguments and attributes, and the command's flags.
-
-`python -m tests.compatibility.surface` prints it, for `released_surface.json`.
-"""
+"""The public names, their arguments and the command's flags. `released_surface.json` has those that the manual
+showed."""
 
 import argparse
 import importlib
 import inspect
-import json
-
-import numpy as np
 
 MODULES = ["privacy_cost", *(f"privacy_cost.{name}" for name in ("api", "client", "core", "schemas", "tables"))]
 
@@ -40,46 +35,6 @@ def is_called(value):
     return callable(value) and not bare and not hasattr(value, "model_fields")
 
 
-def instances():
-    """Results are public through the functions that return them."""
-    from privacy_cost import core
-
-    mechanism, people = core.RandomizedResponse(1, 2), core.Population([0.8, 0.2], 1)
-    found = core.audit(mechanism, core.Moments.from_counts([30, 20], [100, 80]))
-    source, tolerance = core.Reporting(core.RandomizedResponse(5, 2), ["a", "b"]), core.Tolerance(max_gap=0.1)
-    sums, reports = core.Moments.from_counts([300, 20, 310, 30], [1000, 800, 1000, 800]), ["a", "b", "a", "b"]
-    segmented, dated, scored = (
-        core.Tally.from_moments(sums, report=reports, **{key: [1, 1, 2, 2]}) for key in ("segment", "period", "score")
-    )
-    findings = core.audit_tally(segmented, source, segments="adjust")
-    monitor, scores = core.Monitor(dated, source, tolerance), core.Scores(scored, source)
-    return {
-        "Population()": people,
-        "RandomizedResponse().chances()": mechanism.chances(),
-        "TransitionMatrix()": core.TransitionMatrix(np.eye(2)),
-        "Product()": core.Product([mechanism, mechanism]),
-        "InputError()": core.InputError("code", "message"),
-        "cost()": core.cost(mechanism, people),
-        "design()": core.design(people, 1),
-        "compare()[0]": core.compare(people, 1)[0],
-        "curve()": core.curve(lambda epsilon: core.RandomizedResponse(epsilon, 2), np.ones(1), people),
-        "pilot()": core.pilot(segmented, source),
-        "Plan().sample_size()": core.Plan(mechanism, people).sample_size(0.1),
-        "audit()": found,
-        "audit().gaps": found.gaps,
-        "audit().shares": found.shares,
-        "audit().gap_sensitivity": found.gap_sensitivity,
-        "audit().equality_test": found.equality_test,
-        "audit().verdict()": found.verdict(tolerance),
-        "audit_tally().adjusted[]": findings.adjusted[None],
-        "audit_tally().deciding()[1]": findings.deciding(findings.verdict(tolerance))[1],
-        "Monitor().alarm": monitor.alarm,
-        "Monitor().eras[0]": monitor.eras[0],
-        "Scores().auc": scores.auc,
-        "Scores().calibration()": scores.calibration(),
-    }
-
-
 def flags(parser, command="privacy-cost"):
     found = {command: dict.fromkeys(flag for action in parser._actions for flag in action.option_strings)}
     for action in parser._actions:
@@ -102,8 +57,4 @@ def surface():
             if is_called(value):
                 entry["()"] = arguments(value)
             found[f"{module.__name__}.{name}"] = entry
-    return found | {name: members(value) for name, value in instances().items()} | flags(build_parser())
-
-
-if __name__ == "__main__":
-    print("{\n" + ",\n".join(f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in surface().items()) + "\n}")
+    return found | flags(build_parser())

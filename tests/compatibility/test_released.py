@@ -55,7 +55,7 @@ def _accepts(position, default, old_position, old_default):
     return old_position in (None, position) and old_default in ("required", default)
 
 
-def test_every_released_name_argument_attribute_and_flag_is_kept():
+def test_every_name_argument_and_flag_that_the_manual_showed_is_kept():
     assert breaks(surface(), RELEASED) == []
 
 
@@ -63,7 +63,7 @@ def test_every_released_name_argument_attribute_and_flag_is_kept():
     "edit",
     [
         lambda now: now.pop("privacy_cost.core.Study"),
-        lambda now: now["audit()"].pop("p_values"),
+        lambda now: now["privacy_cost.core.Study"].pop("rows_needed"),
         lambda now: now["privacy-cost audit"].pop("--max-gap"),
         lambda now: now["privacy_cost.core.cost"]["()"].update(reference=[None, "0"]),
         lambda now: now["privacy_cost.core.cost"]["()"].update(reference=[2, "1"]),

@@ -65,7 +65,7 @@ def test_its_interval_lies_between_those_of_one_coder_and_of_the_best_use_of_bot
 def test_by_segment():
     found = audit_tally(SEGMENTS, TwoCoders(), segments="each")
     assert found.each[None].rates.estimate.data == pytest.approx(np.array([[0.3, 0.2], [0.7, 0.6]]))
-    assert [one.outcome for one in found.segment_verdicts(Tolerance(min_ratio=0.8))] == ["fail", "pass"]
+    assert found.decisions(Tolerance(min_ratio=0.8)).outcome.tolist() == ["fail", "pass"]
 
 
 def test_adjusted():

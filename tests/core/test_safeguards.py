@@ -9,14 +9,8 @@ from benchmarks import combinations, departure_studies, noisy_counts, proxy_stud
 from benchmarks import controls as control_studies
 from benchmarks import models as model_studies
 from benchmarks import pilots as pilot_studies
-from privacy_cost.core import (
-    Asking,
-    RandomizedResponse,
-    Tolerance,
-    TransitionMatrix,
-    audit,
-    safeguards,
-)
+from privacy_cost.core import RandomizedResponse, Tolerance, TransitionMatrix, audit, safeguards
+from privacy_cost.core.planning.whom_to_ask import Asking
 from tests.support import NONE, ROOT, ask, events, proxied, randomized, rates, statistics, warning_codes
 
 PROMISES = {}

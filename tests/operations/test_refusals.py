@@ -127,7 +127,12 @@ def test_aggregates(route, extra, population, pointer, words):
         ),
         ("curve", {"family": {"type": "randomized_response", "variant": "symmetric"}}, "/family/variant", "only for"),
         ("curve", {"population": rates([1 / 256] * 256), "epsilons": [1] * 31}, "/epsilons", "2,000,000"),
-        ("cost_batch", {"scenarios": [{"population": rates([1 / 256] * 256)}] * 31}, "/scenarios", "2,000,000"),
+        (
+            "cost_batch",
+            {"scenarios": [{"mechanism": NONE, "population": rates([1 / 256] * 256)}] * 31},
+            "/scenarios",
+            "2,000,000",
+        ),
         ("audit", {"reference": "x"}, "/reference", "not a group"),
         ("audit", {"sample_size": 5}, "/sample_size", "does not belong"),
         ("audit", {"min_ratio": 0.8}, "/min_ratio", "not both"),

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from privacy_cost.count_tables import read_result
 from privacy_cost.definitions.metrics import MODEL_LISTS
 from privacy_cost.tables import Aggregation, aggregation_sql
+from privacy_cost.tables.counts.layouts import read_grid
+from privacy_cost.tables.counts.reading import read_counts
 from privacy_cost.tables.sql.phrases import literal as quoted
 from tests.trino import trino_server
 
@@ -109,8 +110,8 @@ def on_clickhouse(people, query):
 
 
 def rows_in(text):
-    population = read_result(
-        text, "reported_group", metric="accuracy", proxy_groups=["a", "b"], controls=["x"]
+    population = read_counts(
+        read_grid(text), "reported_group", metric="accuracy", proxy_groups=["a", "b"], controls=["x"]
     ).population
     keys = ("name", "values", "segment", "stratum", "period", "proxy", "score")
     for row in population["groups"]:

@@ -9,8 +9,7 @@ import pytest
 
 import privacy_cost
 from privacy_cost import PrivacyCostError
-from privacy_cost.frontend import dates
-from privacy_cost.tables import TableWarning
+from privacy_cost.tables import dates
 
 
 def read_periods(texts, date_order=None, **options):
@@ -98,8 +97,9 @@ def test_nothing_is_guessed(texts, options, cause):
 
 @pytest.mark.parametrize(("texts", "options"), [(["1", "2"], {"date_order": "dmy"}), (["46053"], {})])
 def test_numbers_that_may_be_dates_get_a_note(texts, options):
-    with pytest.warns(TableWarning, match="whole numbers"):
-        assert list(read_periods(texts, **options).values()) == [*map(int, texts)]
+    assert list(read_periods(texts, **options).values()) == [*map(int, texts)]
+    (warning,) = dates.numbered_period_warnings(texts, dates.DateOptions(**options))
+    assert "whole numbers" in warning.message
 
 
 INSTANTS = pd.date_range("2025-10-01", "2026-06-30 23:00", freq="7h")

@@ -141,7 +141,7 @@ def test_options_settle_what_was_ambiguous(read):
 
 @pytest.mark.parametrize("code", ["", " ", "-1", "-1.0"])
 def test_a_missing_attribute_is_kept_as_the_row_with_no_name(read, code):
-    content, columns = CLEAN.replace("White", code), WEIGHTED | {"missing": -1}
+    content, columns = CLEAN.replace("White", code), WEIGHTED | {"missing": [-1] if code.strip() else []}
     with pytest.warns(TableWarning, match="no group: 2"):
         assert read(content, columns) == [EXPECTED[0], EXPECTED[1] | {"name": None}]
     with pytest.raises(TableError, match="reported_group"):
@@ -192,5 +192,5 @@ def test_what_a_workbook_hides_is_made_known(tmp_path):
     ]
     sheet["A2"] = "#REF!"
     book.save(path)
-    with pytest.warns(TableWarning), pytest.raises(TableError, match=r"'#REF!'.*Mend the formula"):
+    with pytest.raises(TableError, match=r"'#REF!'.*Mend the formula"):
         aggregate_file(path, Aggregation(**WEIGHTED))

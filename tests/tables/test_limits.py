@@ -7,9 +7,9 @@ import zipfile
 
 import pytest
 
-from privacy_cost.readers import containers
-from privacy_cost.readers.files import TableFile
 from privacy_cost.tables import Aggregation, TableError, aggregate_file
+from privacy_cost.tables.formats import archives as containers
+from privacy_cost.tables.formats.files import TableFile
 
 COLUMNS = Aggregation(group="g", prediction="p", metric="selection_rate", keyed_by="true_group")
 MEBIBYTE = 2**20

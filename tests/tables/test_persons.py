@@ -44,6 +44,10 @@ def test_a_persons_rows_are_added_up_before_they_are_squared():
         "sum_h": 3,
         "sum_hh": 5,
         "sum_gh": 3,
+        "sum_gggg": 2,
+        "sum_gggh": 3,
+        "sum_gghh": 5,
+        "sum_ghhh": 9,
         "sum_hhhh": 17,
     }
     assert rates(population) == [pytest.approx(2 / 3), 0]

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import duckdb
 import pytest
 import sqlglot
@@ -38,7 +36,9 @@ def test_a_row_that_the_query_cannot_read_stops_the_request():
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_names_stay_names_in_every_dialect(dialect):
     label = ODD[1].replace(".", "") if dialect == "bigquery" else ODD[1]
-    (query,) = sqlglot.parse(aggregation_sql(replace(AGGREGATION, label=label), "my schema.t", dialect), dialect)
+    (query,) = sqlglot.parse(
+        aggregation_sql(AGGREGATION.model_copy(update={"label": label}), "my schema.t", dialect), dialect
+    )
     assert {column.name for column in query.find_all(sqlglot.exp.Column)} >= {ODD[0], label, ODD[2]}
     assert "o'\\x" in {literal.name for literal in query.find_all(sqlglot.exp.Literal)}
 
@@ -66,7 +66,7 @@ def test_what_a_dialect_cannot_say_is_refused(dialect, column):
         ({"prediction": "p", "label": "y", "metric": "f1", "weight": "w"}, "F1 score"),
         ({"value": "v", "missing_proxy": True}, "goes with `proxy`"),
         ({"value": "v", "where": {"G": "a"}}, "holds reports"),
-        ({"value": "v", "where": "year=2024"}, "each column with"),
+        ({"value": "v", "where": "year=2024"}, "`where`: Must be"),
         ({"prediction": "p", "label": "y", "control": "w", "metric": "equalized_odds"}, "one rate at a time"),
     ],
 )

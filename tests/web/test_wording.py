@@ -6,7 +6,8 @@ import string
 
 import pytest
 
-from privacy_cost.operations.render.warnings import MESSAGES, notice
+from privacy_cost.definitions.warnings import MESSAGES
+from privacy_cost.schemas.common import notice
 from tests.web.steps import fill, fill_groups, open_link, settled
 
 pytestmark = pytest.mark.system

@@ -10,7 +10,7 @@ from contextlib import nullcontext, suppress
 
 from ..definitions.errors import PrivacyCostError
 from ..definitions.names import printable
-from ..frontend.signals import ending_on_signals
+from ..signals import ending_on_signals
 from .spelling import FLAGS
 
 NO_ANSWER = 2

@@ -1,71 +1,62 @@
-"""The command line's grammar."""
+"""The command line's grammar. A question's flags come from its options."""
 
 import math
 from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from .. import __version__
-from ..definitions.messages import Message
 from ..definitions.names import printable
-from ..frontend.options import (
-    AGGREGATE,
-    COLUMNS,
-    CONTROLS,
-    DATES,
-    EVERY_GROUP,
-    MODELS,
-    PERIOD,
-    PRIVATIZE,
-    QUESTIONS,
-    SEGMENTS,
-    Option,
-    Question,
-)
-from .help import help_text
-from .spelling import FLAGS
+from .commands import COMMANDS
+from .help import FIRST_SECTION, help_text
+from .spelling import FLAGS, flag_of
 from .unknown_flags import why_unknown
 
-_AUDIT_STATUS = (
-    "Exit status: 0 pass, or no tolerance given; 1 fail; 2 bad input or no answer; 3 inconclusive. "
-    "A pipeline therefore goes on only when fairness is shown."
-)
-_STATUSES = dict.fromkeys(("audit", "audit_batch", "report"), _AUDIT_STATUS) | {
-    "monitor": "Exit status: 0 no alarm, which is not a pass; 1 alarm; 2 bad input or no answer.",
-    "models": "Exit status: 0 a model is selected, or nothing was asked; 1 all fail; 2 bad input; 3 inconclusive.",
+if TYPE_CHECKING:
+    from ..schemas.options import Option
+
+_DIALECTS = "duckdb (default), postgres, bigquery, snowflake, databricks, spark, redshift, trino, athena or clickhouse"
+_FILES = {
+    "aggregate": "CSV, TSV, Parquet, JSON Lines or .xlsx, compressed or not; or a Parquet folder",
+    "privatize": "delimited text, JSON Lines or Parquet, compressed or not",
 }
-_SERVE = (
-    Option("host", "default 127.0.0.1"),
-    Option("port", "default 8000", int),
-    Option("workers", "server processes; default 1", int),
-)
-_ANSWERING = (
-    Option("json", "print the answer as JSON", bool),
-    Option("url", "ask this service, with any key in PRIVACY_COST_API_KEY; default: compute here"),
-)
+_ANY_FILE = "a table, with --group; otherwise a table of counts, a query's result, or JSON; - is standard input"
+_REQUIRED_OUTPUTS = {
+    "privatize": "the copy, in the same format",
+    "report": "the HTML file to write",
+    "ask": "the copy to write: .csv or .parquet",
+}
 
 
 def number(text: str) -> float:
     with suppress(ValueError):
-        if math.isfinite(value := float(text)):
-            return value
+        if math.isfinite(float(text)):
+            return float(text)
     raise ArgumentTypeError(f"{text!r} is not a finite number. Write it in digits and a point: 5% is 0.05")
 
 
 class _Parser(ArgumentParser):
     """argparse's own help and errors open with every flag's usage."""
 
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
+        self.name = self.prog.partition(" ")[2]
+        self.sections: dict[str, str] = {}
+        """For each option, its heading in the help."""
+
     def format_help(self, in_full: bool = False) -> str:
-        return help_text(self.prog, self.description or "", self._actions, self.epilog, in_full)
+        sections = defaultdict(list)
+        for action in self._actions:
+            if not action.dest.startswith("help"):
+                sections[self.sections.get(action.dest, FIRST_SECTION)].append(action)
+        command = COMMANDS[self.name]
+        return help_text(self.prog, command.purpose, command.examples, sections, command.statuses, in_full)
 
     def error(self, message: str) -> NoReturn:
-        sentence = printable(message) + "." * (not message.endswith((".", "?")))
-        self.exit(
-            2,
-            f"{self.prog}: {sentence}\nRun {self.prog} --help for examples.\n",
-        )
+        sentence = printable(message if message.endswith((".", "?")) else f"{message}.")
+        self.exit(2, f"{self.prog}: {sentence}\nRun {self.prog} --help for examples.\n")
 
     def commands(self) -> Iterator["_Parser"]:
         """Itself, and every command under it."""
@@ -89,28 +80,28 @@ class _Once(Action):
     """argparse would keep the last of two values, and drop the first in silence."""
 
     def __call__(self, parser: ArgumentParser, namespace: Namespace, value: Any, flag: str | None = None) -> None:
-        if (earlier := getattr(namespace, self.dest)) not in (None, value):
-            raise ArgumentError(
-                self, f"was given twice, as {earlier} and as {value}. Give one, or run it once for each"
-            )
+        earlier = getattr(namespace, self.dest)
+        if earlier not in (None, value):
+            message = f"was given twice, as {earlier} and as {value}. Give one, or run it once for each"
+            raise ArgumentError(self, message)
         setattr(namespace, self.dest, value)
 
 
 class _Entries(Action):
-    """Collects KEY=VALUE. `const` is the option."""
+    """Collects KEY=VALUE, or a bare value under an empty key if the metavar has the key in brackets."""
+
+    const: "Option"
 
     def __call__(self, parser: ArgumentParser, namespace: Namespace, text: Any, flag: str | None = None) -> None:
-        entries, kind = getattr(namespace, self.dest) or {}, self.const.entry
+        entries = getattr(namespace, self.dest) or {}
         # A group's own name may hold an equals sign.
         key, equals, value = text.partition("=") if self.const.repeats else text.rpartition("=")
         try:
-            if not equals and self.const.has_default_entry:
-                key = EVERY_GROUP
-            elif not equals:
-                raise ValueError
-            entry: Any = number(value) if kind is float else value
-        except (ValueError, ArgumentTypeError):
-            raise ArgumentError(self, f"write it as {self.metavar}") from None
+            entry: Any = number(value) if self.const.item is float else value
+        except ArgumentTypeError:
+            entry = None
+        if entry is None or not (equals or str(self.metavar).startswith("[")):
+            raise ArgumentError(self, f"write it as {self.metavar}")
         if self.const.repeats:
             entry = [*entries.get(key, ()), entry]
         elif key in entries:
@@ -119,96 +110,71 @@ class _Entries(Action):
 
 
 def parse(words: Sequence[str]) -> Namespace:
+    """`command` has the command's whole name, such as "plan power"."""
     arguments, unknown = build_parser(words).parse_known_args(words)
     if unknown:
-        flags = {one.prog.partition(" ")[2]: one.flags for one in build_parser().commands()}
-        arguments.parser.error(why_unknown(arguments.parser.prog.partition(" ")[2], unknown, flags))
-    del arguments.parser
+        parsers = {parser.name: parser for parser in build_parser().commands()}
+        flags = {name: parser.flags for name, parser in parsers.items()}
+        parsers[arguments.command].error(why_unknown(arguments.command, unknown, flags))
     return arguments
 
 
 def build_parser(words: Sequence[str] | None = None) -> _Parser:
-    """With a command line's `words`, a question that they do not name gets no flags, which shortens the start."""
-    description = "what privatized or missing attributes cost a fairness study"
-    parser = _Parser(prog="privacy-cost", description=description, allow_abbrev=False)
-    parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND", prog=parser.prog)
-    _add(_command(commands, "serve", "start the service"), _SERVE)
-
-    sql = _command(commands, "sql", "print the query that aggregates a table")
-    source = sql.add_mutually_exclusive_group(required=True)
-    source.add_argument("--table", action=_Once, help="the table, as NAME or SCHEMA.NAME")
-    source.add_argument("--from", dest="source", action=_Once, metavar="SQL", help="or a subquery, or a dbt ref")
-    _add(
-        sql,
-        [
-            Option(
-                "dialect",
-                "duckdb (default), postgres, bigquery, snowflake, databricks, spark, redshift, trino, athena or"
-                " clickhouse",
-            )
-        ],
-    )
-    _add(sql, {one.name: one for one in (*COLUMNS, *SEGMENTS, *CONTROLS, *MODELS, PERIOD, *DATES)}.values())
-
-    aggregate = _command(commands, "aggregate", AGGREGATE.purpose)
-    aggregate.add_argument(
-        "file", metavar="FILE", help="CSV, TSV, Parquet, JSON Lines or .xlsx, compressed or not; or a Parquet folder"
-    )
-    _add(aggregate, AGGREGATE.options.values())
-
-    privatize = _command(commands, "privatize", PRIVATIZE.purpose)
-    privatize.add_argument("file", metavar="FILE", help="delimited text, JSON Lines or Parquet, compressed or not")
-    privatize.add_argument("--out", action=_Once, required=True, metavar="FILE", help="the copy, in the same format")
-    _add(privatize, PRIVATIZE.options.values())
-
-    plans = None
-    for route, question in QUESTIONS.items():
-        *plan, name = question.command.split()
-        if plan and plans is None:
-            plans = _command(commands, "plan", "plan a study").add_subparsers(
-                required=True, metavar="QUESTION", prog="privacy-cost plan"
-            )
-        _question(plans if plan else commands, name, route, question, words)
-    drawing = replace(QUESTIONS["plan_whom_to_ask"], purpose="copy a table, and draw the people to ask for their group")
-    _question(commands, "ask", "plan_whom_to_ask", drawing, words, out="the copy to write: .csv or .parquet")
-    return parser
+    """With a command line's `words`, a command that they do not name gets no flags, which shortens the start."""
+    root = _Parser(prog="privacy-cost")
+    root.add_argument("--version", action="version", version=__version__)
+    parents = {"": root.add_subparsers(required=True, metavar="COMMAND", prog=root.prog)}
+    for name, command in COMMANDS.items():
+        if not name:
+            continue
+        parent, _, last_word = name.rpartition(" ")
+        parser = parents[parent].add_parser(last_word, help=command.purpose)
+        parser.add_argument("--help-all", action=_FullHelp, nargs=0, default=SUPPRESS)
+        parser.set_defaults(command=name)
+        if name == "plan":
+            parents[name] = parser.add_subparsers(required=True, metavar="QUESTION", prog=parser.prog)
+        elif name == "serve":
+            parser.add_argument("--host", action=_Once, metavar="TEXT", help="default 127.0.0.1")
+            parser.add_argument("--port", action=_Once, type=int, metavar="NUMBER", help="default 8000")
+            parser.add_argument("--workers", action=_Once, type=int, metavar="NUMBER", help="default 1")
+        elif words is None or last_word in words:
+            _add_question(parser, name)
+    return root
 
 
-def _command(commands: Any, name: str, purpose: str, **options: Any) -> ArgumentParser:
-    purpose = Message(purpose).render(FLAGS)
-    parser: ArgumentParser = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False, **options)
-    parser.add_argument("--help-all", action=_FullHelp, nargs=0, default=SUPPRESS)
-    parser.set_defaults(parser=parser)
-    return parser
+def _add_question(parser: _Parser, name: str) -> None:
+    from ..questions.options import QUESTIONS
+
+    question = QUESTIONS[COMMANDS[name].question]
+    if name == "sql":
+        source = parser.add_mutually_exclusive_group(required=True)
+        source.add_argument("--table", action=_Once, help="the table, as NAME or SCHEMA.NAME")
+        source.add_argument("--from", dest="source", action=_Once, metavar="SQL", help="or a subquery, or a dbt ref")
+        parser.add_argument("--dialect", action=_Once, metavar="NAME", help=_DIALECTS)
+    else:
+        files = "+" if name == "monitor" else None
+        parser.add_argument("file", metavar="FILE", help=_FILES.get(name, _ANY_FILE), nargs=files)
+    if name in _REQUIRED_OUTPUTS or question.page:
+        purpose = _REQUIRED_OUTPUTS.get(name, "also write a report to this HTML file")
+        parser.add_argument("--out", action=_Once, required=name in _REQUIRED_OUTPUTS, metavar="FILE", help=purpose)
+    if question.route and name != "report":
+        parser.add_argument("--json", action="store_true", help="print the answer as JSON")
+    for option in question.options.values():
+        explanation = option.help.render(FLAGS).replace("%", "%%")
+        parser.add_argument(flag_of(option.flag_name), dest=option.name, help=explanation, **_parsing(option))
+        parser.sections[option.name] = question.section_of(option.name)
 
 
-def _question(
-    commands: Any, name: str, route: str, question: Question, words: Sequence[str] | None, out: str | None = None
-) -> None:
-    parser = _command(commands, name, question.purpose, epilog=_STATUSES.get(route))
-    if words is not None and name not in words:
-        return
-    parser.set_defaults(route=route)
-    file = "a table, with --group; otherwise a table of counts, a query's result, or JSON; - is standard input"
-    parser.add_argument("file", metavar="FILE", help=file, nargs="+" if route == "monitor" else None)
-    if out or question.page:
-        needed = bool(out) or route == "report"
-        parser.add_argument(
-            "--out", action=_Once, required=needed, metavar="FILE", help=out or "the HTML file to write"
-        )
-    _add(parser, (*_ANSWERING[route == "report" :], *question.options.values()))
-
-
-def _add(parser: Any, options: Iterable[Option]) -> None:
-    for option in options:
-        how: dict[str, Any] = {"action": "store_true", "default": None}
-        if option.kind is dict:
-            how = {"action": _Entries, "const": option, "metavar": option.metavar}
-        elif option.kind is not bool:
-            how = {"action": "append" if option.repeats else _Once, "choices": option.choices}
-            how["type"] = number if option.kind is float else option.kind
-            how["metavar"] = option.metavar or (None if option.choices else "TEXT" if option.kind is str else "NUMBER")
-        parser.add_argument(
-            option.flag, dest=option.name, help=Message(option.help).render(FLAGS).replace("%", "%%"), **how
-        )
+def _parsing(option: "Option") -> dict[str, Any]:
+    if option.item is bool:
+        return {"action": "store_true", "default": None}
+    if option.has_keys:
+        return {"action": _Entries, "const": option, "metavar": option.as_flag.metavar}
+    numeric = {float: number, int: int}.get(option.item)
+    usual_metavar = None if option.choices else "NUMBER" if numeric else "TEXT"
+    return {
+        "action": "append" if option.repeats else _Once,
+        "type": numeric or str,
+        "choices": option.choices,
+        "metavar": option.as_flag.metavar or usual_metavar,
+    }

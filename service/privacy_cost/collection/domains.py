@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..definitions.names import NAME_SEPARATOR, listing
-from ..frontend.errors import QuestionError
-from ..tables.spellings import spelling_key
+from ..definitions.errors import QuestionError
+from ..definitions.names import NAME_SEPARATOR, listing, spelling_key
 from ..tables.sql.phrases import canonical
 
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from ..definitions.messages import Message
+from ..schemas.common import Notice, notice
 from ..tables.unused_columns import titled_like_a_count, titled_like_an_identifier
 from .domains import key_of
 
@@ -36,30 +36,19 @@ class LeakFinder:
                 if value.strip():
                     self._groups[title][value.strip()[:100], key_of(groups)] += 1
 
-    def notes(self) -> Iterator[Message]:
+    def findings(self) -> Iterator[Notice]:
         for title, counts in self._groups.items():
             values, name = {value for value, _ in counts}, _described(title)
             if titled_like_a_count(title) and all(
                 value.replace(",", "").removesuffix(".0").isdecimal() for value in values
             ):
-                yield Message(
-                    "{name} looks like a count of people, but each row was randomized once, as one person. If a row "
-                    "stands for several, this copy can't be audited: privatize a table with a row for each.",
-                    name=name,
-                )
+                yield notice("forgotten_count.copy", name=name)
             revealed = [column for at, column in enumerate(self._columns) if _reveals(title, counts, at)]
             identifies = titled_like_an_identifier(title) or len(values) > 10 * len({groups for _, groups in counts})
             if revealed and identifies and self._person is None:
-                yield Message(
-                    "{name} repeats its values, and rows that share one share their {column!r}. Each of those rows was "
-                    "randomized anew, so a majority vote gives the truth away. If it says who a row is about, discard "
-                    "this copy and give it as `person`; otherwise remove it.",
-                    name=name,
-                    column=revealed[0],
-                )
+                yield notice("repeated_people", name=name, column=revealed[0])
             elif revealed:
-                template = "{name} gives the true {column!r} away, and is unchanged in the copy. Remove it."
-                yield Message(template, name=name, column=revealed[0])
+                yield notice("twin_column", name=name, column=revealed[0])
 
 
 def _described(title: str) -> str:

@@ -2,88 +2,103 @@
 
 import json
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from .. import core
+from ..definitions.errors import QuestionError
 from ..definitions.messages import Message
-from ..definitions.names import listing
-from ..frontend.data import Given, Json
-from ..frontend.errors import QuestionError
-from ..frontend.mechanism_files import MechanismFile, path_beside, record_beside
-from ..frontend.options import PRIVATIZE
-from ..frontend.requests import mechanism_from
-from ..frontend.saving import Output, writing
+from ..definitions.names import folded, listing
 from ..operations.convert.mechanisms import Place, domain_of, in_words, read_source
 from ..operations.convert.validation import InvalidRequest
 from ..operations.limits import Limits
 from ..operations.problems import Refusal
-from ..readers.columns import folded
-from ..readers.errors import note
+from ..schemas.common import Notice, notice
 from ..schemas.mechanisms import Mechanism
 from ..tables.engine import Progress
+from ..tables.mechanism_files import MechanismFile, path_beside, record_beside
+from ..tables.options import ColumnOptions, FileOptions
 from ..tables.rewriting import Job, rewrite
+from ..tables.rows import Json
+from ..tables.saving import Output, writing
 from .leaks import LeakFinder
 from .randomizer import Randomizer
 
+_WEAK_EPSILON = 10
 
-def privatize_file(file: str, output: Output, given: Given, progress: Progress | None = None) -> str:
-    """Gives a paragraph that says what was done."""
-    columns, person, missing = list(given.get("group", ())), given.get("person"), list(given.get("missing", ()))
-    named = [*columns, person] if person else columns
-    if not columns or len({*map(folded, named)}) < len(named):
+
+def privatize_file(
+    file: Path, output: Output, given: Json, columns: ColumnOptions, options: FileOptions, progress: Progress | None
+) -> tuple[str, list[Notice]]:
+    """`given` is the mechanism. Gives a paragraph that says what was done, and the warnings."""
+    _check_columns(file, columns)
+    mechanism, source = _read(given)
+    _check_order(mechanism, columns.group)
+    randomizer = Randomizer(source, columns.group, columns.missing)
+    leaks = LeakFinder(columns.group, columns.person, randomizer.is_group)
+    job = Job(
+        columns=columns.group,
+        person=columns.person,
+        replace=randomizer,
+        is_value=randomizer.is_group,
+        mentions_a_value=randomizer.mentions_a_group,
+        observer=leaks,
+        encoding=options.encoding,
+        no_header=options.no_header,
+        progress=progress,
+    )
+    record_files = _records_of(output)
+    warnings = [notice("file_replaced.copy", name=output.name)] if output.replaces else []
+    # The record takes its place first, so that no table of reports ever stands without one.
+    with writing(*record_files, output) as (*record_drafts, table):
+        warnings += rewrite(file, table, job)
+        if randomizer.nonrespondent == randomizer.rows:
+            template = "No row has a group in {names}, so there is nothing to privatize."
+            raise QuestionError(template, names=listing(columns.group))
+        held = len(columns.group) if randomizer.splits else 1
+        record = MechanismFile(
+            mechanism=mechanism,
+            columns=columns.group[:held],
+            emptied_columns=columns.group[held:],
+            missing=columns.missing,
+            person=columns.person,
+            table_bytes=table.stat().st_size,
+        )
+        for draft in record_drafts:
+            draft.write_text(json.dumps(record.model_dump(), indent=2) + "\n", encoding="utf-8")
+    epsilon = float(source.mechanism.epsilon)
+    warnings += [*leaks.findings(), *_warnings(randomizer, record, epsilon)]
+    return _what_was_done(output, record_files, record, randomizer, epsilon), warnings
+
+
+def _check_columns(file: Path, columns: ColumnOptions) -> None:
+    named = [*columns.group, columns.person] if columns.person else columns.group
+    if not columns.group or len(set(map(folded, named))) < len(named):
         raise QuestionError("Give `group` once for each column to replace, and another column as any `person`.")
-    if (earlier := record_beside(file)) is not None:
+    earlier = record_beside(file)
+    if earlier is not None:
         raise QuestionError(
             "{file} says that {names} is privatized already. Start from the true table, and give every attribute at "
             "once.",
             file=path_beside(file).name,
             names=listing(earlier.columns),
         )
-    mechanism, source = _read(mechanism_from(PRIVATIZE, given, {}))
-    _check_order(mechanism, columns)
-    randomizer = Randomizer(source, columns, missing)
-    leaks, reading = LeakFinder(columns, person, randomizer.is_group), (given.get("encoding"), "no_header" in given)
-    job = Job(columns, person, randomizer, randomizer.is_group, randomizer.mentions_a_group, leaks, *reading, progress)
-    records, replaces = _records_of(output), output.replaces
-    # The record takes its place first, so that no table of reports ever stands without one.
-    with writing(*records, output) as (*record_drafts, table):
-        rewrite(Path(file), table, job)
-        if randomizer.nonrespondent == randomizer.rows:
-            raise QuestionError(
-                "No row has a group in {names}, so there is nothing to privatize.", names=listing(columns)
-            )
-        held = len(columns) if randomizer.splits else 1
-        written = MechanismFile(
-            mechanism=mechanism,
-            columns=columns[:held],
-            emptied_columns=columns[held:],
-            missing=missing,
-            person=person,
-            table_bytes=table.stat().st_size,
-        )
-        for draft in record_drafts:
-            draft.write_text(json.dumps(written.model_dump(), indent=2) + "\n", encoding="utf-8")
-    if replaces:
-        note(
-            "{name} was replaced. If the earlier copy was of these people and anyone got it, this second draw spends ε "
-            "again.",
-            name=output.name,
-        )
-    for message in leaks.notes():
-        note(message)
-    _note_leaks(randomizer, written)
-    handing = (
-        f" and {records[0].name}; hand over both."
-        if records
-        else f". Hand this over with it, as its mechanism file: {written.model_dump_json()}\n"
-    )
+
+
+def _what_was_done(
+    output: Output, record_files: list[Output], record: MechanismFile, randomizer: Randomizer, epsilon: float
+) -> str:
+    if record_files:
+        files = f"Wrote {output.name} and {record_files[0].name}; hand over both. "
+    else:
+        files = f"Wrote {output.name}. Hand this over with it, as its mechanism file: {record.model_dump_json()}\n"
+    mechanism = in_words(record.mechanism["type"], epsilon).rstrip(",")
     ungrouped = randomizer.nonrespondent
     unchanged = f", and {ungrouped:,} with no group stay so" if ungrouped else ""
     return (
-        f"Wrote {output.name}{handing}{' ' * bool(records)}{randomizer.rows - ungrouped:,} rows went through"
-        f" {in_words(mechanism['type'], float(source.mechanism.epsilon)).rstrip(',')}{unchanged}.\n"
+        f"{files}{randomizer.rows - ungrouped:,} rows went through {mechanism}{unchanged}.\n"
         "Whoever ran this saw the true values: the guarantee holds only against those who get the copy. Every other"
         " column is unchanged, so remove any that gives the group away. A second copy spends ε again."
     )
@@ -119,9 +134,6 @@ def _read(document: Json) -> tuple[Json, core.Reporting]:
         raise QuestionError("The mechanism: {cause}", cause=error.wording) from None
     if source.mechanism.noiseless:
         raise QuestionError("This mechanism has no noise, so the copy would hold the true groups.")
-    if source.mechanism.epsilon > 10:
-        strength = "has no finite ε" if source.mechanism.epsilon == math.inf else "has an ε above 10"
-        note("This mechanism {strength}, so a report can all but give the group away.", strength=strength)
     return mechanism.model_dump(exclude_none=True), source
 
 
@@ -132,19 +144,13 @@ def _check_order(mechanism: Json, columns: list[str]) -> None:
         raise QuestionError("Give `group` in the order of the product's attributes: {names}.", names=listing(names, 8))
 
 
-def _note_leaks(randomizer: Randomizer, record: MechanismFile) -> None:
+def _warnings(randomizer: Randomizer, record: MechanismFile, epsilon: float) -> Iterator[Notice]:
+    if epsilon > _WEAK_EPSILON:
+        strength = "has no finite ε" if epsilon == math.inf else f"has an ε above {_WEAK_EPSILON}"
+        yield notice("weak_mechanism", strength=strength)
     if record.emptied_columns:
-        note(
-            "A report is about the whole intersection. It is in {names}, and the rest are emptied.",
-            names=listing(record.columns),
-        )
+        yield notice("intersection_emptied", names=listing(record.columns))
     if randomizer.incomplete_rows:
-        note(
-            "{incomplete_rows:,} rows lack one attribute, and so get no report. Their others were emptied.",
-            incomplete_rows=randomizer.incomplete_rows,
-        )
+        yield notice("intersection_emptied.partial", rows=randomizer.incomplete_rows)
     if randomizer.follows_the_order:
-        note(
-            "Neighbouring rows tend to share their group, so their order gives it away: shuffle them before you hand "
-            "them over." + " If a person has several rows, give `person`." * (record.person is None)
-        )
+        yield notice("sorted_rows")

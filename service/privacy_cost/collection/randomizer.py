@@ -9,9 +9,8 @@ import numpy as np
 from .. import core
 from ..core.numerics.arrays import Array
 from ..core.sources.sampling import as_patterns, system_uniform
-from ..definitions.names import NAME_SEPARATOR
-from ..frontend.errors import QuestionError
-from ..readers.columns import folded
+from ..definitions.errors import QuestionError
+from ..definitions.names import NAME_SEPARATOR, folded
 from ..tables.rewriting import Coded
 from .domains import Domain, key_of
 

@@ -5,27 +5,26 @@ Data go one way: a tally (`data`) gets weights (`sources`), to which `estimators
 """
 
 from .auditing.audit import Audit, audit
-from .auditing.findings import Decision, Findings, audit_tally
+from .auditing.findings import Decision, Findings
 from .auditing.monitor import Monitor
+from .auditing.pipeline import audit_tally
 from .auditing.scores import Scores
 from .data.moments import Moments
 from .data.population import Population
 from .data.tally import Tally
 from .errors import InputError
-from .inference.verdict import Tolerance, Verdict
+from .inference.verdict import Tolerance
 from .planning.choice import compare, curve
-from .planning.cost import Cost, cost
-from .planning.design import Design, design
+from .planning.cost import cost
+from .planning.design import design
 from .planning.pilot import pilot
 from .planning.plans import Plan, smallest_epsilon
 from .planning.study import Study
 from .planning.verdict_plan import VerdictPlan
-from .planning.whom_to_ask import Asking
 from .sources.central import CentralNoise
 from .sources.matrix import TransitionMatrix
 from .sources.mechanism import Mechanism
 from .sources.product import Product
-from .sources.proxy import TwoPhase
 from .sources.randomized_response import RandomizedResponse
 from .sources.reporting import Reporting
 from .sources.sampling import privatize
@@ -33,12 +32,9 @@ from .sources.subset_selection import SubsetSelection
 from .sources.unary_encoding import UnaryEncoding
 
 __all__ = [
-    "Asking",
     "Audit",
     "CentralNoise",
-    "Cost",
     "Decision",
-    "Design",
     "Findings",
     "InputError",
     "Mechanism",
@@ -55,9 +51,7 @@ __all__ = [
     "Tally",
     "Tolerance",
     "TransitionMatrix",
-    "TwoPhase",
     "UnaryEncoding",
-    "Verdict",
     "VerdictPlan",
     "audit",
     "audit_tally",

@@ -1,4 +1,4 @@
-"""The base of every error that the package raises on purpose."""
+"""The base of every error that the package raises on purpose, and the one that its functions raise."""
 
 from .messages import Message
 
@@ -15,3 +15,7 @@ class PrivacyCostError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+class QuestionError(PrivacyCostError, ValueError):
+    """The question can't be answered as asked. The message names the cause and the cure."""

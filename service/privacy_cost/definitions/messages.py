@@ -28,7 +28,21 @@ class Spelling:
         return False
 
 
+class FieldSpelling(Spelling):
+    """The API's terms. It takes aggregates, so it has none of the options that make them from a table."""
+
+    def option(self, name: str, value: str) -> str:
+        return f"`{name}: {value}`" if value else f"`{name}`"
+
+    def route(self, path: str) -> str:
+        return path
+
+    def lacks(self, name: str) -> bool:
+        return name in ("missing", "missing_outcome", "positive", "threshold")
+
+
 KEYWORDS = Spelling()
+FIELDS = FieldSpelling()
 
 
 def is_quoted(value: str) -> bool:

@@ -1,6 +1,6 @@
 """What an audit can combine. The core, the table readers and the manual all go by this one table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -98,7 +98,7 @@ CONFLICTS = (
 )
 
 
-def features_among(flags: dict[Feature, object]) -> set[Feature]:
+def features_among(flags: Mapping[Feature, object]) -> set[Feature]:
     return {feature for feature, present in flags.items() if present}
 
 

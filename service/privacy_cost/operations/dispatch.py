@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 import jiter
 
+from ..schemas import ReportRequest
 from ..schemas.common import Answer
 from ..schemas.fields import Request
 from .batching import Batch
 from .convert.admission import Admitted, admit
 from .limits import Limits
 from .problems import Json, Refusal, problem, serialise
-from .refusals import REFUSED, as_refusal, strict_arithmetic
+from .refusals import strict_arithmetic, strict_refusals
 from .routes import (
     audit,
     batch,
@@ -31,6 +32,7 @@ from .routes import (
     training,
     whom_to_ask,
 )
+from .work import estimate
 
 OPERATIONS: dict[str, Callable[[Any, Limits], Answer | bytes]] = {
     "cost": cost.answer,
@@ -100,6 +102,23 @@ def respond_to_light_costs(bodies: list[bytes], limits: Limits) -> list[Reply | 
     return replies
 
 
+def compute(route: str, request: Request, limits: Limits) -> bytes:
+    """For a caller in this process, which has validated its request. It raises a `Refusal`."""
+    with strict_refusals():
+        estimate(route, request, limits).check()
+        return _serialised(OPERATIONS[route](request, limits))
+
+
+def compute_report(request: ReportRequest, limits: Limits) -> report.Report:
+    with strict_refusals():
+        estimate("report", request, limits).check()
+        return report.build(request, limits)
+
+
+def _serialised(answer: Answer | bytes) -> bytes:
+    return answer if isinstance(answer, bytes) else answer.as_json()
+
+
 def _admitted(route: str, body: bytes, limits: Limits) -> Admitted | Reply:
     """The request, or the reply that refuses it before any work is done."""
     try:
@@ -114,11 +133,10 @@ def _admitted(route: str, body: bytes, limits: Limits) -> Admitted | Reply:
 
 def _computed(route: str, request: Request, limits: Limits) -> Reply:
     try:
-        with strict_arithmetic():
-            answer = OPERATIONS[route](request, limits)
-        return Reply(200, answer if isinstance(answer, bytes) else answer.as_json())
-    except REFUSED as error:
-        return reply_with(as_refusal(error).problem(), 422)
+        with strict_refusals():
+            return Reply(200, _serialised(OPERATIONS[route](request, limits)))
+    except Refusal as refusal:
+        return reply_with(refusal.problem(), 422)
 
 
 def _unreadable(cause: str) -> Json:

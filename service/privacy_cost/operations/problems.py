@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 import orjson
 
 from ..definitions.errors import PrivacyCostError
-from ..definitions.messages import Message, Spelling
+from ..definitions.messages import Message
+from ..schemas.common import message_fields
 
 Json: TypeAlias = dict[str, Any]
 
@@ -23,28 +24,6 @@ _KINDS = {
     500: ("internal-error", "The service failed"),
     503: ("unavailable", "The service cannot take this request now"),
 }
-
-
-class FieldSpelling(Spelling):
-    """The API's terms. It takes aggregates, so it has none of the options that make them from a table."""
-
-    def option(self, name: str, value: str) -> str:
-        return f"`{name}: {value}`" if value else f"`{name}`"
-
-    def route(self, path: str) -> str:
-        return path
-
-    def lacks(self, name: str) -> bool:
-        return name in ("missing", "missing_outcome", "positive", "threshold")
-
-
-_FIELDS = FieldSpelling()
-
-
-def message_fields(code: str, message: Message) -> Json:
-    """What a warning and an error have in common on the wire."""
-    template, parameters = message.with_text_parameters()
-    return {"code": code, "message": message.render(_FIELDS), "template": template, "parameters": parameters}
 
 
 def serialise(document: object) -> bytes:

@@ -21,6 +21,16 @@ def strict_arithmetic() -> np.errstate:
 
 
 @contextmanager
+def strict_refusals() -> Iterator[None]:
+    """Arithmetic is strict, and whatever is refused is raised as a `Refusal`."""
+    try:
+        with strict_arithmetic():
+            yield
+    except REFUSED as error:
+        raise as_refusal(error) from None
+
+
+@contextmanager
 def error_location(pointer: str, **by_code: str) -> Iterator[None]:
     """The core's errors point at `pointer`, or at the place given for their code."""
     try:

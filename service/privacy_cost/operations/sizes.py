@@ -1,13 +1,12 @@
-"""How large a request is, read from its JSON before any work starts."""
+"""How large a request is, before any work starts."""
 
 import math
 from typing import Any, NamedTuple
 
 from ..definitions.metrics import FPR_COUNTS, FPR_SUMS, rate_names
-from ..definitions.names import joined_name
-from .problems import Json
-
-_SLICING_KEYS = ("segment", "period", "score", "stratum")
+from ..schemas.common import People
+from ..schemas.populations import CountedPopulation
+from ..tables.rows import group_of
 
 
 class Size(NamedTuple):
@@ -32,51 +31,56 @@ class Size(NamedTuple):
     """With `proxies`, the distinct combinations of a report, a proxy and a chance of being asked."""
 
 
-def size_of(request: Any) -> Size:
-    """A request that is malformed has no size, and validation will say why."""
-    try:
-        return _size(request, request["population"], request.get("mechanism") or {})
-    except (AttributeError, LookupError, TypeError):
-        return Size()
+def size_of(request: People) -> Size:
+    population = request.population
+    mechanism = getattr(request, "mechanism", None)
+    if population.type != "statistics" and population.type != "rates":
+        return _size_of_counts(request, population, mechanism)
+    rows = len(population.groups)
+    metrics = 2 if population.type == "statistics" and population.fpr_kappa else 1
+    return Size(_listed_groups(mechanism) or rows, rows, metrics, metrics)
 
 
-def _size(request: Json, population: Json, mechanism: Json) -> Size:
-    rows, listed = population["groups"], _listed_groups(mechanism)
-    if population["type"] in ("statistics", "rates"):
-        metrics = 2 if population.get("fpr_kappa") else 1
-        return Size(listed or len(rows), len(rows), metrics, metrics)
-
-    first, kind, proxy_groups = rows[0], population["type"], population.get("proxy_groups") or ()
-    reports = [row.get("name") or row.get("pattern") or joined_name(row.get("values") or ()) or "" for row in rows]
+def _size_of_counts(request: People, population: CountedPopulation, mechanism: Any) -> Size:
+    rows = [vars(row) for row in population.groups]
+    first = rows[0]
+    reports = [row["name"] or group_of(row) for row in rows]
     given = set(reports)
-    groups = listed or len(given.union(proxy_groups)) - ("" in given)
-    set_valued = mechanism.get("type") in ("unary_encoding", "subset_selection")
-    has_both_rates = any(first.get(fields[0]) is not None for fields in (FPR_SUMS, FPR_COUNTS))
-    own_metrics = 2 if has_both_rates else len(rate_names(population.get("metric") or ""))
-    asked = request.get("metrics") if kind in ("confusion_counts", "model_counts") else None
-    two_phase = proxy_groups or request.get("answering") or first.get("ask_chance") is not None
-    segments, periods, scores, strata = [
-        1 if first.get(key) is None else len({row.get(key) for row in rows}) for key in _SLICING_KEYS
-    ]
-    proxies = [(tuple(row.get("proxy") or ()), row.get("ask_chance")) for row in rows] if two_phase else []
+    has_nonrespondents = "" in given
+    groups = _listed_groups(mechanism) or len(given.union(population.proxy_groups or ())) - has_nonrespondents
+    is_set_valued = mechanism is not None and mechanism.type in ("unary_encoding", "subset_selection")
+    listed_reports = len(getattr(mechanism, "reports", None) or ()) or groups
+
+    has_both_rates = first.get(FPR_SUMS[0]) is not None or first.get(FPR_COUNTS[0]) is not None
+    own_metrics = 2 if has_both_rates else len(rate_names(vars(population).get("metric") or ""))
+    asked = vars(request).get("metrics") if population.type in ("confusion_counts", "model_counts") else None
+
+    is_two_phase = population.proxy_groups or vars(request).get("answering") or first.get("ask_chance") is not None
+    proxies = [(tuple(row.get("proxy") or ()), row.get("ask_chance")) for row in rows] if is_two_phase else []
+
+    def distinct(key: str) -> int:
+        return 0 if first.get(key) is None else len({row[key] for row in rows})
+
     return Size(
-        groups,
-        len(rows),
-        len({rate for metric in asked for rate in rate_names(metric)}) if asked else own_metrics,
-        own_metrics,
-        len(given),
-        len(given) if set_valued else (len(mechanism.get("reports") or ()) or groups) + ("" in given),
-        segments,
-        periods,
-        scores,
-        len({proxy for proxy, _ in proxies}),
-        strata if first.get("stratum") is not None else 0,
-        len(first.get("cross_products") or ()),
-        len(set(zip(reports, proxies, strict=False))),
+        groups=groups,
+        rows=len(rows),
+        metrics=len({rate for metric in asked for rate in rate_names(metric)}) if asked else own_metrics,
+        own_metrics=own_metrics,
+        given_reports=len(given),
+        reports=len(given) if is_set_valued else listed_reports + has_nonrespondents,
+        segments=distinct("segment") or 1,
+        periods=distinct("period") or 1,
+        scores=distinct("score") or 1,
+        proxies=len({proxy for proxy, _ in proxies}),
+        strata=distinct("stratum"),
+        cross_products=len(first.get("cross_products") or ()),
+        proxy_cells=len(set(zip(reports, proxies, strict=False))),
     )
 
 
-def _listed_groups(mechanism: Json) -> int:
-    if "attributes" in mechanism:
-        return math.prod(len(part["mechanism"]["groups"]) for part in mechanism["attributes"][:9])
-    return len(mechanism.get("groups") or ())
+def _listed_groups(mechanism: Any) -> int:
+    if mechanism is None:
+        return 0
+    if mechanism.type == "product":
+        return math.prod(len(attribute.mechanism.groups or ()) for attribute in mechanism.attributes)
+    return len(mechanism.groups or ())

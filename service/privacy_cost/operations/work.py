@@ -1,13 +1,24 @@
 """The one estimate of a request's work. It gives the limits on its size, and says whether it needs the pool."""
 
 import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from ..core.planning import pilot_error
-from ..schemas.fields import MAX_AUDITS
+from ..schemas import (
+    AuditRequest,
+    CurveRequest,
+    LongTailRequest,
+    PowerRequest,
+    ReadRequest,
+    ReportRequest,
+    RiskParityRequest,
+    SampleSizeRequest,
+)
+from ..schemas.common import People
+from ..schemas.fields import MAX_AUDITS, Request
+from ..schemas.routes import Envelope
 from .limits import Limits, check_limit
-from .problems import Json
 from .sizes import Size, size_of
 
 # The event loop is held for at most about this long. All times here are rough, and in microseconds.
@@ -21,7 +32,9 @@ _MAX_SIMULATED_CELLS = _MAX_KEPT_RESULTS = 5_000_000
 _ROWS_PER_FIT = 1000
 # A monitor goes through its segments and metrics one by one.
 _MOST_SERIES = 100
-DEFAULT_REPLICATES, DEFAULT_FEATURES = 500, 2
+_SPLIT = "Split the batch."
+DEFAULT_REPLICATES = 500
+DEFAULT_FEATURES = 2
 
 
 class Measure(NamedTuple):
@@ -39,6 +52,7 @@ class Work(NamedTuple):
     measures: tuple[Measure, ...] = ()
     matrix_entries: int = 0
     """Of each matrix over its groups, which is what the limit on a batch adds up."""
+    matrices: int = 1
 
     @property
     def is_light(self) -> bool:
@@ -47,40 +61,39 @@ class Work(NamedTuple):
     @property
     def cells(self) -> float:
         """Roughly, the size of its largest array."""
-        return max([self.matrix_entries, *(measure.amount for measure in self.measures)])
+        return max([self.matrices * self.matrix_entries, *(measure.amount for measure in self.measures)])
 
     def check(self) -> None:
         for measure in self.measures:
             check_limit(*measure)
 
 
-def estimate(route: str, request: Json, limits: Limits) -> Work:
-    """`request` has passed validation."""
-    size = size_of(request)
+def estimate(route: str, request: Request, limits: Limits) -> Work:
+    size = size_of(request) if isinstance(request, People) else Size()
     if size.groups > limits.max_groups or size.rows > limits.max_report_rows:
         return Work(0)  # Reading it refuses it at once.
     return _ESTIMATES.get(route, _search)(request, size, limits)
 
 
-def _search(request: Json, size: Size, limits: Limits) -> Work:
+def _search(request: Request, size: Size, limits: Limits) -> Work:
     return Work(_SEARCH)
 
 
-def _cost(request: Json, size: Size, limits: Limits) -> Work:
+def _cost(request: People, size: Size, limits: Limits) -> Work:
     time = size.metrics * (700 + 10 * size.groups**2) + 20 * size.rows
     if not size.given_reports or size.groups > pilot_error.MAX_GROUPS:
-        return Work(time, (), _matrix_entries(size, limits))
+        return Work(time, (), _matrix_entries(size))
     # A pilot's intervals repeat the cost for each estimate that they move.
-    return Work(2 * time + size.metrics**2 * size.groups**3, (), _matrix_entries(size, limits) * size.groups)
+    return Work(2 * time + size.metrics**2 * size.groups**3, (), _matrix_entries(size), matrices=size.groups)
 
 
-def _compare(request: Json, size: Size, limits: Limits) -> Work:
+def _compare(request: People, size: Size, limits: Limits) -> Work:
     return Work(size.metrics * (1500 + 6 * size.groups**2) + 20 * size.rows)
 
 
-def _curve(request: Json, size: Size, limits: Limits) -> Work:
-    pointer = "/gammas" if request.get("gammas") else "/epsilons"
-    points = len(request.get("gammas") or request.get("epsilons") or ()) or default_points(size.groups, limits)
+def _curve(request: CurveRequest, size: Size, limits: Limits) -> Work:
+    pointer = "/gammas" if request.gammas else "/epsilons"
+    points = len(request.gammas or request.epsilons or ()) or default_points(size.groups, limits)
     cells = Measure(
         points * size.groups**2, limits.max_matrix_cells, pointer, "Points × groups²", "Ask for fewer points."
     )
@@ -96,13 +109,13 @@ def _points(count: int, limits: Limits, pointer: str) -> Measure:
     return Measure(count, limits.max_points, pointer, "The number of points", "Ask for fewer.")
 
 
-def _plan(request: Json, size: Size, limits: Limits) -> Work:
-    if request.get("objective") == "verdict" or request["mechanism"]["type"] == "central":
+def _plan(request: SampleSizeRequest | PowerRequest, size: Size, limits: Limits) -> Work:
+    if request.objective == "verdict" or request.mechanism.type == "central":
         return Work(_SEARCH)
     return Work(size.metrics * (2600 + 80 * size.groups**2) + 20 * size.rows)
 
 
-def _whom_to_ask(request: Json, size: Size, limits: Limits) -> Work:
+def _whom_to_ask(request: People, size: Size, limits: Limits) -> Work:
     cells = size.proxies * size.groups**2
     return Work(
         _SEARCH,
@@ -110,23 +123,23 @@ def _whom_to_ask(request: Json, size: Size, limits: Limits) -> Work:
     )
 
 
-def _audit(request: Json, size: Size, limits: Limits) -> Work:
-    audits = size.metrics * (1 + bool(request.get("segments")) + 3 * bool(size.proxies))
-    pairs = size.groups**2 * (4 if request.get("compare_to") == "highest" else 1)
+def _audit(request: AuditRequest, size: Size, limits: Limits) -> Work:
+    audits = size.metrics * (1 + bool(request.segments) + 3 * bool(size.proxies))
+    pairs = size.groups**2 * (4 if request.compare_to == "highest" else 1)
     audits += 20 * bool(size.cross_products or size.strata)
     time = audits * (3000 + 40 * pairs * size.segments) + 20 * size.rows
-    return Work(time, tuple(_audit_measures(request, size, limits)), _matrix_entries(size, limits))
+    return Work(time, tuple(_audit_measures(request, size, limits)), _matrix_entries(size))
 
 
-def _audit_measures(request: Json, size: Size, limits: Limits) -> Iterator[Measure]:
-    segments, groups, most = request.get("segments"), size.groups, limits.max_matrix_cells
+def _audit_measures(request: AuditRequest, size: Size, limits: Limits) -> Iterator[Measure]:
+    segments, groups, most = request.segments, size.groups, limits.max_matrix_cells
     tables, reports = (
         size.metrics * (size.segments if segments else 1),
         max(size.given_reports, groups, size.proxy_cells),
     )
     pointer, what = ("/segments", "Metrics × segments") if segments else ("/metrics", "Metrics")
     remedy = "Use coarser segments, or fewer groups or metrics."
-    if request.get("compare_to") == "highest" and segments != "adjust":
+    if request.compare_to == "highest" and segments != "adjust":
         yield Measure(tables * groups**2, most // _P_VALUE, pointer, f"{what} × groups²", remedy)
     if segments == "each":
         yield Measure(tables * groups, limits.max_report_rows, pointer, f"{what} × groups", remedy)
@@ -140,9 +153,9 @@ def _audit_measures(request: Json, size: Size, limits: Limits) -> Iterator[Measu
         yield Measure(cells, most, "/population/groups", "Metrics × rows × groups", "Use fewer of them.")
 
 
-def _monitor(request: Json, size: Size, limits: Limits) -> Work:
-    each, pointer = request.get("segments") == "each", "/population/groups"
-    strata = size.strata if each else size.segments * bool(request.get("segments"))
+def _monitor(request: AuditRequest, size: Size, limits: Limits) -> Work:
+    each, pointer = request.segments == "each", "/population/groups"
+    strata = size.strata if each else size.segments * bool(request.segments)
     gaps, reports = size.metrics * size.periods * size.groups, max(size.reports, size.groups, size.proxy_cells)
     what, remedy = "Metrics × periods", "Use longer periods, or fewer groups, segments or metrics."
     gaps, what = (gaps * size.segments, f"{what} × segments") if each else (gaps, what)
@@ -162,15 +175,15 @@ def _monitor(request: Json, size: Size, limits: Limits) -> Work:
     return Work(_SEARCH, tuple(measures))
 
 
-def _scores(request: Json, size: Size, limits: Limits) -> Work:
+def _scores(request: People, size: Size, limits: Limits) -> Work:
     cells, most = size.scores * max(size.reports, size.proxy_cells) * size.groups, 2 * limits.max_matrix_cells
     return Work(
         _SEARCH, (Measure(cells, most, "/population/groups", "Scores × reports × groups", "Use coarser scores."),)
     )
 
 
-def _models(request: Json, size: Size, limits: Limits) -> Work:
-    models, most = len(request["population"].get("models") or ()) or size.segments, limits.max_matrix_cells
+def _models(request: AuditRequest, size: Size, limits: Limits) -> Work:
+    models, most = len(getattr(request.population, "models", None) or ()) or size.segments, limits.max_matrix_cells
     audits, remedy = size.metrics * models, "Compare fewer models, or use fewer groups, metrics or proxy cells."
     cells = audits * max(size.rows // size.segments, size.reports) * size.groups
     pairs = audits * size.groups**2
@@ -191,55 +204,55 @@ def threshold_work(audits: int, comparisons: int, weights: int, limits: Limits) 
     return Work(_SEARCH, measures)
 
 
-def _report(request: Json, size: Size, limits: Limits) -> Work:
-    rules = {"compare_to": "highest"} if request.get("rules") else {}
+def _report(request: ReportRequest, size: Size, limits: Limits) -> Work:
+    audit = request.audit
+    if audit and request.rules:
+        audit = audit.model_copy(update={"compare_to": "highest"})
+    parts = {"audit": audit, "monitor": request.monitor, "scores": request.scores, "models": request.models}
     measures = (
         measure._replace(pointer=f"/{route}{measure.pointer}")
-        for route in ("audit", "monitor", "scores", "models")
-        if request.get(route)
-        for measure in estimate(route, request[route] | rules, limits).measures
+        for route, part in parts.items()
+        if part is not None
+        for measure in estimate(route, part, limits).measures
     )
     return Work(_SEARCH, tuple(measures))
 
 
-def _read(request: Json, size: Size, limits: Limits) -> Work:
+def _read(request: ReadRequest, size: Size, limits: Limits) -> Work:
     # JSON that is laid out for reading has a line for each cell.
-    lines, most = request["text"].count("\n"), 20 * limits.max_report_rows
-    return Work(1000 + len(request["text"]), (Measure(lines, most, "/text", "The number of lines", "Aggregate it."),))
+    lines, most = request.text.count("\n"), 20 * limits.max_report_rows
+    return Work(1000 + len(request.text), (Measure(lines, most, "/text", "The number of lines", "Aggregate it."),))
 
 
-def _matrix_entries(size: Size, limits: Limits) -> int:
-    """It is capped, so that a scenario with too many groups fails alone."""
-    return (min(size.groups, limits.max_groups) * size.own_metrics) ** 2
+def _matrix_entries(size: Size) -> int:
+    return (size.groups * size.own_metrics) ** 2
 
 
-def _cost_batch(request: Json, size: Size, limits: Limits) -> Work:
-    scenarios = request["scenarios"]
-    entries = sum(_matrix_entries(size_of(scenario), limits) for scenario in scenarios)
-    remedy = "Split the batch. Equalized odds counts four times, since its matrices have two rows for each group."
-    measures = (
-        Measure(len(scenarios), limits.max_scenarios, "/scenarios", "The number of scenarios", "Split the batch."),
-        Measure(entries, limits.max_matrix_cells, "/scenarios", "The sum of groups² over the scenarios", remedy),
-    )
-    return Work(_SEARCH, measures)
+def _cost_batch(request: Envelope, size: Size, limits: Limits) -> Work:
+    count = Measure(len(request.scenarios), limits.max_scenarios, "/scenarios", "The number of scenarios", _SPLIT)
+    return Work(_SEARCH, (count,))
 
 
-def _audit_batch(request: Json, size: Size, limits: Limits) -> Work:
-    count, entries = _cost_batch(request, size, limits).measures
-    measures = (
-        count._replace(limit=min(count.limit, MAX_AUDITS), what="The number of audits"),
-        entries._replace(limit=entries.limit // _P_VALUE, what="The sum of groups² over the audits"),
-    )
-    return Work(_SEARCH, measures)
+def _audit_batch(request: Envelope, size: Size, limits: Limits) -> Work:
+    most = min(limits.max_scenarios, MAX_AUDITS)
+    return Work(_SEARCH, (Measure(len(request.scenarios), most, "/scenarios", "The number of audits", _SPLIT),))
 
 
-def _risk_parity(request: Json, size: Size, limits: Limits) -> Work:
-    points = len(request.get("gammas") or request.get("epsilons") or ())
-    features = len(request.get("mean_0") or ()) or DEFAULT_FEATURES
-    rows = (request.get("replicates") or DEFAULT_REPLICATES) * (request["sample_size"] + _ROWS_PER_FIT)
+def check_batch(route: str, scenarios: Iterable[Work], limits: Limits) -> None:
+    """Once its scenarios have been admitted, each alone."""
+    entries = sum(work.matrix_entries for work in scenarios)
+    most = limits.max_matrix_cells // _P_VALUE if route == "audit" else limits.max_matrix_cells
+    remedy = f"{_SPLIT} Equalized odds counts four times, since its matrices have two rows for each group."
+    check_limit(entries, most, "/scenarios", "The sum of groups² over the scenarios", remedy)
+
+
+def _risk_parity(request: RiskParityRequest, size: Size, limits: Limits) -> Work:
+    points = len(request.gammas or request.epsilons or ())
+    features = len(request.mean_0 or ()) or DEFAULT_FEATURES
+    rows = (request.replicates or DEFAULT_REPLICATES) * (request.sample_size + _ROWS_PER_FIT)
     what = f"The work, replicates × (sample_size + {_ROWS_PER_FIT:,}) × (points + 4) × (features + 1),"
     measures = (
-        _points(points, limits, "/gammas" if request.get("gammas") else "/epsilons"),
+        _points(points, limits, "/gammas" if request.gammas else "/epsilons"),
         Measure(
             rows * (points + 4) * (features + 1), limits.max_simulation_work, "/replicates", what, "Lower one of them."
         ),
@@ -247,10 +260,10 @@ def _risk_parity(request: Json, size: Size, limits: Limits) -> Work:
     return Work(_SEARCH, measures)
 
 
-def _long_tail(request: Json, size: Size, limits: Limits) -> Work:
-    points, replicates = len(request["epsilons"]), request.get("replicates") or 0
-    labels = len(request.get("label_prior") or ()) or 2
-    cells = (request["majority_subpopulations"] + request["minority_subpopulations"]) * labels * bool(replicates)
+def _long_tail(request: LongTailRequest, size: Size, limits: Limits) -> Work:
+    points, replicates = len(request.epsilons), request.replicates or 0
+    labels = len(request.label_prior or ()) or 2
+    cells = (request.majority_subpopulations + request.minority_subpopulations) * labels * bool(replicates)
     remedy = "Lower one of them, or leave out `replicates`: the exact values need no simulation."
     what = "The work, 4 × replicates × subpopulations × labels × (points + 2),"
     measures = (
@@ -262,7 +275,7 @@ def _long_tail(request: Json, size: Size, limits: Limits) -> Work:
     return Work(_SEARCH, measures)
 
 
-_ESTIMATES: dict[str, Callable[[Json, Size, Limits], Work]] = {
+_ESTIMATES: dict[str, Callable[[Any, Size, Limits], Work]] = {
     "cost": _cost,
     "cost_batch": _cost_batch,
     "curve": _curve,

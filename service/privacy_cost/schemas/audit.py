@@ -9,10 +9,12 @@ from .common import Answer, GroupNames, MetricName, People, Problem, ReferenceNa
 from .fields import (
     MAX_AUDITS,
     MAX_GROUPS,
+    AsFlag,
     Confidence,
     Count,
     Double,
     Flag,
+    GroupName,
     Misreport,
     Name,
     NonNegative,
@@ -27,7 +29,7 @@ from .mechanisms import Mechanism
 from .populations import AggregatedPopulation
 
 Verdict = Literal["pass", "fail", "inconclusive"]
-GroupList = Annotated[list[Annotated[str, Field(strict=True, max_length=2000)]], Field(max_length=MAX_GROUPS)]
+GroupList = Annotated[list[GroupName], Field(max_length=MAX_GROUPS)]
 
 
 class Comparing(People):
@@ -36,12 +38,12 @@ class Comparing(People):
     compare_to: Literal["reference", "overall", "highest"] | None = None
     """`reference` (the default); `overall`, for each group against everyone; or `highest`, for each against the highest
     rate, which makes `ratio` the impact ratio."""
-    metrics: Annotated[list[Metric], Field(min_length=1, max_length=16)] | None = None
+    metrics: Annotated[list[Metric], Field(min_length=1, max_length=16), AsFlag("NAME", "metric")] | None = None
     """For confusion counts, in place of their `metric`: several metrics under one verdict. For scores, those of each
     threshold; by default the selection rate and the two positive rates."""
     attributes: Annotated[list[Position], Field(min_length=1, max_length=8)] | None = None
     """Audit only these attributes of an intersection, by their positions from 0."""
-    combine: Annotated[dict[Name, GroupList], Field(max_length=MAX_GROUPS)] | None = None
+    combine: Annotated[dict[Name, GroupList], Field(max_length=MAX_GROUPS), AsFlag("NAME=GROUP")] | None = None
     """True groups to merge, under their new names. This is done after the correction, and after `attributes`."""
     confidence: Confidence | None = None
     """The intervals' level. Default 0.95."""
@@ -64,7 +66,7 @@ class AuditRequest(Comparing):
     exclude_below: Annotated[float, number(ge=0, le=0.5)] | None = None
     """Exclude the groups with a smaller share: 0.02 is 2%. Under noise, only if the share's interval is below."""
     max_gap: NonNegative | None = None
-    """The tolerance, as the largest acceptable gap."""
+    """The tolerance, as the largest acceptable gap: 0.05 is five points."""
     min_ratio: Ratio | None = None
     """The tolerance, as the band [r, 1/r] for ratios; 0.8 is the four-fifths rule."""
     max_response_ratio: ResponseRatio | None = None

@@ -1,12 +1,15 @@
 """The parts that many requests and answers share."""
 
+from collections.abc import Hashable
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..definitions.messages import Message
+from ..definitions.messages import FIELDS, Message
+from ..definitions.warnings import MESSAGES, TABLE_MESSAGES
 from .display import as_text
-from .fields import Count, PositiveCount, Request, Response, ResponseRates
+from .fields import Count, GroupName, PositiveCount, Request, Response, ResponseRates
 from .mechanisms import Family, Mechanism
 from .populations import Population
 
@@ -25,7 +28,7 @@ class People(Request):
     response_rates: ResponseRates | None = None
     """The chance ω that a member of each group answers, by name; all groups or none. People decline first,
     then the answers are randomized."""
-    reference: Annotated[str, Field(strict=True, max_length=2000)] | None = None
+    reference: GroupName | None = None
     """The group that the others are compared with. Default: the first for `statistics` and `rates`, the
     largest for aggregated data."""
 
@@ -99,6 +102,23 @@ class FieldError(Response):
     """What is wrong, and how to mend it."""
     template: Template = None
     parameters: Parameters = None
+
+
+def message_fields(code: str, message: Message) -> dict[str, Any]:
+    """What a warning and an error have in common on the wire."""
+    template, parameters = message.with_text_parameters()
+    return {"code": code, "message": message.render(FIELDS), "template": template, "parameters": parameters}
+
+
+def notice(key: str, /, **facts: Hashable) -> Notice:
+    return Notice(**_notice_fields(key, **facts))
+
+
+@lru_cache(maxsize=256, typed=True)
+def _notice_fields(key: str, /, **facts: Hashable) -> dict[str, Any]:
+    """The audits of a batch get much the same warnings."""
+    template = MESSAGES.get(key) or TABLE_MESSAGES[key]
+    return message_fields(key.partition(".")[0], Message(template, **facts))
 
 
 def wording_of(said: Notice | FieldError) -> Message:

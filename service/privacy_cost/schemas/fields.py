@@ -1,5 +1,6 @@
 """Base models, and the constrained types that the wire format is made of."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, WithJsonSchema
@@ -53,6 +54,17 @@ class Response(BaseModel):
     model_config = _SHARED | ConfigDict(extra="ignore")
 
 
+@dataclass(frozen=True)
+class AsFlag:
+    """A field's metadata, for what its type does not say of its flag."""
+
+    metavar: str | None = None
+    name: str | None = None
+    """The flag's name, where it gives one entry of a plural field."""
+    keyword_type: str | None = None
+    """Its type in the stub, where it takes more than its own."""
+
+
 def number(**bounds: Any) -> Any:
     return Field(strict=True, allow_inf_nan=False, json_schema_extra={"format": "double"}, **bounds)
 
@@ -90,6 +102,8 @@ PositiveCount = Annotated[int, *integer(1, MAX_COUNT)]
 SubsetSize = Annotated[int, *integer(1, MAX_GROUPS - 1)]
 Flag = StrictBool
 Name = Annotated[str, Field(strict=True, min_length=1, max_length=MAX_NAME_LENGTH)]
+GroupName = Annotated[str, Field(strict=True, max_length=2000), AsFlag("GROUP")]
+"""It may be that of an intersection."""
 SegmentName = Annotated[str, Field(strict=True, min_length=1, max_length=MAX_SEGMENT_LENGTH)]
 Period = TypeAliasType(
     "Period",
@@ -100,7 +114,7 @@ Period = TypeAliasType(
 )
 Names = Annotated[list[Name], Field(min_length=2, max_length=MAX_GROUPS)]
 ResponseRates = Annotated[dict[str, ResponseRate], Field(max_length=MAX_GROUPS)]
-Epsilons = Annotated[list[Epsilon], Field(min_length=1, max_length=MAX_POINTS)]
+Epsilons = Annotated[list[Epsilon], Field(min_length=1, max_length=MAX_POINTS), AsFlag(name="epsilon")]
 Gammas = Annotated[list[Gamma], Field(min_length=1, max_length=MAX_POINTS)]
 Matrix = list[list[Double]]
 

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from .audit import AuditRequest
-from .fields import Flag, Name, Request, Sum
+from .fields import AsFlag, Flag, Name, Request, Sum
 from .models import ModelsRequest
 from .monitor import MonitorRequest
 from .scores import ScoresRequest
 
 Text = Annotated[str, Field(strict=True, min_length=1, max_length=2000)]
-Date = Annotated[str, Field(strict=True, pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")]
+Date = Annotated[str, Field(strict=True, pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$"), AsFlag("YYYY-MM-DD")]
 
 
 class Heading(Request):
@@ -23,7 +23,7 @@ class Heading(Request):
     """Where the data came from, and which people and period they cover."""
     outcome: Text | None = None
     """What was measured, in words, such as "was invited to interview"."""
-    notes: Annotated[list[Text], Field(max_length=50)] | None = None
+    notes: Annotated[list[Text], Field(max_length=50), AsFlag(name="note")] | None = None
     """Anything else that the reader should know, such as why a group is excluded."""
     omit_request: Flag | None = None
     """Leave out the request from which the report can be recomputed, since a row of it may be about one person."""
@@ -42,7 +42,9 @@ class ReportRequest(Heading):
     """The choice among models to report, as a search for a less discriminatory alternative."""
     rules: Literal["nyc_ll144"] | None = None
     """`nyc_ll144`: the selection rate against the highest, with `min_ratio` 0.8 and `exclude_below` 0.02."""
-    attribute_names: Annotated[list[Name], Field(min_length=1, max_length=8)] | None = None
+    attribute_names: (
+        Annotated[list[Name], Field(min_length=1, max_length=8), AsFlag("NAME", "attribute_name")] | None
+    ) = None
     """What the attributes are called, in the order of the groups' values. Default: a product's own names."""
     distribution_date: Date | None = None
     """With `rules`: when the employer began to use the tool, as YYYY-MM-DD."""

@@ -1,14 +1,16 @@
 """Each computing route's path, request and answer. The server, the client and the command line share it."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
+from typing import Annotated, Any, Generic, TypeVar, cast
+
+from pydantic import Field
 
 from .audit import AuditBatchRequest, AuditBatchResult, AuditRequest, AuditResult
 from .choice import CompareResult, DesignResult, MechanismRequest
 from .common import Answer, Scenario
 from .cost import BatchRequest, BatchResult, CostResult, CurveRequest, CurveResult
 from .experiments import LongTailRequest, LongTailResult, RiskParityRequest, RiskParityResult
-from .fields import Request
+from .fields import MAX_SCENARIOS, Request
 from .models import ModelsRequest, ModelsResult
 from .monitor import MonitorRequest, MonitorResult
 from .plans import (
@@ -31,6 +33,12 @@ from .scores import ScoresRequest, ScoresResult
 
 RequestT = TypeVar("RequestT", bound=Request, covariant=True)
 AnswerT = TypeVar("AnswerT", bound=Answer | str, covariant=True)
+
+
+class Envelope(Request):
+    """A batch whose scenarios are not validated yet, since each must be able to fail alone."""
+
+    scenarios: Annotated[list[Any], Field(min_length=1, max_length=MAX_SCENARIOS)]
 
 
 @dataclass(frozen=True)

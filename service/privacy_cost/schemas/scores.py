@@ -6,7 +6,7 @@ from pydantic import Field
 
 from .audit import Assumptions, AuditGap, AuditRate, Comparing, Estimate
 from .common import Answer, GroupNames, ReferenceName
-from .fields import Double, Response, Sum
+from .fields import AsFlag, Double, Response, Sum
 from .populations import ScorePopulation
 
 Cuts = Annotated[list[Sum], Field(min_length=1, max_length=200)]
@@ -17,7 +17,7 @@ class ScoresRequest(Comparing):
 
     population: ScorePopulation  # type: ignore[assignment]
     """Keyed by `reported_group`, or by `true_group` with mechanism `none`."""
-    thresholds: Cuts | None = None
+    thresholds: Annotated[Cuts, AsFlag(name="threshold")] | None = None
     """A score of at least one of these is a positive. Default: each score, or each fortieth of the people."""
     bands: Cuts | None = None
     """For calibration, the scores at which a new band starts. Default: each score, or each tenth of the people."""

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import ClassVar, NamedTuple, Protocol
 
 from .aggregation import Aggregation
+from .rows import Row
 from .sql.classes import class_steps
 from .sql.dialects import EMBEDDED, Dialect
 from .sql.query import with_steps
 from .sql.scan import Scan
 from .sql.totals import total_steps
-
-Row: TypeAlias = dict[str, Any]
 
 
 class Engine(Protocol):

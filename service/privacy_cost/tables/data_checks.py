@@ -4,13 +4,12 @@ import math
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from ..definitions.messages import Message
 from ..definitions.missing import HIGH_NUMBER_CODES, NUMBER_CODES, looks_missing
-from ..readers.columns import folded
-from ..readers.errors import TableError, group_blind_note, note
-from .aggregation import as_texts
-from .cells import Cells, Row
-from .spellings import group_of, size_of, values_of
+from ..definitions.names import folded
+from ..schemas.common import Notice, notice
+from .cells import Cells
+from .errors import TableError
+from .rows import Row, group_of, size_of, values_of
 from .sql.classes import NO, text_roles
 from .sql.phrases import among, canonical, group_keys, numbers_among, plain_key
 
@@ -58,53 +57,33 @@ def _refuse_means(rows: list[Row], cells: Cells) -> None:
         )
 
 
-def note_suspect_values(rows: list[Row], cells: Cells) -> None:
-    nonrespondents, remarks = sum(size_of(row) for row in rows if not group_of(row)), [*_unmatched(rows, cells)]
-    if nonrespondents and cells.aggregation.groups:
-        template = "Rows with no group: {rows:,}. They count as people who did not answer."
-        if partial := sum(size_of(row) for row in rows if values_of(row) and not group_of(row)):
-            template += " Of those, {partial:,} gave some attributes, and count in an audit of those alone."
-        remarks.insert(0, Message(template, rows=nonrespondents, partial=partial))
-    if remarks:
-        note(Message.joined(" ", remarks))
-    _note_codes(cells)
+def suspect_values(rows: list[Row], cells: Cells) -> Iterator[Notice]:
+    nonrespondents = sum(size_of(row) for row in rows if not group_of(row))
+    partial = sum(size_of(row) for row in rows if values_of(row) and not group_of(row))
+    if nonrespondents and cells.aggregation.group:
+        yield notice("no_group.partial" if partial else "no_group", rows=nonrespondents, partial=partial)
+    yield from _unmatched(rows, cells)
+    yield from _codes(cells)
     aggregation = cells.aggregation
     if aggregation.weight and not aggregation.count:
         sums = "MAX(fraction) AS fraction, SUM(line_count) AS line_count, SUM(hh) > 3 * SUM(h) AS heavy"
         (found,) = cells.ask(f"SELECT {sums} FROM {cells.name}")
         if found["heavy"] and not found["fraction"] and 4 <= found["line_count"] <= _MOST_LINES_OF_COUNTS:
-            note(
-                "Column {weight!r} holds whole numbers, and each row was counted as one weighted person. If it says "
-                "how many people a row stands for, give it as `count`. A survey's weights are not counts.",
-                weight=aggregation.weight,
-            )
+            yield notice("forgotten_count.weight", weight=aggregation.weight)
     if aggregation.count and aggregation.is_loss:
-        note(
-            "Each row's value was taken as that of every person it stands for. If it is their mean, the intervals are"
-            " too narrow. If it is the share of them who had an outcome, give it as `rate`."
-        )
+        yield notice("value_for_everyone")
     if aggregation.rate:
-        _note_rounded_rates(cells)
+        yield from _rounded_rates(cells)
     if aggregation.missing_proxy:
         (found,) = cells.ask(f"SELECT SUM(unusable_rows) AS unusable, SUM(line_count) AS line_count FROM {cells.name}")
-        template = "{rows:,} of the {lines:,} rows have an unusable proxy, and count as unmatched."
-        note(template, rows=int(found["unusable"]), lines=int(found["line_count"]))
-    if (
-        aggregation.threshold is not None
-        and not aggregation.below
-        and {*map(canonical, as_texts(aggregation.positive))} & {*NO}
-    ):
-        group_blind_note(
-            "`positive` was applied to the label only. If a low score is the positive one, give `below=True` too."
-        )
-    for value in filter(looks_missing, as_texts(aggregation.negative)):
-        group_blind_note(
-            "{value!r} was counted as a no. If it means that there is no outcome, give it as `missing_outcome`.",
-            value=value,
-        )
+        yield notice("unusable_proxy", rows=int(found["unusable"]), lines=int(found["line_count"]))
+    if aggregation.threshold is not None and not aggregation.below and {*map(canonical, aggregation.positive)} & {*NO}:
+        yield notice("label_only")
+    for value in filter(looks_missing, aggregation.negative):
+        yield notice("counted_as_no", value=value)
 
 
-def _note_rounded_rates(cells: Cells) -> None:
+def _rounded_rates(cells: Cells) -> Iterator[Notice]:
     """A rate of n people has a standard error of up to 1 / (2√n), and its rounding must be small beside that."""
     exact = (
         f"MAX(ABS(number_0 * {10**digits} - ROUND(number_0 * {10**digits}))) AS rest_{digits}" for digits in (2, 3, 4)
@@ -114,15 +93,10 @@ def _note_rounded_rates(cells: Cells) -> None:
     )
     digits = next((digits for digits in (2, 3, 4) if (found[f"rest_{digits}"] or 0) < 1e-6), None)
     if digits and math.sqrt(found["people"] or 0) > 0.25 * 10**digits:
-        note(
-            "Column {column!r} seems to be rounded to {points:g} points, which matters with so many people, and the "
-            "intervals do not allow for it. Give `events` if you have them.",
-            column=cells.aggregation.rate,
-            points=100 / 10**digits,
-        )
+        yield notice("rounded_rates", column=cells.aggregation.rate, points=100 / 10**digits)
 
 
-def _unmatched(rows: list[Row], cells: Cells) -> Iterator[Message]:
+def _unmatched(rows: list[Row], cells: Cells) -> Iterator[Notice]:
     """Each value that an option names and the table does not hold."""
     aggregation = cells.aggregation
     names = sorted({value for row in rows for value in values_of(row) if value})
@@ -137,11 +111,11 @@ def _unmatched(rows: list[Row], cells: Cells) -> Iterator[Message]:
     elif not aggregation.numeric_outcomes:
         searched["missing_outcome"] = (aggregation.missing_outcome, classes)
     elif aggregation.missing_outcome and not any(row["omitted_rows"] for row in rows):
-        yield Message("`missing_outcome` matches no row.")
+        yield notice("unused_option.missing_outcome")
     tests = {
         (option, value): " OR ".join(among(f"COALESCE({column}, '')", [value]) for column in columns)
         for option, (values, columns) in searched.items()
-        for value in as_texts(values)
+        for value in values
     }
     if tests:
         fields = (f"MAX(CASE WHEN {test} THEN 1 ELSE 0 END) AS match_{at}" for at, test in enumerate(tests.values()))
@@ -153,14 +127,14 @@ def _unmatched(rows: list[Row], cells: Cells) -> Iterator[Message]:
                     value, names, 1
                 )
                 hint = f" Did you mean {close[0]!r}?" if close and option == "missing" else ""
-                yield Message("`{option}={value!r}` matches no row.{hint}", option=option, value=value, hint=hint)
+                yield notice("unused_option.value", option=option, value=value, hint=hint)
     known = {"", *(folded(name) for name in names), *(folded(row.get("segment", "")) for row in rows)}
-    for value in as_texts(aggregation.keep_group):
+    for value in aggregation.keep_group:
         if folded(value) not in known and not aggregation.bands:
-            yield Message("`keep_group={value!r}` matches no row.", value=value)
+            yield notice("unused_option.value", option="keep_group", value=value, hint="")
 
 
-def _note_codes(cells: Cells) -> None:
+def _codes(cells: Cells) -> Iterator[Notice]:
     aggregation = cells.aggregation
     for at, column in enumerate(() if aggregation.is_tallied else aggregation.numeric_outcomes):
         ends = (
@@ -174,12 +148,7 @@ def _note_codes(cells: Cells) -> None:
         if aggregation.value and (low, high) == (-1, 1) and _only_whole(cells):
             continue  # A difference of two 0/1 outcomes.
         for code in codes:
-            group_blind_note(
-                "In column {column!r}, {code:g} stands apart from every other value and looks like a code, but was "
-                "read as a number. If those people have no outcome, add `missing_outcome='{code:g}'`.",
-                column=column,
-                code=code,
-            )
+            yield notice("missing_code", column=column, code=code)
 
 
 def _only_whole(cells: Cells) -> bool:

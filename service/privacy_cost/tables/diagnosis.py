@@ -6,7 +6,8 @@ from ..definitions.messages import Message
 from ..definitions.metrics import ANY_CLASSES
 from ..definitions.missing import looks_missing
 from ..definitions.names import listing
-from .cells import Cells, Row, aliases
+from .cells import Cells, aliases
+from .rows import Row
 from .sql.classes import text_roles
 from .sql.models import model_keys
 from .sql.phrases import further_keys, group_keys
@@ -147,7 +148,7 @@ def _number_trouble(cells: Cells) -> Message | None:
     if not (count := int(cells.ask("SELECT SUM(line_count - readable) AS row_count FROM pc_classes")[0]["row_count"])):
         return None
     leave_out = " " + _LEAVE_OUT
-    rules = [
+    rules: list[tuple[str, Sequence[str | None], str]] = [
         ("people", [aggregation.count], "a whole number of people from 0 to 10^15. Mend them."),
         ("weight", [aggregation.weight], "a number from 0 to 10^30, and no negative weight. Mend them."),
         ("event_count", [aggregation.events], "a whole number from 0 to the row's `count`. For a share, give `rate`."),

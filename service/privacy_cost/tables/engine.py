@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
-from ..readers.errors import optional_module
 from .aggregation import Aggregation
-from .cells import Row
+from .errors import optional_module
+from .rows import Row
 from .sql.dialects import EMBEDDED, Dialect
 
 if TYPE_CHECKING:

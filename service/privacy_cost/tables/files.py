@@ -7,73 +7,51 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Literal
 
-from ..readers.columns import find_columns, folded
-from ..readers.delimited import records, text_header
-from ..readers.errors import TableError, naming_engine_errors, note, optional_module
-from ..readers.files import Format, TableFile
-from ..readers.headers import Header, Record, fit_to
-from ..readers.parquet import ParquetTable, location
-from ..readers.text import decoding
-from ..readers.workbooks import Sheet
+from ..definitions.names import folded
+from ..schemas.common import notice
 from .aggregation import Aggregation
-from .cells import Row, Table, aliases
+from .cells import Table, aliases
 from .engine import DuckDB, Progress, connection
+from .errors import TableError, naming_engine_errors, optional_module
+from .formats.files import Format, TableFile
+from .formats.headers import Header, Record, find_columns, fit_to
+from .formats.parquet import ParquetTable, location
+from .formats.text import decoding, records, text_header
+from .formats.workbooks import Sheet
 from .numbers import LIKE_THOUSANDS, with_plain_numbers
-from .populations import population_from
+from .options import FileOptions
+from .populations import read_columns
 from .records import data_rows, without_swallowed_rows, write_clean
+from .rows import Reading
 from .sql.phrases import identifier, literal
 
 # Below this the forgiving reader is fast enough; above it DuckDB's strict, parallel one is tried first.
 DIRECT_READ_BYTES = 2_000_000
 
 
-def aggregate_file(
-    path: str | Path,
-    aggregation: Aggregation,
-    *,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    no_header: bool = False,
-    progress: Progress | None = None,
-) -> Row:
-    """A file, or a folder of Parquet files, as a `population`. Its format is recognised from its content.
-
-    `progress` gets a line now and then.
-    """
-    stored = TableFile.at(Path(path), encoding)
-    if decimal not in (None, ".", ","):
-        raise TableError("The decimal mark is . or ,")
-    stored.check_options(sheet)
-    if no_header and stored.format in (Format.PARQUET, Format.JSON):
+def read_file(path: Path, aggregation: Aggregation, options: FileOptions, progress: Progress | None) -> Reading:
+    stored = TableFile.at(path, options.encoding)
+    stored.check_sheet(options.sheet)
+    if options.no_header and stored.format in (Format.PARQUET, Format.JSON):
         template = "`no_header=True` is for text and workbooks, and the columns of {file} have names."
         raise TableError(template, file=stored.name)
-    stored.check_opening(aggregation.columns, no_header, _always_present(aggregation))
+    stored.check_opening(aggregation.columns, options.no_header, _always_present(aggregation))
     with connection("files", progress) as engine, tempfile.TemporaryDirectory(prefix="privacy-cost-") as scratch:
         file, content = stored.unpacked(Path(scratch))
         engine.prepare_for(aggregation)
-        reader = _Reader(engine, file, content, aggregation, Path(scratch) / "clean", decimal, no_header, progress)
-        with naming_engine_errors(Path(path).name):
-            return reader.read(sheet)
+        reader = _Reader(engine, file, content, aggregation, Path(scratch) / "clean", options, progress)
+        with naming_engine_errors(path.name):
+            return reader.read().after(file.warnings)
 
 
-def load_whole(
-    engine: DuckDB,
-    path: Path,
-    aggregation: Aggregation,
-    scratch: Path,
-    encoding: str | None = None,
-    no_header: bool = False,
-    **_: str,
-) -> list[str]:
+def load_whole(engine: DuckDB, path: Path, aggregation: Aggregation, scratch: Path, options: FileOptions) -> list[str]:
     """Every column of a Parquet or delimited file, as the table `people`. Gives their titles."""
-    file, content = TableFile.at(path, encoding).unpacked(scratch)
+    file, content = TableFile.at(path, options.encoding).unpacked(scratch)
     if file.format is Format.PARQUET and path.is_file():
         source = f"SELECT * FROM {ParquetTable.at(content, engine.database).source}"
     elif file.format is Format.DELIMITED:
-        delimiter, header = text_header(file.lines, fit_to(aggregation.columns), no_header)
+        delimiter, header = text_header(file.lines, fit_to(aggregation.columns), options.no_header)
         rows = without_swallowed_rows(records(file.lines(), delimiter), delimiter, header, aggregation)
         titles = [title if title.strip() else f"column {at + 1}" for at, title in enumerate(header.titles)]
         write_clean(rows, header._replace(titles=titles), titles, scratch / "whole", None, ragged=False)
@@ -85,11 +63,12 @@ def load_whole(
     return list(engine.database.table("people").columns)
 
 
-def _always_present(aggregation: Aggregation) -> tuple[str, ...]:
+def _always_present(aggregation: Aggregation) -> list[str]:
     """A line of JSON may leave out a key that it has no value for, but not the outcome, nor a true group."""
     if aggregation.missing_outcome:
-        return ()
-    return aggregation.groups * (aggregation.keyed_by == "true_group") + aggregation.outcome_columns
+        return []
+    groups = aggregation.group if aggregation.keyed_by == "true_group" else []
+    return groups + aggregation.outcome_columns
 
 
 @dataclass(frozen=True)
@@ -99,40 +78,40 @@ class _Reader:
     path: Path
     aggregation: Aggregation
     scratch: Path
-    decimal: str | None
-    no_header: bool
+    options: FileOptions
     progress: Progress | None
 
-    def read(self, sheet: str | None) -> Row:
+    def read(self) -> Reading:
         match self.file.format:
             case Format.WORKBOOK:
-                return self._workbook(sheet)
+                return self._workbook()
             case Format.PARQUET:
                 return self._parquet()
             case Format.JSON:
                 return self._json_lines()
         return self._delimited()
 
-    def _parquet(self) -> Row:
+    def _parquet(self) -> Reading:
         table, wanted = ParquetTable.at(self.path, self.engine.database), self.aggregation.columns
         positions = [first for first, *_ in find_columns(wanted, table.titles)]
         table.require_in_every_file(positions, self.engine.database)
         typed = {name for name, at in zip(wanted, positions, strict=True) if table.typed[at]}
         return self._aggregate(table.source, [table.cells[at] for at in positions], table.titles, typed)
 
-    def _workbook(self, name: str | None) -> Row:
+    def _workbook(self) -> Reading:
         aggregation = self.aggregation
         with self.path.open("rb") as file:
-            sheet = Sheet(file, self.file.name, name, fit_to(aggregation.columns), self.no_header)
+            sheet = Sheet(file, self.file.name, self.options.sheet, fit_to(aggregation.columns), self.options.no_header)
             used, numeric = (
                 {at for twins in sheet.header.columns(names) for at in twins}
                 for names in (aggregation.columns, aggregation.numeric_columns)
             )
-            return self._row_by_row(lambda: sheet.records(used, numeric), sheet.header, ragged=True)
+            reading = self._row_by_row(lambda: sheet.records(used, numeric), sheet.header, ragged=True)
+            return reading.after(sheet.warnings)
 
-    def _delimited(self) -> Row:
+    def _delimited(self) -> Reading:
         file, aggregation = self.file, self.aggregation
-        delimiter, header = text_header(file.lines, fit_to(aggregation.columns), self.no_header)
+        delimiter, header = text_header(file.lines, fit_to(aggregation.columns), self.options.no_header)
         found = header.columns(aggregation.columns)
 
         def rows() -> Iterator[Record]:
@@ -147,15 +126,15 @@ class _Reader:
                 return self._aggregate(tidy, cells, header.titles, line_numbers=_line_numbers(rows, header))
         return self._row_by_row(rows, header, ragged=False)
 
-    def _row_by_row(self, rows: Callable[[], Iterable[Record]], header: Header, ragged: bool) -> Row:
+    def _row_by_row(self, rows: Callable[[], Iterable[Record]], header: Header, ragged: bool) -> Reading:
         wanted = self.aggregation.columns
-        write_clean(rows(), header, wanted, self.scratch, self.progress, ragged=ragged)
+        warnings = write_clean(rows(), header, wanted, self.scratch, self.progress, ragged=ragged)
         source, cells = _csv_source(self.scratch, len(wanted), ",", header=False), range(len(wanted))
         return self._aggregate(
             source, [f"cell_{at}" for at in cells], header.titles, line_numbers=_line_numbers(rows, header)
-        )
+        ).after(warnings)
 
-    def _json_lines(self) -> Row:
+    def _json_lines(self) -> Reading:
         path = self.path
         if self.file.encoding != "utf-8":
             with (
@@ -183,15 +162,15 @@ class _Reader:
         titles: Sequence[str],
         typed: Collection[str] = (),
         line_numbers: Callable[[list[int]], list[int]] | None = None,
-    ) -> Row:
+    ) -> Reading:
         aggregation, database = self.aggregation, self.engine.database
         picks = ", ".join(f"{cell} AS {alias}" for cell, alias in zip(cells, aliases(aggregation), strict=True))
         database.execute(f"CREATE OR REPLACE VIEW file_rows AS SELECT {picks} FROM {source}")
-        plain = with_plain_numbers(database, "file_rows", aggregation, typed, self.decimal)
-        population = population_from(Table(f"({plain})", titles, self.engine, line_numbers), aggregation)
-        if self.decimal is not None and set(aggregation.numeric_columns) <= set(typed):
-            note("`decimal` is not used: no column that was read holds numbers as text.")
-        return population
+        plain = with_plain_numbers(database, "file_rows", aggregation, typed, self.options.decimal)
+        reading = read_columns(Table(f"({plain})", titles, self.engine, line_numbers), aggregation)
+        if self.options.decimal is not None and set(aggregation.numeric_columns) <= set(typed):
+            reading.warnings.append(notice("unused_option.decimal"))
+        return reading
 
 
 def _line_numbers(rows: Callable[[], Iterable[Record]], header: Header) -> Callable[[list[int]], list[int]]:

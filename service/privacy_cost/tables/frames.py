@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from ..readers.columns import find_columns, unlike_twins
-from ..readers.errors import TableError, naming_engine_errors, optional_module
 from .aggregation import Aggregation
-from .cells import Row, Table, aliases
+from .cells import Table, aliases
 from .engine import frame_connection
+from .errors import TableError, naming_engine_errors, optional_module
+from .formats.headers import find_columns, unlike_twins
 from .numbers import with_plain_numbers
-from .populations import population_from
+from .populations import read_columns
+from .rows import Reading
 
 
-def aggregate_frame(frame: Any, aggregation: Aggregation) -> Row:
-    """A pandas or Polars frame as a `population`."""
+def read_frame(frame: Any, aggregation: Aggregation) -> Reading:
     arrow = optional_module("pyarrow", "frames")
     is_pandas = hasattr(frame, "iloc") and hasattr(frame, "columns")
     if not (is_pandas or hasattr(frame, "collect_schema")):
@@ -40,7 +40,7 @@ def aggregate_frame(frame: Any, aggregation: Aggregation) -> Row:
         plain = with_plain_numbers(
             engine.database, "frame_rows", aggregation, {name for name, kind in kinds if str(kind) != "VARCHAR"}
         )
-        return population_from(Table(f"({plain})", titles, engine), aggregation)
+        return read_columns(Table(f"({plain})", titles, engine), aggregation)
 
 
 def _polars_as_arrow(values: Any) -> Any:

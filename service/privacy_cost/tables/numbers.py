@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from ..definitions.messages import Message
 from ..definitions.missing import looks_missing
 from ..definitions.numbers import NUMBERS, UnclearNumberError, decimal_mark, number_pattern, separators
-from ..readers.errors import TableError
-from .aggregation import Aggregation, as_texts
+from .aggregation import Aggregation
 from .cells import aliases, scan_of
+from .errors import TableError
 from .sql.phrases import among, literal
 
 if TYPE_CHECKING:
@@ -80,9 +80,10 @@ class _Column:
     @property
     def _coded(self) -> str:
         """Whether the cell holds a code for "none", which stays as it is."""
-        codes = _NO_NUMBER if self._is_proxy else as_texts(self.aggregation.missing_outcome) * self._is_outcome
+        codes = list(self.aggregation.missing_outcome) if self._is_outcome else []
         # The rate of nobody is undefined. In any other row, the scan refuses these.
-        codes += _NO_NUMBER * (self.name == self.aggregation.rate)
+        if self._is_proxy or self.name == self.aggregation.rate:
+            codes += _NO_NUMBER
         return among(f"lower(trim({self._cell}))", codes) if codes else "FALSE"
 
     def _any(self, condition: str) -> bool:

@@ -1,41 +1,31 @@
 """From a scanned table to a `population`, the same for every engine."""
 
-from typing import Any
-
-from ..definitions.messages import Message
 from ..definitions.metrics import CELLS, RATES
-from ..readers.errors import TableError, note
+from ..schemas.common import Notice
 from ..schemas.fields import MAX_REPORT_ROWS
 from .aggregation import Aggregation
-from .cells import Cells, Row, Table
-from .data_checks import note_suspect_values, refuse_misread_rows
+from .cells import Cells, Table
+from .data_checks import refuse_misread_rows, suspect_values
 from .diagnosis import why_unreadable
+from .errors import TableError
 from .filters import check_filters
-from .spellings import group_of, merge_spellings, size_of
+from .labels import merge_spellings
+from .rows import Reading, Row, group_of, omitted_row_warnings, size_of
 from .sql.phrases import sampling_keys
 from .total_rows import seem_to_hold_a_total, without_totals
 from .unused_columns import check_unused
 
 
-class SplitAtMedian(dict[str, Any]):
-    """A population whose events are scores beyond their median, which a report must state."""
-
-    median: float
-
-
-def population_from(table: Table, aggregation: Aggregation) -> Row:
+def read_columns(table: Table, aggregation: Aggregation) -> Reading:
     if aggregation.keyed_by not in ("true_group", "reported_group"):
         raise TableError(
             "Give `keyed_by`: true_group for complete data, or reported_group for privatized or incomplete data."
         )
-    check_filters(table, aggregation)
+    warnings = list(check_filters(table, aggregation))
     cells = Cells.of(table, aggregation)
-    population = _population(cells)
-    check_unused(cells)
-    if aggregation.threshold == "median":
-        population = SplitAtMedian(population)
-        population.median = _median(cells)
-    return population
+    population = _population(cells, warnings)
+    warnings += check_unused(cells)
+    return Reading(population, warnings, _median(cells) if aggregation.threshold == "median" else None)
 
 
 def _median(cells: Cells) -> float:
@@ -46,7 +36,7 @@ def _median(cells: Cells) -> float:
     return float(found["middle"])
 
 
-def _population(cells: Cells) -> Row:
+def _population(cells: Cells, warnings: list[Notice]) -> Row:
     aggregation = cells.aggregation
     rows = cells.totals(MAX_REPORT_ROWS + 1)
     if not rows:
@@ -64,12 +54,13 @@ def _population(cells: Cells) -> Row:
         raise TableError(why_unreadable(cells))
     nonnegative = not sum(row.pop("negative_rows", 0) for row in rows)
     of_models: Row = {key: row.pop(key) for row in rows for key in ("models", "baseline") if key in row}
-    rows = merge_spellings(without_totals(rows, cells), aggregation)
+    rows = merge_spellings(without_totals(rows, cells, warnings), aggregation, warnings)
     refuse_misread_rows(rows, cells)
     _account_for(rows, aggregation)
-    note_suspect_values(rows, cells)
+    warnings += omitted_row_warnings(rows)
+    warnings += suspect_values(rows, cells)
 
-    facts: Row = {"proxy_groups": [group for group, _ in aggregation.proxy]} if aggregation.proxy else {}
+    facts: Row = {"proxy_groups": list(aggregation.proxy)} if aggregation.proxy else {}
     facts |= {"no_totals": True} if seem_to_hold_a_total(rows) else {}
     many_classes = aggregation.any_classes and cells.ask("SELECT MAX(many_classes) AS many FROM pc_classes")[0]["many"]
     if aggregation.models:
@@ -106,16 +97,6 @@ def _account_for(rows: list[Row], aggregation: Aggregation) -> None:
             " answer, use `keyed_by=reported_group`.",
             rows=nonrespondents,
         )
-    omitted: dict[str, int] = {}
-    for row in rows:
-        if row.get("omitted_rows"):
-            name = repr(group_of(row)) if group_of(row) else "no group"
-            omitted[name] = omitted.get(name, 0) + row["omitted_rows"]
-    if omitted:
-        parts = Message.joined(
-            ", ", (Message("{rows:,} of {name}", rows=rows, name=name) for name, rows in omitted.items())
-        )
-        note("{rows:,} rows have no outcome and were left out: {parts}.", rows=sum(omitted.values()), parts=parts)
 
 
 def _as_moments(row: Row, metric: str) -> Row:

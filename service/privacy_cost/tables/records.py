@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from ..readers.columns import unlike_twins
-from ..readers.errors import TableError, note
-from ..readers.headers import Header, Record
+from ..schemas.common import Notice, notice
 from .aggregation import Aggregation
 from .engine import Progress
+from .errors import TableError
+from .formats.headers import Header, Record, unlike_twins
 from .sql.classes import NO, YES
 from .sql.phrases import canonical
 
@@ -20,14 +20,9 @@ _NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?%?")
 
 def data_rows(records: Iterable[Record], header: Header) -> Iterator[tuple[int, list[str]]]:
     """The rows below the header with their line numbers, without blank rows and repeats of the header."""
-    repeated = 0
     for number, row, _ in islice(records, header.row + 1, None):
-        if row == header.titles and header.row >= 0:
-            repeated += 1
-        elif "".join(row).strip():
+        if "".join(row).strip() and not header.is_repeated_in(row):
             yield number, row
-    if repeated:
-        note("The header is repeated in {repeated:,} rows, which were not counted.", repeated=repeated)
 
 
 def write_clean(
@@ -38,16 +33,24 @@ def write_clean(
     progress: Progress | None,
     *,
     ragged: bool,
-) -> None:
+) -> list[Notice]:
     """Writes the wanted columns of the `data_rows`. Only a spreadsheet's rows may be `ragged`."""
-    found, width, short = header.columns(wanted), header.width, 0
+    found = header.columns(wanted)
+    width = header.width
+    short_rows = 0
+    repeated_headers = 0
     if header.row >= 0 and all(name.isdecimal() for name in wanted) and _reads_like_data(header):
         raise TableError("Row {number} is no header.{advice}", number=header.row + 1, advice=header.advice)
     positions = [first for first, *_ in found]
     twins = [(name, columns) for name, columns in zip(wanted, found, strict=True) if len(columns) > 1]
     with target.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
-        for number, row in data_rows(records, header):
+        for number, row, _ in islice(records, header.row + 1, None):
+            if header.is_repeated_in(row):
+                repeated_headers += 1
+                continue
+            if not "".join(row).strip():
+                continue
             if progress and number % 500_000 == 0:
                 progress(f"Reading: {number:,} rows")
             if not ragged and "".join(row[len(header.titles) :]).strip():
@@ -59,14 +62,14 @@ def write_clean(
                     usual="others" if header.row < 0 else "header",
                     count=len(header.titles),
                 )
-            short += len(row) < width and not ragged
+            short_rows += len(row) < width and not ragged
             row += [""] * (width - len(row))
             for name, columns in twins:
                 if len({row[at].strip() for at in columns}) > 1:
                     raise unlike_twins(name, len(columns))
             writer.writerow([row[position].strip() for position in positions])
-    if short:
-        note("{short:,} rows have fewer cells than the header; the last ones were read as empty.", short=short)
+    counts = {"repeated_header": repeated_headers, "short_rows": short_rows}
+    return [notice(key, rows=rows) for key, rows in counts.items() if rows]
 
 
 def without_swallowed_rows(

@@ -2,24 +2,25 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from random import SystemRandom
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from ..definitions.metrics import RATES, rate_names
-from ..readers.columns import find_columns, folded
-from ..readers.errors import TableError, naming_engine_errors
-from ..readers.files import TableFile
-from ..readers.parquet import ParquetTable, location
+from ..definitions.names import folded
 from ..schemas.plans import AskCell
 from .aggregation import Aggregation
-from .cells import Cells, Row, Table, aliases
+from .cells import Cells, Table, aliases
 from .engine import DuckDB, connection
+from .errors import TableError, naming_engine_errors
 from .files import load_whole
+from .formats.files import TableFile
+from .formats.headers import find_columns
+from .formats.parquet import ParquetTable, location
 from .numbers import with_plain_numbers
+from .options import FileOptions
+from .rows import Row
 from .sql.phrases import literal
 
 MAX_PEOPLE = 2_000_000
@@ -28,7 +29,9 @@ _ADDED = ("ask_chance", "ask", "rowid")
 _ROW = "\0row"
 
 
-def draw_sample(source: Path, aggregation: Aggregation, plan: Sequence[AskCell], target: Path, **reading: Any) -> int:
+def draw_sample(
+    source: Path, aggregation: Aggregation, plan: Sequence[AskCell], target: Path, options: FileOptions
+) -> int:
     """Copies the table with the columns `ask_chance` and `ask`, and gives the number of people drawn."""
     if aggregation.where:
         raise TableError(
@@ -41,7 +44,7 @@ def draw_sample(source: Path, aggregation: Aggregation, plan: Sequence[AskCell],
         connection("files") as engine,
         TemporaryDirectory(prefix="privacy-cost-") as scratch,
     ):
-        titles = load_whole(engine, source, aggregation, Path(scratch), **reading)
+        titles = load_whole(engine, source, aggregation, Path(scratch), options)
         if taken := [title for title in titles if folded(title) in _ADDED]:
             raise TableError(
                 "The table already has a column {name!r}. Rename it. If it is from an earlier draw, audit that: a "
@@ -55,9 +58,7 @@ def draw_sample(source: Path, aggregation: Aggregation, plan: Sequence[AskCell],
             )
         drawn = 0
         with (draws := Path(scratch) / "draws").open("w", encoding="utf-8") as file:
-            for row, chance in _chances(
-                _people(engine, titles, aggregation, reading.get("decimal")), aggregation, plan
-            ):
+            for row, chance in _chances(_people(engine, titles, aggregation, options.decimal), aggregation, plan):
                 ask = _SYSTEM.random() < chance
                 drawn += ask
                 file.write(f"{row},{chance!r},{ask:d}\n")
@@ -92,7 +93,7 @@ def has_additions(earlier: Path, fresh: Path) -> bool:
 def _people(engine: DuckDB, titles: Sequence[str], aggregation: Aggregation, decimal: str | None) -> list[Row]:
     """Each row as a segment of its own, so that it is classified just as the plan's counts were."""
     found = find_columns(aggregation.columns, titles)
-    each = replace(aggregation, by=_ROW, dated_segments=False)
+    each = aggregation.model_copy(update={"by": [_ROW], "dated_segments": False})
     columns = {_ROW: "rowid"} | {
         name: f"#{first + 1}" for name, (first, *_) in zip(aggregation.columns, found, strict=True)
     }

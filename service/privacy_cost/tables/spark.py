@@ -5,18 +5,18 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from ..readers.columns import find_columns, unlike_twins
-from ..readers.errors import optional_module
 from .aggregation import Aggregation
-from .cells import Row, Table, aliases
+from .cells import Table, aliases
+from .errors import optional_module
+from .formats.headers import find_columns, unlike_twins
 from .numbers import LIKE_THOUSANDS, ambiguous
-from .populations import population_from
+from .populations import read_columns
+from .rows import Reading, Row
 from .sql.dialects import BY_NAME, Dialect
 from .sql.query import translated
 
 
-def aggregate_spark(frame: Any, aggregation: Aggregation) -> Row:
-    """A Spark DataFrame as a `population`. The cluster does the work; only the aggregates reach the driver."""
+def read_spark(frame: Any, aggregation: Aggregation) -> Reading:
     found = find_columns(aggregation.columns, frame.columns)
     numbered = frame.toDF(*(f"position_{index}" for index in range(len(frame.columns))))
     for name, (first, *twins) in zip(aggregation.columns, found, strict=True):
@@ -30,7 +30,7 @@ def aggregate_spark(frame: Any, aggregation: Aggregation) -> Row:
     chosen = numbered.select(*(f"position_{first}" for first, *_ in found)).toDF(*aliases(aggregation))
     with ExitStack() as views:
         engine = _Spark(frame.sparkSession, views)
-        return population_from(Table(engine.view_of(chosen), frame.columns, engine), aggregation)
+        return read_columns(Table(engine.view_of(chosen), frame.columns, engine), aggregation)
 
 
 @dataclass(frozen=True)

@@ -5,25 +5,25 @@ from collections.abc import Callable
 from functools import partial
 
 from ..definitions.metrics import CELLS
+from ..definitions.names import folded, spelling_key
 from ..definitions.totals import Sums, Total, named_like_a_total, totals_among
-from ..readers.columns import folded
-from ..readers.errors import TableError, group_blind_note, note
-from .aggregation import as_texts
-from .cells import Cells, Row
-from .spellings import group_of, size_of, spelling_key, values_of
+from ..schemas.common import Notice, notice
+from .cells import Cells
+from .errors import TableError
+from .rows import Row, group_of, size_of, values_of
 
 
-def without_totals(rows: list[Row], cells: Cells) -> list[Row]:
+def without_totals(rows: list[Row], cells: Cells, warnings: list[Notice]) -> list[Row]:
     """Only a row that stands for several people, or holds a sum, can be a total."""
     aggregation = cells.aggregation
     if aggregation.value and not (aggregation.count or aggregation.log):
         _refuse_total_of_values(rows, cells)
     if not aggregation.count:
         return rows
-    kept = set(map(folded, as_texts(aggregation.keep_group)))
+    kept = set(map(folded, aggregation.keep_group))
     # The median and a proxy's cells were taken with the totals among the rows.
     removable = aggregation.threshold != "median" and not aggregation.proxy
-    keys: list[Callable[[Row], str]] = [partial(_attribute, at) for at in range(len(aggregation.groups))]
+    keys: list[Callable[[Row], str]] = [partial(_attribute, at) for at in range(len(aggregation.group))]
     for key in [_segment] if aggregation.private_groups else [*keys, _segment]:
         for name, total in _totals_by(rows, key, unnamed_subtotals=True):
             if folded(name) in kept:
@@ -35,9 +35,7 @@ def without_totals(rows: list[Row], cells: Cells) -> list[Row]:
                     group=repr(name) if name else "the rows with no group",
                     name=name,
                 )
-            (group_blind_note if key is _segment else note)(
-                "{name!r} is the sum of other rows, and was left out.", name=name
-            )
+            warnings.append(notice("total_left_out", names=repr(name)))
             rows = [row for row in rows if spelling_key(key(row)) != spelling_key(name)]
     if not aggregation.private_groups:
         _refuse_total_over_unused_column(cells)

@@ -1,10 +1,12 @@
 """Columns that were not asked for, and that change the answer."""
 
 import re
+from collections.abc import Iterator
 
-from ..readers.columns import folded, listed_titles
-from ..readers.errors import TableError, group_blind_note, note
+from ..definitions.names import folded, listed_titles
+from ..schemas.common import Notice, notice
 from .cells import Cells, aliases
+from .errors import TableError
 
 _COUNT_TITLES = ("count", "counts", "freq", "frequency", "n", "people", "persons", "headcount", "applicants")
 _MOST_LINES_OF_COUNTS = 100_000
@@ -21,11 +23,11 @@ def titled_like_an_identifier(title: str) -> bool:
     )
 
 
-def check_unused(cells: Cells) -> None:
+def check_unused(cells: Cells) -> Iterator[Notice]:
     aggregation = cells.aggregation
     used = set(map(folded, aggregation.columns))
     unused = [title for title in cells.table.titles if folded(title) not in {"", *used}]
-    drawn = aggregation.groups and aggregation.keyed_by == "reported_group" and aggregation.ask_chance is None
+    drawn = aggregation.group and aggregation.keyed_by == "reported_group" and aggregation.ask_chance is None
     if drawn and (chances := [title for title in unused if folded(title) == "ask_chance"]):
         raise TableError(
             "Column {title!r} says that people were asked with unequal chances, and ignoring that gives wrong "
@@ -34,19 +36,13 @@ def check_unused(cells: Cells) -> None:
         )
     if aggregation.count or not unused:
         return
-    template = "Each row was counted as one person. If column {titles} says how many it stands for, give `count`."
     if titled := [*filter(titled_like_a_count, unused)]:
-        group_blind_note(template, titles=" or ".join(map(repr, titled)))
+        yield notice("forgotten_count.title", titles=" or ".join(map(repr, titled)))
         return
     unused = [title for title in unused if not titled_like_an_identifier(title)]
     if unused and not (aggregation.person or aggregation.control or aggregation.models) and _is_cross_tabulation(cells):
         which = "column" if len(unused) == 1 else "one of the columns"
-        note(
-            "Each combination of values occurs once, as in a table of counts, and each row was counted as one person. "
-            "If {which} {titles} says how many it stands for, give `count`.",
-            which=which,
-            titles=listed_titles(unused, 8),
-        )
+        yield notice("forgotten_count", which=which, titles=listed_titles(unused, 8))
 
 
 def _is_cross_tabulation(cells: Cells) -> bool:

@@ -1,6 +1,6 @@
 """Training fair classifiers on privatized attributes. It needs the extra `fairlearn`."""
 
-from ..readers.errors import optional_module
+from ..tables.errors import optional_module
 
 optional_module("fairlearn", "fairlearn")
 

@@ -18,14 +18,14 @@ from ..core.sources.randomized_response import shows_every_report
 from ..core.sources.weighted import Weighted
 from ..definitions.messages import Message
 from ..definitions.names import joined_name, listing
-from ..frontend.data import as_document
-from ..frontend.mechanism_files import mechanism_in
 from ..operations.convert.mechanisms import Place, domain_of, read_source
 from ..operations.convert.names import check_group_count, group_warnings
 from ..operations.convert.validation import validated
 from ..operations.limits import Limits
 from ..schemas.fields import Request
 from ..schemas.mechanisms import Mechanism
+from ..tables.formats.documents import as_document
+from ..tables.mechanism_files import mechanism_in
 from .errors import TrainingError, as_training_errors
 
 GivenMechanism: TypeAlias = Mapping[str, Any] | BaseModel | str | os.PathLike[str]

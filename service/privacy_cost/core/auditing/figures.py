@@ -18,9 +18,9 @@ from ..sources.weighted import EVERYONE, Weighted
 from .adjusted import compared_share
 from .audit import Audit
 from .estimates import Estimates, or_infinite
+from .findings import Decisions, Findings
 from .gaps import Gaps
 from .group_gaps import GroupGaps
-from .stratified import Decisions, StratifiedAudit
 
 Figure: TypeAlias = Any
 """An array here, and a plain number or list once one data set has been taken from the batch."""
@@ -90,7 +90,7 @@ class AuditFigures(NamedTuple):
         return [self.groups[position] if position < len(self.groups) else EVERYONE for position in pair]
 
 
-def audit_figures(audit: StratifiedAudit, tolerance: Tolerance | None, with_sensitivity: bool) -> AuditFigures:
+def audit_figures(audit: Findings, tolerance: Tolerance | None, with_sensitivity: bool) -> AuditFigures:
     first, test = first_metric(audit.pooled), audit.equality_test
     groups = first.weighted.groups
     return AuditFigures(
@@ -124,7 +124,7 @@ def audit_figures(audit: StratifiedAudit, tolerance: Tolerance | None, with_sens
     )
 
 
-def _compared_share(audit: StratifiedAudit) -> Array | None:
+def _compared_share(audit: Findings) -> Array | None:
     """The least over the metrics and any segments. Controls alone make no strata."""
     if not audit.adjusted or (audit.controlled and first_metric(audit.adjusted).weighted.sums.g.shape[-2] == 1):
         return None
@@ -193,7 +193,7 @@ def _interval_columns(estimates: Estimates, errors: Array) -> Columns:
     return {"estimate": estimates.estimate, "standard_error": errors, "low": estimates.low, "high": estimates.high}
 
 
-def _verdict_figures(audit: StratifiedAudit, tolerance: Tolerance) -> VerdictFigures:
+def _verdict_figures(audit: Findings, tolerance: Tolerance) -> VerdictFigures:
     by_segment, first = audit.decisions(tolerance), first_metric(audit.pooled)
     segment, decision = by_segment.worst()
     worst_pair = np.stack([decision.first, decision.second], -1)
@@ -225,7 +225,7 @@ def _alone(deciding: Columns, tolerance: Tolerance) -> Array:
 
 
 def _deciding(
-    audit: StratifiedAudit, decision: Decisions, pairs: Array, segment: Array, has_failed: Array
+    audit: Findings, decision: Decisions, pairs: Array, segment: Array, has_failed: Array
 ) -> tuple[Array, Columns]:
     """Each data set's deciding pair with the lower rate first, and its figures, at a fail's level if so flagged."""
     ordered, values = pairs.copy(), np.zeros((len(Comparison._fields), len(pairs)))
@@ -237,7 +237,7 @@ def _deciding(
     return ordered, dict(zip(Comparison._fields, values, strict=True))
 
 
-def _diagnostics(stratified: StratifiedAudit, metric: MetricName) -> Columns:
+def _diagnostics(stratified: Findings, metric: MetricName) -> Columns:
     pooled = stratified.pooled[metric]
     # What holds of all rows together holds of some segment too, and is said once.
     audit = stratified.each[metric] if stratified.each else pooled

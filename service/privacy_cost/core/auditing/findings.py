@@ -1,31 +1,29 @@
-"""The audit of one data set, with its groups, metrics and segments called by their names."""
+"""One verdict over every metric and segment."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..data.tally import MetricName, Tally, first_metric
+from ...definitions.metrics import share_no_row
+from ..data.tally import MetricName, first_metric
 from ..errors import InputError
-from ..inference.equality import EqualityTest
-from ..inference.verdict import Comparison, Tolerance
-from ..numerics.arrays import Array
-from ..sources.source import Source
-from ..sources.weighted import EVERYONE, Weighted
+from ..inference.equality import EqualityTest, joint_test
+from ..inference.verdict import Tolerance, worst_of
+from ..numerics.arrays import Array, pick
+from ..sources.weighted import EVERYONE
 from .adjusted import AdjustedGaps
 from .audit import Audit
 from .controlled import ControlledGaps
 from .gaps import Gaps
-from .pipeline import Pipeline
-from .spec import AuditSpec
-from .stratified import StratifiedAudit
+
+AnyGaps = TypeVar("AnyGaps", bound=Gaps[Any])
 
 
 @dataclass(frozen=True)
 class Decision:
-    """The verdict, and the comparison that decides it."""
+    """One data set's verdict, and the comparison that decides it."""
 
     outcome: Literal["pass", "fail", "inconclusive"]
     groups: tuple[str, str]
@@ -33,131 +31,119 @@ class Decision:
     segment: str | None
 
 
+class Decisions(NamedTuple):
+    """Verdicts, each with the positions of the two groups and of the metric that decide it."""
+
+    outcome: Array
+    excess: Array
+    first: Array
+    second: Array
+    metric: Array
+
+    def worst(self) -> tuple[Array, "Decisions"]:
+        """Along the last axis: which decides for all, and its decision."""
+        if self.excess.shape[-1] == 1:
+            return np.zeros(self.excess.shape[:-1], int), Decisions(*(column[..., 0] for column in self))
+        index = worst_of(self.outcome, self.excess)
+        return index, Decisions(*(pick(column, index) for column in self))
+
+
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """Each mapping has an entry for each metric."""
+    """Each mapping has an entry for each metric. Every array keeps the tally's batch axis."""
 
-    groups: Sequence[str]
-    reference: str
+    reference: Array
+    """Its position among the groups."""
     pooled: Mapping[MetricName, Audit]
-    """Over all rows together."""
-    unmerged: Weighted
-    renamed: Sequence[str]
-    """What each of the source's groups is called here."""
-    misfit: Sequence[str]
-    """The groups, before any merging, for which the data contradict the mechanism."""
     segments: Sequence[str] = ()
     each: Mapping[MetricName, Audit] | None = None
-    """With a first axis over the segments."""
+    """With an axis over the segments."""
     adjusted: Mapping[MetricName, AdjustedGaps | ControlledGaps] | None = None
+    """Beside `each`, these have that axis too."""
+
+    @property
+    def first(self) -> Audit:
+        """For what all the metrics have in common."""
+        return first_metric(self.pooled)
+
+    @property
+    def groups(self) -> Sequence[str]:
+        return self.first.weighted.groups
 
     @property
     def judged(self) -> Mapping[MetricName, Gaps[Any]]:
         """What the verdict is about."""
-        return self._audit.judged
+        return self.adjusted or self.each or self.pooled
 
     @property
-    def first(self) -> Audit:
-        """For what all metrics have in common."""
-        return first_metric(self.pooled)
+    def controlled(self) -> dict[MetricName, ControlledGaps]:
+        return {metric: one for metric, one in (self.adjusted or {}).items() if isinstance(one, ControlledGaps)}
 
     @property
-    def excluded(self) -> list[str]:
-        return [*compress(self.groups, ~self.first.contrast.included)]
+    def lack_of_fit(self) -> Array:
+        """The source's groups for which the data contradict the mechanism, in any segment."""
+        flags = first_metric(self.judged).misfit
+        return np.asarray(flags.any(axis=-2)) if self.each else flags
 
     @property
     def equality_test(self) -> EqualityTest:
-        return self._audit.equality_test
+        independent = share_no_row([*self.pooled]) and not self.first.weighted.sums.clustered
+        return joint_test([audit.equality_test for audit in self.pooled.values()], independent)
 
-    def segment_verdicts(self, tolerance: Tolerance) -> list[Decision]:
-        """One for each segment with `each`, and otherwise just one."""
-        names, metrics = [*self.groups, EVERYONE], list(self.judged)
-        rows = zip(*(column.tolist() for column in self._audit.decisions(tolerance)), strict=True)
-        return [
-            Decision(outcome, (names[first], names[second]), metrics[metric], segment)
-            for (outcome, _, first, second, metric), segment in zip(
-                rows, self.segments if self.each else [None], strict=True
-            )
+    def decisions(self, tolerance: Tolerance) -> Decisions:
+        """With a last axis over the segments if each is judged, and otherwise of length 1."""
+        verdicts = [gaps.verdict(tolerance) for gaps in self.judged.values()]
+        rows = [
+            (one.outcome, one.excess, one.pair[..., 0], one.pair[..., 1], np.full(one.excess.shape, metric))
+            for metric, one in enumerate(verdicts)
         ]
+        decisions = Decisions(*rows[0])
+        if len(rows) > 1:
+            decisions = Decisions(*(np.stack(column, -1) for column in zip(*rows, strict=True))).worst()[1]
+        return decisions if self.each else Decisions(*(np.asarray(column)[..., None] for column in decisions))
 
     def verdict(self, tolerance: Tolerance) -> Decision:
-        return self.segment_verdicts(tolerance)[int(self._audit.decisions(tolerance).worst()[0])]
+        segment, worst = self.decisions(tolerance).worst()
+        if segment.ndim:
+            raise InputError("size_mismatch", "A decision is of one data set and one ε. For a batch, use `audit`.")
+        names = [*self.groups, EVERYONE]
+        return Decision(
+            outcome=worst.outcome.item(),
+            groups=(names[worst.first], names[worst.second]),
+            metric=list(self.judged)[worst.metric],
+            segment=self.segments[int(segment)] if self.each else None,
+        )
 
-    def deciding(self, decision: Decision) -> tuple[tuple[str, str], Comparison]:
-        """The decision's two groups, the lower first, and their figures at the level that decided it."""
-        found, (one, other) = self.judged[decision.metric], decision.groups
-        at = () if decision.segment is None else (self.segments.index(decision.segment),)
-        names, overall = [*self.groups, EVERYONE], found.contrast.against == "overall"
-        pair = names.index(one), len(self.groups) if overall else names.index(other)
-        (first, second), figures = found.lower_first(*pair, decision.outcome == "fail", at)
-        return (names[first], names[second]), figures
-
-    def with_everyone_included(self) -> "Findings":
-        return self._of(self._audit.with_everyone_included())
-
-    def without_selective_answering(self) -> "Findings":
-        return self._of(self._audit.without_sensitivity())
+    def outcome(self, tolerance: Tolerance) -> Array:
+        return self.decisions(tolerance).worst()[1].outcome
 
     def reversed_gaps(self) -> dict[MetricName, Array]:
         """For each metric, the gaps whose sign is the other one after adjusting."""
-        return self._audit.reversed_gaps()
+        raw = self.each or self.pooled
+        flipped = {metric: _signs(one) * _signs(raw[metric]) < 0 for metric, one in (self.adjusted or {}).items()}
+        # Controls often explain a whole gap, and the sign of what is left is then chance.
+        return flipped | {
+            metric: flipped[metric] & (one.p_values < one.level.alpha) for metric, one in self.controlled.items()
+        }
 
-    @property
-    def _audit(self) -> StratifiedAudit:
-        reference = np.array(self.groups.index(self.reference))
-        return StratifiedAudit(reference, self.pooled, self.segments, self.each, self.adjusted)
+    def with_everyone_included(self) -> "Findings":
+        contrast = self.first.contrast
+        return self._with(contrast=replace(contrast, included=np.ones_like(contrast.included)))
 
-    def _of(self, audit: StratifiedAudit) -> "Findings":
-        return replace(self, pooled=audit.pooled, each=audit.each, adjusted=audit.adjusted)
+    def without_sensitivity(self) -> "Findings":
+        plain = self._with(max_misreport=0.0)
+        return plain if self.adjusted else plain._with(max_response_ratio=1.0)
+
+    def _with(self, **changes: Any) -> "Findings":
+        def changed(audits: Mapping[MetricName, AnyGaps]) -> dict[MetricName, AnyGaps]:
+            return {metric: replace(one, **changes) for metric, one in audits.items()}
+
+        each, adjusted = self.each and changed(self.each), self.adjusted and changed(self.adjusted)
+        return replace(self, pooled=changed(self.pooled), each=each, adjusted=adjusted)
 
 
-def audit_tally(
-    tally: Tally,
-    source: Source,
-    *,
-    reference: str | None = None,
-    compare_to: Literal["reference", "overall", "highest"] = "reference",
-    segments: Literal["each", "adjust"] | None = None,
-    attributes: Sequence[int] | None = None,
-    combine: Mapping[str, Sequence[str]] | None = None,
-    exclude: Collection[str] = (),
-    exclude_below: float = 0.0,
-    confidence: float = 0.95,
-    simultaneous: bool = False,
-    max_response_ratio: float = 1.0,
-    max_misreport: float = 0.0,
-    only_reference: bool = False,
-) -> Findings:
-    """`attributes`, `combine` and the exclusions apply in that order, and all after the correction.
-
-    The default reference is the largest group. With no `segments`, any that the tally has are added up.
-    """
-    spec = AuditSpec(
-        reference=reference,
-        compare_to=compare_to,
-        segments=segments,
-        attributes=attributes,
-        combine=combine,
-        exclude=exclude,
-        exclude_below=exclude_below,
-        confidence=confidence,
-        simultaneous=simultaneous,
-        max_response_ratio=max_response_ratio,
-        max_misreport=max_misreport,
-        only_reference=only_reference,
-    )
-    pipeline = Pipeline(tally, source, spec)
-    if tally.counts.ndim > 1 or first_metric(pipeline.pooled).weights.ndim > 2:
-        raise InputError("size_mismatch", "Findings are of one data set and one ε. For a batch, use `audit`.")
-    audit = pipeline.stratified()
-    return Findings(
-        groups=pipeline.groups,
-        reference=pipeline.groups[int(audit.reference)],
-        pooled=audit.pooled,
-        unmerged=first_metric(pipeline.pooled).unmerged,
-        renamed=pipeline.names,
-        misfit=[*compress(source.groups, audit.lack_of_fit)],
-        segments=audit.segments,
-        each=audit.each,
-        adjusted=audit.adjusted,
-    )
+def _signs(gaps: Gaps[Any]) -> Array:
+    """Against the highest no gap is above 0, so there being the highest counts as positive."""
+    estimate = gaps.gaps.estimate.round(12)
+    signs: Array = np.where(estimate.filled(-1) == 0, gaps.contrast.against == "highest", np.sign(estimate.filled(0)))
+    return signs

@@ -10,15 +10,15 @@ from ..data.tally import first_metric
 from ..inference.verdict import Tolerance
 from ..numerics.arrays import Array
 from ..sources.merging import new_names
+from .findings import Findings
 from .gaps import Gaps
 from .pipeline import Pipeline
-from .stratified import StratifiedAudit
 
 # Members are compared in pairs, in every row of the tally. Beyond so many comparisons they are not checked.
 _MOST_COMPARISONS = 4_000_000
 
 
-def failing_segments(pipeline: Pipeline, audit: StratifiedAudit, tolerance: Tolerance) -> Array:
+def failing_segments(pipeline: Pipeline, audit: Findings, tolerance: Tolerance) -> Array:
     """For each segment of an adjusted audit, whether it fails alone, corrected for their number."""
     assert audit.adjusted is not None
     first, strata = first_metric(audit.adjusted), {metric: one.weighted for metric, one in audit.adjusted.items()}
@@ -44,7 +44,7 @@ def failing_members(pipeline: Pipeline, tolerance: Tolerance) -> dict[str, Array
         reference=spec.reference if keeps_reference else next(one for one in union_of if counted[union_of[one]]),
         only_reference=keeps_reference,
     )
-    judged = Pipeline(pipeline.tally, source, apart).stratified().judged
+    judged = Pipeline(pipeline.tally, source, apart).findings().judged
     failing, (first, second) = _failing_pairs(judged.values(), tolerance), first_metric(judged).contrast.judged
     failing = np.asarray(failing.any(axis=-2)) if spec.segments == "each" else failing
     unions = [*union_of.values()]

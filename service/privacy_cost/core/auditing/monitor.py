@@ -1,10 +1,10 @@
 """Watching a model over time. Whatever is said of a period depends on that period and the earlier ones alone."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -17,14 +17,14 @@ from ..inference.verdict import Tolerance
 from ..numerics.arrays import Array
 from ..sources.source import Source
 from .pipeline import Pipeline
-from .series import Alarm, Era, Series, answers_so_far, first_alarm, verdicts_over_time
+from .series import Alarm, Series, answers_so_far, first_alarm, verdicts_over_time
 from .spec import AuditSpec
 from .tipping import TippingPoints, tipping_points
 
 
 @dataclass(frozen=True, eq=False)
-class Monitor:
-    """The tally's rows have a `period`, of any type that sorts. The options are those of `audit_tally`.
+class Monitor(AuditSpec):
+    """The tally's rows have a `period`, of any type that sorts.
 
     With `open_groups`, the source's groups came from the data, so each counts only from the period in which it appears.
     With `same_people`, nothing is pooled: each period is judged alone.
@@ -34,21 +34,13 @@ class Monitor:
     source: Source
     tolerance: Tolerance
     horizon: int = 1000
-    reference: str | None = None
-    compare_to: Literal["reference", "overall", "highest"] = "reference"
-    attributes: Sequence[int] | None = None
-    combine: Mapping[str, Sequence[str]] | None = None
-    exclude: Collection[str] = ()
-    confidence: float = 0.95
-    simultaneous: bool = False
-    max_response_ratio: float = 1.0
     open_groups: bool = False
-    max_misreport: float = 0.0
-    only_reference: bool = False
     same_people: bool = False
-    segments: Literal["each", "adjust"] | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        if "period" not in self.pipeline.tally.keys:
+            raise InputError("missing_field", "Give every row its period.")
         if len(self.periods) > self.horizon:
             raise InputError(
                 "beyond_horizon",
@@ -115,10 +107,6 @@ class Monitor:
         position = {period: at for at, period in enumerate(self.periods)}
         rows = sorted(zip(self.tally.keys["period"], self.tally.keys["segment"], strict=True), reverse=True)
         return {segment: position[period] for period, segment in rows}
-
-    @property
-    def eras(self) -> list[Era]:
-        return self.whole.eras
 
     @cached_property
     def alarm(self) -> Alarm | None:

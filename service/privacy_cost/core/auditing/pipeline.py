@@ -5,6 +5,7 @@ A tally is sliced before it is weighed, since a monitor's weights may depend onl
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -29,9 +30,9 @@ from ..sources.weighted import Weighted
 from .adjusted import AdjustedGaps
 from .audit import Audit
 from .controlled import ControlledGaps
+from .findings import Findings
 from .shares import surely_below
 from .spec import AuditSpec
-from .stratified import StratifiedAudit
 
 
 class Pipeline:
@@ -111,7 +112,7 @@ class Pipeline:
             for metric, one in weighted.items()
         }
 
-    def stratified(self) -> StratifiedAudit:
+    def findings(self) -> Findings:
         """The audit of all rows together and, if the spec asks, of each segment or adjusted for them."""
         reference = self.reference(first_metric(self.pooled), self.included)
         contrast, level, lack_of_fit = (
@@ -126,15 +127,13 @@ class Pipeline:
         if self.spec.segments != "each":
             segments = self.tally.labels("segment") if self.spec.segments else []
             keys = ["segment" if segments else "stratum"] if segments or self.spec.controls else []
-            return StratifiedAudit(
-                reference, pooled, segments, adjusted=self._adjusted(keys, contrast, level, lack_of_fit)
-            )
+            return Findings(reference, pooled, segments, adjusted=self._adjusted(keys, contrast, level, lack_of_fit))
 
         segments, strata = self.tally.labels("segment"), self.weigh(in_strata(self.tally, "segment"))
         lack_of_fit = lack_of_fit[..., None, :] | any_lack_of_fit(strata, len(segments))
         level, keys = self.level(len(strata) * len(segments)), ["segment", "stratum"] if self._adjusts_each else []
         each = self.audits(strata, contrast, level, lack_of_fit)
-        return StratifiedAudit(reference, pooled, segments, each, self._adjusted(keys, contrast, level, lack_of_fit))
+        return Findings(reference, pooled, segments, each, self._adjusted(keys, contrast, level, lack_of_fit))
 
     @property
     def _adjusts_each(self) -> bool:
@@ -154,6 +153,11 @@ class Pipeline:
             metric: ControlledGaps(one, contrast, level, lack_of_fit, max_misreport=misreport, controls=len(controls))
             for metric, one in self.weigh(slices).items()
         }
+
+
+def audit_tally(tally: Tally, source: Source, **options: Any) -> Findings:
+    """The options are an `AuditSpec`'s. With no `segments`, any that the tally has are added up."""
+    return Pipeline(tally, source, AuditSpec(**options)).findings()
 
 
 def _features_of(tally: Tally) -> set[Feature]:

@@ -14,8 +14,8 @@ from ..sources.proxy import Answering, TwoPhase, has_reports, proxy_features
 from .audit import Audit
 from .estimates import or_infinite
 from .figures import ByMetric, Columns, Figure
+from .findings import Findings
 from .pipeline import Pipeline
-from .stratified import StratifiedAudit
 
 _FALSE_REJECTION = 0.01
 _GOOD_RESPONSE = 0.9
@@ -36,7 +36,7 @@ class ProxyFigures(NamedTuple):
     has_answers: bool = True
 
 
-def proxy_figures(pipeline: Pipeline, audit: StratifiedAudit) -> ProxyFigures | None:
+def proxy_figures(pipeline: Pipeline, audit: Findings) -> ProxyFigures | None:
     """None where there is neither a proxy nor a drawn sample to check."""
     source = pipeline.source
     return _ProxyChecks(source, pipeline, audit).figures() if isinstance(source, TwoPhase) else None
@@ -85,7 +85,7 @@ def _low_response(source: TwoPhase, pipeline: Pipeline) -> Array | None:
 class _ProxyChecks:
     source: TwoPhase
     pipeline: Pipeline
-    audit: StratifiedAudit
+    audit: Findings
 
     def figures(self) -> ProxyFigures:
         if (sizes := first_metric(self.pipeline.pooled).guessed_sizes) is not None:

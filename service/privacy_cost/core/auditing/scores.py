@@ -1,10 +1,10 @@
 """Auditing a score: how well it ranks each group, what it means in each, and whom each threshold selects."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,22 +60,17 @@ class Calibration(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class Scores(AuditSpec):
     """The tally's rows have a `score`, and its one metric's events are the positive labels among all rows.
 
-    A higher score stands for a positive. The options are those of `audit_tally`.
+    A higher score stands for a positive.
     """
 
     tally: Tally
     source: Source
-    reference: str | None = None
-    compare_to: Literal["reference", "overall", "highest"] = "reference"
-    attributes: Sequence[int] | None = None
-    combine: Mapping[str, Sequence[str]] | None = None
-    confidence: float = 0.95
-    simultaneous: bool = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         sums = first_metric(self._by_score.sums)
         if not 0 < sums.g.sum() < sums.h.sum():
             raise InputError("constant_outcome", "Every label is the same, so there is nothing for a score to rank.")

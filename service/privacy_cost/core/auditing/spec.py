@@ -1,8 +1,8 @@
 """An audit's options."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 from ...definitions.support import Feature, features_among
 from ..errors import InputError
@@ -10,11 +10,12 @@ from ..errors import InputError
 MAX_MISREPORT = 0.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class AuditSpec:
     """`attributes`, `combine` and the exclusions apply in that order, and all after the correction."""
 
     reference: str | None = None
+    """Default: the largest group."""
     compare_to: Literal["reference", "overall", "highest"] = "reference"
     segments: Literal["each", "adjust"] | None = None
     attributes: Sequence[int] | None = None
@@ -46,10 +47,6 @@ class AuditSpec:
         """From the attributes of a request, a monitor or the like. One that is absent or None has its default."""
         given = vars(options)
         return cls(**{name: value for name in cls.__dataclass_fields__ if (value := given.get(name)) is not None})
-
-    def options_for(self, wrapper: type) -> dict[str, Any]:
-        """The keywords that a dataclass such as `Monitor` takes."""
-        return {field.name: getattr(self, field.name) for field in fields(wrapper) if field.name in vars(self)}
 
     @property
     def features(self) -> set[Feature]:

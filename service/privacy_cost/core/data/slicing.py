@@ -45,6 +45,11 @@ def pooled(tally: Tally, kept: int = 0) -> Tally:
     return pooled(_mapped(tally, lambda values: values.sum(axis=-2), tally.axes[:-1]), kept)
 
 
+def as_batch(tally: Tally) -> Tally:
+    """A batch of this one data set."""
+    return _mapped(tally, lambda values: values[None], tally.axes)
+
+
 def batch_shape(tally: Tally) -> tuple[int, ...]:
     return tuple(tally.counts.shape[: -1 - len(tally.axes)])
 

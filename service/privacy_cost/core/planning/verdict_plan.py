@@ -26,7 +26,7 @@ from ..numerics.draws import normal_points
 from ..numerics.rounding import rounded_up
 from ..numerics.search import threshold
 from .planned_audit import PlannedAudit
-from .plans import BasePlan, Plan, Planned
+from .plans import BasePlan, Planned
 
 MAX_GROUPS = 32
 # z_power / (z + z_power), at the usual levels.
@@ -265,10 +265,6 @@ class VerdictPlan(BasePlan):
         lost = safeguards.share_lost_in_noise(self._level.z(1), rows[..., None], need.share_noise).sum(axis=-1)
         chance: Array = np.maximum((need.rows <= rows[..., None]).mean(axis=-1) - lost, 0)
         return chance
-
-
-# It shares no method with `Plan` beyond their base, but released programs may test for one with isinstance.
-Plan.register(VerdictPlan)
 
 
 def _at_limits(expected: ExpectedRates, rates: Array, contrasts: Array, margins: Array, deviation: Array) -> Array:

@@ -6,17 +6,14 @@ from typing import NamedTuple
 
 from ... import core
 from ...core.auditing.spec import AuditSpec
-from ...definitions.metrics import rate_names
 from ...schemas import AuditRequest, ScoresRequest
-from ...schemas.common import Notice
 from ..limits import Limits
 from ..problems import Refusal
 from ..refusals import error_location
-from ..render.warnings import notice
 from .controls import controls_of
 from .data import Data, read_data
 from .names import ordered_response_rates
-from .partial_answers import mechanism_of, own_attributes, partial_answer_warnings
+from .partial_answers import mechanism_of, own_attributes
 from .proxies import with_answering
 
 PLACES = {
@@ -30,6 +27,7 @@ PLACES = {
     "constant_control": "/population/controls",
     "collinear_controls": "/population/controls",
     "answering_required": "/answering",
+    "missing_field": "/population/groups/0/period",
     "beyond_horizon": "/horizon",
     "not_with_proxies": "/population",
     "not_with_noisy_counts": "/population",
@@ -96,18 +94,3 @@ def read_audit(request: AuditRequest, limits: Limits) -> AuditCase:
         message = "A row's `stratum` is for `segments=each`. To adjust the whole audit, make it part of the segment."
         raise Refusal("/segments", "conflicting_fields", message)
     return AuditCase(request, Data(counts, source), read_spec(request), tolerance)
-
-
-def unused_option_warnings(case: AuditCase) -> list[Notice]:
-    request, (counts, source), warnings = case.request, case.data, partial_answer_warnings(case.request)
-    if request.response_rates is not None and source.response_rates is None:
-        warnings.append(notice("unused_field.response_rates"))
-    if len(set(counts.keys.get("period", ()))) > 1:
-        warnings.append(notice("repeated_looks"))
-    if request.reference and request.compare_to in ("overall", "highest"):
-        warnings.append(notice("unused_field.reference"))
-    if request.metrics and request.population.type == "confusion_counts":
-        judged = {rate for metric in request.metrics for rate in rate_names(metric)}
-        if not judged.issuperset(rate_names(request.population.metric)):
-            warnings.append(notice("unused_field.metric", metric=request.population.metric))
-    return warnings

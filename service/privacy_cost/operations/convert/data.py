@@ -1,6 +1,5 @@
 """Aggregated data, with the source of their groups."""
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,12 +9,12 @@ from ...core.auditing.figures import DataFigures
 from ...definitions.names import listing
 from ...definitions.support import Feature
 from ...schemas import mechanisms as wire
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.populations import CountedPopulation
+from ...tables.rows import omitted_row_warnings
 from ..limits import Limits
 from ..problems import Refusal
 from ..render.numbers import percent
-from ..render.warnings import notice
 from .counts import Counts, read_counts
 from .mechanisms import Place, domain_of, mechanism_shape, read_source, stacked_mechanism
 from .names import check_group_count, ordered_response_rates
@@ -84,10 +83,7 @@ def data_warnings(data: Data, figures: DataFigures) -> list[Notice]:
     absent = [] if source.mechanism.set_valued else [one for one in source.reports or source.groups if one not in given]
     if absent and given != {None}:
         warnings.append(notice("absent_report", names=listing(absent)))
-    for field, key in (("omitted_rows", "rows_left_out"), ("rows_without_controls", "rows_left_out.controls")):
-        rows = zip(keys["report"], population.groups, strict=True)
-        if left_out := [(report, count) for report, row in rows if (count := vars(row).get(field))]:
-            warnings.append(_omitted_rows(key, left_out))
+    warnings += omitted_row_warnings([vars(row) for row in population.groups])
     if figures.loses_precision:
         warnings.append(notice("precision_loss"))
     if Feature.PROXY in source.features:  # Most of those with no report may not have been asked.
@@ -97,11 +93,3 @@ def data_warnings(data: Data, figures: DataFigures) -> list[Notice]:
     if source.response_rates is not None and figures.implied_rows is not None:
         warnings.append(notice("response_rates_mismatch", implied=figures.implied_rows, rows=figures.rows))
     return warnings
-
-
-def _omitted_rows(key: str, left_out: list[tuple[str | None, int]]) -> Notice:
-    omitted = Counter[str]()
-    for report, count in left_out:
-        omitted[f"'{report}'" if report else "no report"] += count
-    parts = ", ".join(f"{count:,} of {name}" for name, count in omitted.most_common(10))
-    return notice(key, rows=omitted.total(), parts=parts)

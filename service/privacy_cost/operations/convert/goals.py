@@ -6,11 +6,10 @@ from ... import core
 from ...core.planning.planned_audit import PlannedAudit
 from ...core.planning.plans import BasePlan
 from ...core.sources.merging import new_names
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.plans import Goal, StudyGoal
 from ..problems import Refusal
 from ..refusals import error_location
-from ..render.warnings import notice
 from .audits import read_tolerance
 from .people import People, check_pilot_size
 

@@ -6,13 +6,12 @@ from functools import lru_cache
 from ...core.data.population import group_index
 from ...definitions.missing import looks_missing
 from ...definitions.names import NAME_SEPARATOR, joined_name, listing
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.fields import MAX_NAME_LENGTH
 from ...schemas.populations import Row
 from ..limits import Limits, check_limit
 from ..problems import Refusal, pointer_token
 from ..refusals import error_location
-from ..render.warnings import notice
 
 
 def row_pointer(index: int) -> str:

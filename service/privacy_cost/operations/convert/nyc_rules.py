@@ -7,10 +7,9 @@ from ... import core
 from ...definitions.metrics import rate_names
 from ...definitions.names import listing
 from ...schemas import AuditRequest, AuditResult
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ..problems import Refusal
 from ..render.numbers import percent
-from ..render.warnings import notice
 
 _SMALL_CATEGORY = 0.02
 _NYC_LL144 = {"compare_to": "highest", "min_ratio": 0.8, "exclude_below": _SMALL_CATEGORY}

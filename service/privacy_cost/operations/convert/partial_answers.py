@@ -7,11 +7,10 @@ from collections.abc import Sequence
 
 from ...core.sources.merging import new_names
 from ...schemas import AuditRequest, ScoresRequest
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.mechanisms import Mechanism
 from ..problems import Refusal
 from ..refusals import error_location
-from ..render.warnings import notice
 from .names import attribute_values
 
 

@@ -13,7 +13,7 @@ from ...core.planning.choice import best_subset_selection
 from ...core.planning.cost import constant_groups
 from ...definitions.names import listing
 from ...schemas import common
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.populations import (
     RatesGroup,
     RatesPopulation,
@@ -23,7 +23,6 @@ from ...schemas.populations import (
 from ..limits import Limits
 from ..problems import Refusal
 from ..refusals import error_location
-from ..render.warnings import notice
 from .mechanisms import Place, domain_of, read_mechanism, read_source
 from .names import (
     check_distinct,

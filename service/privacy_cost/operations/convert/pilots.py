@@ -17,12 +17,11 @@ from ...core.planning.pilot import OwnModel
 from ...core.planning.pilot import Pilot as StackedPilot
 from ...definitions.names import listing
 from ...schemas import common
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.mechanisms import NoMechanism
 from ..limits import Limits
 from ..problems import Refusal
 from ..render.unstacking import unstacked
-from ..render.warnings import notice
 from .controls import controls_of, has_logarithms
 from .data import Data, data_warnings, read_data, stacked_source
 from .equalized_odds import fpr_fields

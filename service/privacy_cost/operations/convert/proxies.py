@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from ... import core
-from ...core.sources.proxy import Answering
+from ...core.sources.proxy import Answering, TwoPhase
 from ...schemas import AuditRequest, ScoresRequest
 from ...schemas.populations import CountedPopulation
 from ..problems import Refusal
@@ -46,7 +46,7 @@ def with_answering(
             "Unless `answering=by_group`, who answers is read from the data. Remove this field.",
         )
     with error_location("/answering", unknown_proxy_group="/population/proxy_groups"):
-        return core.TwoPhase(
+        return TwoPhase(
             source.mechanism,
             source.groups,
             source.reports,

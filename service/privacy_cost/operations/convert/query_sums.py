@@ -1,13 +1,12 @@
 """What a query's sums are sums of, since a tolerance means one thing for a rate and another for a loss."""
 
-from ...count_tables import CountTableError
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.populations import MomentsPopulation
 from ...schemas.read import SumsOf
+from ...tables.errors import CountTableError
 from ..limits import Limits
 from ..problems import Json
 from ..refusals import REFUSED
-from ..render.warnings import notice
 from .counts import read_counts
 from .tallies import single_tally
 from .totals import check_totals

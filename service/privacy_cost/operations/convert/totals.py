@@ -7,10 +7,9 @@ import numpy as np
 from ... import core
 from ...core.data.tally import first_metric
 from ...definitions.totals import Sums, named_like_a_total, totals_among
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.populations import CountedPopulation
 from ..problems import Refusal
-from ..render.warnings import notice
 from .names import row_pointer
 
 

@@ -5,19 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import core
 from ...core.data.population import largest_group
 from ...core.numerics.arrays import Array, divide
-from ...core.planning.whom_to_ask import MAX_GROUPS
+from ...core.planning.whom_to_ask import MAX_GROUPS, Asking
 from ...core.sources.proxy import outcome_counts, proxy_features
 from ...definitions.names import listing
 from ...schemas import WhomToAskRequest
-from ...schemas.common import Notice, Scenario
+from ...schemas.common import Notice, Scenario, notice
 from ...schemas.populations import ExactPopulation
 from ..limits import Limits, check_limit
 from ..problems import Refusal
 from ..refusals import error_location
-from ..render.warnings import notice
 from .counts import read_counts
 from .mechanisms import Place, domain_of, read_mechanism
 from .names import reference_index
@@ -30,7 +28,7 @@ _SAMPLE_SIZE = "Give `sample_size` with a `rates` population, and not with count
 
 
 class Candidates(NamedTuple):
-    allocation: core.Asking
+    allocation: Asking
     names: Sequence[str]
     proxies: Sequence[Sequence[float] | None]
     warnings: list[Notice]
@@ -75,7 +73,7 @@ def _described(request: WhomToAskRequest, limits: Limits) -> Candidates:
     outcome_shares = [counted * population.rate, counted * (1 - population.rate), 1 - counted]
     counts = people.rows * np.array(outcome_shares)[:, None]
     with error_location("/population"):
-        allocation = core.Asking(mechanism, counts, population.mass[None] / counted, people.reference)
+        allocation = Asking(mechanism, counts, population.mass[None] / counted, people.reference)
     return Candidates(allocation, people.names, [None], people.warnings)
 
 
@@ -110,7 +108,7 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
     shares = (counts.sum(axis=0) @ chances).tolist()
     reference = largest_group(names, shares) if request.reference is None else reference_index(request.reference, names)
     with error_location("/population"):
-        allocation = core.Asking(read_mechanism(request.mechanism, Place(names, limits)), counts, chances, reference)
+        allocation = Asking(read_mechanism(request.mechanism, Place(names, limits)), counts, chances, reference)
     warnings = [] if proxy_groups else [notice("shares_assumed")]
     warnings += [notice("unused_field.goal", option="ask_chance")] if "ask_chance" in tally.keys else []
     return Candidates(allocation, names, [*position], warnings)

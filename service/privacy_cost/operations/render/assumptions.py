@@ -11,10 +11,9 @@ from ...core.auditing.tipping import MAX_RESPONSE_RATIO, TippingPoints
 from ...core.numerics.rounding import rounded_down
 from ...definitions.support import Feature
 from ...schemas import Assumption, AuditRequest, ScoresRequest
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from .numbers import percent
 from .proxies import ANSWERING, assumed_answering
-from .warnings import notice
 
 _MESSAGES = {
     "nonresponse": "Within a group, those whose group is unknown fared like those whose group is known.",

@@ -5,28 +5,24 @@ from itertools import compress
 from typing import Any
 
 from ... import core
-from ...core.auditing.figures import AuditFigures, Columns, DataFigures
+from ...core.auditing.figures import AuditFigures, Columns
 from ...core.auditing.robustness import Robustness
 from ...definitions.metrics import in_words
 from ...definitions.names import listing
 from ...schemas import AuditRequest
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from .numbers import percent
 from .proxies import answering_of
-from .warnings import notice
 
 
-def audit_warnings(
+def rate_warnings(
     request: AuditRequest, source: core.Reporting, figures: AuditFigures, nonnegative: bool | None
 ) -> list[Notice]:
-    warnings, impossible = [], [*compress(source.groups, figures.lack_of_fit)]
-    if impossible:
-        mismatch = "mechanism_mismatch" + ".counts" * (request.population.type == "noisy_counts")
-        warnings.append(notice(mismatch, names=listing(impossible)))
+    warnings = []
     for metric, diagnostics in figures.diagnostics.items():
         measure = in_words(metric) if figures.binary else "mean"
         # Under the wrong mechanism, more rows would mend nothing.
-        troubles = () if impossible else _troubles(diagnostics, figures)
+        troubles = () if any(figures.lack_of_fit) else _troubles(diagnostics, figures)
         for trouble, names in troubles:
             if key := _warning_key(trouble, request, source, figures.binary, nonnegative):
                 warnings.append(notice(key, names=names, rate=measure))
@@ -43,7 +39,7 @@ def audit_warnings(
                 warnings.append(notice(key, names=listing(groups), rate=measure))
     if figures.compared_share is not None and figures.compared_share < 0.5:
         warnings.append(notice("little_overlap", share=percent(figures.compared_share)))
-    return warnings + assumption_warnings(request, source, figures.data, figures.binary)
+    return warnings
 
 
 def pass_warnings(figures: AuditFigures, robustness: Robustness) -> list[Notice]:
@@ -56,15 +52,14 @@ def pass_warnings(figures: AuditFigures, robustness: Robustness) -> list[Notice]
     return warnings
 
 
-def assumption_warnings(request: AuditRequest, source: core.Reporting, data: DataFigures, binary: bool) -> list[Notice]:
+def option_warnings(request: AuditRequest, figures: AuditFigures) -> list[Notice]:
+    data = figures.data
     warnings = []
-    if request.max_response_ratio is None and data.has_nonrespondents and answering_of(source) == "by_group":
-        warnings.append(notice("missing_at_random"))
     if request.max_response_ratio is not None and request.compare_to == "overall" and not data.has_nonrespondent_row:
         warnings.append(notice("unreported_row_absent"))
     if request.min_ratio is not None and request.compare_to == "overall":
         warnings.append(notice("not_four_fifths"))
-    if request.max_gap and not binary and request.max_gap > data.typical_value:
+    if request.max_gap and not figures.binary and request.max_gap > data.typical_value:
         warnings.append(notice("wide_tolerance", tolerance=request.max_gap, typical=data.typical_value))
     return warnings
 

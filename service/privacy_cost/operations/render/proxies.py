@@ -1,17 +1,15 @@
 """What an audit says of its proxy, and of who answered."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 from ... import core
 from ...core.auditing.figures import AuditFigures
 from ...core.auditing.proxy_checks import ProxyFigures
 from ...definitions.names import listing
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ..problems import Json
 from .audit_tables import table_rows
 from .numbers import percent
-from .warnings import notice
 
 ANSWERING = {
     "by_group": "Whether a person answers is assumed to depend on their group alone.",
@@ -53,18 +51,16 @@ def proxy_fields(proxy: ProxyFigures | None, figures: AuditFigures, unmerged_gro
     return {"proxy_only": table_rows(figures.compared, proxy.usual_gaps), "rates": table_rows(figures.groups, rates)}
 
 
-def proxy_warnings(proxy: ProxyFigures | None, figures: AuditFigures) -> list[Notice]:
-    contradicted = [*compress(figures.groups, proxy.contradicted or ())] if proxy else []
-    warnings = [notice("answering_contradicted", names=listing(contradicted))] if contradicted else []
-    return warnings + answering_warnings(proxy)
-
-
-def answering_warnings(proxy: ProxyFigures | None) -> list[Notice]:
+def proxy_warnings(proxy: ProxyFigures | None, groups: Sequence[str]) -> list[Notice]:
     if proxy is None:
         return []
     if not proxy.has_answers:
         return [notice("proxy_only")]
-    warnings = [notice("answering_contradicted.outcome")] if proxy.respondents_differ else []
-    return warnings + (
-        [] if proxy.low_response is None else [notice("low_response", share=percent(proxy.low_response))]
-    )
+    warnings = []
+    if contradicted := [group for group, flag in zip(groups, proxy.contradicted or (), strict=False) if flag]:
+        warnings.append(notice("answering_contradicted", names=listing(contradicted)))
+    if proxy.respondents_differ:
+        warnings.append(notice("answering_contradicted.outcome"))
+    if proxy.low_response is not None:
+        warnings.append(notice("low_response", share=percent(proxy.low_response)))
+    return warnings

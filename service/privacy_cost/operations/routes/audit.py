@@ -4,31 +4,29 @@ import hashlib
 from collections.abc import Sequence
 
 from ... import __version__, core
-from ...core.auditing.figures import AuditFigures, audit_figures
+from ...core.auditing.figures import audit_figures
 from ...core.auditing.pipeline import Pipeline
-from ...core.auditing.proxy_checks import ProxyFigures, proxy_figures
-from ...core.auditing.robustness import Robustness, robustness
+from ...core.auditing.proxy_checks import proxy_figures
+from ...core.auditing.robustness import robustness
 from ...core.inference.verdict import stacked_tolerance
 from ...definitions.support import Feature
 from ...schemas import AuditRequest, AuditResult
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.encoding import canonical
 from ..batching import Batch
-from ..convert.audits import PLACES, AuditCase, has_sensitivity, read_audit, unused_option_warnings
-from ..convert.counts import is_nonnegative
-from ..convert.data import data_warnings, stacked_source
-from ..convert.names import group_warnings
+from ..convert.audits import PLACES, AuditCase, has_sensitivity, read_audit
+from ..convert.data import stacked_source
 from ..convert.tallies import row_error_location, stacked_tally
 from ..convert.totals import check_totals
 from ..limits import Limits
 from ..problems import Json
-from ..render.assumptions import assumptions, fragility_warnings, is_reported
+from ..render.assumptions import is_reported
 from ..render.audit_summary import audit_summary
 from ..render.audit_tables import deciding_fields, gap_rows, segment_rows, table_rows
-from ..render.audit_warnings import audit_warnings, pass_warnings
 from ..render.numbers import finite
-from ..render.proxies import ANSWERING, PROXY_ONLY, answering_of, assumed_answering, proxy_fields, proxy_warnings
+from ..render.proxies import ANSWERING, PROXY_ONLY, answering_of, assumed_answering, proxy_fields
 from ..render.unstacking import unstacked
+from .caveats import Audited, audit_caveats
 
 _ECHOED = (
     "mechanism",
@@ -53,34 +51,36 @@ def answer_each(requests: Batch[AuditRequest], limits: Limits) -> Batch[AuditRes
     return requests.map(lambda request: read_audit(request, limits)).map_alike(lambda case: case.shape, _answers)
 
 
+def answer_case(case: AuditCase) -> AuditResult:
+    return _answers([case])[0]
+
+
 def _answers(alike: Sequence[AuditCase]) -> list[AuditResult]:
-    first, tolerances = alike[0], [case.tolerance for case in alike if case.tolerance]
-    tally, source = stacked_tally([case.data.counts for case in alike]), stacked_source([case.data for case in alike])
+    first = alike[0]
+    tally = stacked_tally([case.data.counts for case in alike])
+    source = stacked_source([case.data for case in alike])
     totals = check_totals(tally, first.request.population)
+    tolerances = [case.tolerance for case in alike if case.tolerance]
     tolerance = stacked_tolerance(tolerances) if tolerances else None
     with row_error_location(first.data.counts, **PLACES):
         pipeline = Pipeline(tally, source, first.spec)
-        audit = pipeline.stratified()
-        figures = audit_figures(audit, tolerance, has_sensitivity(first.request))
-        withstood = robustness(pipeline, audit, figures, tolerance, is_reported(first.request))
-    proxy = proxy_figures(pipeline, audit)
-    each = (unstacked(arrays, len(alike)) for arrays in (figures, withstood, proxy))
-    return list(map(build_response, alike, *each, totals))
+        findings = pipeline.findings()
+        figures = audit_figures(findings, tolerance, has_sensitivity(first.request))
+        withstood = robustness(pipeline, findings, figures, tolerance, is_reported(first.request))
+    proxy = proxy_figures(pipeline, findings)
+    each = [unstacked(arrays, len(alike)) for arrays in (figures, withstood, proxy)]
+    return list(map(_result, map(Audited, alike, *each), totals))
 
 
-def build_response(
-    case: AuditCase, figures: AuditFigures, withstood: Robustness, proxy: ProxyFigures | None, of_totals: list[Notice]
-) -> AuditResult:
-    request, source, verdict = case.request, case.data.source, figures.verdict
-    warnings = data_warnings(case.data, figures.data) + of_totals + unused_option_warnings(case)
-    warnings += group_warnings(figures.groups, request.response_rates if source.response_rates else None)
-    warnings += proxy_warnings(proxy, figures)
-    if not (proxy and proxy.usual_gaps):
-        warnings += audit_warnings(request, source, figures, is_nonnegative(request.population))
-    passed = verdict is not None and verdict.outcome == "pass"
-    rests_on = assumptions(request, source, figures.data, withstood.tipping if passed else None, proxy)
-    if passed:
-        warnings += pass_warnings(figures, withstood) + fragility_warnings(rests_on)
+def _result(audited: Audited, of_totals: list[Notice]) -> AuditResult:
+    case, figures, _, proxy = audited
+    request = case.request
+    source = case.data.source
+    verdict = figures.verdict
+    warnings, rests_on = audit_caveats(audited, passed=verdict is not None and verdict.outcome == "pass")
+    warnings += of_totals
+    if len(set(case.data.counts.keys.get("period", ()))) > 1:
+        warnings.append(notice("repeated_looks"))
     deciding = verdict and deciding_fields(figures, verdict)
     result = AuditResult(
         summary="",

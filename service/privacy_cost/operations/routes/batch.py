@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...schemas.common import Answer
+from ...schemas.routes import Envelope
 from ..batching import Batch
-from ..convert.admission import Envelope, admit
+from ..convert.admission import admit
 from ..limits import Limits
 from ..problems import Refusal, serialise
+from ..work import check_batch
 from . import audit, cost
 
 # Enough to spread numpy's overhead thin, and few enough to keep the arrays and objects in hand small.
@@ -42,6 +44,7 @@ def _serialised(
 
 def _parts(request: Envelope, route: str, limits: Limits, refusals: dict[int, Refusal]) -> Iterator[Batch[Any]]:
     admitted = Batch(dict(enumerate(request.scenarios)), refusals).map(lambda data: admit(route, data, limits))
+    check_batch(route, (work for _, work in admitted.items.values()), limits)
     part, cells = {}, 0.0
     for position, (scenario, work) in admitted.items.items():
         part[position], cells = scenario, cells + work.cells

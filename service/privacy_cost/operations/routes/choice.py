@@ -10,6 +10,7 @@ from ...core.numerics.arrays import Array
 from ...core.planning.choice import Ranked, central
 from ...schemas import CompareResult, DesignResult, MechanismRequest
 from ...schemas.choice import RankedMechanism
+from ...schemas.common import notice
 from ...schemas.fields import MAX_NAME_LENGTH
 from ...schemas.mechanisms import TransitionMatrix
 from ..convert.families import written
@@ -19,7 +20,6 @@ from ..limits import Limits
 from ..problems import Refusal
 from ..refusals import error_location
 from ..render.numbers import amount, percent
-from ..render.warnings import notice
 
 _PROMISED_GAP = 1e-3
 

@@ -16,7 +16,7 @@ from ...core.planning.intervals import PilotError, cost_intervals
 from ...core.planning.pilot import OwnModel
 from ...definitions.names import listing
 from ...schemas import CostResult, Scenario
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.fields import MAX_COUNT
 from ..batching import Batch
 from ..convert.data import Data
@@ -30,7 +30,6 @@ from ..render.cost_summary import cost_summary
 from ..render.numbers import finite
 from ..render.revealing import disclosure_rows, revealed_in_words
 from ..render.unstacking import unstacked
-from ..render.warnings import notice
 
 _STACKED = ("shares", "variances", "mean_h", "mean_hh", "response_rates", "kappa")
 _ALL_GAPS = -1

@@ -4,10 +4,10 @@ import numpy as np
 
 from ...core.experiments.long_tail import Errors, LongTail
 from ...schemas import LongTailRequest, LongTailResult
+from ...schemas.common import notice
 from ..limits import Limits
 from ..problems import Json, Refusal
 from ..render.numbers import percent
-from ..render.warnings import notice
 
 _FIELDS = ("majority_error", "minority_error", "error", "discrepancy")
 

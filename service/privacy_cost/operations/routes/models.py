@@ -7,10 +7,10 @@ import numpy as np
 
 from ... import core
 from ...core.auditing.figures import AuditFigures, audit_figures
+from ...core.auditing.findings import Findings
 from ...core.auditing.pipeline import Pipeline
 from ...core.auditing.proxy_checks import proxy_figures
 from ...core.auditing.robustness import Robustness, robustness
-from ...core.auditing.stratified import StratifiedAudit
 from ...core.auditing.tipping import TippingPoints, tipping_points
 from ...core.auditing.widening import Widening, WideningFigures, widening_figures
 from ...core.data.tally import MetricName
@@ -19,27 +19,22 @@ from ...core.inference.exact import exact_interval
 from ...definitions.support import Feature
 from ...definitions.verdicts import gravest
 from ...schemas import Assumption, ModelsRequest, ModelsResult
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.models import ModelAudit
 from ..batching import Batch
-from ..convert.audits import PLACES, has_sensitivity, unused_option_warnings
-from ..convert.counts import is_nonnegative
-from ..convert.data import data_warnings
+from ..convert.audits import PLACES, has_sensitivity
 from ..convert.models import Contest, Model, read_contest
-from ..convert.names import group_warnings
 from ..convert.tallies import row_error_location, single_tally, stacked_tally
 from ..convert.totals import check_totals
 from ..limits import Limits
 from ..problems import Json
-from ..render.assumptions import assumptions, fragility_warnings, is_reported, weakest_point
+from ..render.assumptions import is_reported, weakest_point
 from ..render.audit_tables import deciding_fields
-from ..render.audit_warnings import audit_warnings, pass_warnings
 from ..render.models_summary import leading_model, models_summary
 from ..render.numbers import finite
-from ..render.proxies import proxy_warnings
 from ..render.unstacking import unstacked
-from ..render.warnings import notice
 from .audit import provenance
+from .caveats import Audited, audit_caveats
 
 # With no tolerance, a model's deciding comparison is the one that would decide against this.
 _NO_GAP = core.Tolerance(0.0)
@@ -47,7 +42,7 @@ _NO_GAP = core.Tolerance(0.0)
 
 class _Audited(NamedTuple):
     pipeline: Pipeline
-    audit: StratifiedAudit
+    audit: Findings
     figures: AuditFigures
     widenings: dict[MetricName, Widening]
 
@@ -91,7 +86,7 @@ def _audited(alike: Sequence[Model], contest: Contest, old: _Audited | None) -> 
     tally, purpose = stacked_tally([model.case.data.counts for model in alike]), [Feature.PAIRING] * is_paired
     with row_error_location(first.data.counts, **PLACES):
         pipeline = Pipeline(tally, first.data.source, first.spec, *purpose)
-        audit = pipeline.stratified()
+        audit = pipeline.findings()
         figures = audit_figures(audit, first.tolerance or _NO_GAP, has_sensitivity(first.request))
     if old is None:
         return _Audited(pipeline, audit, figures, {})
@@ -132,20 +127,14 @@ def _caveats(
     model: Model, contest: Contest, old: _Audited | None, passed: bool
 ) -> tuple[list[Notice], list[Assumption], list[str]]:
     """The warnings, the assumptions and the summary's last sentences, for the model that the summary is about."""
-    case, audited = model.case, _audited([model], contest, old)
-    request, source = case.request, case.data.source
+    audited = _audited([model], contest, old)
     withstood = _robustness(model, contest, audited) if passed else Robustness()
-    (figures,), (withstood,) = unstacked(audited.figures, 1), unstacked(withstood, 1)
-    (proxy,) = unstacked(proxy_figures(audited.pipeline, audited.audit), 1)
-    rests_on = assumptions(request, source, figures.data, withstood.tipping, proxy)
-    warnings = data_warnings(case.data, figures.data) + unused_option_warnings(case) + proxy_warnings(proxy, figures)
-    warnings += group_warnings(figures.groups, request.response_rates if source.response_rates else None)
-    warnings += audit_warnings(request, source, figures, is_nonnegative(request.population))
-    warnings += [notice("unpaired")] if old and contest.pairing == "unknown" else []
-    if not passed:
-        return warnings, rests_on, []
-    warnings += pass_warnings(figures, withstood) + fragility_warnings(rests_on)
-    return warnings, rests_on, [*weakest_point(rests_on, figures.data)]
+    proxy = proxy_figures(audited.pipeline, audited.audit)
+    figures, withstood, proxy = (unstacked(arrays, 1)[0] for arrays in (audited.figures, withstood, proxy))
+    warnings, rests_on = audit_caveats(Audited(model.case, figures, withstood, proxy), passed)
+    if old and contest.pairing == "unknown":
+        warnings.append(notice("unpaired"))
+    return warnings, rests_on, list(weakest_point(rests_on, figures.data)) if passed else []
 
 
 def _robustness(model: Model, contest: Contest, audited: _Audited) -> Robustness:

@@ -20,7 +20,7 @@ from ...schemas import (
     SampleSizeRequest,
     SampleSizeResult,
 )
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ...schemas.plans import Goal
 from ..convert.families import read_family, written
 from ..convert.goals import checked_gap, read_aim
@@ -32,7 +32,6 @@ from ..refusals import error_location
 from ..render.audit_summary import rule_in_words
 from ..render.numbers import amount, gap_size, level, percent
 from ..render.revealing import disclosure_rows, revealed_in_words
-from ..render.warnings import notice
 from .cost import scarcity_warnings
 
 

@@ -1,20 +1,24 @@
 """A query's result as a population."""
 
-from ...count_tables import CountTableError, Reading, read_result
-from ...definitions.names import listing
 from ...schemas import ReadRequest, ReadResult
-from ...schemas.common import Notice
+from ...tables.counts.layouts import read_grid
+from ...tables.counts.reading import read_counts
+from ...tables.errors import CountTableError
 from ..convert.query_sums import kind_of
 from ..limits import Limits, check_limit
 from ..problems import Refusal
-from ..render.warnings import notice
 
 
 def answer(request: ReadRequest, limits: Limits) -> ReadResult:
-    facts = request.model_dump(include={"metric", "proxy_groups", "controls", "noise_deviation"})
     try:
-        reading = read_result(
-            request.text, request.keyed_by, decimal={"point": ".", "comma": ","}.get(request.decimal or ""), **facts
+        reading = read_counts(
+            read_grid(request.text),
+            request.keyed_by,
+            metric=request.metric,
+            proxy_groups=request.proxy_groups,
+            controls=request.controls,
+            noise_deviation=request.noise_deviation,
+            decimal={"point": ".", "comma": ","}.get(request.decimal or ""),
         )
         check_limit(len(reading.lines), limits.max_report_rows, "/text", "The number of rows", "Use coarser segments.")
         kind, unused = kind_of(reading.population, request.sums_of, limits)
@@ -23,12 +27,7 @@ def answer(request: ReadRequest, limits: Limits) -> ReadResult:
     summary = f"The text holds {len(reading.lines):,} rows of `{reading.population['type']}`."
     return ReadResult(
         summary=summary,
-        warnings=reading_warnings(reading) + unused,
+        warnings=reading.warnings + unused,
         population=reading.population | kind,
         lines=reading.lines,
     )
-
-
-def reading_warnings(reading: Reading) -> list[Notice]:
-    found = {"unused_column": reading.unused, "total_left_out": reading.totals}
-    return [notice(code, names=listing(names)) for code, names in found.items() if names]

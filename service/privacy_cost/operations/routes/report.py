@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from ...core.data.tally import first_metric
 from ...definitions.names import NAME_SEPARATOR
-from ...schemas import AuditRequest, AuditResult, ModelsRequest, MonitorRequest, ReportRequest, ScoresRequest
-from ...schemas.common import Notice
-from ...schemas.mechanisms import Mechanism
-from ..convert.audits import read_audit, read_audited_data, read_tolerance
+from ...schemas import AuditRequest, ModelsRequest, MonitorRequest, ReportRequest, ScoresRequest
+from ...schemas.common import Answer
+from ..convert.audits import AuditCase, read_audit, read_tolerance
+from ..convert.names import attribute_values
 from ..convert.nyc_rules import attribute_warnings, check_exclusions, check_selection_rate, under_rules
 from ..convert.partial_answers import own_attributes
 from ..convert.tallies import single_tally
-from ..convert.totals import check_totals
 from ..limits import Limits
 from ..problems import Refusal
 from ..render.report.audit_page import Table, audit_page
@@ -26,80 +26,88 @@ from . import audit, models, monitor, scores
 _BY_NAME = ("reference", "only_reference", "combine", "exclude")
 
 
+class Report(NamedTuple):
+    page: str
+    answers: dict[str, Answer]
+    """Those that it shows, by the titles of their tables."""
+
+
 def answer(request: ReportRequest, limits: Limits) -> bytes:
+    return build(request, limits).page.encode()
+
+
+def build(request: ReportRequest, limits: Limits) -> Report:
     if request.distribution_date and not request.rules:
         message = "This is for a report under `rules`. Add those, or remove it."
         raise Refusal("/distribution_date", "conflicting_fields", message)
-    for kind in ("audit", "monitor", "scores", "models"):
-        if asked := getattr(request, kind):
-            with _inside(f"/{kind}"):
-                check_totals(single_tally(read_audited_data(asked, limits).counts), asked.population, to_sign=True)
     match request.audit, request.monitor, request.scores, request.models:
-        case AuditRequest(), None, None, None:
-            return _audit_report(request, limits).encode()
-        case None, MonitorRequest() as watching, None, None if not request.rules:
-            with _inside("/monitor"):
-                watched, result = monitor.monitored(watching, limits)
-                result.warnings += disclosure_warnings(request)
-                return monitor_page(request, watching, result, watched).encode()
+        case AuditRequest() as asked, None, None, None:
+            return _audit_report(request, asked, limits)
+        case None, MonitorRequest() as asked, None, None if not request.rules:
+            return _monitor_report(request, asked, limits)
         case None, None, ScoresRequest() as scoring, None if not request.rules:
-            return _scores_report(request, scoring, limits).encode()
-        case None, None, None, ModelsRequest() as choosing if not request.rules:
-            with _inside("/models"):
-                chosen = models.answer(choosing, limits)
-                chosen.warnings += disclosure_warnings(request)
-                return models_page(
-                    request, choosing, chosen, read_tolerance(choosing.max_gap, choosing.min_ratio)
-                ).encode()
+            return _scores_report(request, scoring, limits)
+        case None, None, None, ModelsRequest() as asked if not request.rules:
+            return _models_report(request, asked, limits)
     message = "Give one of `audit`, `monitor`, `scores` and `models`, and `rules` only with an audit."
     raise Refusal("/rules" if request.rules else "/audit", "conflicting_fields", message)
 
 
-def _scores_report(request: ReportRequest, asked: ScoresRequest, limits: Limits) -> str:
+def _audit_report(request: ReportRequest, asked: AuditRequest, limits: Limits) -> Report:
+    """An intersection has a table for each attribute, and last the one that was asked for."""
+    with _inside("/audit"):
+        if request.rules:
+            asked = under_rules(asked)
+        case = read_audit(asked, limits)
+        tally = single_tally(case.data.counts)
+        if request.rules:
+            check_selection_rate(asked, tally)
+    names = _attribute_names(request, case)
+    positions = asked.attributes or range(len(names))
+    with _inside("/audit"):
+        # It comes first, so that its own refusal is the one given.
+        whole = Table([names[at] for at in positions], asked, audit.answer_case(case))
+        if request.rules:
+            check_exclusions(asked, whole.result)
+        tables = [_table_of(asked, at, names[at], limits) for at in positions] if len(positions) > 1 else []
+    tables.append(whole)
+    for table in tables:
+        if request.rules:
+            table.result.warnings += attribute_warnings(whole.attributes)
+        table.result.warnings += disclosure_warnings(
+            request, table.result.rates if asked.mechanism.type == "none" else ()
+        )
+    page = audit_page(request, tables, case.tolerance, first_metric(tally.sums))
+    return Report(page, {table.title: table.result for table in tables})
+
+
+def _table_of(asked: AuditRequest, position: int, name: str, limits: Limits) -> Table:
+    alone = asked.model_copy(update={"attributes": [position], **dict.fromkeys(_BY_NAME)})
+    return Table([name], alone, audit.answer(alone, limits))
+
+
+def _monitor_report(request: ReportRequest, asked: MonitorRequest, limits: Limits) -> Report:
+    with _inside("/monitor"):
+        watched, result = monitor.monitored(asked, limits)
+    result.warnings += disclosure_warnings(request)
+    return Report(monitor_page(request, asked, result, watched), {"": result})
+
+
+def _scores_report(request: ReportRequest, asked: ScoresRequest, limits: Limits) -> Report:
     """Its curves need their own metrics at the usual thresholds, and the impact ratio is against the highest."""
-    drawn = asked.model_copy(update={"compare_to": "highest", "metrics": None, "thresholds": None})
+    for_curves = asked.model_copy(update={"compare_to": "highest", "metrics": None, "thresholds": None})
     with _inside("/scores"):
         result = scores.answer(asked, limits)
-        result.warnings += disclosure_warnings(request)
-        return scores_page(request, asked, result, scores.answer(drawn, limits))
+        curves = scores.answer(for_curves, limits)
+    result.warnings += disclosure_warnings(request)
+    return Report(scores_page(request, asked, result, curves), {"": result})
 
 
-def _audit_report(request: ReportRequest, limits: Limits) -> str:
-    audits = table_audits(request, limits)
-    with _inside("/audit"):
-        # The audit as it was asked comes first, so that its own refusal is the one given.
-        whole, *parts = (Table(names, one, audit.answer(one, limits)) for names, one in (audits[-1], *audits[:-1]))
-        case = read_audit(whole.request, limits)
-        if request.rules:
-            check_exclusions(whole.request, whole.result)
-    for table in (*parts, whole):
-        table.result.warnings += report_warnings(request, whole.attributes, table.result)
-    return audit_page(request, [*parts, whole], case.tolerance, first_metric(single_tally(case.data.counts).sums))
-
-
-def report_warnings(request: ReportRequest, attributes: Sequence[str], result: AuditResult) -> list[Notice]:
-    """Those that are not an audit's own."""
-    exact = result.rates if request.audit and request.audit.mechanism.type == "none" else ()
-    return (attribute_warnings(attributes) if request.rules else []) + disclosure_warnings(request, exact)
-
-
-def table_audits(request: ReportRequest, limits: Limits) -> list[tuple[list[str], AuditRequest]]:
-    """Each table's attributes and its audit: one for each attribute of an intersection, and last the one asked."""
-    assert request.audit is not None
-    with _inside("/audit"):
-        asked = under_rules(request.audit) if request.rules else request.audit
-        data = read_audit(asked, limits).data
-        whole = data if own_attributes(asked) is None else read_audit(_without_merging(asked), limits).data
-        if request.rules:
-            check_selection_rate(asked, single_tally(data.counts))
-    names = _attribute_names(request, asked.mechanism, whole.source.groups)
-    shown = asked.attributes or range(len(names))
-    alone = [asked.model_copy(update={"attributes": [at], **dict.fromkeys(_BY_NAME)}) for at in shown if len(shown) > 1]
-    return [([names[at] for at in one.attributes or shown], one) for one in (*alone, asked)]
-
-
-def _without_merging(request: AuditRequest) -> AuditRequest:
-    return request.model_copy(update={"attributes": None})
+def _models_report(request: ReportRequest, asked: ModelsRequest, limits: Limits) -> Report:
+    with _inside("/models"):
+        result = models.answer(asked, limits)
+    result.warnings += disclosure_warnings(request)
+    return Report(models_page(request, asked, result, read_tolerance(asked.max_gap, asked.min_ratio)), {"": result})
 
 
 @contextmanager
@@ -110,16 +118,21 @@ def _inside(field: str) -> Iterator[None]:
         raise Refusal(field + refusal.pointer, refusal.code, refusal.wording) from None
 
 
-def _attribute_names(request: ReportRequest, mechanism: Mechanism, groups: Sequence[str]) -> list[str]:
-    widths = {len(name.split(NAME_SEPARATOR)) for name in groups}
-    width = min(widths) if len(widths) == 1 else 1
-    if request.attribute_names is not None and len(request.attribute_names) != width:
-        raise Refusal(
-            "/attribute_names",
-            "size_mismatch",
-            "The groups have {width} attributes. Give a name for each.",
-            width=width,
-        )
-    if request.attribute_names is None and mechanism.type == "product" and len(mechanism.attributes) == width:
+def _attribute_names(request: ReportRequest, case: AuditCase) -> Sequence[str]:
+    width = _attribute_count(case)
+    mechanism = case.request.mechanism
+    if request.attribute_names is not None:
+        if len(request.attribute_names) != width:
+            message = "The groups have {width} attributes. Give a name for each."
+            raise Refusal("/attribute_names", "size_mismatch", message, width=width)
+        return request.attribute_names
+    if mechanism.type == "product" and len(mechanism.attributes) == width:
         return [attribute.name for attribute in mechanism.attributes]
-    return request.attribute_names or (["group"] if width == 1 else [f"attribute {at + 1}" for at in range(width)])
+    return ["group"] if width == 1 else [f"attribute {at + 1}" for at in range(width)]
+
+
+def _attribute_count(case: AuditCase) -> int:
+    if own_attributes(case.request) is not None:  # The source then knows only those that are audited.
+        return max(len(attribute_values(row)) for row in case.request.population.groups)
+    widths = {len(name.split(NAME_SEPARATOR)) for name in case.data.source.groups}
+    return widths.pop() if len(widths) == 1 else 1

@@ -8,13 +8,12 @@ from ...core import RandomizedResponse, cost
 from ...core.experiments.risk_parity import MIN_FITS, Model, measure, train
 from ...core.planning.cost import violation_law
 from ...schemas import RiskParityRequest, RiskParityResult
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ..convert.families import epsilons_of
 from ..limits import Limits
 from ..problems import Json, Refusal
 from ..refusals import error_location
 from ..render.numbers import finite, percent
-from ..render.warnings import notice
 from ..work import DEFAULT_REPLICATES
 
 _DEFAULTS = {"mean_0": [1.0, 2.0], "mean_1": [2.0, 1.0], "coefficients_0": [1.0, 2.0], "coefficients_1": [2.0, 1.0]}

@@ -5,18 +5,16 @@ from itertools import compress
 import numpy as np
 
 from ... import core
-from ...core.auditing.figures import DataFigures, data_figures, estimate_columns, gap_columns, rate_columns
+from ...core.auditing.figures import data_figures, estimate_columns, gap_columns, rate_columns
 from ...core.auditing.proxy_checks import answering_checks
 from ...core.auditing.scores import METRICS
 from ...core.data.tally import MetricName, first_metric
 from ...core.numerics.arrays import Array
 from ...definitions.names import listing
 from ...schemas import ScoresRequest, ScoresResult
-from ...schemas.common import Notice
+from ...schemas.common import Notice, notice
 from ..convert.audits import PLACES, read_audited_data, read_spec
-from ..convert.data import Data, data_warnings
-from ..convert.names import group_warnings
-from ..convert.partial_answers import partial_answer_warnings
+from ..convert.data import Data
 from ..convert.tallies import row_error_location, single_tally
 from ..convert.totals import check_totals
 from ..limits import Limits
@@ -24,10 +22,9 @@ from ..problems import Json
 from ..render.assumptions import assumptions
 from ..render.audit_tables import table_rows
 from ..render.numbers import finite, level
-from ..render.proxies import answering_of, answering_warnings
 from ..render.unstacking import plain_columns, unstacked
-from ..render.warnings import notice
 from ..work import threshold_work
+from .caveats import shared_warnings
 
 _MOST_DEFAULT_BANDS = 20
 
@@ -37,7 +34,7 @@ def answer(request: ScoresRequest, limits: Limits) -> ScoresResult:
     tally = single_tally(data.counts)
     (of_totals,) = check_totals(tally, request.population)
     with row_error_location(data.counts, **PLACES):
-        scores = core.Scores(tally, data.source, **read_spec(request).options_for(core.Scores))
+        scores = core.Scores(tally, data.source, **vars(read_spec(request)))
         return build_response(request, scores, data, of_totals, limits)
 
 
@@ -67,7 +64,9 @@ def build_response(
     result = ScoresResult(
         assumptions=assumptions(request, data.source, figures, proxy=proxy),
         summary="",
-        warnings=of_totals + _warnings(request, scores, data, figures) + answering_warnings(proxy),
+        warnings=of_totals
+        + shared_warnings(request, data, figures, pooled.groups, scores.misfit, proxy)
+        + _warnings(request, scores, data),
         groups=pooled.groups,
         reference=pooled.groups[scores.base],
         epsilon=finite(float(data.source.mechanism.epsilon)),
@@ -106,14 +105,9 @@ def _summary(request: ScoresRequest, result: ScoresResult, overall: float) -> st
     )
 
 
-def _warnings(request: ScoresRequest, scores: core.Scores, data: Data, figures: DataFigures) -> list[Notice]:
+def _warnings(request: ScoresRequest, scores: core.Scores, data: Data) -> list[Notice]:
     groups = scores.pooled.groups
-    warnings = data_warnings(data, figures) + group_warnings(groups, request.response_rates)
-    warnings += partial_answer_warnings(request)
-    if figures.has_nonrespondents and answering_of(data.source) == "by_group":
-        warnings.append(notice("missing_at_random.scores"))
-    warnings += [notice("mechanism_mismatch", names=listing(scores.misfit))] if scores.misfit else []
-    warnings += [notice("score_reversed")] if scores.overall_auc < 0.5 else []
+    warnings = [notice("score_reversed")] if scores.overall_auc < 0.5 else []
     cause = "exact" if data.source.mechanism.noiseless else "noisy"
     flags = {
         f"undetermined_rate.{cause}": ~scores.auc.rates.known,

@@ -6,6 +6,7 @@ from ...core.numerics.rounding import rounded_down, rounded_up
 from ...core.planning.cost import gap_variances, scarce_groups
 from ...core.planning.training import TrainingPlan
 from ...schemas import TrainingRequest, TrainingResult
+from ...schemas.common import notice
 from ..convert.audits import read_tolerance
 from ..convert.mechanisms import in_words
 from ..convert.people import check_pilot_size, read_scenario
@@ -14,7 +15,6 @@ from ..problems import Refusal
 from ..refusals import error_location
 from ..render.audit_summary import rule_in_words
 from ..render.numbers import gap_size, level
-from ..render.warnings import notice
 from .cost import scarcity_warnings
 from .plans import required_rows
 

@@ -5,8 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ...readers.errors import TableError
-from ...readers.files import Format, TableFile
+from ...schemas.common import Notice
+from ..errors import TableError
+from ..formats.files import Format, TableFile
 from .delimited import copy_delimited
 from .job import Coded, Job
 from .json_lines import copy_json_lines
@@ -22,7 +23,7 @@ _FORMATS = {
 }
 
 
-def rewrite(source: Path, target: Path, job: Job) -> None:
+def rewrite(source: Path, target: Path, job: Job) -> list[Notice]:
     """The copy has the source's format. It is compressed if its name ends in .gz."""
     if source.is_dir():
         raise TableError("{source} is not one file.", source=source)
@@ -44,6 +45,7 @@ def rewrite(source: Path, target: Path, job: Job) -> None:
     if plain != target:
         with plain.open("rb") as text, gzip.open(target, "wb", compresslevel=6) as packed:
             shutil.copyfileobj(text, packed)
+    return stored.warnings
 
 
 def _copy(file: TableFile, source: Path, target: Path, job: Job) -> None:

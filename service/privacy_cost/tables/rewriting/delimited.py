@@ -8,11 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from ...readers.delimited import records, text_header
-from ...readers.errors import TableError
-from ...readers.files import TableFile
-from ...readers.headers import fit_to
-from ...readers.text import MAX_LINE_CHARACTERS, next_line
+from ..errors import TableError
+from ..formats.files import TableFile
+from ..formats.headers import fit_to
+from ..formats.text import MAX_LINE_CHARACTERS, next_line, records, text_header
 from .job import Coded, Job
 
 _CHARACTERS_AT_ONCE = 2**16

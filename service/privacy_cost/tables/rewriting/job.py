@@ -6,9 +6,10 @@ from itertools import count
 from typing import Any, NamedTuple, Protocol
 
 from ...definitions.messages import Message
-from ...readers.columns import find_columns, folded
-from ...readers.errors import TableError
+from ...definitions.names import folded
 from ..engine import Progress
+from ..errors import TableError
+from ..formats.headers import find_columns
 
 
 class Coded(NamedTuple):

@@ -8,8 +8,8 @@ from typing import Any
 
 import orjson
 
-from ...readers.columns import folded
-from ...readers.errors import TableError
+from ...definitions.names import folded
+from ..errors import TableError
 from .job import Coded, Job
 
 _ROWS_AT_ONCE = 20_000

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...readers.errors import TableError, optional_module
+from ..errors import TableError, optional_module
 from .job import Coded, Job
 
 _ROWS_AT_ONCE = 250_000

@@ -2,7 +2,7 @@
 
 from ...definitions.missing import NUMBER_CODES, SIGNS
 from ...definitions.names import NAME_SEPARATOR
-from ..aggregation import Aggregation, as_texts
+from ..aggregation import Aggregation
 from .phrases import (
     NO_CONTROL,
     among,
@@ -15,6 +15,7 @@ from .phrases import (
     numbers_among,
     plain_key,
     segment_keys,
+    with_nan,
 )
 
 YES = ("1", "+1", "true", "t", "yes", "y")
@@ -39,7 +40,8 @@ def model_classes(aggregation: Aggregation) -> tuple[set[str], set[str]]:
 
     The usual words keep their meaning, unless the named ones suggest another coding, such as 1 and 2.
     """
-    positive, negative = ({*map(canonical, aggregation.values_of(one))} for one in ("positive", "negative"))
+    positive = set(map(canonical, aggregation.positive))
+    negative = set(map(canonical, aggregation.negative))
     recoded = negative & {*YES} or any(one in NO or (numbers_among([one]) and one not in YES) for one in positive)
     return (positive, negative) if recoded else (positive | {*YES}, negative | {*NO})
 
@@ -92,11 +94,10 @@ def _text(aggregation: Aggregation, cells: str) -> str:
 def _kept(aggregation: Aggregation) -> str:
     """People with no answer lose their group, and rows with no outcome lose all but their number."""
     keys, fields = group_keys(aggregation), _unchanged(*_carried(aggregation))
-    missing = ("", *as_texts(aggregation.missing))
+    missing = ("", *aggregation.missing)
     fields |= {key: f"CASE WHEN NOT {among(plain_key(key), missing)} THEN {key} END" for key in keys}
     if aggregation.omits_rows:
-        values = as_texts(aggregation.missing_outcome)
-        values += ("nan",) * ("" in values)
+        values = with_nan(aggregation.missing_outcome)
         classes = (among(f"COALESCE({role}, '')", values) for role in text_roles(aggregation) if values)
         no_outcome = " OR ".join(["omitted = 1", *classes])
         omitted = no_outcome + f" OR omitted = {NO_CONTROL}" * bool(aggregation.control)
@@ -134,7 +135,7 @@ def _class_of(role: str, aggregation: Aggregation) -> str:
         return _side_of_threshold(aggregation)
     # Beside zeros, -1 is more likely a code for "unknown" than a second way to say no.
     is_no = f"({among(role, NO)} OR ({role} = '-1' AND NOT {anywhere(among(role, NO))}))"
-    positive, negative = as_texts(aggregation.positive), as_texts(aggregation.negative)
+    positive, negative = aggregation.positive, aggregation.negative
     if not positive:
         return f"CASE WHEN {among(role, YES)} THEN 1 WHEN {is_no} THEN 0 END"
     other = f"CASE WHEN NOT {among(role, positive)} THEN {role} END"

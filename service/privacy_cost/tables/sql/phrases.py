@@ -57,6 +57,11 @@ def among(column: str, values: Iterable[str]) -> str:
     return f"{column} IN ({', '.join(sorted({literal(canonical(value)) for value in values}))})"
 
 
+def with_nan(values: Sequence[str]) -> list[str]:
+    """A column of floats holds NaN where another is empty."""
+    return [*values, "nan"] if "" in values else list(values)
+
+
 def holds_any(column: str, values: Sequence[str]) -> str:
     """For a column as it is. Only a number has other spellings, which are slow to look for in every row."""
     numeric = any(re.fullmatch("[+-]?[0-9]+", canonical(value)) for value in values)
@@ -93,7 +98,7 @@ def equals_any(number: str, values: Iterable[float]) -> str:
 
 
 def group_keys(aggregation: Aggregation) -> list[str]:
-    return [f"group_{index}" for index in range(len(aggregation.groups) or 1)]
+    return [f"group_{index}" for index in range(len(aggregation.group) or 1)]
 
 
 def segment_keys(aggregation: Aggregation) -> list[str]:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from ...readers.errors import TableError, optional_module
 from ..aggregation import Aggregation
+from ..errors import TableError, optional_module
 from .classes import class_steps
 from .dialects import BY_NAME
 from .phrases import identifier

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ...definitions.missing import HIGH_NUMBER_CODES, NUMBER_CODES
-from ..aggregation import Aggregation, as_texts
+from ..aggregation import Aggregation
 from .classes import model_classes, side_class
 from .controls import CENTRING_ROWS
 from .dialects import EMBEDDED, Dialect
@@ -27,6 +27,7 @@ from .phrases import (
     row_sums,
     segment_keys,
     single_precision,
+    with_nan,
 )
 from .proxies import proxy_steps
 
@@ -61,11 +62,12 @@ class Scan:
     def kept(self) -> str:
         """The condition on the rows that `where` keeps."""
         return (
-            " AND ".join(holds_any(self._printable(name), values) for name, values in self.aggregation.where) or "TRUE"
+            " AND ".join(holds_any(self._printable(name), values) for name, values in self.aggregation.where.items())
+            or "TRUE"
         )
 
     def _centres(self) -> dict[str, str]:
-        if not (controls := self.aggregation.values_of("control")):
+        if not (controls := self.aggregation.control):
             return {}
         values = ", ".join(f"{self._control(name)} AS control_{at}" for at, name in enumerate(controls))
         means = ", ".join(f"COALESCE(AVG(control_{at}), 0) AS pc_centre_{at}" for at in range(len(controls)))
@@ -78,12 +80,12 @@ class Scan:
 
     @property
     def _lacks_a_control(self) -> str:
-        return " OR ".join(f"{self._control(name)} IS NULL" for name in self.aggregation.values_of("control"))
+        return " OR ".join(f"{self._control(name)} IS NULL" for name in self.aggregation.control)
 
     def _rows(self) -> str:
         aggregation = self.aggregation
         keys = [
-            *zip(aggregation.groups, group_keys(aggregation), strict=False),
+            *zip(aggregation.group, group_keys(aggregation), strict=False),
             *zip(aggregation.segments, segment_keys(aggregation), strict=True),
         ]
         fields = {"group_0": "CAST(NULL AS TEXT)"} | {alias: self._key(column) for column, alias in keys}
@@ -113,7 +115,7 @@ class Scan:
             fields |= {"event_count": self._events(people)} if aggregation.is_tallied else {}
         if aggregation.is_loss:
             fields["loss"] = self._loss()
-        for at, name in enumerate(aggregation.values_of("control")):
+        for at, name in enumerate(aggregation.control):
             fields[f"control_{at}"] = f"{self._control(name)} - pc_centre_{at}"
         if aggregation.omits_rows:
             lacking = f" WHEN {self._lacks_a_control} THEN {NO_CONTROL}" if aggregation.control else ""
@@ -172,14 +174,14 @@ class Scan:
         return f"CASE {moved}ELSE {number} END" if moved else number
 
     def _key(self, column: str) -> str:
-        aggregation, bounds = self.aggregation, dict(self.aggregation.bands).get(column)
-        if bounds is None and column in aggregation.groups:
+        aggregation, bounds = self.aggregation, self.aggregation.bands.get(column)
+        if bounds is None and column in aggregation.group:
             return self._printable(column)
         if bounds is None:
             return self._day(column) if aggregation.dated_segments else self.columns[column]
         # A code for "no answer" is not a low number, and stays as it is.
-        kept = set(map(canonical, as_texts(aggregation.keep_group)))
-        codes = numbers_among([*(code for code in NUMBER_CODES if code not in kept), *as_texts(aggregation.missing)])
+        kept = set(map(canonical, aggregation.keep_group))
+        codes = numbers_among([*(code for code in NUMBER_CODES if code not in kept), *aggregation.missing])
         number, names = self._number(column, -1e300, 1e300), band_names(bounds)
         coded = f" OR {equals_any(number, codes)}" if codes else ""
         cuts = "".join(
@@ -202,12 +204,12 @@ class Scan:
 
     def _omissions(self) -> list[str]:
         """For the numeric outcomes; classes are left out once they are cleaned."""
-        values, conditions = as_texts(self.aggregation.missing_outcome), []
+        values, conditions = self.aggregation.missing_outcome, []
         words = [value for value in values if not numbers_among([value])]
         for name in (*self.aggregation.numeric_outcomes, *self.aggregation.models):
             if words:
                 text = f"COALESCE(LOWER(TRIM(CAST({self._printable(name)} AS TEXT))), '')"
-                conditions.append(among(text, words + ["nan"] * ("" in words)))
+                conditions.append(among(text, with_nan(words)))
             if codes := numbers_among(values):
                 conditions.append(equals_any(self._number(name, -1e300, 1e300), codes))
         return conditions

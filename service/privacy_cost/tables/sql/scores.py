@@ -12,7 +12,7 @@ _BINS_PER_CLASS, _MOST_ROWS, _FEWEST_BINS = 600, 45_000, 100
 
 def score_steps(aggregation: Aggregation) -> dict[str, str]:
     """From `pc_classes` to `pc_binned`. Scores that are few enough are kept as they are."""
-    groups, cuts = ", ".join(group_keys(aggregation)), aggregation.cuts
+    groups, cuts = ", ".join(group_keys(aggregation)), sorted(set(aggregation.cuts))
     cells = ", ".join([*group_keys(aggregation), *sampling_keys(aggregation)])
     size = "h" if aggregation.weight else "n"
     part = f"CAST({size} AS DOUBLE) / SUM({size}) OVER (PARTITION BY {groups}, label_class)"

@@ -111,7 +111,7 @@ def _over(aggregation: Aggregation, cells: tuple[str, ...], term: str) -> str:
 
 
 def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, str], source: str) -> str:
-    if len(aggregation.groups) > 1:
+    if len(aggregation.group) > 1:
         # BigQuery's arrays can't hold a NULL, so an attribute that was not given is empty.
         values = ", ".join(f"COALESCE({key}, '')" for key in group_keys(aggregation))
         fields = {"values": f"CASE WHEN COALESCE({', '.join(group_keys(aggregation))}) IS NOT NULL THEN [{values}] END"}
@@ -129,7 +129,7 @@ def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, st
         rate = RATES.get(rate_names(aggregation.metric or "")[0], RATES["selection_rate"])
         fields |= product_lists(aggregation, lambda events, name: _over(aggregation, rate[not events], name))
     if aggregation.models:  # With their names, so that an exported result says which entry is whose.
-        fields |= model_lists(aggregation) | {"models": f"[{', '.join(map(literal, aggregation.values_of('models')))}]"}
+        fields |= model_lists(aggregation) | {"models": f"[{', '.join(map(literal, aggregation.models))}]"}
         fields |= {"baseline": literal(aggregation.baseline)} if aggregation.baseline else {}
     keys, columns = ", ".join(_keys(aggregation)), ", ".join(f'{term} AS "{name}"' for name, term in fields.items())
     return f"SELECT {columns} FROM {source} GROUP BY {keys} ORDER BY {keys}"

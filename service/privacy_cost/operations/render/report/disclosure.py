@@ -6,8 +6,7 @@ from ....definitions.metrics import CELLS
 from ....definitions.names import listing
 from ....schemas import ReportRequest
 from ....schemas.audit import AuditRate
-from ....schemas.common import Notice
-from ..warnings import notice
+from ....schemas.common import Notice, notice
 
 FEWEST_PEOPLE = 5
 

@@ -6,9 +6,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from .... import __version__
+from ....definitions.messages import FieldSpelling
 from ....schemas.common import Notice, wording_of
 from ....schemas.report import Heading
-from ...problems import FieldSpelling, Refusal
+from ...problems import Refusal
 
 if TYPE_CHECKING:
     from jinja2 import Environment

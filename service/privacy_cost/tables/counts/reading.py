@@ -1,0 +1,237 @@
+"""From titles and rows to a population."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ...definitions.metrics import FPR_COUNTS, FPR_SUMS, MODEL_LISTS, SCORE_WEIGHTS
+from ...definitions.names import folded, listing
+from ...definitions.totals import named_like_a_total, totals_among
+from ...schemas.common import Notice, notice
+from ..errors import CountTableError
+from ..rows import Json
+from .cells import as_array, as_number, as_text, is_absent, table_mark
+from .layouts import FORMS, Grid, form_of, plain_title
+
+_LABELS = ("name", "values", "pattern")
+_COUNTS = (
+    "count",
+    "events",
+    "tp",
+    "fp",
+    "fn",
+    "tn",
+    "positives",
+    "negatives",
+    "positive_labels",
+    "negative_rows",
+    "logged_rows",
+    "rows_without_controls",
+    "omitted_rows",
+    "invalid_rows",
+)
+_PRODUCTS = ("g", "gg", "h", "hh", "gh", "ggg", "gggg", "gggh", "gghh", "ghhh", "hhhh")
+_SUMS = (
+    *(f"sum_{product}" for product in _PRODUCTS),
+    *FPR_SUMS,
+    *FPR_COUNTS,
+    *SCORE_WEIGHTS,
+    "score",
+    "ask_chance",
+    "others",
+    "noise_deviation",
+)
+_LISTS = ("cross_products", "squared_weight_products", *MODEL_LISTS)
+_KNOWN = (*_LABELS, "segment", "stratum", "period", "proxy", "models", "baseline", *_LISTS, *_COUNTS, *_SUMS)
+_TYPES = {
+    "tp": "confusion_counts",
+    "score": "score_counts",
+    "count": "moments",
+    "events": "noisy_counts",
+    "models": "model_counts",
+}
+
+
+class CountsReading(NamedTuple):
+    population: Json
+    warnings: list[Notice]
+    lines: list[int]
+    """Where each of its rows stood."""
+
+
+def read_counts(
+    grid: Grid,
+    keyed_by: str | None,
+    *,
+    metric: str | None = None,
+    proxy_groups: Sequence[str] | None = None,
+    controls: Sequence[str] | None = None,
+    noise_deviation: float | None = None,
+    decimal: str | None = None,
+    real_groups: Sequence[str] = (),
+) -> CountsReading:
+    """`real_groups` are never taken for totals."""
+    if not grid.rows:
+        raise CountTableError("no_rows", "Add a line for each group below the header.")
+    titles = [*map(plain_title, grid.titles)]
+    if twice := [title for title in titles if title in _KNOWN and titles.count(title) > 1]:
+        raise CountTableError("duplicate_column", "The header has {name} twice.", name=twice[0])
+    form = form_of(titles) or ()
+    kind, columns = _TYPES[form[0]], _columns(grid, titles, form)
+    chances = [at for at, title in enumerate(titles) if title.startswith("p_") and "proxy" not in titles]
+    chances = chances if len(chances) > 1 else []
+    rows = _rows(grid, columns, chances, kind, decimal)
+    noise_deviation = _one_deviation(rows, noise_deviation)
+    kept, totals = _without_totals(rows, [line for line, _ in grid.rows], form, real_groups)
+    if "invalid_rows" not in columns and _ends_in_an_unlabelled_total([*kept.values()], form):  # A query adds none.
+        totals.append(f"line {kept.popitem()[0]}")
+
+    facts: Json = {"keyed_by": keyed_by} if kind != "noisy_counts" else {"noise_deviation": noise_deviation}
+    facts |= {"metric": metric} if kind in ("confusion_counts", "model_counts") else {}
+    facts |= _of_models(rows)
+    if any(row.get("proxy") for row in rows):
+        facts["proxy_groups"] = [grid.titles[at].strip()[2:] for at in chances] or proxy_groups
+    facts |= {"controls": controls} if "cross_products" in columns else {}
+    if absent := [field for field, value in facts.items() if value is None]:
+        raise CountTableError(
+            "missing_field", "These rows need `{option}` to say what they are.", field=absent[0], option=absent[0]
+        )
+    unused = [title for at, title in enumerate(grid.titles) if title and at not in (*columns.values(), *chances)]
+    passed_over = {"unused_column": unused, "total_left_out": totals}
+    warnings = [*grid.warnings, *(notice(code, names=listing(names)) for code, names in passed_over.items() if names)]
+    return CountsReading({"type": kind, **facts, "groups": list(kept.values())}, warnings, list(kept))
+
+
+def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, int]:
+    """The position of each field."""
+    foreign = {title for other in FORMS for title in other} - {*form}
+    of_forms = {
+        "others": ("noise_deviation", *FPR_COUNTS),
+        "score": SCORE_WEIGHTS,
+        "sum_g": FPR_SUMS,
+        "models": ("baseline", "positive_labels", *MODEL_LISTS),
+    }
+    foreign |= {title for mark, titles in of_forms.items() if mark not in form for title in titles}
+    columns = {title: at for at, title in enumerate(titles) if title in _KNOWN and title not in foreign}
+    if columns.keys() & {*_LABELS}:
+        return columns
+    if titles.count("group") == 1:
+        return columns | {"name": titles.index("group")}
+    others = [at for at, title in enumerate(titles) if title not in _KNOWN and not title.startswith("p_")]
+    textual = [at for at in others if any(re.search(r"[^\d\s.,%+-]", as_text(cells[at])) for _, cells in grid.rows)]
+    coded = [at for at in others if titles[at] and not named_like_a_total(titles[at].replace("_", " "))]
+    if grid.typed and not others:  # Some exports leave out a column that is NULL in every row.
+        return columns
+    if len(textual or coded) != 1:
+        found = (
+            f" It could be any of {listing([grid.titles[at] for at in textual or coded])}." if textual or coded else ""
+        )
+        raise CountTableError(
+            "no_names", "Call the column that holds the groups `name`, and any slices `segment`.{found}", found=found
+        )
+    return columns | {"name": (textual or coded)[0]}
+
+
+def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, decimal: str | None) -> list[Json]:
+    counts = [field for field in columns if field in _COUNTS and kind != "noisy_counts"]
+    sums = [field for field in columns if field in (*_COUNTS, *_SUMS) and field not in counts]
+    mark = decimal or "."
+    if not (decimal or grid.by_machine):
+        mark = table_mark(
+            *(
+                [(line, one, cells[columns[one]]) for line, cells in grid.rows for one in fields]
+                for fields in (counts, sums)
+            )
+        )
+    rows = []
+    for line, cells in grid.rows:
+        row = {
+            field: _key(field, cells[at], line, grid.typed)
+            for field, at in columns.items()
+            if field not in counts + sums
+        }
+        row |= {
+            field: as_number((line, field, cells[columns[field]]), mark, field in counts) for field in counts + sums
+        }
+        if not all(is_absent(cells[at]) for at in chances):
+            row["proxy"] = [
+                as_number((line, grid.titles[at], str(cells[at]).replace(",", ".")), ".", False) for at in chances
+            ]
+        if kind == "moments" and "events" in row:
+            row["sum_g"] = row["sum_gg"] = row.pop("events")
+            if row["sum_g"] > row["count"]:
+                raise CountTableError("impossible_sums", "There are more events than the count of people.", line)
+        rows.append(row)
+    if len({len(row["values"]) for row in rows if row.get("values")}) > 1:
+        raise CountTableError(
+            "not_an_array", "The `values` differ in length, so one may hold a comma. Export it as JSON."
+        )
+    return rows
+
+
+def _key(field: str, cell: Any, line: int, typed: bool) -> Any:
+    if field in ("values", "models", "proxy", *_LISTS):
+        items = as_array(cell, line)
+        return items and [
+            _attribute(one)
+            if field in ("values", "models")
+            else as_number((line, field, one), ".", field in MODEL_LISTS)
+            for one in items
+        ]
+    # The query itself calls an empty segment (blank).
+    absent = cell in (None, "") if typed or field in ("segment", "stratum") else is_absent(cell)
+    return None if absent else as_text(cell)
+
+
+def _attribute(item: Any) -> str | None:
+    return None if item in (None, "") else as_text(item)
+
+
+def _of_models(rows: list[Json]) -> Json:
+    """Takes the models' names and the baseline out of the rows, which all repeat them."""
+    stated: list[Json] = [{key: row.pop(key) for key in ("models", "baseline") if key in row} for row in rows]
+    if any(one != stated[0] for one in stated):
+        raise CountTableError("conflicting_fields", "The rows differ in their models. Give the result of one query.")
+    return stated[0]
+
+
+def _one_deviation(rows: list[Json], given: float | None) -> float | None:
+    """Takes any column `noise_deviation` out of the rows."""
+    stated = {one for one in (given, *(row.pop("noise_deviation", None) for row in rows)) if one is not None}
+    if len(stated) > 1:
+        template = "The noise's deviation is given as {low:g} and as {high:g}. It must be one number for every count."
+        raise CountTableError("conflicting_fields", template, low=min(stated), high=max(stated))
+    return next(iter(stated), None)
+
+
+def _summed_fields(row: Json, form: Sequence[str]) -> list[str]:
+    return [field for field in row if field in (*form, "sum_g") and field not in ("score", "models", "predicted")]
+
+
+def _ends_in_an_unlabelled_total(rows: list[Json], form: Sequence[str]) -> bool:
+    """A spreadsheet's last row often has sums and no name, and would be read as that many nonrespondents."""
+    if any(rows[-1].get(key) for key in (*_LABELS, "segment", "period", "proxy")):
+        return False
+    fields = _summed_fields(rows[0], form)
+    totals = totals_among([[row[field] for field in fields] for row in rows], [])
+    return [total.row for total in totals] == [len(rows) - 1]
+
+
+def _without_totals(
+    rows: list[Json], lines: list[int], form: Sequence[str], real_groups: Sequence[str]
+) -> tuple[dict[int, Json], list[str]]:
+    """A total may be over the whole table, or over its own segment."""
+    fields = _summed_fields(rows[0], form)
+    named = [at for at, row in enumerate(rows) if named_like_a_total(row.get("name"))]
+    named = [at for at in named if folded(rows[at]["name"]) not in map(folded, real_groups)]
+    totals = set[int]()
+    for segment in [..., *{rows[at].get("segment") for at in named[:50]}] if named else ():
+        part = [at for at, row in enumerate(rows) if segment in (..., row.get("segment"))]
+        sums, suspects = [[rows[at][field] for field in fields] for at in part], {*named}
+        found = totals_among(sums, [position for position, at in enumerate(part) if at in suspects])
+        totals |= {part[total.row] for total in found if total.is_certain}
+    for at in named:
+        if at not in totals and "total" in (name := rows[at]["name"]).lower():
+            raise CountTableError("total_row", "{name!r} is a total, and not a group. Remove it.", lines[at], name=name)
+    kept = {line: row for at, (line, row) in enumerate(zip(lines, rows, strict=True)) if at not in totals}
+    return kept, [rows[at]["name"] for at in sorted(totals)]

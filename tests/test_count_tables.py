@@ -196,7 +196,7 @@ def test_the_silent_and_proxies():
         ("name,count,events\na,10.5,5", "not_a_count"),
         ("name,count,events\na,10,many", "not_a_number"),
         ("name,count,events\na,5,10", "impossible_sums"),
-        ("name,count,events\na,10,5\nb,10,5\nTotal,30,10", "total_row"),
+        ("name,count,events\na,10,5\nb,10,5\nTotal,30,10", "possible_total"),
         ("name,count,events\na,10,5,3", "ragged_row"),
         ("name,count,events,count\na,10,5,3", "duplicate_column"),
         ("race,sex,count,events\na,f,10,5", "no_names"),

@@ -36,11 +36,12 @@ def test_one_template_in_each_front_ends_terms(spelling, expected):
 
 
 def test_a_warning_reaches_each_front_end_in_its_own_terms(run, saved):
-    request = {"mechanism": NONE, "population": events({"a": (50, 100), "Unknown": (40, 100)})}
+    request = {"mechanism": NONE, "population": events({"a": (50, 100), "b": (40, 100)})}
+    request |= {"compare_to": "overall", "min_ratio": 0.8}
     (warning,) = ask("audit", **request)["warnings"]
-    assert (warning["parameters"], "missing`" in warning["message"]) == ({"names": "'Unknown'"}, False)
-    assert "name it with --missing." in run("audit", saved(request))[1]
-    assert "name it with `missing`." in privacy_cost.audit(request).warnings[0].message
+    assert "use `compare_to: highest`." in warning["message"]
+    assert "use --compare-to=highest." in run("audit", saved(request))[1]
+    assert "use compare_to='highest'." in privacy_cost.audit(request).warnings[0].message
     assert json.loads(run("audit", saved(request), "--json")[1])["warnings"] == [warning]
 
 

@@ -111,7 +111,7 @@ TWO = noisy({"a": (30, 70), "b": (20, 80)})
         ("audit", {"mechanism": CENTRAL, "population": events({"a": (1, 2), "b": (1, 2)})}, "/mechanism/type"),
         ("audit", {"mechanism": randomized(1, ["a", "b"]), "population": TWO}, "/mechanism/type"),
         ("audit", {"mechanism": NONE, "population": TWO, "answering": "at_random"}, "/population"),
-        ("audit", {"mechanism": NONE, "population": noisy({"a": (1, 2), "Total": (2, 2)})}, "/population/groups/1"),
+        ("audit", {"mechanism": NONE, "population": noisy({"a": (1, 2), "Total": (2, 2)})}, "/population/groups"),
         ("plan_whom_to_ask", {"mechanism": CENTRAL, "population": rates(), "budget": 5}, "/mechanism/type"),
     ],
 )

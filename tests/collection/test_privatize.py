@@ -36,7 +36,7 @@ def test_a_million_draws_follow_the_mechanism(privatize, saved, tmp_path, name):
     parts = zip(("race", "sex"), zip(*(group.split(" × ") for group in groups), strict=True), strict=False)
     columns = {title: pa.array(values).take(np.arange(DRAWS) % len(groups)) for title, values in parts}
     pq.write_table(pa.table({"truth": truth, **columns}), tmp_path / "in.parquet")
-    flags = ["--mechanism", saved(MECHANISMS[name]), *(f"--group={title}" for title in columns)]
+    flags = ["--mechanism", saved(MECHANISMS[name]), *(f"--group={title}" for title in columns), "--accept=twin_column"]
     assert privatize(None, *flags, name="in.parquet", out="out.parquet")[0] == 0
     counts = defaultdict(dict)
     for row in (
@@ -88,7 +88,7 @@ def test_every_other_character_stays(privatize, tmp_path, encoding):
         ]
         return "Export\r\nid;race;n;note\r\n" + "\r\n".join(rows).format(*cells)
 
-    flags = ["--group=Race", "--epsilon=50", "--domain=a", "--domain=b", "--missing=-1"]
+    flags = ["--group=Race", "--epsilon=50", "--domain=a", "--domain=b", "--missing=-1", "--accept=twin_column"]
     assert privatize(text('"A"', " b ", "a").encode(encoding), *flags)[0] == 0
     assert (tmp_path / "out.csv").read_bytes() == text("a", "b", "a").encode(encoding)
 
@@ -122,7 +122,7 @@ def test_a_person_is_randomized_once_and_audited_as_one(privatize, run, tmp_path
 @pytest.mark.parametrize("kind", ["randomized_response", "unary_encoding"])
 def test_half_an_intersection_does_not_stay_in_the_clear(privatize, run, tmp_path, kind):
     columns = ["--group=race", "--group=sex"]
-    flags = [*columns, "--mechanism", kind, "--epsilon=3", *(f"--domain={r} × {s}" for r in "ab" for s in "fm")]
+    flags = [*columns, "--mechanism", kind, "--epsilon=3", "--accept=twin_column", *(f"--domain={r} × {s}" for r in "ab" for s in "fm")]
     assert "were emptied" in privatize("race,sex,y\n" + "a,f,1\nb,m,0\na,m,0\nb,f,1\n" * 500 + "a,,1\n", *flags)[2]
     assert (tmp_path / "out.csv").read_text().endswith("\n,,1\n")
     answer = json.loads(run("audit", tmp_path / "out.csv", *columns, "--prediction=y", "--attribute=sex", *SURE)[1])
@@ -165,8 +165,8 @@ def test_neither_the_input_nor_a_copy_is_privatized_over(privatize, tmp_path):
 
 def test_rows_in_the_order_of_their_group_are_pointed_out(privatize, rng):
     groups = np.repeat(["a", "b"], 500)
-    assert "shuffle" in privatize("race\n" + "\n".join(groups))[2]
-    assert "shuffle" not in privatize("race\n" + "\n".join(rng.permutation(groups)))[2]
+    assert "Shuffle" in privatize("race\n" + "\n".join(groups))[2]
+    assert "Shuffle" not in privatize("race\n" + "\n".join(rng.permutation(groups)))[2]
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import NONE, moments, reply
+from tests.support import public_data
 
 DOMAIN = ["a", "Français", "None", "All others"]
 ANSWERS = [*DOMAIN, "A", "", "-1"]
@@ -26,7 +26,8 @@ def neighbours(rng):
     rest["n"], flags = 100 * rng.integers(1, 3, size), ["--missing=-1", "--missing-outcome=pending"]
     flags += [flag for flag in ("--by=site", "--count=n", "--keyed-by=true_group") if rng.random() < 0.5]
     person = {"y": rng.choice(["1", "0", "pending"]), "site": rng.choice(["x", "z"]), "n": 1}
-    return lambda answer: pd.concat([pd.DataFrame([{"g": answer, **person}]), rest]), flags
+    columns = ["g", "y", "site", "n"] if "--count=n" in flags else ["g", "y", "site"]
+    return lambda answer: pd.concat([pd.DataFrame([{"g": answer, **person}]), rest])[columns], flags
 
 
 def release(run, path, table, flags):
@@ -60,7 +61,8 @@ def test_nor_does_a_group_that_one_person_makes_the_sum_of_the_others(run, tmp_p
 
 def test_notes_that_are_blind_to_the_groups_still_come(run, tmp_path):
     table = pd.DataFrame({"g": ["a", "None"], "y": 1, "people": 9})
-    assert "'people' says how many" in release(run, tmp_path / "t.csv", table, [])[1]
+    status, notes, _ = release(run, tmp_path / "t.csv", table, [])
+    assert (status, "--count='people'" in notes) == (2, True)
     assert "noise protects" in release(run, tmp_path / "t.csv", table, ["--where=g=a", "--keyed-by=true_group"])[1]
 
 
@@ -89,7 +91,7 @@ def notes_on(request, run, tmp_path):
         }
         savers[request.param](path)
         status, _, notes = run("privatize", path, *AB, "--domain=c", "--out", out, *flags)
-        assert status == 0, notes
+        assert (status, out.exists()) == ((2, False) if notes.startswith("privacy-cost") else (0, True)), notes
         return notes
 
     return notes_on
@@ -114,11 +116,48 @@ def test_a_repeated_identifier_is_noticed(notes_on, people, title):
 def test_people_in_the_order_of_their_group_are_pointed_out_but_not_their_own_rows(notes_on, people):
     visits = people.loc[people.index.repeat(5)].reset_index(drop=True)
     assert notes_on(visits, "--person=id") == ""
-    assert "shuffle" in notes_on(visits.sort_values("race", ignore_index=True), "--person=id")
+    assert "Shuffle" in notes_on(visits.sort_values("race", ignore_index=True), "--person=id")
 
 
-def test_a_table_of_counts_is_noted_and_its_audit_stops(notes_on, people, run, tmp_path):
-    assert "'people' looks like a count" in notes_on(people.assign(people=700))
+def test_a_dropped_column_is_gone_and_the_others_stay(notes_on, people, tmp_path):
+    table = people.assign(twin=people.race.str.upper(), note='a "quoted", cell')[["twin", *people.columns, "note"]]
+    assert notes_on(table.assign(code=people.race == "c"), "--drop=twin", "--drop=CODE") == ""
+    (path,) = (path for path in tmp_path.glob("out.*") if path.suffix != ".json")
+    readers = {".csv": pd.read_csv, ".parquet": pd.read_parquet, ".jsonl": lambda path: pd.read_json(path, lines=True)}
+    copy = readers[path.suffix](path)
+    assert {"twin", "code"}.isdisjoint(copy.columns)
+    assert copy[["id", "site", "note"]].to_dict() == table[["id", "site", "note"]].to_dict()
+    assert "twim" in notes_on(table, "--drop=twim")
+
+
+def test_the_first_column_can_be_dropped(run, tmp_path):
+    (tmp_path / "in.csv").write_text('\ufeffcode,race,y\r\n"1,5",a,1\r\n\r\n2,Prefer not to say,0', newline="")
+    assert run("privatize", tmp_path / "in.csv", *AB, "--drop=code", "--out", tmp_path / "out.csv")[0] == 0
+    copy = (tmp_path / "out.csv").read_bytes().decode()
+    assert copy.replace("\nb", "\na") == "\ufeffrace,y\r\na,1\r\n\r\nPrefer not to say,0"
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("adult.data", "--no-header --group=9"),
+        ("compas.csv", "--group=race"),
+        ("compas.csv", "--group=sex"),
+        ("law_school.csv", "--group=race"),
+    ],
+)
+def test_public_tables_are_privatized_without_a_stop(run, tmp_path, name, flags):
+    table = pd.read_csv(public_data(name), skipinitialspace=True)
+    groups = table.iloc[:, 8] if name == "adult.data" else table[flags.partition("=")[2]]
+    domain = [f"--domain={group}" for group in groups.unique()]
+    assert (
+        run("privatize", public_data(name), *flags.split(), *domain, "--epsilon=1", "--out", tmp_path / "o.csv")[0] == 0
+    )
+
+
+def test_a_table_of_counts_stops_and_so_does_its_audit(notes_on, people, run, tmp_path):
+    assert "'people' is titled like a head count" in notes_on(people.assign(people=700))
+    notes_on(people.assign(people=700), "--accept=forgotten_count")
     (copy,) = (path for path in tmp_path.glob("out.*") if path.suffix != ".json")
     status, _, error = run("audit", copy, "--prediction=hired", "--count=people", "--min-ratio=0.8")
     assert (status, "each row was randomized once" in error) == (2, True)
@@ -129,31 +168,3 @@ def test_a_malformed_row_is_not_copied_in_the_clear(run, tmp_path, row):
     (tmp_path / "in.csv").write_text(f"id,name,hired,race\n1,x,1,a\n{row}\n3,y,0,b\n")
     status, _, error = run("privatize", tmp_path / "in.csv", *AB, "--out", tmp_path / "out.csv")
     assert (status, "in the clear" in error, len(list(tmp_path.iterdir()))) == (2, True, 1)
-
-
-def test_a_report_warns_of_one_persons_salary_and_can_leave_it_out(run, tmp_path):
-    rows = "".join(f"{race},{50_000 + 100 * at}\n" for race in "AB" for at in range(20))
-    (tmp_path / "pay.csv").write_text(f"race,salary\n{rows}C,83517\n")
-    command = [
-        "report",
-        tmp_path / "pay.csv",
-        "--group=race",
-        "--value=salary",
-        "--keyed-by=true_group",
-        "--out",
-        tmp_path / "r.html",
-    ]
-    merged = ["--combine=Other=B", "--combine=Other=C"]
-    assert "--omit-request" in run(*command, *merged)[2]
-    page = (tmp_path / "r.html").read_text()
-    assert ("83517" in page, "totals only" in page, "fewer than 5 people" in page) == (True, False, True)
-    assert "fewer than 5 people" not in run(*command, *merged, "--omit-request")[2]
-    assert not any(text in (tmp_path / "r.html").read_text() for text in ("83517", "83,5", "SHA-256"))
-    assert "fewer than 5 people in 'C'" in run(*command, "--omit-request")[2]
-
-
-def test_a_monitors_report_warns_too():
-    rows = [{"name": name, "period": 1, "count": size, "sum_g": 1, "sum_gg": 1} for name, size in (("a", 50), ("b", 2))]
-    watching = {"mechanism": NONE, "population": moments(rows, "true_group"), "max_gap": 0.1}
-    assert "fewer than 5 people" in reply("report", {"monitor": watching})[1]
-    assert 'id="request"' not in reply("report", {"monitor": watching, "omit_request": True})[1]

@@ -13,7 +13,7 @@ import pytest
 from tests.support import reply
 
 RECORD = Path(__file__).with_name("released_answers.jsonl")
-_WORDING = ("summary", "message", "detail", "template", "parameters", "version")
+_WORDING = ("summary", "message", "detail", "template", "parameters", "version", "withstands")
 
 
 def recorded():

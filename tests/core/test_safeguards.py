@@ -5,7 +5,16 @@ import inspect
 import numpy as np
 import pytest
 
-from benchmarks import combinations, departure_studies, noisy_counts, proxy_studies, segment_studies, studies, watching
+from benchmarks import (
+    combinations,
+    departure_studies,
+    noisy_counts,
+    proxy_studies,
+    segment_studies,
+    studies,
+    trouble,
+    watching,
+)
 from benchmarks import controls as control_studies
 from benchmarks import models as model_studies
 from benchmarks import pilots as pilot_studies
@@ -306,6 +315,11 @@ def with_uniform_part(rng):
 def heavy_tail(rng):
     audits = ask("audit_batch", scenarios=[departure_studies.loan_profit(rng) for _ in range(300)])["results"]
     return np.mean([one["result"]["verdict"] == "pass" for one in audits]) <= 0.035
+
+
+@without(lambda carriers, rows: np.zeros_like(carriers, bool))
+def extreme_tail(rng):
+    return trouble.pass_rate([trouble.lognormal(rng, 4, True, 0.5) for _ in range(500)]) <= 0.035
 
 
 @without(lambda seen, expected: np.ones_like(seen))

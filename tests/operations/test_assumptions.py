@@ -14,7 +14,7 @@ THREE = events({"a": (40000, 100_000), "b": (3700, 10000), "c": (1150, 3000), No
 
 
 def test_a_pass_names_its_weakest_point():
-    answer = audit(MANY_UNKNOWN, min_ratio=0.8)
+    answer = audit(MANY_UNKNOWN, min_ratio=0.8, accept=["selective_answering"])
     assert 1.08 < tipping(answer)["nonresponse"] < 1.09
     assert "28% of groups are unknown; the pass holds unless" in answer["summary"]
     assert "by 8.2% or more" in answer["summary"]
@@ -51,6 +51,7 @@ def test_a_pass_holds_just_below_its_tipping_point_and_is_lost_just_above(route,
         else THREE["groups"]
     )
     request, none = {"mechanism": NONE, "population": THREE | {"groups": rows}} | fields, code == "nonresponse"
+    request["accept"] = ["selective_answering"]  # A tipping point holds alone.
     departure = tipping(ask(route, **request))[code] - none
     verdicts = [ask(route, **request | {option: none + departure * factor})["verdict"] for factor in (0.99, 1.01)]
     assert verdicts == ["pass", "inconclusive"]
@@ -87,7 +88,12 @@ def test_a_share_that_the_data_rule_out_is_not_tried():
     ],
 )
 def test_an_unfair_model_seldom_passes_with_a_tipping_point_above_the_true_departure(rng, draw, code, departure):
-    answers = [one["result"] for one in ask("audit_batch", scenarios=[draw(rng) for _ in range(500)])["results"]]
+    answers = [
+        one["result"]
+        for one in ask("audit_batch", scenarios=[draw(rng) | {"accept": ["selective_answering"]} for _ in range(500)])[
+            "results"
+        ]
+    ]
     assert np.mean([studies.is_false_pass(one) for one in answers]) > 0.15
     assert np.mean([studies.is_false_pass(one, code, departure) for one in answers]) <= 0.035
 

@@ -149,8 +149,8 @@ def test_what_is_wrong_with_the_controls_is_named(loans, options, words):
 
 def test_it_says_how_far_the_controls_carry(loans):
     def audited(frame, control="score"):
-        answer = privacy_cost.audit(frame, **TRUE, value="apr", control=control, max_gap=5)
-        return answer.verdict, {warning.code for warning in answer.warnings} - {"wide_tolerance", "gap_reversed"}
+        answer = privacy_cost.audit(frame, **TRUE, value="apr", control=control, max_gap=1)
+        return answer.verdict, {warning.code for warning in answer.warnings} - {"gap_reversed"}
 
     assert audited(loans) == ("pass", set())
     assert "little_overlap" in audited(loans.assign(score=loans.score - 200 * (loans.race == "c")))[1]
@@ -292,6 +292,7 @@ def test_a_lenders_register(outcome, column, fixed):
         pd.read_csv(path),
     )
     frame = frame[frame.action_taken <= 3].assign(denied=frame.action_taken == 3).dropna(subset=[*controls, column])
+    frame = frame[~frame.derived_race.isin(["Race Not Available", "Free Form Text Only"])]
     for gaps, linear in ((answer.adjusted_gaps, False), (answer.linear_gaps, True)):
         assert_fits(
             gaps,

@@ -233,8 +233,14 @@ def test_the_largest_group_is_the_default_reference_with_ties_by_name():
         ("response_leak", {"response_rates": {"g0": 0.9, "g1": 0.7}}),
         ("shares_rescaled", {"population": rates((0.8, 0.21))}),
         ("zero_variance", {"population": statistics(variances=[1, 0])}),
-        ("similar_names", {"population": events({"Male": (3000, 10_000), "male ": (3000, 10_000)}, "true_group")}),
-        ("possible_missing_code", {"population": events({"a": (3000, 10_000), "-1": (3000, 10_000)}, "true_group")}),
+        (
+            "similar_names",
+            {"population": events({"Male": (3000, 10_000), "male ": (30, 100), "F": (3000, 10_000)}, "true_group")},
+        ),
+        (
+            "non_answer",
+            {"population": events({"a": (3000, 10_000), "b": (2000, 9000), "Unknown": (30, 100)}, "true_group")},
+        ),
     ],
 )
 def test_warnings(code, change):

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import studies
 from privacy_cost.core import Moments, UnaryEncoding, audit
-from tests.support import NONE, ask, confusion, events, moments, randomized, rates, refusal, warning_codes
+from tests.support import NONE, ask, confusion, events, moments, randomized, rates, refusal, reply, warning_codes
 
 
 def plain(table, **options):
@@ -78,14 +78,14 @@ def test_a_truth_just_beyond_the_tolerance_seldom_passes(rng, kind, base, rule, 
     assert studies.false_passes(rng, kind, rule, 2, rows, 1 / 9, base, 3, epsilon, 6000) <= 0.035
 
 
-def test_a_skewed_loss_is_guarded_if_it_is_known_to_be_nonnegative_and_warned_of_if_not():
+def test_a_skewed_loss_is_guarded_if_it_is_known_to_be_nonnegative():
     rows = [
         {"name": "a", "count": 1800, "sum_g": 18, "sum_gg": 36},
         {"name": "b", "count": 200, "sum_g": 1, "sum_gg": 0.6},
     ]
 
     def outcome(rows, **fields):
-        answer = ask("audit", mechanism=NONE, population=moments(rows, **fields), max_gap=0.02)
+        answer = ask("audit", mechanism=NONE, population=moments(rows, **fields), max_gap=0.02, accept=["heavy_tails"])
         return answer["verdict"], "`nonnegative`" in str(answer["warnings"])
 
     assert outcome(rows) == ("pass", True)
@@ -122,17 +122,27 @@ def test_shares_and_the_default_reference_use_the_sample_weights():
     [
         "Decline to self-identify",
         "UNKNOWN",
-        "(blank)",
-        "#N/A",
         "I prefer not to say",
         "not_specified",
         "F × Unknown",
-        "-1.0",
     ],
 )
-def test_a_name_that_means_no_answer_is_pointed_out(name):
-    (warning,) = plain({"a": (500, 1000), name: (90, 200)})["warnings"]
-    assert (warning["code"], "a null name" in warning["message"]) == ("possible_missing_code", True)
+def test_a_name_that_means_no_answer_is_no_group(name):
+    answer = plain({"a": (500, 1000), "b": (400, 900), name: (90, 200)})
+    assert (answer["groups"], answer["unknown_count"]) == (["a", "b"], 200)
+    assert "non_answer" in warning_codes(answer)
+
+
+def test_a_refusal_says_where_a_group_went():
+    error = refusal("audit", mechanism=NONE, population=events({"a": (500, 1000), "Unknown": (90, 200)}))
+    assert (error["code"], "'Unknown' says that no answer was given" in error["message"]) == ("too_few_groups", True)
+
+
+@pytest.mark.parametrize("name", ["#N/A", "-1.0", "8888"])
+def test_a_name_that_may_be_a_code_stops(name):
+    population = events({"a": (500, 1000), name: (90, 200)})
+    assert refusal("audit", mechanism=NONE, population=population)["code"] == "missing_code"
+    assert ask("audit", mechanism=NONE, population=population | {"keep_group": [name]})["groups"] == ["a", name]
 
 
 @pytest.mark.parametrize("name", ["Not Hispanic or Latino", "Other", "Two or more races", "Nonbinary", "Native", "1"])
@@ -142,10 +152,9 @@ def test_a_real_group_is_not(name):
 
 def test_a_total_is_not_a_group():
     groups = {"a": (60, 100), "b": (40, 150)}
-    for table in (groups | {"Gesamt": (100, 250)}, {"Subtotal": (100, 250), **groups, "c": (5, 90)}):
-        assert refusal("audit", mechanism=NONE, population=events(table))["code"] == "total_row"
-    for table in ({"c": (100, 250), **groups}, groups | {None: (100, 250)}):
-        assert "possible_total" in warning_codes(plain(table))
+    assert plain(groups | {"Total": (100, 250)})["sample_size"] == 250
+    for table in ({"c": (100, 250), **groups}, groups | {None: (100, 250)}, groups | {"Total": (100, 260)}):
+        assert refusal("audit", mechanism=NONE, population=events(table))["code"] == "possible_total"
 
 
 def test_the_new_rates_are_the_complements_of_precision_and_npv():
@@ -171,13 +180,13 @@ def test_a_field_with_no_effect_is_pointed_out(route, fields):
 
 
 @pytest.mark.parametrize("route", ["audit", "monitor"])
-@pytest.mark.parametrize(("max_gap", "warned"), [(5, True), (0.42, True), (0.4, False)])
-def test_a_tolerance_in_points_on_a_small_loss_gets_a_warning(route, max_gap, warned):
-    """The root mean square is √0.17 = 0.412."""
+@pytest.mark.parametrize(("max_gap", "stops"), [(5, True), (0.44, True), (0.43, False)])
+def test_a_tolerance_in_points_on_a_small_loss_stops(route, max_gap, stops):
+    """Two standard deviations are 2 √(0.17 − 0.35²) = 0.436."""
     period = {"period": 1} if route == "monitor" else {}
     rows = [
         {"name": name, "count": 1000, "sum_g": g, "sum_gg": gg, **period}
         for name, g, gg in (("a", 200, 60), ("b", 500, 280))
     ]
-    answer = ask(route, mechanism=NONE, population=moments(rows), max_gap=max_gap)
-    assert ("wide_tolerance" in warning_codes(answer)) == warned
+    _, answer = reply(route, {"mechanism": NONE, "population": moments(rows), "max_gap": max_gap})
+    assert (answer.get("code") == "wide_tolerance") == stops

@@ -21,7 +21,7 @@ def test_heavy_tails_withhold_a_pass_and_normal_values_do_not(rng):
     normal = rng.normal(5, 1, 3000)
     assert audited(normal) == ("pass", False)
     assert audited(np.append(normal, -40)) == ("inconclusive", True)
-    assert audited(normal, lambda field: "ggg" not in field) == ("pass", True)
+    assert audited(normal, lambda field: "ggg" not in field) == ("inconclusive", True)
 
 
 @pytest.mark.parametrize(

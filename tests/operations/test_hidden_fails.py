@@ -8,19 +8,22 @@ from tests.operations.passing import audit, keyed
 from tests.support import events, warning_codes
 
 
-def test_an_adjusted_pass_says_that_its_segments_fail():
+def test_segments_that_fail_withhold_an_adjusted_pass():
     parts = {"North": {"w": (3200, 4000), "b": (1200, 2000)}, "South": {"w": (2000, 4000), "b": (1400, 2000)}}
     answer = audit(keyed("segment", parts), segments="adjust", max_gap=0.05)
-    assert (answer["verdict"], answer["compared_share"]) == ("pass", 1)
+    assert (answer["verdict"], answer["compared_share"]) == ("inconclusive", 1)
     assert "segment_fails" in warning_codes(answer)
     assert "'North', 'South' fails when judged alone" in answer["summary"]
 
 
 @pytest.mark.parametrize(("hits", "warned"), [((600, 1400), True), ((1000, 1000), False)])
-def test_a_merged_pass_says_that_a_member_fails(hits, warned):
+def test_a_member_that_fails_withholds_a_merged_pass(hits, warned):
     population = events({"a": (5000, 10000), "b": (hits[0], 2000), "c": (hits[1], 2000)}, "true_group")
     answer = audit(population, combine={"rest": ["b", "c"]}, max_gap=0.05)
-    assert (answer["verdict"], "member_fails" in warning_codes(answer)) == ("pass", warned)
+    assert (answer["verdict"], "member_fails" in warning_codes(answer)) == (
+        "inconclusive" if warned else "pass",
+        warned,
+    )
 
 
 def test_an_adjusted_salary_gap_is_as_narrow_as_a_regressions(rng):

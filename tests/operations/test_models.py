@@ -154,6 +154,7 @@ def test_a_gates_tipping_point_is_where_its_pass_is_lost(rng, code, option):
     request = studies.challenger(rng, (0.4, 0.2), (0.41, 0.19), 200_000, 2) | {"max_widening": 0.03}
     rows = request["population"]["groups"]
     rows.append(rows[0] | {"name": None})
+    request["accept"] = ["selective_answering"]
     point = next(one["tipping_point"] for one in ask("models", **request)["assumptions"] if one["code"] == code)
     assert [ask("models", **request, **{option: point + step})["verdict"] for step in (-2e-3, 2e-3)] == [
         "pass",

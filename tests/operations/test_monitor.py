@@ -192,7 +192,7 @@ def test_slips_with_files(run, files):
 
 def test_a_frame_with_instants_and_people_who_return():
     when = pd.to_datetime(["2026-01-01 23:00", "2026-01-05 01:00"], utc=True).repeat(4)
-    frame = pd.DataFrame({"when": when, "g": [*"aabb"] * 2, "y": [0, 1] * 4, "id": [*"12345671"]})
+    frame = pd.DataFrame({"when": when, "g": [*"aabb"] * 2, "y": [0, 1] * 4, "id": [*"12345678"]})
     options = {"group": "g", "prediction": "y", "period": "when", "mechanism": "none", "max_gap": 0.1}
     assert [one.period for one in privacy_cost.monitor(frame, **options).periods] == ["2026-01-01", "2026-01-05"]
     with pytest.raises(privacy_cost.QuestionError, match="in two periods"):

@@ -27,7 +27,7 @@ def report(tmp_path, capsys):
 def test_an_attributes_table_counts_everyone_who_gave_it(report):
     status, page, terminal = report(WITHHELD)
     assert (status, "is 0.727 (95%" in page) == (1, True)  # (2000 / 5500) / (2500 / 5000)
-    assert "Warning: By race: The pass is fragile" in terminal
+    assert "Of those, 2,500 gave some attributes" in terminal
 
 
 def test_a_category_of_two_percent_or_more_cannot_be_excluded(report):

@@ -30,7 +30,13 @@ def audit(population, mechanism=NONE, **fields):
 @pytest.mark.parametrize("flip", [0, 0.1])
 def test_the_proxy_undoes_selective_answering(flip):
     mechanism = {"type": "randomized_response", "gamma": flip, "groups": ["a", "b"]} if flip else NONE
-    answer = audit(expected_counts(SELECTIVE, flip), mechanism, max_gap=0.05, answering="by_group_and_outcome")
+    answer = audit(
+        expected_counts(SELECTIVE, flip),
+        mechanism,
+        max_gap=0.05,
+        answering="by_group_and_outcome",
+        accept=["answering_contradicted"],
+    )
     assert [rate["estimate"] for rate in answer["rates"]] == pytest.approx([0.5, 0.3])
     assert [rate["share"] for rate in answer["rates"]] == pytest.approx([0.5, 0.5])
     assert (answer["verdict"], warning_codes(answer)) == ("fail", {"answering_contradicted"})
@@ -131,7 +137,7 @@ def changed(**fields):
     [
         ({"population": changed(proxy=[0.5, 0.3])}, "not_a_distribution"),
         ({"population": changed(proxy=[0.5, 0.3, 0.2])}, "size_mismatch"),
-        ({"population": changed(name="B")}, "unknown_proxy_group"),
+        ({"population": changed(name="c")}, "unknown_proxy_group"),
         ({"population": changed(name="a")}, "duplicate_group"),
         ({"population": changed(ask_chance=0.5)}, "missing_field"),
         ({"population": changed(sum_g=0.5, sum_gg=0.25)}, "answering_required"),
@@ -212,10 +218,10 @@ def test_scrappy_data_get_an_answer_and_few_answers_no_pass():
     rng = np.random.default_rng(0)
     verdicts = Counter()
     for _ in range(250):
-        request = scrappy_request(rng)
+        request = scrappy_request(rng) | {"accept": ["constant_outcome", "answering_contradicted"]}
         status, answer = reply("audit", request)
         verdicts[answer["verdict"] if status == 200 else "refused"] += 1
-        assert status == 200 or answer["code"] in ("total_row", "unasked_missing"), (answer, request)
+        assert status == 200 or answer["code"] in ("possible_total", "unasked_missing"), (answer, request)
         answers = sum(row["fp"] + row["tn"] for row in request["population"]["groups"] if row["name"])
         assert answer.get("verdict") != "pass" or answers > 30, request
     assert verdicts["refused"] < 60

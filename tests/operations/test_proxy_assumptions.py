@@ -17,7 +17,8 @@ def test_a_proxys_default_spans_both_assumptions(rng):
     gaps = [answer["gaps"][0] for answer in both]
     assert default["gaps"][0]["low"] == min(gap["low"] for gap in gaps)
     assert default["gaps"][0]["high"] == max(gap["high"] for gap in gaps)
-    assert (both[1]["verdict"], default["verdict"]) == ("pass", "inconclusive")
+    assert [one["code"] for one in both[1]["withheld"]] == ["answering_contradicted"]
+    assert (both[1]["verdict"], default["verdict"], default["withheld"]) == ("inconclusive", "inconclusive", [])
     assert all("answering_contradicted" in warning_codes(answer) for answer in (default, *both))
     assert "proxy_response" in tipping(default)
 

@@ -133,11 +133,11 @@ def test_money_is_in_plain_digits_and_neither_a_rate_nor_a_models():
 
 def test_an_unlabelled_total_never_doubles_the_people():
     table = {"a": (500, 1000), "b": (300, 800), None: (800, 1800)}
-    assert refusal("report", audit={"mechanism": NONE, "population": events(table)})["code"] == "total_row"
+    assert refusal("report", audit={"mechanism": NONE, "population": events(table)})["code"] == "possible_total"
     assert "People 3,600" in text_of(
         ask("report", audit={"mechanism": NONE, "population": events(table) | {"no_totals": True}})
     )
-    read = ask("read", text="name,count,events\na,1000,500\nb,800,300\n,1800,800", keyed_by="reported_group")
+    read = ask("read", text="name,count,events\na,1000,500\nb,800,300\nTotal,1800,800", keyed_by="reported_group")
     assert ([row["name"] for row in read["population"]["groups"]], read["warnings"][0]["code"]) == (
         ["a", "b"],
         "total_left_out",

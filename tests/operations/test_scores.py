@@ -135,7 +135,7 @@ def test_slips_get_a_warning_or_a_refusal():
 
     assert codes(ROWS) == set()
     assert codes([(name, -score, yes, no) for name, score, yes, no in ROWS]) == {"score_reversed"}
-    assert codes(ROWS, thresholds=[50]) == {"threshold_outside"}
+    assert refusal("scores", mechanism=NONE, population=counts(ROWS), thresholds=[50])["code"] == "threshold_outside"
     assert codes([*ROWS, ("c", 1, 0, 5)]) == {"undetermined_rate", "small_sample"}
     assert refusal("scores", mechanism=NONE, population=counts([*ROWS, ROWS[0]]))["code"] == "duplicate_group"
     assert (

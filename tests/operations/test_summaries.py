@@ -6,7 +6,7 @@ from tests.operations.hiring import plain
 
 
 def test_the_summary_leads_with_the_deciding_pair():
-    answer = plain({"a": (4000, 8000), "b": (2400, 4000), "c": (1600, 4000)}, max_gap=0.1)
+    answer = plain({"a": (4500, 9000), "b": (2400, 4000), "c": (1600, 4000)}, max_gap=0.1)
     assert answer["summary"].startswith("The gap, 'c' minus 'b', is -20 points (98.33% interval")
     deciding = answer["deciding"]
     alone = plain({"b": (2400, 4000), "c": (1600, 4000)}, confidence=1 - 0.05 / 3)["gaps"][0]

@@ -130,7 +130,7 @@ def test_a_querys_days_are_cut_when_it_is_audited(run, tmp_path):
 
 
 def test_every_needs_a_date():
-    for options in ({}, {"by": "p", "prediction": "branch", "threshold": 1}):
+    for options in ({}, {"by": "p", "prediction": "branch", "threshold": 1, "accept": "threshold_outside"}):
         with pytest.raises(privacy_cost.QuestionError, match="`every`"):
             privacy_cost.audit(YEAR, **COLUMNS | options, every="year")
 

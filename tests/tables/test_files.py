@@ -131,7 +131,7 @@ def test_what_is_wrong_or_ambiguous_is_named(read, content, cause):
 
 
 def test_options_settle_what_was_ambiguous(read):
-    assert read("race;y;score;w\na;0;1;1.200\n", decimal=",")[0]["sum_h"] == 1200
+    assert read("race;y;score;w\na;0;1;1.200\nb;0;0;1\n", decimal=",")[0]["sum_h"] == 1200
     assert (
         read(CLEAN.replace("White", "Белый").replace("ñ", "n").encode("cp1251"), encoding="cp1251")[1]["name"]
         == "Белый"
@@ -184,13 +184,16 @@ def test_what_a_workbook_hides_is_made_known(tmp_path):
         sheet.append(row)
     sheet.row_dimensions[3].hidden, sheet.sheet_state = True, "hidden"
     book.save(path)
+    with pytest.raises(TableError, match="hidden or filtered out"):
+        aggregate_file(path, Aggregation(**WEIGHTED))
+    accepting = Aggregation(**WEIGHTED, accept="filtered_rows")
     with pytest.warns(TableWarning) as notes:
-        assert aggregate_file(path, Aggregation(**WEIGHTED))["groups"] == EXPECTED
+        assert aggregate_file(path, accepting)["groups"] == EXPECTED
     assert [str(note.message)[:33] for note in notes] == [
         "The sheet that was read, 'Data', ",
-        "1 rows are hidden or filtered out",
+        "1 of the sheet's rows are hidden ",
     ]
     sheet["A2"] = "#REF!"
     book.save(path)
     with pytest.raises(TableError, match=r"'#REF!'.*Mend the formula"):
-        aggregate_file(path, Aggregation(**WEIGHTED))
+        aggregate_file(path, accepting)

@@ -31,7 +31,7 @@ def test_low_scores_and_the_median():
 @pytest.mark.parametrize("code", [-1, 999])
 def test_a_score_that_looks_like_a_code(read, code):
     content = PLAIN.replace(",1", ",8").replace(",0", ",2") + f"a,{code}\n" * 9
-    with pytest.warns(TableWarning, match=f"missing_outcome='{code}'"):
+    with pytest.raises(TableError, match=f"missing_outcome='{code}'"):
         read(content, SELECTED | {"threshold": 5})
     with pytest.warns(TableWarning, match="9 of 'a'"):
         assert rates(read(content, SELECTED | {"threshold": 5, "missing_outcome": code})) == [0.6, 0.4]

@@ -10,7 +10,7 @@ import pytest
 import privacy_cost
 from privacy_cost.definitions.missing import looks_missing
 from privacy_cost.tables import Aggregation, TableWarning, aggregate_frame, aggregation_sql
-from tests.support import NONE, ask, events, moments, public_data, warning_codes
+from tests.support import NONE, ask, events, moments, public_data, reply
 
 TRUE = "--keyed-by=true_group"
 TALLIED = ("--group=g", "--count=n", TRUE)
@@ -59,6 +59,8 @@ def test_weighted_events_equal_the_peoples_own_sums_in_a_frame_and_in_sql(outcom
     common = {"group": "g", "keyed_by": "true_group", "weight": "w"}
     expected = aggregate_frame(people, Aggregation(**common, prediction="p", metric="selection_rate"))["groups"]
     tallied = Aggregation(**common, count="n", **outcome)
+    if "rate" in outcome:
+        expected = [row | {"rounding": 0} for row in expected]
     assert aggregate_frame(table, tallied)["groups"] == expected
     rows = duckdb.sql(aggregation_sql(tallied, "table")).to_arrow_table().to_pylist()
     assert rows == [row | {"invalid_rows": 0} for row in expected]
@@ -92,11 +94,6 @@ def test_a_table_of_frequencies_is_not_taken_for_means(audit):
     assert [rate["estimate"] for rate in answer["rates"]] == [0.375, 0.625]
 
 
-def test_a_rate_that_is_too_round_for_its_count_gets_a_note(audit):
-    assert "rounded to 1 points" in audit("g,n,x\na,90000,43%\nb,90000,44%\n", *TALLIED, "--rate=x")[1]
-    assert audit("g,n,x\na,100,43%\nb,100,44%\n", *TALLIED, "--rate=x")[1] == ""
-
-
 def test_the_error_for_unnamed_columns_shows_the_flags(audit):
     _, error = audit("Category,Applicants,Selected\nMen,900,450\nWomen,700,245\n", TRUE)
     assert all(words in error for words in ("--events COLUMN", "--count COLUMN", "'Applicants', 'Selected'"))
@@ -108,7 +105,7 @@ def test_the_error_for_unnamed_columns_shows_the_flags(audit):
 def test_a_forgotten_count_shows_in_the_tables_shape(audit, outcome):
     text = "g,score,Anzahl\n" + "".join(f"{g},{score},{7 + score}\n" for g in "ab" for score in range(4))
     flags = ("--group=g", "--prediction=score", TRUE, *outcome)
-    assert "If column 'Anzahl' says how many" in audit(text, *flags)[1]
+    assert "--count='Anzahl'" in audit(text, *flags)[1]
     assert audit(text + "a,0,1\n", *flags)[1] == audit(text, *flags, "--count=Anzahl")[1] == ""
 
 
@@ -128,8 +125,9 @@ def test_peoples_own_scores_are_no_table_of_counts(audit):
     ],
 )
 def test_a_code_is_known_by_its_phrase(name, missing):
-    answer = ask("audit", mechanism=NONE, population=events({"a": (50, 100), name: (70, 120)}))
-    assert looks_missing(name) == ("possible_missing_code" in warning_codes(answer)) == missing
+    population = events({"a": (50, 100), "b": (45, 90), name: (70, 120)})
+    _, answer = reply("audit", {"mechanism": NONE, "population": population})
+    assert looks_missing(name) == (name not in answer.get("groups", ())) == missing
 
 
 def test_missing_applies_to_a_table_of_counts_too(audit):
@@ -175,7 +173,7 @@ def test_words_in_a_value_are_all_named_but_odd_numbers_are_not_left_out(audit):
     assert "--missing-outcome='Exempt' and --missing-outcome='NA'" in audit(text, *PRICES)[1]
     answer, _ = audit(text, *PRICES, "--missing-outcome=Exempt", "--missing-outcome=NA")
     assert [rate["estimate"] for rate in answer["rates"]] == [6.75, 7.25]
-    assert "--missing-outcome" not in audit(text + "a,$7\n", *PRICES)[1]
+    assert "--missing-outcome" not in audit(text + "a,7 or 8\n", *PRICES)[1]
 
 
 @pytest.mark.parametrize("cells", ["0,NaN", "99.2,(S)", "(S),(S)", "0.2,0.2"])
@@ -201,7 +199,7 @@ def test_noisy_counts_state_their_noise_in_a_column_or_a_flag(audit, column, fla
 def test_a_real_group_that_is_the_sum_of_the_others_keeps_its_place():
     table = pd.DataFrame({"g": [*"abc"], "n": [500, 400, 900], "x": [300, 100, 400]})
     columns = {"group": "g", "events": "x", "count": "n", "keyed_by": "true_group"}
-    with pytest.raises(privacy_cost.QuestionError, match="keep_group='c'"):
+    with pytest.raises(privacy_cost.QuestionError, match="accept='possible_total'"):
         privacy_cost.audit(table, **columns)
     answer = privacy_cost.audit(table, **columns, keep_group="c")
     assert (answer.groups, answer.warnings) == (["a", "b", "c"], [])

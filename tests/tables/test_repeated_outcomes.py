@@ -11,7 +11,7 @@ from privacy_cost.cli.main import main
 def test_differences_of_outcomes_are_not_taken_for_a_missing_code(tmp_path, capsys, values, noted):
     (tmp_path / "in.csv").write_text("\n".join(["sex,change", *(f"{s},{v}" for s in "fm" for v in values * 5)]))
     main(["audit", str(tmp_path / "in.csv"), "--group=sex", "--keyed-by=true_group", "--value=change"])
-    assert ("--missing-outcome" in capsys.readouterr().out) == noted
+    assert ("--missing-outcome" in capsys.readouterr().err) == noted
 
 
 def test_with_same_people_a_person_is_one_unit_in_each_period(tmp_path, capsys):

@@ -37,9 +37,10 @@ def test_a_table_of_counts():
         answer = ask("audit", mechanism=NONE, population=population)
         figures = [answer["gaps"][0][end] for end in ("estimate", "low", "high")]
         assert (answer["sample_size"], figures) == (4526, pytest.approx([-0.1416, -0.1696, -0.1132], abs=5e-5))
-    for options in ({"weight": "Freq"}, {}):
-        with pytest.warns(TableWarning, match="`count`"):
-            aggregate_frame(COUNTS, Aggregation(**SELECTED, **options))
+    with pytest.warns(TableWarning, match="`count`"):
+        aggregate_frame(COUNTS, Aggregation(**SELECTED, weight="Freq"))
+    with pytest.raises(TableError, match="count='Freq'"):
+        aggregate_frame(COUNTS, Aggregation(**SELECTED))
     with pytest.raises(TableError, match="whole number"):
         aggregate_frame(COUNTS.assign(Freq=COUNTS.Freq / 2), Aggregation(**SELECTED, count="Freq"))
 

@@ -82,7 +82,7 @@ COMMANDS = {
             f"monitor {_TRUE} --period day --every week --min-ratio 0.8 --out monitor.html",
         ),
         "monitor",
-        "Exit status: 0 no alarm, which is not a pass; 1 alarm; 2 bad input or no answer.",
+        "Exit status: 0 no alarm, which is not a pass; 1 alarm; 2 bad input or no answer; 3 a withheld verdict.",
     ),
     "scores": Command(
         "a score's AUC, calibration and thresholds, for each group",

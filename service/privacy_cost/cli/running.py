@@ -71,7 +71,7 @@ def _save_report(question: Question, data: object, options: Options, output: Out
         (answer,) = report.answers.values()
         return _print_answer(*with_table_warnings(answer, report.table_warnings), arguments)
     _say_notes(report.table_warnings)
-    by_table = [(title, _in_flags(answer.warnings)) for title, answer in report.answers.items()]
+    by_table = [(title, _in_flags(_remarks(answer))) for title, answer in report.answers.items()]
     for message in warnings_by_table(by_table):
         say(f"Warning: {message}")
     print(printable(saved) + (f" The verdict is {report.verdict}." if report.verdict else ""))
@@ -95,11 +95,18 @@ def _print_answer(answer: Answer, table_warnings: list[Notice], arguments: Names
 
 def _status(answer: Answer) -> int:
     if isinstance(answer, MonitorResult):
-        return int(answer.alarm)
+        return _VERDICT_STATUS[answer.verdict] if answer.alarm or answer.withheld else 0
     results = [item.result for item in answer.results] if isinstance(answer, AuditBatchResult) else [answer]
     if None in results:
         return NO_ANSWER
     return _VERDICT_STATUS.get(gravest(getattr(result, "verdict", None) for result in results), 0)
+
+
+def _remarks(answer: Answer) -> list[Notice]:
+    """A reason for withholding the verdict comes first, and says how to go on."""
+    withheld = getattr(answer, "withheld", None) or []
+    codes = {reason.code for reason in withheld}
+    return [*withheld, *(warning for warning in answer.warnings if warning.code not in codes)]
 
 
 def _say_notes(warnings: Iterable[Notice]) -> None:

@@ -9,18 +9,29 @@ from typing import Any
 from ..core.sources.central import SENSITIVITY, CentralNoise
 from ..definitions.errors import QuestionError
 from ..definitions.metrics import EQUALIZED_ODDS, FPR_COUNTS, RATES, rate_names
+from ..definitions.missing import is_non_answer, looks_missing
 from ..definitions.names import folded
 from ..definitions.support import Feature, first_conflict
 from ..schemas.common import Notice, notice
 from ..schemas.fields import MAX_REPORT_ROWS
 from ..tables.aggregation import Aggregation
-from ..tables.errors import optional_module
+from ..tables.errors import accepted_among, optional_module
 from ..tables.rows import Json, Reading, Row, added, group_of, size_of, values_of
 from .domains import Domain
 
 # A job's log is output too. Whether these warnings are given, and what they say, depend on nobody's group.
 _BLIND_TO_GROUPS = {
-    *("counted_as_no", "filtered_rows", "hidden_sheet", "label_only", "missing_code", "partial_period"),
+    *(
+        "counted_as_no",
+        "filtered_rows",
+        "forgotten_count",
+        "repeated_people",
+        "threshold_outside",
+        "hidden_sheet",
+        "label_only",
+        "missing_code",
+        "partial_period",
+    ),
     *("periods_as_numbers", "rows_kept", "total_left_out", "unmatched_value"),
 }
 
@@ -43,13 +54,18 @@ class CountRelease:
     def of(self, exact: Reading) -> Reading:
         rows = exact.population.get("groups")
         _check_rows(rows)
-        population = {
+        population: Json = {
             "type": "noisy_counts",
             "noise_deviation": math.sqrt(CentralNoise(self._epsilon, len(self._domain.groups)).variance),
             "metric": EQUALIZED_ODDS if len(self._rates) > 1 else self._rates[0],
             "groups": self._noisy_rows(exact.population["groups"]),
         }
         blind = [warning for warning in exact.warnings if warning.code in _BLIND_TO_GROUPS]
+        known = {
+            "keep_group": list(dict.fromkeys(filter(looks_missing, self.group_values))),
+            "accepted": accepted_among(blind),
+        }
+        population |= {field: value for field, value in known.items() if value}
         return Reading(population, blind + self._warnings())
 
     def _noisy_rows(self, rows: list[Row]) -> list[Row]:
@@ -57,7 +73,7 @@ class CountRelease:
         fields = ("events", "others", *FPR_COUNTS)[: 2 * len(self._rates)]
         counts = defaultdict[tuple[tuple[Any, ...], int | None], list[int]](lambda: [0] * len(fields))
         for row in rows:
-            position = self._domain.position(values_of(row)) if group_of(row) else None
+            position = self._position(row)
             cell = (tuple(map(row.get, slicing)), position)
             counts[cell] = added(counts[cell], _events_and_others(row, self._rates))
 
@@ -77,6 +93,12 @@ class CountRelease:
             | {key: next(noisy) for key in fields}
             for labels, position in cells
         ]
+
+    def _position(self, row: Row) -> int | None:
+        """None for the people who gave no group."""
+        values = values_of(row)
+        has_declined = values not in self._domain and any(map(is_non_answer, values))
+        return None if has_declined or not group_of(row) else self._domain.position(values)
 
     def _warnings(self) -> list[Notice]:
         warnings = [notice("noise_spent", epsilon=self._epsilon)]

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ..definitions.errors import QuestionError
 from ..definitions.names import NAME_SEPARATOR, listing, spelling_key
-from ..tables.sql.phrases import canonical
+from ..definitions.numbers import canonical
 
 
 def key_of(values: Sequence[str]) -> tuple[str, ...]:

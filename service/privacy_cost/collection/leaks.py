@@ -4,8 +4,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from ..definitions.titles import names_a_head_count, names_an_identifier
 from ..schemas.common import Notice, notice
-from ..tables.unused_columns import titled_like_a_count, titled_like_an_identifier
 from .domains import key_of
 
 # So many cells are looked at first, and then a few rows of each batch, so that time and memory stay flat.
@@ -39,16 +39,16 @@ class LeakFinder:
     def findings(self) -> Iterator[Notice]:
         for title, counts in self._groups.items():
             values, name = {value for value, _ in counts}, _described(title)
-            if titled_like_a_count(title) and all(
+            if names_a_head_count(title) and all(
                 value.replace(",", "").removesuffix(".0").isdecimal() for value in values
             ):
-                yield notice("forgotten_count.copy", name=name)
+                yield notice("forgotten_count.copy", column=title)
             revealed = [column for at, column in enumerate(self._columns) if _reveals(title, counts, at)]
-            identifies = titled_like_an_identifier(title) or len(values) > 10 * len({groups for _, groups in counts})
+            identifies = names_an_identifier(title) or len(values) > 10 * len({groups for _, groups in counts})
             if revealed and identifies and self._person is None:
-                yield notice("repeated_people", name=name, column=revealed[0])
+                yield notice("repeated_people.copy", name=name, title=title, column=revealed[0])
             elif revealed:
-                yield notice("twin_column", name=name, column=revealed[0])
+                yield notice("twin_column", name=name, title=title, column=revealed[0])
 
 
 def _described(title: str) -> str:
@@ -72,6 +72,10 @@ def _reveals(title: str, counts: Counter[tuple[str, tuple[str, ...]]], attribute
             singled_out[commonest] += rows
             surprise = math.log(sizes.total() / sizes[commonest])
             evidence[commonest] += (rows - 1) * surprise - (sharing.total() - rows) * _COST_OF_AN_EXCEPTION
-    if titled_like_an_identifier(title) and repeats and singled_out.total() >= _NEARLY_ALL * repeats.total():
+    if names_an_identifier(title) and repeats and singled_out.total() >= _NEARLY_ALL * repeats.total():
         return True
-    return any(singled_out[group] >= 0.8 * repeats[group] and one > _LEAST_EVIDENCE for group, one in evidence.items())
+    # A survey's weight is shared by a few people of one group, and says nothing of all the others.
+    return any(
+        singled_out[group] >= max(0.8 * repeats[group], 0.7 * sizes[group]) and strength > _LEAST_EVIDENCE
+        for group, strength in evidence.items()
+    )

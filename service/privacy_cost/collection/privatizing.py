@@ -18,6 +18,7 @@ from ..operations.problems import Refusal
 from ..schemas.common import Notice, notice
 from ..schemas.mechanisms import Mechanism
 from ..tables.engine import Progress
+from ..tables.errors import settled
 from ..tables.mechanism_files import MechanismFile, path_beside, record_beside
 from ..tables.options import ColumnOptions, FileOptions
 from ..tables.rewriting import Job, rewrite
@@ -30,10 +31,16 @@ _WEAK_EPSILON = 10
 
 
 def privatize_file(
-    file: Path, output: Output, given: Json, columns: ColumnOptions, options: FileOptions, progress: Progress | None
+    file: Path,
+    output: Output,
+    given: Json,
+    columns: ColumnOptions,
+    drop: list[str],
+    options: FileOptions,
+    progress: Progress | None,
 ) -> tuple[str, list[Notice]]:
     """`given` is the mechanism. Gives a paragraph that says what was done, and the warnings."""
-    _check_columns(file, columns)
+    _check_columns(file, columns, drop)
     mechanism, source = _read(given)
     _check_order(mechanism, columns.group)
     randomizer = Randomizer(source, columns.group, columns.missing)
@@ -41,6 +48,7 @@ def privatize_file(
     job = Job(
         columns=columns.group,
         person=columns.person,
+        dropped=drop,
         replace=randomizer,
         is_value=randomizer.is_group,
         mentions_a_value=randomizer.mentions_a_group,
@@ -57,26 +65,36 @@ def privatize_file(
         if randomizer.nonrespondent == randomizer.rows:
             template = "No row has a group in {names}, so there is nothing to privatize."
             raise QuestionError(template, names=listing(columns.group))
+        warnings += settled(_leaks(leaks, randomizer), columns.accept)
         held = len(columns.group) if randomizer.splits else 1
         record = MechanismFile(
             mechanism=mechanism,
             columns=columns.group[:held],
             emptied_columns=columns.group[held:],
-            missing=columns.missing,
+            missing=[*columns.missing, *randomizer.non_answers],
             person=columns.person,
             table_bytes=table.stat().st_size,
         )
         for draft in record_drafts:
             draft.write_text(json.dumps(record.model_dump(), indent=2) + "\n", encoding="utf-8")
     epsilon = float(source.mechanism.epsilon)
-    warnings += [*leaks.findings(), *_warnings(randomizer, record, epsilon)]
+    warnings += _warnings(randomizer, record, epsilon)
     return _what_was_done(output, record_files, record, randomizer, epsilon), warnings
 
 
-def _check_columns(file: Path, columns: ColumnOptions) -> None:
+def _leaks(leaks: LeakFinder, randomizer: Randomizer) -> Iterator[Notice]:
+    """They are looked for while the draft is written, and it takes the output's place only if none stops."""
+    yield from leaks.findings()
+    if randomizer.follows_the_order:
+        yield notice("sorted_rows")
+
+
+def _check_columns(file: Path, columns: ColumnOptions, drop: list[str]) -> None:
     named = [*columns.group, columns.person] if columns.person else columns.group
     if not columns.group or len(set(map(folded, named))) < len(named):
         raise QuestionError("Give `group` once for each column to replace, and another column as any `person`.")
+    if not set(map(folded, drop)).isdisjoint(map(folded, named)):
+        raise QuestionError("`drop` is for other columns than the `group` and the `person`.")
     earlier = record_beside(file)
     if earlier is not None:
         raise QuestionError(
@@ -99,8 +117,8 @@ def _what_was_done(
     unchanged = f", and {ungrouped:,} with no group stay so" if ungrouped else ""
     return (
         f"{files}{randomizer.rows - ungrouped:,} rows went through {mechanism}{unchanged}.\n"
-        "Whoever ran this saw the true values: the guarantee holds only against those who get the copy. Every other"
-        " column is unchanged, so remove any that gives the group away. A second copy spends ε again."
+        "Whoever ran this saw the true values: the guarantee holds only against those who get the copy. The other"
+        " columns are unchanged, and may still predict the group. A second copy spends ε again."
     )
 
 
@@ -152,5 +170,5 @@ def _warnings(randomizer: Randomizer, record: MechanismFile, epsilon: float) -> 
         yield notice("intersection_emptied", names=listing(record.columns))
     if randomizer.incomplete_rows:
         yield notice("intersection_emptied.partial", rows=randomizer.incomplete_rows)
-    if randomizer.follows_the_order:
-        yield notice("sorted_rows")
+    if randomizer.non_answers:
+        yield notice("non_answer.copy", names=listing(list(randomizer.non_answers)))

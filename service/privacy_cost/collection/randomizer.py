@@ -10,6 +10,7 @@ from .. import core
 from ..core.numerics.arrays import Array
 from ..core.sources.sampling import as_patterns, system_uniform
 from ..definitions.errors import QuestionError
+from ..definitions.missing import is_non_answer
 from ..definitions.names import NAME_SEPARATOR, folded
 from ..tables.rewriting import Coded
 from .domains import Domain, key_of
@@ -21,7 +22,11 @@ _CELLS_AT_ONCE = 2_000_000
 class Randomizer:
     def __init__(self, source: core.Reporting, columns: Sequence[str], missing: Sequence[str]) -> None:
         self._mechanism, self._domain = source.mechanism, Domain(source.groups, columns)
-        self._missing, self._width = {"", *key_of(missing)}, len(columns)
+        self._missing = {"", *key_of(missing)}
+        self._width = len(columns)
+        self._domain_values = {key for values in self._domain.values for key in key_of(values)}
+        self.non_answers: dict[str, None] = {}
+        """Those that were met, in that order."""
         if clashes := [
             name for name, values in zip(source.groups, self._domain.values, strict=True) if self._is_missing(values)
         ]:
@@ -101,6 +106,10 @@ class Randomizer:
         return _NO_GROUP if self._is_missing(values) else self._domain.position(values)
 
     def _is_missing(self, values: Sequence[str]) -> bool:
+        for value, key in zip(values, key_of(values), strict=True):
+            if key not in self._missing and key not in self._domain_values and is_non_answer(value):
+                self._missing.add(key)
+                self.non_answers[value.strip()] = None
         return not self._missing.isdisjoint(key_of(values))
 
     def _missing_cells(self, values: Sequence[str]) -> tuple[str, ...]:

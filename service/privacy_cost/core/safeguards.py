@@ -90,6 +90,12 @@ def heavy_tail(carriers: Array, rows: Array) -> Array:
     return np.asarray(carriers < np.minimum(MIN_ROWS, rows / 5))
 
 
+def extreme_tail(carriers: Array, rows: Array) -> Array:
+    """The same for values that are never negative. `unseen_tail` allows for their ordinary skew, as of pay or of a
+    squared error, but not for a tail so long that a handful of rows carry the variance."""
+    return np.asarray(carriers < np.minimum(MIN_PILOT_ROWS, rows / 15))
+
+
 def laplace_tail(z: float | Array) -> Array:
     """Noise on counts has heavier tails than the normal law. Beyond the usual 95%, its variance is taken this many
     times, which keeps pace with the Laplace law's quantile."""

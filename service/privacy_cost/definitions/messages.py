@@ -4,8 +4,11 @@ A template is written for `str.format`. In backticks it names an option (`max_ga
 (`keyed_by=true_group`) or a route (`/v1/audit`). Whatever came from a user is a parameter, and is never interpreted.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from string import Formatter
+
+_SINGULARS = {"rows": "row", "periods": "period", "people": "person"}
 
 
 class Spelling:
@@ -41,6 +44,17 @@ class FieldSpelling(Spelling):
         return name in ("missing", "missing_outcome", "positive", "threshold")
 
 
+class ReaderSpelling(FieldSpelling):
+    """The reader of a report or a summary can set no option, and so gets no advice that names one."""
+
+    def option(self, name: str, value: str) -> str:
+        return f"“{name.replace('_', ' ')}”"
+
+    def lacks(self, name: str) -> bool:
+        return True
+
+
+READERS = ReaderSpelling()
 KEYWORDS = Spelling()
 FIELDS = FieldSpelling()
 
@@ -49,11 +63,24 @@ def is_quoted(value: str) -> bool:
     return value.startswith(("'", '"'))
 
 
+def _in_the_singular(template: str, name: str) -> str:
+    """With the noun that follows this parameter."""
+    return re.sub(
+        rf"(\{{{name}(?::[^}}]*)?\}}) (rows|periods|people)\b",
+        lambda found: f"{found[1]} {_SINGULARS[found[2]]}",
+        template,
+    )
+
+
 class Message:
     """A parameter may be a message itself. With no parameters, braces in the template are plain text."""
 
     def __init__(self, template: str, /, **parameters: object) -> None:
-        self.template, self.parameters = template, parameters
+        self.template = template
+        self.parameters = parameters
+        for name, value in parameters.items():
+            if isinstance(value, int | float) and value == 1:
+                self.template = _in_the_singular(self.template, name)
 
     @classmethod
     def of(cls, text: object, /, **parameters: object) -> "Message":
@@ -87,11 +114,21 @@ class Message:
         """The same message for a program in any language: each parameter is text, and each placeholder a bare name."""
         if not self.parameters:
             return self.template, {}
-        template, parameters, formatter = "", {}, Formatter()
+        template = ""
+        parameters: dict[str, str] = {}
+        formatter = Formatter()
         for text, name, style, conversion in formatter.parse(self.template):
-            template += text if name is None else f"{text}{{{name}}}"
-            if name is not None:
-                parameters[name] = format(formatter.convert_field(self.parameters[name], conversion), style or "")
+            template += text
+            if name is None:
+                continue
+            value = self.parameters[name]
+            if isinstance(value, Message):  # It may name options, so it becomes part of the template.
+                inner, of_inner = value.with_text_parameters()
+                template += inner.format_map({key: f"{{{name}_{key}}}" for key in of_inner}) if of_inner else inner
+                parameters |= {f"{name}_{key}": text for key, text in of_inner.items()}
+            else:
+                template += f"{{{name}}}"
+                parameters[name] = format(formatter.convert_field(value, conversion), style or "")
         return template, parameters
 
     def __str__(self) -> str:

@@ -4,6 +4,18 @@ import re
 from collections.abc import Sequence
 
 SPACES = " '’\u00a0\u202f"
+# 1.0 is 1, however an engine or a spreadsheet prints it. Trino prints 0.0 as 0E0.
+WHOLE_WITH_ZEROS = "^[+-]?[0-9]+[.,]0+$"
+WHOLE_WITH_EXPONENT = "^[+-]?(0[eE]0|[0-9]([.][0-9]+[eE][+-]?|[eE][+-])(0?[0-9]|1[0-4]))$"
+CURRENCY = r"(US|CA|AU|NZ|HK|[ACRS])?\$|[€£¥₹₩₪₺₽]|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|kr\.?|zł"
+
+
+def canonical(value: str) -> str:
+    """A user's value, as the query spells the table's."""
+    text = value.strip().lower()
+    if re.match(WHOLE_WITH_EXPONENT, text) and float(text).is_integer():
+        return str(int(float(text)))
+    return text.rstrip("0").rstrip(".,") if re.match(WHOLE_WITH_ZEROS, text) else text
 
 
 def separators(mark: str) -> str:

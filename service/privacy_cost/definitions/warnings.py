@@ -1,25 +1,25 @@
-"""Every warning that an answer can carry. A key is its code, and after a dot which of that code's wordings."""
+"""The warnings that only describe; `trouble.py` has the others.
+
+A key is its code, and after a dot which of that code's wordings."""
 
 MESSAGES = {
     "absent_report": (
         "The data have no row for {names}, which counts as zero reports. If those rows were filtered "
         "out, the answer is wrong."
     ),
-    "answering_contradicted": (
+    "answering_contradicted.either": (
         "For {names}, the gap depends by more than chance on what is assumed of who answers. So at least one such"
-        " assumption is wrong, and the data can't say which. Rely on one only if you know it from how people were"
-        " asked. With no `answering`, the intervals allow for both."
-    ),
-    "answering_contradicted.outcome": (
-        "The outcomes of those who answered differ from everyone's by more than chance. So they did not answer at"
-        " random, and the figures are biased. Draw a sample, and follow up until nearly all of it has answered."
+        " assumption is wrong, and the data can't say which. The intervals allow for both."
     ),
     "clipped": (
         "For {names}, the corrected {rate} fell outside the possible range and was moved to its edge. Noise does this "
         "to a rate near either end; so does naming the wrong mechanism."
     ),
-    "constant_outcome.0": ("The {rate} is 0 in every group, so the gaps of 0 say little, and no ratio is defined."),
-    "constant_outcome.1": "The {rate} is 100% in every group, so the gaps of 0 say little.",
+    "constant_outcome.some": "The {rate} is the same for everyone, so its gaps of 0 say little.",
+    "heavy_tails.weights": (
+        "These sums can't show whether a few large weights carry the variance. Add `sum_hhhh`, as the product's own"
+        " query does."
+    ),
     "failed_fits": (
         "Up to {failed:,} of {replicates:,} replicates had a fit with no unique solution. The empirical "
         "figures leave them out, which can flatter them."
@@ -34,28 +34,12 @@ MESSAGES = {
         "For {names}, the gap in the {rate} changes sign once it is adjusted (Simpson's paradox). Which "
         "one counts depends on whether what it is adjusted for is a legitimate reason for the difference."
     ),
-    "heavy_tails": (
-        "For {names}, a few large values or weights carry most of the variance, so the intervals may be too narrow and"
-        " there is no pass. Collect more rows, or cap the values by a rule set beforehand."
-    ),
-    "heavy_tails.unchecked": (
-        "A few large values or weights can make a pass too easy, and these sums can't show whether they do. Add the"
-        " sums of fourth powers, as the product's own query does."
-    ),
-    "little_overlap": (
-        "Only {share} of the people of two groups are in segments that hold both, and the adjusted gap is about those"
-        " alone. Use coarser segments."
-    ),
-    "little_overlap.controls": (
-        "The controls of {names} barely overlap everyone else's, so the adjusted gap rests on extrapolation. Check that"
-        " no control stands in for the group."
-    ),
-    "depends_on_form": (
+    "depends_on_form.described": (
         "For {names}, the adjusted and the linear figures differ by more than chance, so the controls do not act "
         "linearly. The verdict rests on the adjusted ones, which allow for curves but not for sharp cut-offs."
     ),
     "rows_left_out.controls": (
-        "{rows:,} rows lack a control and were left out: {parts}. All the figures are about the others."
+        "Left out for lacking a control: {rows:,} rows ({parts}). All the figures are about the others."
     ),
     "undetermined_rate.controls": (
         "For {names}, the data can't tell the adjusted gap: the controls leave too little that tells the groups apart."
@@ -64,16 +48,6 @@ MESSAGES = {
     "low_response": (
         "Only about {share} of those who were drawn answered. If the groups answer unequally, the figures are biased."
         " For an unweighted, unadjusted rate with a proxy, leave out `answering` to allow for that."
-    ),
-    "member_fails": "The merged groups pass, but before merging a comparison of {names} fails.",
-    "mechanism_mismatch": (
-        "These data can't have come from this mechanism: they imply impossible counts for {names}. So there is no pass"
-        " or fail, and no figure here can be relied on. Check its ε and its groups, and that no rows were filtered out"
-        " or relabelled."
-    ),
-    "mechanism_mismatch.counts": (
-        "For {names}, a count is further below 0 than this noise explains. So there is no pass or fail, and no figure"
-        " here can be relied on. Check that `noise_deviation` is the standard deviation, and not the scale."
     ),
     "missing_at_random": (
         "Declining to answer is assumed to depend on the group alone. If it also depends on the "
@@ -108,10 +82,8 @@ MESSAGES = {
         " mechanism, the proxy or the response rates are of whole intersections."
     ),
     "possible_missing_code": (
-        "{names} counts as a group, but looks like a code for a missing attribute. If it is one, "
-        "give that row a null name. For a table, name it with `missing`."
+        "{names} counts as a group, but looks like a code for no answer. People who decline go in `response_rates`."
     ),
-    "possible_total": "The sums of {name} are those of all the other rows together. If that is a total, remove it.",
     "precision_loss": (
         "The values are so large beside their spread that the sums keep few digits of the variance. "
         "Subtract a constant from each value before adding them up."
@@ -133,21 +105,19 @@ MESSAGES = {
         "The response rates imply {implied:,.0f} people, but the data hold {rows:,.0f}. Check "
         "the rates, and the row with no report."
     ),
-    "rows_left_out": "{rows:,} rows had no outcome and were left out: {parts}. The figures are about the others.",
+    "rows_left_out.outcome": (
+        "Left out for having no outcome: {rows:,} rows ({parts}). The figures are about the others."
+    ),
     "score_reversed": (
         "The AUC is under 0.5, so a low score goes with a positive label, and each threshold selects the wrong side."
         " Negate the score, or take the other label as the positive one."
     ),
-    "segment_fails": "The adjusted gaps pass, but {names} fails when judged alone. See `segments=each`.",
     "shares_assumed": (
         "With no proxy and no shares, the groups are taken to be equally large. The chances to ask do not depend much"
         " on that."
     ),
     "shares_rescaled": "The shares summed to {total:.6g} and were rescaled to 1.",
-    "similar_names": (
-        "Some names differ only in letter case or spaces, and count as different groups. If they are one "
-        "group, add their rows together, but only if there was no noise. An audit can always `combine` them."
-    ),
+    "similar_names.described": "Some names differ only in letter case or spaces, and count as different groups.",
     "skewed_loss.guarded": (
         "For {names}, a few large values may carry the mean. The intervals allow for that, and a pass needs more rows."
     ),
@@ -177,18 +147,6 @@ MESSAGES = {
         "At some γ the experiment is clearly away from the theory, which is a limit for large "
         "samples. It is reached more slowly as γ nears 1/2."
     ),
-    "threshold_outside": (
-        "The scores run from {low:g} to {high:g}, so the threshold {threshold:g} treats everyone alike."
-    ),
-    "tiny_cells.request": (
-        "The request at the end of the report has rows of fewer than {fewest} people ({rows:,} of them), from which a "
-        "person's own outcome can be read. Before you publish the report, make it again with `omit_request=True`."
-    ),
-    "tiny_cells.table": (
-        "The report shows figures for fewer than {fewest} people in {names}, which can give their outcomes away. Merge "
-        "small groups with `combine`."
-    ),
-    "total_left_out": "{names} is the sum of other rows, and was left out.",
     "unusual_attributes": (
         "Local Law 144 asks for tables by sex, by race or ethnicity and by both. These attributes are called {names}."
     ),
@@ -240,10 +198,6 @@ MESSAGES = {
     ),
     "unused_field.sample_size": "This route finds the sample size; `sample_size` is not used.",
     "unused_field.sums_of": "These rows leave no doubt of what they are, so `sums_of` is not used.",
-    "wide_tolerance": (
-        "The tolerance, {tolerance:g}, is larger than a typical value of this metric, {typical:.3g}. It is in the "
-        "metric's own units, and not in points or percent."
-    ),
     "zero_variance.audit": "For {names}, every row has the same value, so the interval has no width.",
     "zero_variance.plan": (
         "The metric does not vary within {names}. If that is an accident of few rows, the figures "
@@ -266,34 +220,19 @@ TABLE_MESSAGES = {
     "files_added": (
         "Several files have rows for the period {period}, which were added up. They must be different people."
     ),
-    "filtered_rows": (
-        "{rows:,} rows are hidden or filtered out in the sheet, and were counted all the same. To keep only some rows,"
-        " give `where`."
-    ),
-    "forgotten_count.title": (
-        "Each row was counted as one person. If column {titles} says how many it stands for, give `count`."
-    ),
-    "forgotten_count.weight": (
+    "whole_weights": (
         "Column {weight!r} holds whole numbers, and each row was counted as one weighted person. If it says how many"
         " people a row stands for, give it as `count`. A survey's weights are not counts."
-    ),
-    "forgotten_count": (
-        "Each combination of values occurs once, as in a table of counts, and each row was counted as one person. If"
-        " {which} {titles} says how many it stands for, give `count`."
     ),
     "hidden_sheet": "The sheet that was read, {name!r}, is hidden in the workbook.",
     "intersection_emptied": "A report is about the whole intersection. It is in {names}, and the rest are emptied.",
     "intersection_emptied.partial": (
-        "{rows:,} rows lack one attribute, and so get no report. Their others were emptied."
+        "In {rows:,} rows one attribute is missing, so there is no report, and the others were emptied."
     ),
     "label_only": (
         "`positive` was applied to the label only. If a low score is the positive one, give `below=True` too."
     ),
     "legacy_encoding": "{file} is not UTF-8, and was read as Windows-1252. If the names look wrong, give `encoding`.",
-    "missing_code": (
-        "In column {column!r}, {code:g} stands apart from every other value and looks like a code, but was read as a"
-        " number. If those people have no outcome, add `missing_outcome='{code:g}'`."
-    ),
     "no_group": "Rows with no group: {rows:,}. They count as people who did not answer.",
     "no_group.partial": (
         "Rows with no group: {rows:,}. They count as people who did not answer. Of those, {partial:,} gave some"
@@ -315,31 +254,11 @@ TABLE_MESSAGES = {
         "`date_order` is not used: the periods are whole numbers. If they are dates, give `date_format`."
     ),
     "query_result": "A query's result was read as it is. The columns that you name are taken to be those of its query.",
-    "repeated_header": "The header is repeated in {rows:,} rows, which were not counted.",
-    "repeated_people": (
-        "{name} repeats its values, and rows that share one share their {column!r}. Each of those rows was randomized"
-        " anew, so a majority vote gives the truth away. If it says who a row is about, discard this copy and give it"
-        " as `person`; otherwise remove it."
-    ),
-    "forgotten_count.copy": (
-        "{name} looks like a count of people, but each row was randomized once, as one person. If a row stands for"
-        " several, this copy can't be audited: privatize a table with a row for each."
-    ),
-    "rounded_rates": (
-        "Column {column!r} seems to be rounded to {points:g} points, which matters with so many people, and the"
-        " intervals do not allow for it. Give `events` if you have them."
-    ),
+    "repeated_header": "The header is repeated in {rows:,} rows, and was not counted there.",
     "rows_kept": "`where` keeps {kept:,} of the {lines:,} rows.",
-    "short_rows": "{rows:,} rows have fewer cells than the header; the last ones were read as empty.",
-    "similar_names.merged": "In column {column!r}, {spellings} were counted as one {noun}, {name!r}.",
-    "sorted_rows": (
-        "Neighbouring rows tend to share their group, so their order gives it away: shuffle them before you hand them"
-        " over. If a person has several rows, give `person`."
-    ),
     "table_changed": (
         "The table has changed since {name} was written. If its groups are no longer reports, delete that file."
     ),
-    "twin_column": "{name} gives the true {column!r} away, and is unchanged in the copy. Remove it.",
     "unusable_proxy": "{rows:,} of the {lines:,} rows have an unusable proxy, and count as unmatched.",
     "unused_option.decimal": "`decimal` is not used: no column that was read holds numbers as text.",
     "unused_option.encoding": "`encoding` is not used: {file} is not a text file.",
@@ -348,9 +267,8 @@ TABLE_MESSAGES = {
         "The query gives each day as it is written. Give `every` and the date's flags again when you audit it."
     ),
     "unused_option.mechanism_file": "{name} is about {names}, which is not the `group`, so it was not used.",
-    "unused_option.missing_outcome": "`missing_outcome` matches no row.",
-    "unused_option.value": "`{option}={value!r}` matches no row.{hint}",
-    "unmatched_value": "`where` finds no row whose {column!r} is {value!r}. Its commonest values are {held}.",
+    "unused_option.value": "`{option}={value!r}` matches no row.",
+    "unused_option.where": "`where` finds no row whose {column!r} is {value!r}. Its commonest values are {held}.",
     "value_for_everyone": (
         "Each row's value was taken as that of every person it stands for. If it is their mean, the intervals are too"
         " narrow. If it is the share of them who had an outcome, give it as `rate`."

@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 import jiter
 
 from ..schemas import ReportRequest
-from ..schemas.common import Answer
+from ..schemas.audit import Comparing
+from ..schemas.common import Answer, People
 from ..schemas.fields import Request
 from .batching import Batch
 from .convert.admission import Admitted, admit
 from .limits import Limits
 from .problems import Json, Refusal, problem, serialise
 from .refusals import strict_arithmetic, strict_refusals
+from .render.trouble import state_trouble
 from .routes import (
     audit,
     batch,
@@ -106,7 +108,7 @@ def compute(route: str, request: Request, limits: Limits) -> bytes:
     """For a caller in this process, which has validated its request. It raises a `Refusal`."""
     with strict_refusals():
         estimate(route, request, limits).check()
-        return _serialised(OPERATIONS[route](request, limits))
+        return _answered(route, request, limits)
 
 
 def compute_report(request: ReportRequest, limits: Limits) -> report.Report:
@@ -115,8 +117,14 @@ def compute_report(request: ReportRequest, limits: Limits) -> report.Report:
         return report.build(request, limits)
 
 
-def _serialised(answer: Answer | bytes) -> bytes:
-    return answer if isinstance(answer, bytes) else answer.as_json()
+def _answered(route: str, request: Request, limits: Limits) -> bytes:
+    answer = OPERATIONS[route](request, limits)
+    if isinstance(answer, bytes):
+        return answer
+    # Costs and audits state it themselves, since they also come in batches and reports.
+    if isinstance(request, People) and route != "cost" and not isinstance(request, Comparing):
+        state_trouble(answer, request)
+    return answer.as_json()
 
 
 def _admitted(route: str, body: bytes, limits: Limits) -> Admitted | Reply:
@@ -134,7 +142,7 @@ def _admitted(route: str, body: bytes, limits: Limits) -> Admitted | Reply:
 def _computed(route: str, request: Request, limits: Limits) -> Reply:
     try:
         with strict_refusals():
-            return Reply(200, _serialised(OPERATIONS[route](request, limits)))
+            return Reply(200, _answered(route, request, limits))
     except Refusal as refusal:
         return reply_with(refusal.problem(), 422)
 

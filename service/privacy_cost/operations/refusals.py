@@ -1,12 +1,14 @@
 """The core's errors as refusals, and the net under every computation: no overflow or NaN may become a number."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
 from pydantic import ValidationError
 
 from ..core.errors import InputError
+from ..schemas.common import Notice, People
+from ..tables.errors import TableError, settled
 from .problems import Refusal
 
 # An answer fails its own validation when a figure in it is not finite.
@@ -32,11 +34,20 @@ def strict_refusals() -> Iterator[None]:
 
 @contextmanager
 def error_location(pointer: str, **by_code: str) -> Iterator[None]:
-    """The core's errors point at `pointer`, or at the place given for their code."""
+    """The errors of the core and of the rules on labels point at `pointer`, or at the place given for their code."""
     try:
         yield
-    except InputError as error:
+    except (InputError, TableError) as error:
         raise Refusal((_PLACES | by_code).get(error.code, pointer), error.code, error.wording) from None
+
+
+def accepted_stops(request: People, pointer: str, stops: Iterable[Notice]) -> list[Notice]:
+    """As warnings. One that the request does not accept is a refusal."""
+    found = list(stops)
+    if not found:
+        return []
+    with error_location(pointer):
+        return settled(found, request.accept or ())
 
 
 def as_refusal(error: Exception) -> Refusal:

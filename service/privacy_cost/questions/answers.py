@@ -18,6 +18,7 @@ from .options import QUESTIONS, Options, Question
 from .requests import build_request
 from .sending import refusals_as_errors, send, validated
 
+_IN_EVERY_REPORT = ("no_group", "rows_left_out")
 _MOST_NOTES = 50
 _LONGEST_NOTE = 2000
 
@@ -56,7 +57,7 @@ def with_table_warnings(answer: Answer, table_warnings: list[Notice]) -> Answere
 
 
 def respell_warnings(answer: Answer, spelling: Spelling) -> None:
-    for warning in answer.warnings:
+    for warning in (*answer.warnings, *(getattr(answer, "withheld", None) or ())):
         warning.message = wording_of(warning).render(spelling)
 
 
@@ -70,7 +71,11 @@ def write_report(
     if median is not None and not options.below:
         heading["median_score"] = median
     heading |= options.values_of(question.page_fields)
-    remarks = [wording_of(warning).render(spelling)[:_LONGEST_NOTE] for warning in table_warnings]
+    remarks = [
+        wording_of(warning).render(spelling)[:_LONGEST_NOTE]
+        for warning in table_warnings
+        if warning.code not in _IN_EVERY_REPORT
+    ]
     notes = list(dict.fromkeys([*(heading.get("notes") or ()), *remarks]))[:_MOST_NOTES]
     report = validated(question, ReportRequest, heading | {subject.route.name: request, "notes": notes or None})
     if options.url is None:

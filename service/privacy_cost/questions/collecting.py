@@ -8,6 +8,7 @@ from ..definitions.messages import Message
 from ..schemas import WhomToAskResult
 from ..schemas.common import Notice, notice
 from ..tables.engine import Progress
+from ..tables.errors import settled
 from ..tables.mechanism_files import path_beside, record_beside
 from ..tables.periods import has_periods, joined, with_cut_segments
 from ..tables.rows import Reading
@@ -21,12 +22,13 @@ from .options import QUESTIONS, Options
 
 
 def query(options: Options, table: str, dialect: str, verbatim: bool) -> tuple[str, list[Notice]]:
-    warnings = []
+    aggregation = aggregation_of(QUESTIONS["sql"], options)
+    warnings = settled(aggregation.title_warnings(), options.accept)
     if options.keyed_by:
         warnings.append(notice("unused_option.keyed_by"))
     if options.mentions_dates:
         warnings.append(notice("unused_option.dates"))
-    return aggregation_sql(aggregation_of(QUESTIONS["sql"], options), table, dialect, verbatim=verbatim), warnings
+    return aggregation_sql(aggregation, table, dialect, verbatim=verbatim), warnings
 
 
 def aggregate(table: Any, options: Options, progress: Progress | None = None) -> Reading:
@@ -76,7 +78,7 @@ def privatize(file: str, output: Output, options: Options, progress: Progress | 
     mechanism = given_mechanism(QUESTIONS["privatize"], options)
     if mechanism is None:
         raise no_mechanism()
-    return privatize_file(Path(file), output, mechanism, options, options, progress)
+    return privatize_file(Path(file), output, mechanism, options, options.drop, options, progress)
 
 
 def draw(file: str, output: Output, options: Options, progress: Progress | None) -> tuple[WhomToAskResult, Message]:

@@ -21,7 +21,6 @@ from ..tables.engine import Progress
 from ..tables.errors import CountTableError
 from ..tables.formats.documents import as_document, is_document, parsed, small_file, text_of
 from ..tables.formats.files import TableFile
-from ..tables.labels import without_codes
 from ..tables.options import ColumnOptions
 from ..tables.reading import read_table
 from ..tables.rows import Json, Reading
@@ -82,6 +81,7 @@ def _aggregation_for(metric: str | None, question: Question, options: Options) -
         same_people=options.same_people,
         dated_segments=bool(options.every and not options.period),
         noiseless=options.mechanism == "none" or options.central_epsilon is not None,
+        needs_ethnicity=options.rules is not None,
         private_groups=options.central_epsilon is not None,
     )
 
@@ -184,16 +184,17 @@ def _read_count_table(question: Question, grid: Grid, options: Options) -> Readi
         controls=options.control or None,
         noise_deviation=options.noise_deviation,
         decimal=options.decimal,
+        missing=options.missing,
         real_groups=options.keep_group,
+        accept=options.accept,
     )
-    if options.where and not is_query_result(" ".join(grid.titles)):
+    if options.where and not is_query_result(grid.titles):
         raise QuestionError("`where` needs the table's columns named, such as with `group`, `events` and `count`.")
     _check_made_with(options, metric, population)
     is_loss = bool(options.value) or "mean_" in (metric or "")
     if not (is_loss or options.person):
         # Only to refuse what is open. One day of a monitor's loss can look like a rate, so no file is marked alone.
         kind_of(population, None, Limits())
-    population = without_codes(population, options.missing)
     if options.person:
         population |= {"clustered": True, "binary": not is_loss}
     return Reading(population, warnings)

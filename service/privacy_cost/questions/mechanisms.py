@@ -7,8 +7,8 @@ from typing import Any
 
 from ..definitions.errors import QuestionError
 from ..definitions.messages import Message
-from ..definitions.missing import GROUP_SIGNS
-from ..definitions.names import folded, listing
+from ..definitions.missing import looks_missing
+from ..definitions.names import NAME_SEPARATOR, folded, listing
 from ..schemas.common import Notice, notice
 from ..tables.formats.documents import as_document
 from ..tables.mechanism_files import MechanismFile, mechanism_in, path_beside, record_beside
@@ -88,7 +88,11 @@ def _implied(record: MechanismFile, options: Options) -> Options:
     implied.patterns = record.set_valued
     implied.person = options.person or record.person
     implied.missing = list(dict.fromkeys(record.missing + options.missing))
-    like_codes = [] if record.set_valued else [group for group in record.groups if folded(group) in GROUP_SIGNS]
+    like_codes = (
+        []
+        if record.set_valued
+        else [value for group in record.groups for value in group.split(NAME_SEPARATOR) if looks_missing(value)]
+    )
     implied.keep_group = list(dict.fromkeys(like_codes + options.keep_group))
     if len(options.group) > len(record.columns):  # One column holds the whole report, so names can't find a part.
         implied.attributes = [str(attribute_position(name, options, [])) for name in options.attributes]

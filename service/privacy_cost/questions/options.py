@@ -93,6 +93,8 @@ class Options(ColumnOptions, PredictionOptions, DateOptions, FileOptions, Mechan
     """Audit this attribute of an intersection alone."""
     score_bands: Annotated[list[Double], AsFlag(name="band")] = []
     """For calibration, a score at which a band starts."""
+    drop: Columns = []
+    """A column to leave out of the copy, such as one that gives the group away."""
     url: str | None = None
     """Ask this service, with any key in PRIVACY_COST_API_KEY. Default: compute here."""
 
@@ -100,6 +102,7 @@ class Options(ColumnOptions, PredictionOptions, DateOptions, FileOptions, Mechan
     same_people: bool | None = None
     thresholds: list[float] | None = None
     max_response_ratio: float | None = None
+    rules: str | None = None
 
     def was_given(self, name: str) -> bool:
         return name in self.model_fields_set
@@ -122,7 +125,12 @@ def _names(*models: type[BaseModel]) -> tuple[str, ...]:
 
 
 MECHANISM = _names(MechanismOptions)
-DATA = (*_names(ColumnOptions, FileOptions), "prediction", "arm", "noise_deviation")
+DATA = (
+    *_names(GroupOptions, OutcomeOptions, RowOptions, SegmentOptions, FileOptions),
+    "prediction",
+    "arm",
+    "noise_deviation",
+)
 """Those that say what a table holds, and so make no sense for a saved population."""
 _PLAIN_TABLE = (*_names(GroupOptions, OutcomeOptions, RowOptions, FileOptions), "prediction", "metric")
 _ANY_TABLE = (*_PLAIN_TABLE, *_names(SegmentOptions, DateOptions), "noise_deviation")
@@ -158,7 +166,7 @@ class Question:
 
     @cached_property
     def page_fields(self) -> list[str]:
-        return self._offered(self.page) if self.page else []
+        return [name for name in self._offered(self.page) if name not in self.request_fields] if self.page else []
 
     @cached_property
     def options(self) -> dict[str, Option]:
@@ -183,8 +191,9 @@ class Question:
 
     @cached_property
     def _model(self) -> type[Options]:
+        defaults = {name: field.default for name, field in Options.model_fields.items()}
         fields: dict[str, Any] = {
-            name: (self._declaring(name).model_fields[name].rebuild_annotation(), None)
+            name: (self._declaring(name).model_fields[name].rebuild_annotation(), defaults.get(name))
             for name in (*self.request_fields, *self.page_fields)
         }
         return create_model("Options", __base__=Options, **fields)
@@ -212,12 +221,20 @@ QUESTIONS = {
     question.name: question
     for question in (
         Question("sql", None, (*_names(ColumnOptions, DateOptions), "prediction", "metric", "baseline")),
-        Question("aggregate", None, (*_ANY_TABLE, "baseline", "central_epsilon", "domain")),
-        Question("privatize", None, ("group", "person", "missing", "no_header", "encoding", *MECHANISM)),
+        Question("aggregate", None, (*_ANY_TABLE, "baseline", "central_epsilon", "domain", "accept")),
+        Question(
+            "privatize", None, ("group", "person", "missing", "drop", "no_header", "encoding", "accept", *MECHANISM)
+        ),
         Question("audit", routes.AUDIT, (*_ANY_TABLE, *MECHANISM), ["period"]),
         Question("report", routes.AUDIT, (*_ANY_TABLE, *MECHANISM), ["period"], ReportRequest),
         Question("audit_batch", routes.AUDIT_BATCH, ()),
-        Question("monitor", routes.MONITOR, (*_ANY_TABLE, *MECHANISM), ["exclude_below", "control", "linear"], Heading),
+        Question(
+            "monitor",
+            routes.MONITOR,
+            (*_ANY_TABLE, *MECHANISM),
+            ["exclude_below", "exclude_among", "control", "linear"],
+            Heading,
+        ),
         Question("scores", routes.SCORES, (*_PLAIN_TABLE, *MECHANISM, "score_bands"), _NOT_FOR_SCORES, Heading),
         Question(
             "models", routes.MODELS, (*_PLAIN_TABLE, *MECHANISM, "arm", "noise_deviation"), ["value", "log"], Heading

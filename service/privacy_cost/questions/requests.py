@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from ..definitions.errors import PrivacyCostError, QuestionError
+from ..definitions.missing import is_non_answer
 from ..definitions.names import NAME_SEPARATOR
 from ..schemas import AuditRequest, Product, ScoresRequest
 from ..schemas.audit import Comparing
@@ -161,4 +162,6 @@ def _true_groups(request: People) -> list[str]:
     if all(domains):
         return [NAME_SEPARATOR.join(values) for values in product(*domains)]
     named = [group_of(vars(row)) for row in request.population.groups]
-    return [*filter(None, named), *(getattr(request.population, "proxy_groups", None) or ())]
+    named = [name for name in named if name and not is_non_answer(name)]
+    kept = getattr(request.population, "keep_group", None) or ()
+    return [*named, *filter(is_non_answer, kept), *(getattr(request.population, "proxy_groups", None) or ())]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ..definitions.metrics import Metric
-from .common import Answer, GroupNames, MetricName, People, Problem, ReferenceName
+from .common import Answer, GroupNames, MetricName, Notice, People, Problem, ReferenceName
 from .fields import (
     MAX_AUDITS,
     MAX_GROUPS,
@@ -65,6 +65,8 @@ class AuditRequest(Comparing):
     """Groups that are still shown, but left out of the verdict and of `highest`."""
     exclude_below: Annotated[float, number(ge=0, le=0.5)] | None = None
     """Exclude the groups with a smaller share: 0.02 is 2%. Under noise, only if the share's interval is below."""
+    exclude_among: Literal["known", "everyone"] | None = None
+    """Whom `exclude_below` is a share of: `known`, the people whose group is known (the default), or `everyone`."""
     max_gap: NonNegative | None = None
     """The tolerance, as the largest acceptable gap: 0.05 is five points."""
     min_ratio: Ratio | None = None
@@ -214,12 +216,16 @@ class Assumption(Response):
     message: str
     """What is assumed."""
     tipping_point: Double | None
-    """For a pass: the smallest `max_response_ratio` (up to 100) or `max_misreport` (up to 0.5) that loses it. Otherwise
-    null, as it is where no such option applies."""
+    """For a pass: the smallest `max_response_ratio` (up to 100) or `max_misreport` (up to 0.5) that loses it, each
+    alone. Otherwise null, as it is where no such option applies."""
     withstands: str | None = None
     """The tipping point, in a sentence."""
 
 
+Withheld = Annotated[
+    list[Notice] | None,
+    Field(description="The evidence in the data that made the verdict `inconclusive`; empty if there is none."),
+]
 Assumptions = Annotated[list[Assumption] | None, Field(description="What this answer rests on.")]
 
 
@@ -291,6 +297,8 @@ class Provenance(Response):
     """As given."""
     only_reference: bool | None = None
     """As given."""
+    accepted: list[str] | None = None
+    """The codes of the trouble that was accepted, and did arise."""
 
 
 class AuditResult(Answer):
@@ -324,7 +332,7 @@ class AuditResult(Answer):
     linear_gaps: list[AuditGap] | None = None
     """With `controls`, the same without their squares and products. No verdict rests on these."""
     unknown_count: Double | None = None
-    """The people with no report."""
+    """The people with no report, those who have no outcome either included."""
     proxy_only: list[UsualGaps] | None = None
     """With a proxy and no report at all: what the usual methods would say. These are not estimates."""
     proxy_calibration: list[ProxyCalibration] | None = None
@@ -339,6 +347,7 @@ class AuditResult(Answer):
     """With `segments: adjust`: the share of two groups' people who are in segments that hold both. It is the least over
     the pairs that are judged."""
     binary: Binary = None
+    withheld: Withheld = None
     assumptions: Assumptions = None
 
 

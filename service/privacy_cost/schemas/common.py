@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ..definitions.messages import FIELDS, Message
+from ..definitions.trouble import TROUBLE
 from ..definitions.warnings import MESSAGES, TABLE_MESSAGES
 from .display import as_text
-from .fields import Count, GroupName, PositiveCount, Request, Response, ResponseRates
+from .fields import Accept, Count, GroupName, PositiveCount, Request, Response, ResponseRates
 from .mechanisms import Family, Mechanism
 from .populations import Population
 
@@ -31,6 +32,9 @@ class People(Request):
     reference: GroupName | None = None
     """The group that the others are compared with. Default: the first for `statistics` and `rates`, the
     largest for aggregated data."""
+    accept: Accept | None = None
+    """The codes of trouble that you have looked into, and that must neither stop the request nor withhold its
+    verdict."""
 
 
 class Setting(People):
@@ -117,8 +121,15 @@ def notice(key: str, /, **facts: Hashable) -> Notice:
 @lru_cache(maxsize=256, typed=True)
 def _notice_fields(key: str, /, **facts: Hashable) -> dict[str, Any]:
     """The audits of a batch get much the same warnings."""
-    template = MESSAGES.get(key) or TABLE_MESSAGES[key]
+    template = TROUBLE[key].message if key in TROUBLE else MESSAGES.get(key) or TABLE_MESSAGES[key]
     return message_fields(key.partition(".")[0], Message(template, **facts))
+
+
+def with_way_past(found: Notice) -> Notice:
+    """For a stop or a withheld verdict."""
+    template = f"{found.template} If the data are as they should be, give `accept={found.code}`."
+    message = Message(template, **(found.parameters or {}))
+    return Notice(**message_fields(found.code, message))
 
 
 def wording_of(said: Notice | FieldError) -> Message:

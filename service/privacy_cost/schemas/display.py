@@ -40,7 +40,11 @@ def as_text(answer: dict[str, Any]) -> str:
     ]
     blocks = [printable(answer["summary"]), _aligned(figures, ["left", "left"]) if figures else ""]
     blocks += [_titled(name, rows, answer) for name, rows in _tables(answer) if rows]
-    blocks.append("\n".join(printable(f"Warning: {warning['message']}") for warning in answer["warnings"]))
+    withheld = answer.get("withheld") or []
+    codes = {reason["code"] for reason in withheld}
+    remarks = [f"Withheld: {reason['message']}" for reason in withheld]
+    remarks += [f"Warning: {warning['message']}" for warning in answer["warnings"] if warning["code"] not in codes]
+    blocks.append("\n".join(map(printable, remarks)))
     return "\n\n".join(filter(None, blocks))
 
 
@@ -68,7 +72,7 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
             tipping = [one for one in rows if one["tipping_point"] is not None]
             yield "tipping points", [{"assumption": one["code"], "lost_at": one["tipping_point"]} for one in tipping]
         elif name == "periods":
-            yield from ((f"latest {title}", table) for title, table in _tables(rows[-1]))
+            yield from ((f"{title} at the last look", table) for title, table in _tables(rows[-1]))
         elif name in ("calibration", "thresholds"):
             yield name, [_across_groups(row) for row in rows[:: 1 + len(rows) // 21]]
         elif name == "ranking":
@@ -84,7 +88,7 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
             yield "people to ask", _by_outcome(rows)
         elif name == "results":
             yield name, [{"scenario": at, **_outline(row)} for at, row in enumerate(rows)]
-        elif name != "warnings" and isinstance(rows, list) and rows and isinstance(rows[0], dict):
+        elif name not in ("warnings", "withheld") and isinstance(rows, list) and rows and isinstance(rows[0], dict):
             yield name, [_flat(row) for row in rows]
 
 

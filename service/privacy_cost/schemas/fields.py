@@ -1,12 +1,13 @@
 """Base models, and the constrained types that the wire format is made of."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, WithJsonSchema
 from typing_extensions import TypeAliasType
 
 from .. import startup
+from ..definitions.trouble import ACCEPTABLE
 
 MAX_GROUPS = 256
 MAX_REPORT_ROWS = 50_000
@@ -116,6 +117,11 @@ Names = Annotated[list[Name], Field(min_length=2, max_length=MAX_GROUPS)]
 ResponseRates = Annotated[dict[str, ResponseRate], Field(max_length=MAX_GROUPS)]
 Epsilons = Annotated[list[Epsilon], Field(min_length=1, max_length=MAX_POINTS), AsFlag(name="epsilon")]
 Gammas = Annotated[list[Gamma], Field(min_length=1, max_length=MAX_POINTS)]
+if TYPE_CHECKING:
+    TroubleCode = str
+else:
+    TroubleCode = Literal[ACCEPTABLE]
+Accept = Annotated[list[TroubleCode], Field(max_length=100), AsFlag("CODE")]
 Matrix = list[list[Double]]
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from .audit import Assumptions, AuditRequest, Deciding, Provenance, Verdict
+from .audit import Assumptions, AuditRequest, Deciding, Provenance, Verdict, Withheld
 from .common import Answer, GroupNames, MetricName
 from .fields import Double, Flag, NonNegative, Response
 from .populations import ModelsData
@@ -59,6 +59,7 @@ class ModelAudit(Response):
     """The comparison that decides against the tolerance; with none, the one that may be largest."""
     widening: Widening | None
     """Null with no baseline, and for the baseline itself."""
+    withheld: Withheld = None
 
 
 class ModelsResult(Answer):
@@ -83,4 +84,5 @@ class ModelsResult(Answer):
     """As given."""
     provenance: Provenance
     """What was asked, and of which version."""
+    withheld: Withheld = None
     assumptions: Assumptions = None

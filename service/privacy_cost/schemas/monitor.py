@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from .audit import Assumptions, AuditGap, AuditRequest, Binary, Deciding, Provenance, Verdict
+from .audit import Assumptions, AuditGap, AuditRequest, Binary, Deciding, Provenance, Verdict, Withheld
 from .common import Answer, GroupNames, ReferenceName
 from .fields import Count, Double, Flag, Period, Response, integer
 
@@ -72,4 +72,5 @@ class MonitorResult(Answer):
     provenance: Provenance
     """What was asked, and of which version."""
     binary: Binary = None
+    withheld: Withheld = None
     assumptions: Assumptions = None

@@ -10,7 +10,9 @@ from ..definitions.metrics import MAX_MODELS, Metric
 from ..definitions.proxies import MAX_PROXY_GROUPS
 from .fields import (
     MAX_GROUPS,
+    MAX_NAME_LENGTH,
     MAX_REPORT_ROWS,
+    Accept,
     AttributeValue,
     Count,
     Echoed,
@@ -43,10 +45,8 @@ ProxyGroups = Annotated[
     Annotated[list[Name], Field(min_length=2, max_length=MAX_PROXY_GROUPS)] | None,
     Field(description="The groups that each row's `proxy` gives the chances of, named as the answers name them."),
 ]
-NoTotals = Annotated[
-    Flag | None,
-    Field(description="Whether no row is a total, though one may be the sum of others. It turns that check off."),
-]
+ColumnName = Annotated[str, Field(strict=True, max_length=MAX_NAME_LENGTH)]
+ColumnList = Annotated[list[ColumnName], Field(max_length=100)]
 Controls = Annotated[
     Annotated[list[Name], Field(min_length=1, max_length=MAX_LINEAR_CONTROLS)] | None,
     Field(description="The names of the numeric controls in the rows' `cross_products`. An audit adjusts for them."),
@@ -170,6 +170,8 @@ class MomentsGroup(AggregateRow):
     """Its Σh⁴."""
     negative_rows: Count | None = None
     """The rows whose value is below 0, as `privacy-cost sql` counts them. If every row says 0, `nonnegative` holds."""
+    rounding: Count | None = None
+    """Where the events come from a rounded rate: by how many people they may be off."""
     logged_rows: Count | None = None
     """The rows whose value is a natural logarithm: all, or none. With those, a ratio compares geometric means."""
     cross_products: CrossProducts = None
@@ -226,7 +228,43 @@ class RatesPopulation(Request):
     """The true groups."""
 
 
-class MomentsPopulation(Request):
+class Columns(Request):
+    """The names of the columns that an aggregate was made from, each under the option that named it."""
+
+    group: ColumnList | None = None
+    """The attributes."""
+    label: ColumnName | None = None
+    """The true outcome."""
+    prediction: ColumnName | None = None
+    """The decision, or the score."""
+    value: ColumnName | None = None
+    """The real-valued metric."""
+    events: ColumnName | None = None
+    """How many of a row's people had the outcome, or what share."""
+    weight: ColumnName | None = None
+    """The sample weights."""
+    person: ColumnName | None = None
+    """Who each row was about."""
+    by: ColumnList | None = None
+    """The segments that are each judged."""
+    adjust_for: ColumnList | None = None
+    """The factors that are adjusted for."""
+
+
+class Aggregate(Request):
+    """What all counted populations can say of themselves."""
+
+    columns: Columns | None = None
+    """Summaries and reports then name them."""
+    no_totals: Flag | None = None
+    """Whether no row is a total, though one may be the sum of others. It turns that check off."""
+    keep_group: Annotated[list[SegmentName], Field(max_length=MAX_GROUPS)] | None = None
+    """Real groups that look like a total or a non-answer."""
+    accepted: Accept | None = None
+    """The trouble that was found and accepted when the table was read. Answers repeat it."""
+
+
+class MomentsPopulation(Aggregate):
     """Aggregated sums, for any metric, weighted or not."""
 
     type: Literal["moments"]
@@ -240,12 +278,11 @@ class MomentsPopulation(Request):
     """Whether each of `count` is a person whose rows were added up, so that a `binary` g can lie between 0 and h."""
     controls: Controls = None
     proxy_groups: ProxyGroups = None
-    no_totals: NoTotals = None
     groups: Annotated[list[MomentsGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
     """A row for each group or report."""
 
 
-class ConfusionPopulation(Request):
+class ConfusionPopulation(Aggregate):
     """Confusion matrices, for a classifier."""
 
     type: Literal["confusion_counts"]
@@ -254,7 +291,6 @@ class ConfusionPopulation(Request):
     metric: Metric
     """The metric. `equalized_odds` is the true and the false positive rate together."""
     proxy_groups: ProxyGroups = None
-    no_totals: NoTotals = None
     groups: Annotated[list[ConfusionGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
     """A row for each group or report."""
 
@@ -279,12 +315,11 @@ class NoisyGroup(CountedRow):
     """For equalized odds: the true negatives."""
 
 
-class NoisyPopulation(Request):
+class NoisyPopulation(Aggregate):
     """Counts with noise, for a 0/1 metric. Audit them with mechanism `none`."""
 
     keyed_by: ClassVar[str] = "reported_group"
     proxy_groups: ClassVar[None] = None
-    no_totals: ClassVar[None] = None
 
     type: Literal["noisy_counts"]
     """Always `noisy_counts`."""
@@ -318,14 +353,13 @@ class ScoreGroup(ReportRow):
     ask_chance: AskChance = None
 
 
-class ScorePopulation(Request):
+class ScorePopulation(Aggregate):
     """Counts by score and label."""
 
     type: Literal["score_counts"]
     """Always `score_counts`."""
     keyed_by: KeyedBy
     proxy_groups: ProxyGroups = None
-    no_totals: NoTotals = None
     groups: Annotated[list[ScoreGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
     """A row for each group or report at each score that it has."""
 
@@ -352,7 +386,7 @@ class ModelGroup(ReportRow):
     ask_chance: AskChance = None
 
 
-class ModelPopulation(Request):
+class ModelPopulation(Aggregate):
     """Several models' 0/1 predictions for the same people."""
 
     type: Literal["model_counts"]
@@ -365,7 +399,6 @@ class ModelPopulation(Request):
     baseline: Name | None = None
     """The model that `predicted_by_both` is about."""
     proxy_groups: ProxyGroups = None
-    no_totals: NoTotals = None
     groups: Annotated[list[ModelGroup], Field(min_length=1, max_length=MAX_REPORT_ROWS)]
     """A row for each group or report."""
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..definitions.metrics import Metric
 from .common import Answer
-from .fields import Count, NonNegative, Request
+from .fields import MAX_GROUPS, Accept, Count, Name, NonNegative, Request
 from .populations import Controls, KeyedBy, ProxyGroups
 
 SumsOf: TypeAlias = Literal["rate_by_person", "loss"]
@@ -28,6 +28,12 @@ class ReadRequest(Request):
     """Needed where the sums could be those of a rate added up by person, or of a weighted loss between 0 and 1."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark, where the numbers leave it open."""
+    missing: Annotated[list[Name], Field(max_length=MAX_GROUPS)] | None = None
+    """The names that mean no answer."""
+    keep_group: Annotated[list[Name], Field(max_length=MAX_GROUPS)] | None = None
+    """Real groups that look like a total or a code."""
+    accept: Accept | None = None
+    """The codes of trouble that must not stop the reading."""
 
 
 class ReadResult(Answer):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from .audit import AuditRequest
-from .fields import AsFlag, Flag, Name, Request, Sum
+from .fields import Accept, AsFlag, Flag, Name, Request, Sum
 from .models import ModelsRequest
 from .monitor import MonitorRequest
 from .scores import ScoresRequest
@@ -26,7 +26,10 @@ class Heading(Request):
     notes: Annotated[list[Text], Field(max_length=50), AsFlag(name="note")] | None = None
     """Anything else that the reader should know, such as why a group is excluded."""
     omit_request: Flag | None = None
-    """Leave out the request from which the report can be recomputed, since a row of it may be about one person."""
+    """Leave out the request from which the report can be recomputed, and its SHA-256."""
+    accept: Accept | None = None
+    """With `tiny_cells`, the report shows and embeds the outcomes of fewer than 5 people. Other codes go to its
+    audit."""
 
 
 class ReportRequest(Heading):

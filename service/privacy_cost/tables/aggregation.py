@@ -1,6 +1,6 @@
 """Which columns to aggregate and how, and which of those options go together."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
 from ..definitions.controls import MAX_CONTROLS, MAX_LINEAR_CONTROLS
@@ -8,7 +8,9 @@ from ..definitions.metrics import ANY_CLASSES, AUC, EQUALIZED_ODDS, LOSSES, MAX_
 from ..definitions.names import folded
 from ..definitions.proxies import MAX_PROXY_GROUPS
 from ..definitions.support import Feature, features_among, first_conflict
-from ..schemas.fields import Double
+from ..definitions.titles import names_a_logarithm
+from ..schemas.common import Notice, notice
+from ..schemas.fields import MAX_NAME_LENGTH, Double
 from .errors import TableError
 from .options import Column, ColumnOptions, Columns
 
@@ -39,6 +41,9 @@ class Aggregation(ColumnOptions):
     private_groups: bool = False
     """Whether to skip the checks whose refusal could tell which group a person is in, such as those for totals."""
 
+    needs_ethnicity: bool = False
+    """Whether Hispanic origin must be among the groups, if the table has it."""
+
     def __init__(self, /, **options: Any) -> None:
         super().__init__(**options)
         _check_keys(self)
@@ -65,6 +70,21 @@ class Aggregation(ColumnOptions):
                 Feature.MODELS: self.models,
             }
         )
+
+    def title_warnings(self) -> Iterator[Notice]:
+        """What the columns' titles alone show."""
+        if self.log and self.value and names_a_logarithm(self.value):
+            yield notice("already_logged.twice", column=self.value)
+
+    def column_names(self) -> dict[str, Any]:
+        """As a population's `columns`."""
+        single = {"label": self.label, "prediction": self.prediction, "value": self.value}
+        single |= {"events": self.events or self.rate, "weight": self.weight, "person": self.person}
+        several = {"group": self.group, "by": self.by, "adjust_for": self.adjust_for}
+        names: dict[str, Any] = {role: column[:MAX_NAME_LENGTH] for role, column in single.items() if column}
+        return {
+            role: [column[:MAX_NAME_LENGTH] for column in columns] for role, columns in several.items() if columns
+        } | names
 
     def in_words(self) -> str:
         """What is measured, for a report."""
@@ -147,6 +167,13 @@ class Aggregation(ColumnOptions):
         if self.threshold is not None or self.is_score:
             return _named([self.prediction])
         return _named([self.events, self.rate])
+
+    @property
+    def measured_columns(self) -> list[str]:
+        """Those whose numbers are measurements, among which a code could hide."""
+        outcomes = [] if self.is_tallied else self.numeric_outcomes
+        scores = self.models if self.threshold is not None else []
+        return _named([*outcomes, *scores, *self.control, *self.bands])
 
     @property
     def numeric_columns(self) -> list[str]:

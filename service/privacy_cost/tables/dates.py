@@ -132,11 +132,16 @@ def _parsed(text: str, order: str) -> date | None:
         day = dateutil.parser.parse(
             " ".join(parts), default=datetime(1, 1, 1), dayfirst=len(numbers) == 2 and not year_first
         )
-        return day.date() if day.year > 1 and day.time() == datetime.min.time() else None
+        return _in_its_century(day, lengths) if day.year > 1 and day.time() == datetime.min.time() else None
     # A year of two digits comes first only between dashes.
     if (own := "ymd" if year_first else order) == "ymd" and not year_first and ("-" not in text or 4 in lengths):
         return None
     day = dateutil.parser.parse("-".join(numbers), dayfirst=own == "dmy", yearfirst=own == "ymd")
     year = numbers[0 if own == "ymd" else 2]
     fits = day.month == int(numbers[_MONTH_POSITIONS[own]]) and len(year) > 1 and day.year % 100 == int(year) % 100
-    return day.date() if fits else None
+    return _in_its_century(day, lengths) if fits else None
+
+
+def _in_its_century(day: datetime, lengths: list[int]) -> date:
+    """A year of two digits is from 1969 to 2068, as in POSIX. dateutil's choice moves with today's date."""
+    return day.date() if 4 in lengths else day.date().replace(year=(day.year - 1969) % 100 + 1969)

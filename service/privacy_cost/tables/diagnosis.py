@@ -6,7 +6,7 @@ from ..definitions.messages import Message
 from ..definitions.metrics import ANY_CLASSES
 from ..definitions.missing import looks_missing
 from ..definitions.names import listing
-from .cells import Cells, aliases
+from .cells import Cells
 from .rows import Row
 from .sql.classes import text_roles
 from .sql.models import model_keys
@@ -58,9 +58,11 @@ def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row
         template = "Column {column!r} holds {value!r} in one row. If that is a total or a note, remove it."
         return Message(template, column=column, value=strange[0]["content"][:40])
     values = ", ".join(
-        f"{cell['content'][:40]!r} ({int(cell['row_count']):,} rows)" for cell in seen if cell["content"]
+        f"{cell['content'][:40]!r} ({int(cell['row_count']):,} of the rows)" for cell in seen if cell["content"]
     )
     scores = Message(" For scores, give `threshold`." if role == "prediction" else "")
+    if role == "prediction" and not aggregation.label and all(cell["content"].isdecimal() for cell in strange):
+        scores = Message(scores.template + " If it counts the people selected, give it as `events`, with `count`.")
     if aggregation.any_classes:
         return Message(
             "Column {column!r} has {values}, which are not the labels' classes. Code both columns alike or, for "
@@ -91,7 +93,7 @@ def _model_trouble(cells: Cells) -> Message | None:
     if not (keys and (found := _first_rows(cells, "pc_rows", f"{' + '.join(keys)} IS NULL", keys))):
         return None
     column = next(name for name, key in zip(aggregation.models, keys, strict=True) if found[0][key] is None)
-    value = (found[0][aliases(aggregation)[aggregation.columns.index(column)]] or "")[:40]
+    value = (found[0][cells.aliases[column]] or "")[:40]
     advice = "Name the values with `positive` and `negative`, or give `threshold` for scores."
     return Message(
         "Column {column!r} holds {value!r}{places}, which is not {kind}. "
@@ -158,8 +160,12 @@ def _number_trouble(cells: Cells) -> Message | None:
             aggregation.numeric_outcomes * aggregation.is_loss,
             "a number above 0." if aggregation.log else "a number, and none that is huge.",
         ),
+        *(
+            (f"control_{at}", [column], "a finite number. If it holds ranges or levels, give it as `adjust_for`.")
+            for at, column in enumerate(aggregation.control)
+        ),
     ]
-    alias = dict(zip(aggregation.columns, aliases(aggregation), strict=True))
+    alias = cells.aliases
     for field, columns, rule in rules:
         if (names := [*filter(None, columns)]) and (found := _first_rows(cells, "pc_rows", f"{field} IS NULL")):
             texts = [str(found[0][alias[name]])[:40] if found[0][alias[name]] is not None else "" for name in names]
@@ -177,7 +183,7 @@ def _number_trouble(cells: Cells) -> Message | None:
 
 
 def _first_rows(cells: Cells, step: str, condition: str, more: Sequence[str] = ()) -> list[Row]:
-    columns = ", ".join(f"CAST({alias} AS TEXT) AS {alias}" for alias in (*aliases(cells.aggregation), *more))
+    columns = ", ".join(f"CAST({alias} AS TEXT) AS {alias}" for alias in (*cells.aliases.values(), *more))
     counted = " AND omitted = 0" if cells.aggregation.omits_rows else ""
     select = f"SELECT row_position, {columns} FROM {step} WHERE {condition}{counted} ORDER BY row_position"
     return cells.rescan(f"{select} LIMIT {_MOST_PLACES + 1}", _MOST_PLACES + 1, numbered=True)

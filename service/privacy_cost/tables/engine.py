@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 import threading
+import uuid
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -35,9 +36,16 @@ class DuckDB:
             self.database.execute("SET TimeZone = 'UTC'")
 
     def keep(self, query: str) -> str:
+        name = f"kept_{uuid.uuid4().hex}"
         # The few cells are then added up in one order, so that a second run gives the same last digits.
-        self.database.execute(f"CREATE OR REPLACE TEMP TABLE kept_cells AS {query} ORDER BY ALL; SET threads = 1")
-        return "kept_cells"
+        self.database.execute(f"RESET threads; CREATE TEMP TABLE {name} AS {query} ORDER BY ALL; SET threads = 1")
+        return name
+
+    def scan(self, query: str, most: int) -> list[Row]:
+        self.database.execute("RESET threads")
+        rows = self.run(query, most)
+        self.database.execute("SET threads = 1")
+        return rows
 
     def run(self, query: str, most: int) -> list[Row]:
         result = self.database.execute(query)

@@ -1,11 +1,13 @@
 """What can go wrong between a table and its aggregates."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 from ..definitions.errors import PrivacyCostError
+from ..definitions.trouble import Way, way_of
+from ..schemas.common import Notice, with_way_past, wording_of
 
 
 class TableError(PrivacyCostError, ValueError):
@@ -30,6 +32,23 @@ class CountTableError(TableError):
 
 class TableWarning(UserWarning):
     """The table was read, but with an assumption that its owner should know of."""
+
+
+def settled(findings: Iterable[Notice], accept: Collection[str]) -> list[Notice]:
+    """The one place where trouble becomes a stop. What is only mended or described, or was accepted, is given back."""
+    warnings = []
+    for found in findings:
+        if way_of(found.code) is Way.STOP and found.code not in accept:
+            stop = TableError(wording_of(with_way_past(found)))
+            stop.code = found.code
+            raise stop
+        warnings.append(found)
+    return warnings
+
+
+def accepted_among(warnings: Iterable[Notice]) -> list[str]:
+    """Of warnings that were `settled`."""
+    return list(dict.fromkeys(warning.code for warning in warnings if way_of(warning.code) is Way.STOP))
 
 
 def optional_module(name: str, extra: str) -> Any:

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +11,8 @@ from pathlib import Path
 from ..definitions.names import folded
 from ..schemas.common import notice
 from .aggregation import Aggregation
-from .cells import Table, aliases
+from .cells import Table, aliases, unused_aliases
+from .checks.unused_columns import HIDDEN, watched_columns
 from .engine import DuckDB, Progress, connection
 from .errors import TableError, naming_engine_errors, optional_module
 from .formats.files import Format, TableFile
@@ -19,7 +20,7 @@ from .formats.headers import Header, Record, find_columns, fit_to
 from .formats.parquet import ParquetTable, location
 from .formats.text import decoding, records, text_header
 from .formats.workbooks import Sheet
-from .numbers import LIKE_THOUSANDS, with_plain_numbers
+from .numbers import LIKE_THOUSANDS, numbers_as_text, with_plain_numbers
 from .options import FileOptions
 from .populations import read_columns
 from .records import data_rows, without_swallowed_rows, write_clean
@@ -28,6 +29,7 @@ from .sql.phrases import identifier, literal
 
 # Below this the forgiving reader is fast enough; above it DuckDB's strict, parallel one is tried first.
 DIRECT_READ_BYTES = 2_000_000
+_SMALL_BYTES = 4_000_000
 
 
 def read_file(path: Path, aggregation: Aggregation, options: FileOptions, progress: Progress | None) -> Reading:
@@ -54,7 +56,7 @@ def load_whole(engine: DuckDB, path: Path, aggregation: Aggregation, scratch: Pa
         delimiter, header = text_header(file.lines, fit_to(aggregation.columns), options.no_header)
         rows = without_swallowed_rows(records(file.lines(), delimiter), delimiter, header, aggregation)
         titles = [title if title.strip() else f"column {at + 1}" for at, title in enumerate(header.titles)]
-        write_clean(rows, header._replace(titles=titles), titles, scratch / "whole", None, ragged=False)
+        write_clean(rows, header._replace(titles=titles), titles, [], scratch / "whole", None, ragged=False)
         named = ", ".join(f"cell_{at} AS {identifier(title)}" for at, title in enumerate(titles))
         source = f"SELECT {named} FROM {_csv_source(scratch / 'whole', len(titles), ',', header=False)}"
     else:
@@ -92,47 +94,72 @@ class _Reader:
         return self._delimited()
 
     def _parquet(self) -> Reading:
-        table, wanted = ParquetTable.at(self.path, self.engine.database), self.aggregation.columns
-        positions = [first for first, *_ in find_columns(wanted, table.titles)]
+        table = ParquetTable.at(self.path, self.engine.database)
+        positions = [first for first, *_ in find_columns(self.aggregation.columns, table.titles)]
         table.require_in_every_file(positions, self.engine.database)
-        typed = {name for name, at in zip(wanted, positions, strict=True) if table.typed[at]}
-        return self._aggregate(table.source, [table.cells[at] for at in positions], table.titles, typed)
+        return self._read(Table(table.source, table.titles, self.engine), positions, table.cells)
 
     def _workbook(self) -> Reading:
         aggregation = self.aggregation
         with self.path.open("rb") as file:
             sheet = Sheet(file, self.file.name, self.options.sheet, fit_to(aggregation.columns), self.options.no_header)
-            used, numeric = (
-                {at for twins in sheet.header.columns(names) for at in twins}
-                for names in (aggregation.columns, aggregation.numeric_columns)
-            )
-            reading = self._row_by_row(lambda: sheet.records(used, numeric), sheet.header, ragged=True)
-            return reading.after(sheet.warnings)
+            used = {at for twins in sheet.header.columns(aggregation.columns) for at in twins}
+            numeric = {at for twins in sheet.header.columns(aggregation.numeric_columns) for at in twins}
+            layout = sheet.layout(used)
+            header = sheet.header
+            width = len(header.titles)
+
+            def rows() -> Iterator[Record]:
+                for number, cells, lines in sheet.records(layout, numeric):
+                    row = list(cells[:width])
+                    if number in layout.hidden_rows and any(cells):
+                        padding = [""] * (width - len(row))
+                        row = [*row, *padding, "1"]
+                    yield number, row, lines
+
+            if layout.hidden_rows:
+                header = header._replace(titles=[*header.titles, HIDDEN])
+            return self._row_by_row(rows, header, sheet_filters=layout.filters).after(sheet.warnings)
 
     def _delimited(self) -> Reading:
-        file, aggregation = self.file, self.aggregation
-        delimiter, header = text_header(file.lines, fit_to(aggregation.columns), self.options.no_header)
-        found = header.columns(aggregation.columns)
+        file = self.file
+        delimiter, header = text_header(file.lines, fit_to(self.aggregation.columns), self.options.no_header)
+        found = header.columns(self.aggregation.columns)
 
         def rows() -> Iterator[Record]:
-            return without_swallowed_rows(records(file.lines(), delimiter), delimiter, header, aggregation)
+            return without_swallowed_rows(records(file.lines(), delimiter), delimiter, header, self.aggregation)
 
         is_tidy = file.encoding.startswith("utf-8") and header.row <= 0 and delimiter in ",;\t|"
         if is_tidy and self.path.stat().st_size > DIRECT_READ_BYTES and ' "' not in file.opening[:65536]:
             # Whatever the strict reader stumbles on, the forgiving one either reads or explains by row.
             with suppress(optional_module("duckdb", "files").Error):
                 source = _csv_source(self.path, len(header.titles), delimiter, header=header.row == 0)
-                cells, tidy = [f"cell_{first}" for first, *_ in found], f"{source} WHERE {_tidy_rows(header, found)}"
-                return self._aggregate(tidy, cells, header.titles, line_numbers=_line_numbers(rows, header))
-        return self._row_by_row(rows, header, ragged=False)
+                tidy = f"{source} WHERE {_tidy_rows(header, found)}"
+                table = Table(tidy, header.titles, self.engine, line_numbers=_line_numbers(rows, header))
+                cells = [f"cell_{at}" for at in range(len(header.titles))]
+                return self._read(table, [first for first, *_ in found], cells)
+        return self._row_by_row(rows, header)
 
-    def _row_by_row(self, rows: Callable[[], Iterable[Record]], header: Header, ragged: bool) -> Reading:
-        wanted = self.aggregation.columns
-        warnings = write_clean(rows(), header, wanted, self.scratch, self.progress, ragged=ragged)
-        source, cells = _csv_source(self.scratch, len(wanted), ",", header=False), range(len(wanted))
-        return self._aggregate(
-            source, [f"cell_{at}" for at in cells], header.titles, line_numbers=_line_numbers(rows, header)
-        ).after(warnings)
+    def _row_by_row(
+        self, rows: Callable[[], Iterable[Record]], header: Header, sheet_filters: Sequence[str] = ()
+    ) -> Reading:
+        """Only the columns that will be looked at are copied."""
+        found = header.columns(self.aggregation.columns)
+        is_small = self.path.stat().st_size <= _SMALL_BYTES
+        watched = watched_columns(header.titles, self.aggregation, is_small)
+        ragged = self.file.format is Format.WORKBOOK
+        warnings = write_clean(rows(), header, self.aggregation.columns, watched, self.scratch, self.progress, ragged)
+        positions = [first for first, *_ in found]
+        table = Table(
+            source=_csv_source(self.scratch, len(positions + watched), ",", header=False),
+            titles=header.titles,
+            engine=self.engine,
+            line_numbers=_line_numbers(rows, header),
+            warnings=warnings,
+            sheet_filters=sheet_filters,
+        )
+        cells = {position: f"cell_{at}" for at, position in enumerate(positions + watched)}
+        return self._read(table, positions, cells, is_small)
 
     def _json_lines(self) -> Reading:
         path = self.path
@@ -146,29 +173,32 @@ class _Reader:
             path = self.scratch
         source = f"read_json_objects({location(path)}, format = 'auto', hive_partitioning = false)"
         listing = f"SELECT DISTINCT unnest(json_keys(json)) FROM {source}"
-        keys, cells = sorted(key for (key,) in self.engine.database.execute(listing).fetchall()), []
+        keys = sorted(key for (key,) in self.engine.database.execute(listing).fetchall())
+        cells = [_json_value(key, numeric=False) for key in keys]
+        positions = []
         for name in self.aggregation.columns:
             # Each line has keys of its own, so every spelling of a name is that column.
             spellings = sorted((key for key in keys if folded(key) == folded(name)), key=lambda key: key != name)
             find_columns([name], spellings[:1] or keys)
             numeric = name in self.aggregation.numeric_columns
-            cells.append(f"coalesce({', '.join(_json_value(key, numeric) for key in spellings)})")
-        return self._aggregate(source, cells, keys)
+            positions.append(keys.index(spellings[0]))
+            cells[positions[-1]] = f"coalesce({', '.join(_json_value(key, numeric) for key in spellings)})"
+        return self._read(Table(source, keys, self.engine), positions, cells)
 
-    def _aggregate(
-        self,
-        source: str,
-        cells: list[str],
-        titles: Sequence[str],
-        typed: Collection[str] = (),
-        line_numbers: Callable[[list[int]], list[int]] | None = None,
+    def _read(
+        self, table: Table, positions: list[int], cells: Sequence[str] | Mapping[int, str], is_small: bool = True
     ) -> Reading:
-        aggregation, database = self.aggregation, self.engine.database
-        picks = ", ".join(f"{cell} AS {alias}" for cell, alias in zip(cells, aliases(aggregation), strict=True))
-        database.execute(f"CREATE OR REPLACE VIEW file_rows AS SELECT {picks} FROM {source}")
-        plain = with_plain_numbers(database, "file_rows", aggregation, typed, self.options.decimal)
-        reading = read_columns(Table(f"({plain})", titles, self.engine, line_numbers), aggregation)
-        if self.options.decimal is not None and set(aggregation.numeric_columns) <= set(typed):
+        """`positions` are those of the aggregation's columns, and `cells` has what to select for each position."""
+        aggregation = self.aggregation
+        database = self.engine.database
+        watched = {table.titles[at]: at for at in watched_columns(table.titles, aggregation, is_small)}
+        unused = unused_aliases(watched)
+        named = zip([*positions, *watched.values()], [*aliases(aggregation).values(), *unused.values()], strict=True)
+        picks = ", ".join(f"{cells[at]} AS {alias}" for at, alias in named)
+        database.execute(f"CREATE OR REPLACE VIEW file_rows AS SELECT {picks} FROM {table.source}")
+        plain = with_plain_numbers(database, "file_rows", aggregation, self.options.decimal)
+        reading = read_columns(table._replace(source=plain, unused=unused), aggregation)
+        if self.options.decimal is not None and not numbers_as_text(database, "file_rows", aggregation):
             reading.warnings.append(notice("unused_option.decimal"))
         return reading
 

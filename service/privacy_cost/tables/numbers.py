@@ -1,12 +1,11 @@
 """Numbers in text, whose decimal mark is decided for a whole column and never guessed."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..definitions.messages import Message
 from ..definitions.missing import looks_missing
-from ..definitions.numbers import NUMBERS, UnclearNumberError, decimal_mark, number_pattern, separators
+from ..definitions.numbers import CURRENCY, NUMBERS, UnclearNumberError, decimal_mark, number_pattern, separators
 from .aggregation import Aggregation
 from .cells import aliases, scan_of
 from .errors import TableError
@@ -17,24 +16,31 @@ if TYPE_CHECKING:
 
 LIKE_THOUSANDS = r"\s*[+-]?[1-9][0-9]{0,2}[.][0-9]{3}\s*"
 _NO_NUMBER: tuple[str, ...] = ("na", "n/a", "nan", "null", "#n/a")
+_CURRENCY_SIGN = f"[ \u00a0\u202f]*({CURRENCY})[ \u00a0\u202f]*"
 _EXAMPLES = 5
 
 
 def with_plain_numbers(
-    database: "DuckDBPyConnection",
-    source: str,
-    aggregation: Aggregation,
-    typed: Collection[str],
-    decimal: str | None = None,
+    database: "DuckDBPyConnection", view: str, aggregation: Aggregation, decimal: str | None = None
 ) -> str:
-    """A query of `source` whose numeric columns any engine can cast. Those in `typed` are numbers already."""
-    fields, kept = [], f"(SELECT * FROM {source} WHERE {scan_of(source, aggregation).kept})"
-    for name, alias in zip(aggregation.columns, aliases(aggregation), strict=True):
-        is_text = name in aggregation.numeric_columns and name not in typed
-        fields.append(
-            f"{_Column(database, kept, aggregation, name, alias).plain(decimal)} AS {alias}" if is_text else alias
-        )
-    return f"SELECT {', '.join(fields)} FROM {source}"
+    """A subquery of the view, whose numeric columns any engine can cast."""
+    kept = f"(SELECT * FROM {view} WHERE {scan_of(view, aggregation).kept})"
+    rewritten = [
+        f"{_Column(database, kept, aggregation, name, alias).plain(decimal)} AS {alias}"
+        for name, alias in numbers_as_text(database, view, aggregation).items()
+    ]
+    return f"(SELECT * REPLACE ({', '.join(rewritten)}) FROM {view})" if rewritten else view
+
+
+def numbers_as_text(database: "DuckDBPyConnection", view: str, aggregation: Aggregation) -> dict[str, str]:
+    """Those columns' aliases, by their names."""
+    relation = database.table(view)
+    texts = [alias for alias, kind in zip(relation.columns, relation.types, strict=True) if str(kind) == "VARCHAR"]
+    return {
+        name: alias
+        for name, alias in aliases(aggregation).items()
+        if name in aggregation.numeric_columns and alias in texts
+    }
 
 
 def ambiguous(name: str, value: str, remedy: str = "Give `decimal=.` or `decimal=,`") -> TableError:
@@ -80,7 +86,9 @@ class _Column:
     @property
     def _coded(self) -> str:
         """Whether the cell holds a code for "none", which stays as it is."""
-        codes = list(self.aggregation.missing_outcome) if self._is_outcome else []
+        codes = (
+            list(self.aggregation.missing_outcome) if self._is_outcome or self.name in self.aggregation.control else []
+        )
         # The rate of nobody is undefined. In any other row, the scan refuses these.
         if self._is_proxy or self.name == self.aggregation.rate:
             codes += _NO_NUMBER
@@ -100,11 +108,27 @@ class _Column:
             if not self._any(f"{cell} <> '' AND ({unplain})"):
                 return cell
         text = f"replace(trim({cell}), '−', '-')"
-        mark = self._mark(text, decimal)
+        currency = self._currency(text)
+        if currency is not None:
+            text = f"trim(regexp_replace({text}, {literal(_CURRENCY_SIGN)}, '', 'g'))"
+            text = f"regexp_replace({text}, '^[(] *(.*?) *[)]$', '-\\1')"
+        mark = self._mark(text, decimal, currency)
         digits = f"regexp_replace({text}, {literal('[' + separators(mark) + ']')}, '', 'g')"
         return f"CASE WHEN {self._coded} THEN {cell} ELSE replace({digits}, ',', '.') END"
 
-    def _mark(self, text: str, decimal: str | None) -> str:
+    def _currency(self, text: str) -> str | None:
+        """None unless the column is written as money. It is empty for one that has only negatives in brackets."""
+        sign = f"regexp_extract({text}, {literal(CURRENCY)})"
+        money = f"regexp_matches({text}, '[0-9]') AND ({sign} <> '' OR starts_with({text}, '('))"
+        query = f"SELECT DISTINCT {sign} FROM {self.source} WHERE {money} AND NOT {self._coded} ORDER BY 1 LIMIT 3"
+        signs = [found for (found,) in self.database.execute(query).fetchall()]
+        currencies = list(filter(None, signs))
+        if len(currencies) > 1:
+            template = "Column {name!r} holds both {first} and {second}. Convert the amounts to one currency."
+            raise TableError(template, name=self.name, first=currencies[0], second=currencies[1])
+        return max(signs, default=None)
+
+    def _mark(self, text: str, decimal: str | None, currency: str | None) -> str:
         """Decided from a few examples of each way in which the column's cells can be read."""
         point, comma = (f"regexp_full_match({text}, {literal(number_pattern(mark))})" for mark in ".,")
         ways = f"{point}, {comma}, contains({text}, '.'), contains({text}, ','), regexp_matches({text}, '[0-9]')"
@@ -122,18 +146,24 @@ class _Column:
         try:
             mark = decimal or (decimal_mark(examples) if is_count else decimal_mark((), examples))
         except UnclearNumberError as error:
-            if not error.mixed:
+            # Money has no three decimals, apart from some prices in dollars or pounds.
+            if currency is not None and not error.mixed and "," in error.text:
+                mark = "."
+            elif error.mixed or (currency and not currency.endswith(("$", "£"))):
+                mark = ","
+            else:
                 raise ambiguous(self.name, error.text) from None
-            mark = ","
         if strays := [one for one in examples if one not in others and not NUMBERS[mark].fullmatch(one)]:
             template = "Column {name!r} holds {stray!r}, though its decimal mark is {mark!r}. Use one mark throughout."
             raise TableError(template, name=self.name, stray=strays[0], mark=mark)
         return mark
 
     def _not_numbers(self, texts: list[str]) -> TableError:
-        """Text with digits is a number written oddly, such as $1,200, and leaving those rows out would be wrong."""
+        """Text with digits is a number written oddly, such as 12k, and leaving those rows out would be wrong."""
         odd = [text for text in texts if any(map(str.isdigit, text)) and not looks_missing(text)]
         remedy = Message("Mend those rows.")
+        if self.name in self.aggregation.control:
+            remedy = Message("If it holds ranges or levels, give `adjust_for={name!r}`.", name=self.name)
         if self._is_outcome and not odd:
             flags = Message.joined(" and ", (Message("`missing_outcome={text!r}`", text=text[:40]) for text in texts))
             remedy = Message("If those people have no outcome, add {flags}.", flags=flags)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 from pydantic_core import PydanticCustomError
 
-from ..schemas.fields import AsFlag, Double
+from ..schemas.fields import Accept, AsFlag, Double
 from ..schemas.options import OptionModel
 
 
@@ -73,7 +73,7 @@ class OutcomeOptions(OptionModel):
     negative: Values = []
     """Each class that is a no, if there are several."""
     missing_outcome: Values = []
-    """Leave out the rows with this label, prediction or value; '' for an empty cell."""
+    """Leave out the rows with this label, prediction or value, or with this code in a control; '' for an empty cell."""
     value: Column = None
     """A loss or other real-valued metric."""
     log: bool = False
@@ -112,7 +112,14 @@ class SegmentOptions(OptionModel):
     """When each row is from: a date, or a whole number."""
 
 
-class ColumnOptions(GroupOptions, OutcomeOptions, RowOptions, SegmentOptions):
+class TroubleOptions(OptionModel):
+    section = "The question"
+
+    accept: Accept = []
+    """The code of trouble that you have looked into, and that must not stop this."""
+
+
+class ColumnOptions(GroupOptions, OutcomeOptions, RowOptions, SegmentOptions, TroubleOptions):
     """What each column of a table holds."""
 
 

@@ -12,9 +12,9 @@ from ..definitions.names import NAME_SEPARATOR
 from ..schemas.common import Notice, notice
 from .dates import NotDatesError, end_of, name_of, numbered_period_warnings, read_dates, read_periods, start_of
 from .errors import TableError
+from .labels import with_first_spellings
 from .options import DateOptions
-from .rows import Json, Reading, Row, added_up, refuse_adding_noise
-from .sql.classes import BLANK_SEGMENT
+from .rows import BLANK_SEGMENT, Json, Reading, Row, added_up, refuse_adding_noise
 
 _DATE_IN_A_NAME = re.compile(
     r"(?<!\d)(\d{4}[-_.]\d\d[-_.]\d\d|\d\d[-_.]\d\d[-_.]\d{4}|(19|20)\d{6}|\d{4}-W?\d\d)(?!\d)"
@@ -59,7 +59,7 @@ def joined(populations: Sequence[Json], options: DateOptions, private: bool = Fa
         return row | {"period": start_of(period, every).isoformat() if isinstance(period, date) else period}
 
     rows.sort(key=lambda row: periods[str(row.get("period"))])
-    return Reading(facts | {"groups": added_up(map(with_its_period, rows))}, warnings)
+    return Reading(facts | {"groups": added_up(map(with_its_period, with_first_spellings(rows)))}, warnings)
 
 
 def with_cut_segments(population: Json, options: DateOptions) -> Json:

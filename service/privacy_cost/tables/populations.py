@@ -1,102 +1,165 @@
-"""From a scanned table to a `population`, the same for every engine."""
+"""From a table's columns in an engine to its reading, the same for every engine."""
+
+from collections.abc import Iterator, Sequence
 
 from ..definitions.metrics import CELLS, RATES
-from ..schemas.common import Notice
+from ..definitions.missing import is_non_answer
+from ..definitions.names import spelling_key
+from ..schemas.common import Notice, notice
 from ..schemas.fields import MAX_REPORT_ROWS
 from .aggregation import Aggregation
 from .cells import Cells, Table
-from .data_checks import refuse_misread_rows, suspect_values
+from .checks import check_cells
+from .checks.groups import refuse_misread_groups
+from .checks.values import check_filters
 from .diagnosis import why_unreadable
-from .errors import TableError
-from .filters import check_filters
-from .labels import merge_spellings
-from .rows import Reading, Row, group_of, omitted_row_warnings, size_of
+from .errors import TableError, accepted_among, settled
+from .labels import LabelRules, clean_labels, labels_to_keep
+from .rows import Json, Reading, Row, group_of, omitted_row_warnings, size_of, values_of
 from .sql.phrases import sampling_keys
-from .total_rows import seem_to_hold_a_total, without_totals
-from .unused_columns import check_unused
+from .totals import find_totals
 
 
 def read_columns(table: Table, aggregation: Aggregation) -> Reading:
-    if aggregation.keyed_by not in ("true_group", "reported_group"):
+    if aggregation.keyed_by is None:
         raise TableError(
             "Give `keyed_by`: true_group for complete data, or reported_group for privatized or incomplete data."
         )
-    warnings = list(check_filters(table, aggregation))
+    warnings = settled(aggregation.title_warnings(), aggregation.accept)
+    warnings += settled(table.warnings, aggregation.accept)
+    warnings += settled(check_filters(table, aggregation), aggregation.accept)
     cells = Cells.of(table, aggregation)
-    population = _population(cells, warnings)
-    warnings += check_unused(cells)
+    if not cells.line_count:
+        raise TableError("The table has no rows.")
+    warnings += settled(check_cells(cells), aggregation.accept)
+    cells, rows = _readable_rows(cells)
+    facts = _facts(rows, cells)
+
+    clean, of_labels = clean_labels(rows, _label_rules(aggregation))
+    rows = sorted(clean, key=_order)
+    refuse_misread_groups(rows, cells)
+    warnings += [*of_labels, *omitted_row_warnings(rows), *_group_warnings(rows, aggregation)]
+    if facts["type"] == "moments" and aggregation.counts_cells:
+        rows = [_as_moments(row, aggregation.metric or "") for row in rows]
+
+    # The service applies the same rules on labels, and must know what the reader did.
+    known = {
+        "keep_group": labels_to_keep(rows, aggregation.keep_group),
+        "no_totals": not aggregation.count and any(find_totals(rows)),
+        "accepted": accepted_among(warnings),
+    }
+    population = facts | {field: value for field, value in known.items() if value} | {"groups": rows}
     return Reading(population, warnings, _median(cells) if aggregation.threshold == "median" else None)
+
+
+def _readable_rows(cells: Cells) -> tuple[Cells, list[Row]]:
+    """A row with a count, no group and no outcome is the people of whom nothing is known."""
+    rows = _rows(cells)
+    unreadable = [row for row in rows if row.pop("invalid_rows")]
+    if not unreadable:
+        return cells, rows
+    aggregation = cells.aggregation
+    if aggregation.count and not any(map(_has_group, unreadable)):
+        lenient = aggregation.model_copy(update={"missing_outcome": [*aggregation.missing_outcome, ""]})
+        again = Cells.of(cells.table, lenient)
+        rows = _rows(again)
+        if not sum(row.pop("invalid_rows") for row in rows):
+            return again, rows
+        cells = again
+    raise TableError(why_unreadable(cells))
+
+
+def _has_group(row: Row) -> bool:
+    return bool(group_of(row)) and not any(map(is_non_answer, values_of(row)))
+
+
+def _rows(cells: Cells) -> list[Row]:
+    aggregation = cells.aggregation
+    rows = cells.totals(MAX_REPORT_ROWS + 1)
+    if len(rows) <= MAX_REPORT_ROWS:
+        return [
+            row | {"values": [value or None for value in row["values"]]} if row.get("values") else row for row in rows
+        ]
+    what = "groups"
+    if aggregation.period:
+        what = "combinations of group and period"
+    elif sampling_keys(aggregation):
+        what = "combinations of group, proxy cell and chance to ask"
+    elif aggregation.segments:
+        what = "combinations of group and segment"
+    template = "There are more than {limit:,} {what}. Check that no column holds an id, or use `bands`."
+    raise TableError(template, limit=MAX_REPORT_ROWS, what=what)
+
+
+def _facts(rows: list[Row], cells: Cells) -> Json:
+    """The population's fields other than its rows, from which this takes those that the query repeats in each."""
+    aggregation = cells.aggregation
+    facts: Json = {"type": "moments", "keyed_by": aggregation.keyed_by}
+    if aggregation.models:
+        facts |= {"type": "model_counts", "metric": aggregation.metric}
+        facts |= {key: row.pop(key) for row in rows for key in ("models", "baseline") if key in row}
+    elif aggregation.is_score:
+        facts["type"] = "score_counts"
+    elif aggregation.counts_cells and not _has_many_classes(cells):
+        facts |= {"type": "confusion_counts", "metric": aggregation.metric}
+    elif aggregation.is_loss:
+        negative_rows = sum(row.pop("negative_rows") for row in rows)
+        facts |= {"binary": False} if aggregation.log else {"nonnegative": not negative_rows}
+    else:
+        facts["binary"] = True
+    if aggregation.control:
+        facts["controls"] = aggregation.control
+    if aggregation.person:
+        facts["clustered"] = True
+    if aggregation.proxy:
+        facts["proxy_groups"] = list(aggregation.proxy)
+    return facts | {"columns": aggregation.column_names()}
+
+
+def _has_many_classes(cells: Cells) -> bool:
+    return cells.aggregation.any_classes and bool(
+        cells.ask("SELECT MAX(many_classes) AS many FROM pc_classes")[0]["many"]
+    )
+
+
+def _label_rules(aggregation: Aggregation) -> LabelRules:
+    return LabelRules(
+        real_groups=aggregation.keep_group,
+        accept=aggregation.accept,
+        columns=aggregation.group,
+        may_hold_totals=bool(aggregation.count),
+        removes_totals=aggregation.threshold != "median" and not aggregation.proxy,
+        looks_for_subtotals=True,
+        private_groups=aggregation.private_groups,
+    )
+
+
+def _order(row: Row) -> tuple[object, ...]:
+    """Within a segment, the people who have no group come last."""
+    names = values_of(row)
+    sampling = (tuple(row.get("proxy") or ()), row.get("ask_chance"))
+    slices = (row.get("segment"), row.get("stratum"))
+    return (*slices, not names, not all(names), names, *sampling, row.get("period") or "", row.get("score"))
+
+
+def _group_warnings(rows: Sequence[Row], aggregation: Aggregation) -> Iterator[Notice]:
+    nonrespondents = sum(size_of(row) for row in rows if not group_of(row))
+    partial = sum(size_of(row) for row in rows if values_of(row) and not group_of(row))
+    if nonrespondents and aggregation.group:
+        yield notice("no_group.partial" if partial else "no_group", rows=nonrespondents, partial=partial)
+    found = set(map(spelling_key, labels_to_keep(rows, aggregation.keep_group)))
+    for value in aggregation.keep_group:
+        if value and spelling_key(value) not in found and not aggregation.bands:
+            yield notice("unused_option.value", option="keep_group", value=value)
 
 
 def _median(cells: Cells) -> float:
     # The levels start from the positive side, which is the low one only with `below`.
     first = "MIN" if cells.aggregation.below else "MAX"
-    near, far = (f"{first}(CASE WHEN 2 * reached {sign} scored THEN score_level END)" for sign in (">=", ">"))
+    near = f"{first}(CASE WHEN 2 * reached >= scored THEN score_level END)"
+    far = f"{first}(CASE WHEN 2 * reached > scored THEN score_level END)"
     (found,) = cells.ask(f"SELECT COALESCE(({near} + {far}) / 2, 0) AS middle FROM pc_levels")
     return float(found["middle"])
-
-
-def _population(cells: Cells, warnings: list[Notice]) -> Row:
-    aggregation = cells.aggregation
-    rows = cells.totals(MAX_REPORT_ROWS + 1)
-    if not rows:
-        raise TableError("The table has no rows.")
-    if len(rows) > MAX_REPORT_ROWS:
-        what = "combinations of group and segment" if aggregation.segments else "groups"
-        what = "combinations of group, proxy cell and chance to ask" if sampling_keys(aggregation) else what
-        what = "combinations of group and period" if aggregation.period else what
-        raise TableError(
-            "There are more than {limit:,} {what}. Check that no column holds an id, or use `bands`.",
-            limit=MAX_REPORT_ROWS,
-            what=what,
-        )
-    if sum(row.pop("invalid_rows") for row in rows):
-        raise TableError(why_unreadable(cells))
-    nonnegative = not sum(row.pop("negative_rows", 0) for row in rows)
-    of_models: Row = {key: row.pop(key) for row in rows for key in ("models", "baseline") if key in row}
-    rows = merge_spellings(without_totals(rows, cells, warnings), aggregation, warnings)
-    refuse_misread_rows(rows, cells)
-    _account_for(rows, aggregation)
-    warnings += omitted_row_warnings(rows)
-    warnings += suspect_values(rows, cells)
-
-    facts: Row = {"proxy_groups": list(aggregation.proxy)} if aggregation.proxy else {}
-    facts |= {"no_totals": True} if seem_to_hold_a_total(rows) else {}
-    many_classes = aggregation.any_classes and cells.ask("SELECT MAX(many_classes) AS many FROM pc_classes")[0]["many"]
-    if aggregation.models:
-        facts = {"metric": aggregation.metric, **of_models, **facts}
-        return {"type": "model_counts", "keyed_by": aggregation.keyed_by, **facts, "groups": rows}
-    if aggregation.is_score:
-        return {"type": "score_counts", "keyed_by": aggregation.keyed_by, **facts, "groups": rows}
-    if aggregation.counts_cells and not many_classes:
-        return {
-            "type": "confusion_counts",
-            "keyed_by": aggregation.keyed_by,
-            "metric": aggregation.metric,
-            **facts,
-            "groups": rows,
-        }
-    if aggregation.counts_cells:
-        rows = [_as_moments(row, aggregation.metric or "") for row in rows]
-    kind: Row = {"nonnegative": nonnegative} if aggregation.is_loss else {"binary": True}
-    kind = {"binary": False} if aggregation.log else kind
-    kind |= {"controls": list(aggregation.control)} if aggregation.control else {}
-    kind |= {"clustered": True} if aggregation.person else {}
-    return {"type": "moments", "keyed_by": aggregation.keyed_by, **kind, **facts, "groups": rows}
-
-
-def _account_for(rows: list[Row], aggregation: Aggregation) -> None:
-    nonrespondents = sum(
-        size_of(row) + row.get("omitted_rows", 0) + row.get("rows_without_controls", 0)
-        for row in rows
-        if not group_of(row)
-    )
-    if any(not group_of(row) for row in rows) and aggregation.keyed_by == "true_group":
-        raise TableError(
-            "{rows:,} rows have no group, but data keyed by true_group must be complete. If these people declined to"
-            " answer, use `keyed_by=reported_group`.",
-            rows=nonrespondents,
-        )
 
 
 def _as_moments(row: Row, metric: str) -> Row:

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from ..definitions.numbers import canonical
 from ..schemas.common import Notice, notice
 from .aggregation import Aggregation
 from .engine import Progress
 from .errors import TableError
 from .formats.headers import Header, Record, unlike_twins
 from .sql.classes import NO, YES
-from .sql.phrases import canonical
 
+_MOST_LINES_NAMED = 5
 _MOST_CLASSES = 1000
 _NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?%?")
 
@@ -29,19 +30,21 @@ def write_clean(
     records: Iterable[Record],
     header: Header,
     wanted: Sequence[str],
+    watched: Sequence[int],
     target: Path,
     progress: Progress | None,
-    *,
     ragged: bool,
 ) -> list[Notice]:
-    """Writes the wanted columns of the `data_rows`. Only a spreadsheet's rows may be `ragged`."""
+    """Writes the wanted columns of the `data_rows`, and then the `watched` positions. Only a spreadsheet's rows may
+    be `ragged`."""
     found = header.columns(wanted)
     width = header.width
     short_rows = 0
+    short_lines = []
     repeated_headers = 0
     if header.row >= 0 and all(name.isdecimal() for name in wanted) and _reads_like_data(header):
         raise TableError("Row {number} is no header.{advice}", number=header.row + 1, advice=header.advice)
-    positions = [first for first, *_ in found]
+    positions = [*(first for first, *_ in found), *watched]
     twins = [(name, columns) for name, columns in zip(wanted, found, strict=True) if len(columns) > 1]
     with target.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
@@ -62,14 +65,21 @@ def write_clean(
                     usual="others" if header.row < 0 else "header",
                     count=len(header.titles),
                 )
-            short_rows += len(row) < width and not ragged
+            if len(row) < width and not ragged:
+                short_rows += 1
+                if short_rows <= _MOST_LINES_NAMED:
+                    short_lines.append(str(number))
             row += [""] * (width - len(row))
             for name, columns in twins:
                 if len({row[at].strip() for at in columns}) > 1:
                     raise unlike_twins(name, len(columns))
             writer.writerow([row[position].strip() for position in positions])
-    counts = {"repeated_header": repeated_headers, "short_rows": short_rows}
-    return [notice(key, rows=rows) for key, rows in counts.items() if rows]
+    warnings = [notice("repeated_header", rows=repeated_headers)] if repeated_headers else []
+    if short_rows:
+        lines = ("lines " if short_rows > 1 else "line ") + ", ".join(short_lines)
+        more = " and more" if short_rows > len(short_lines) else ""
+        warnings.append(notice("short_rows", rows=short_rows, lines=lines + more))
+    return warnings
 
 
 def without_swallowed_rows(

@@ -1,19 +1,24 @@
 """A population's rows as JSON: their labels, their sizes, and adding them up."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 from ..definitions.metrics import CELLS
-from ..definitions.names import joined_name, spelling_key
+from ..definitions.missing import is_non_answer
+from ..definitions.names import joined_name
 from ..schemas.common import Notice, notice
 from .errors import TableError
 
 Json: TypeAlias = dict[str, Any]
 Row: TypeAlias = dict[str, Any]
 
-_GROUP_KEYS = ("name", "values", "pattern")
-_KEYS = (*_GROUP_KEYS, "segment", "stratum", "period", "proxy", "ask_chance", "score")
+BLANK_SEGMENT = "(blank)"
+_SLICING_KEYS = ("segment", "stratum", "period", "ask_chance", "score")
+_KEYS = ("name", "values", "pattern", "proxy", *_SLICING_KEYS)
+_ZERO_IF_ABSENT = ("omitted_rows", "invalid_rows", "rows_without_controls", "rounding")
+_ONLY_FOR_CHECKS = ("negative_rows", "sum_ggg", "sum_gggg", "sum_gggh", "sum_gghh", "sum_ghhh", "sum_hhhh")
 
 
 class Reading(NamedTuple):
@@ -31,7 +36,7 @@ class Reading(NamedTuple):
 def size_of(row: Row) -> int:
     if "count" in row:
         return int(row["count"])
-    return sum(row.get(cell, 0) for cell in (*CELLS, "positives", "negatives"))
+    return round(sum(row.get(cell) or 0 for cell in (*CELLS, "positives", "negatives", "events", "others")))
 
 
 def values_of(row: Row) -> tuple[str, ...]:
@@ -47,30 +52,42 @@ def group_of(row: Row) -> str:
 
 def added(total: Any, value: Any) -> Any:
     """A sum, or a list of them."""
-    if total is None:
-        return value
     if isinstance(value, list):
+        if not isinstance(total, list) or len(total) != len(value):
+            raise TableError("Rows that must be added up have lists of different lengths.")
         return [first + second for first, second in zip(total, value, strict=True)]
     return total + value
 
 
+def keys_of(row: Row) -> Hashable:
+    """Equal for rows that are about the same people."""
+    return (values_of(row), tuple(row.get("proxy") or ()), *map(row.get, _SLICING_KEYS))
+
+
 def added_up(rows: Iterable[Row]) -> list[Row]:
-    """One row for those that share their keys. Each group keeps its first spelling."""
-    spellings: dict[tuple[str, ...], Row] = {}
-    merged: dict[str, Row] = {}
+    """One row for those that share their keys."""
+    merged: dict[Hashable, Row] = {}
     for row in rows:
-        keys = {key: row[key] for key in _KEYS if key in row}
-        group = {key: row[key] for key in _GROUP_KEYS if key in row}
-        keys |= spellings.setdefault(tuple(map(spelling_key, values_of(row))), group)
-        identity = repr(sorted(item for item in keys.items() if item[1] is not None))
-        total = merged.setdefault(identity, keys)
-        for field, value in row.items():
-            if field in _KEYS or value is None:
-                continue
+        keys = keys_of(row)
+        merged[keys] = _sum_of(merged[keys], row) if keys in merged else row
+    return list(merged.values())
+
+
+def _sum_of(first: Row, second: Row) -> Row:
+    total = {key: value for key, value in first.items() if key in _KEYS}
+    for field in dict.fromkeys([*first, *second]):
+        values = [row[field] for row in (first, second) if row.get(field) is not None]
+        if field in _KEYS or not values:
+            continue
+        for value in values:
             if isinstance(value, bool) or not isinstance(value, int | float | list):
                 raise TableError("`{option}` must be a number, and is {value!r}.", option=field, value=value)
-            total[field] = added(total.get(field), value)
-    return list(merged.values())
+        is_complete = all(row.get(field) is not None or not size_of(row) for row in (first, second))
+        if is_complete or field in _ZERO_IF_ABSENT:
+            total[field] = reduce(added, values)
+        elif field not in _ONLY_FOR_CHECKS:
+            raise TableError("Rows that must be added up differ: only some have `{option}`.", option=field)
+    return total
 
 
 def refuse_adding_noise(population: Json, option: str) -> None:
@@ -81,11 +98,12 @@ def refuse_adding_noise(population: Json, option: str) -> None:
 
 
 def omitted_row_warnings(rows: Sequence[Row]) -> Iterator[Notice]:
-    for field, key in (("omitted_rows", "rows_left_out"), ("rows_without_controls", "rows_left_out.controls")):
+    for field, key in (("omitted_rows", "rows_left_out.outcome"), ("rows_without_controls", "rows_left_out.controls")):
         if not any(row.get(field) for row in rows):
             continue
         omitted = Counter[str]()
         for row in rows:
-            omitted[f"'{group_of(row)}'" if group_of(row) else "no report"] += row.get(field) or 0
+            has_group = group_of(row) and not any(map(is_non_answer, values_of(row)))
+            omitted[f"'{group_of(row)}'" if has_group else "no known group"] += row.get(field) or 0
         parts = [f"{count:,} of {name}" for name, count in omitted.most_common(10) if count]
         yield notice(key, rows=omitted.total(), parts=", ".join(parts))

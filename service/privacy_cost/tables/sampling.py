@@ -97,13 +97,10 @@ def _people(engine: DuckDB, titles: Sequence[str], aggregation: Aggregation, dec
     columns = {_ROW: "rowid"} | {
         name: f"#{first + 1}" for name, (first, *_) in zip(aggregation.columns, found, strict=True)
     }
-    picks = ", ".join(f"{columns[name]} AS {alias}" for name, alias in zip(each.columns, aliases(each), strict=True))
+    picks = ", ".join(f"{columns[name]} AS {alias}" for name, alias in aliases(each).items())
     engine.database.execute(f"CREATE VIEW file_rows AS SELECT {picks} FROM people")
-    kinds = zip(each.columns, engine.database.table("file_rows").types, strict=True)
-    plain = with_plain_numbers(
-        engine.database, "file_rows", each, {name for name, kind in kinds if str(kind) != "VARCHAR"}, decimal
-    )
-    return Cells.of(Table(f"({plain})", titles, engine), each).totals(MAX_PEOPLE)
+    plain = with_plain_numbers(engine.database, "file_rows", each, decimal)
+    return Cells.of(Table(plain, titles, engine), each).totals(MAX_PEOPLE)
 
 
 def _chances(people: list[Row], aggregation: Aggregation, plan: Sequence[AskCell]) -> Iterator[tuple[str, float]]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from .aggregation import Aggregation
-from .cells import Table, aliases
+from .cells import Table, aliases, unused_aliases
+from .checks.unused_columns import watched_columns
 from .errors import optional_module
 from .formats.headers import find_columns, unlike_twins
 from .numbers import LIKE_THOUSANDS, ambiguous
@@ -27,10 +28,14 @@ def read_spark(frame: Any, aggregation: Aggregation) -> Reading:
             unsure = column.rlike(f"^{LIKE_THOUSANDS}$")
             if not numbered.where(column.contains(".") & ~unsure).take(1) and (rows := numbered.where(unsure).take(1)):
                 raise ambiguous(name, rows[0][first], "Cast the column to a number first.")
-    chosen = numbered.select(*(f"position_{first}" for first, *_ in found)).toDF(*aliases(aggregation))
+    watched = {frame.columns[at]: at for at in watched_columns(frame.columns, aggregation, is_small=True)}
+    unused = unused_aliases(watched)
+    positions = [*(first for first, *_ in found), *watched.values()]
+    chosen = numbered.select(*(f"position_{at}" for at in positions))
     with ExitStack() as views:
         engine = _Spark(frame.sparkSession, views)
-        return read_columns(Table(engine.view_of(chosen), frame.columns, engine), aggregation)
+        source = engine.view_of(chosen.toDF(*aliases(aggregation).values(), *unused.values()))
+        return read_columns(Table(source, frame.columns, engine, unused), aggregation)
 
 
 @dataclass(frozen=True)
@@ -55,3 +60,5 @@ class _Spark:
 
     def run(self, query: str, most: int) -> list[Row]:
         return [row.asDict() for row in self.session.sql(translated(query, "spark")).limit(most).collect()]
+
+    scan = run

@@ -19,7 +19,7 @@ from ..core.sources.weighted import Weighted
 from ..definitions.messages import Message
 from ..definitions.names import joined_name, listing
 from ..operations.convert.mechanisms import Place, domain_of, read_source
-from ..operations.convert.names import check_group_count, group_warnings
+from ..operations.convert.names import check_group_count, described_group_warnings
 from ..operations.convert.validation import validated
 from ..operations.limits import Limits
 from ..schemas.fields import Request
@@ -53,7 +53,7 @@ class Reports:
         seen, limits = sorted(filter(None, distinct)), Limits()
         if (domain := domain_of(wire, limits)) is None:
             check_group_count(len(seen), limits, "")
-            for notice in group_warnings(seen, None):
+            for notice in described_group_warnings(seen):
                 warnings.warn(notice.message, stacklevel=3)
         source = read_source(wire, Place(domain or seen, limits))
         shows_all = wire.type == "randomized_response" and shows_every_report(

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,10 +22,6 @@ class AdjustedGaps(Gaps[AdjustedRates]):
     @cached_property
     def equality_test(self) -> EqualityTest:
         return equality_test(self.weighted, self.contrast.included, within_segments=True)
-
-    @property
-    def needs_fourth_powers(self) -> bool:
-        return self._symmetric or super().needs_fourth_powers
 
     @property
     def pair_events(self) -> Array:
@@ -55,8 +51,14 @@ class AdjustedGaps(Gaps[AdjustedRates]):
         return self.weighted.sums.kind is not Outcome.BINARY
 
 
-def compared_share(gaps: Gaps[Any]) -> Array:
+class Overlap(NamedTuple):
+    of_pairs: Array
     """The share of a pair's people who are in strata that hold both groups; the least over the judged pairs."""
+    of_groups: Array
+    """The share of a group's people who are in strata that hold another; the least over the judged groups."""
+
+
+def overlap(gaps: Gaps[Any]) -> Overlap:
     rows, weights = gaps.weighted.sums.h, gaps.weighted.weights
     sizes = combine(rows, weights)
     people, whole = sizes.clip(0), sizes.sum(axis=-2, keepdims=True).clip(0)
@@ -64,10 +66,13 @@ def compared_share(gaps: Gaps[Any]) -> Array:
     noise = np.sqrt(combine(gaps.weighted.sums.hh, weights * (weights - 1)).clip(0) + of_counts)
     # Under noise, a group is absent from a segment only where its usual share would have shown.
     absent = (sizes <= 2 * noise + 1e-9) & (4 * noise <= total(people) * divide(whole, total(whole), 0.0) + 1e-6)
-    people, (first, second) = people * ~absent, gaps.contrast.judged
+    people = people * ~absent
+    totals = people.sum(axis=-2)
+    first, second = gaps.contrast.judged
+    in_company = (people * (total(~absent * 1) > 1)).sum(axis=-2)
+    of_groups = divide(in_company, totals, 1.0)[..., gaps.contrast.included].min(axis=-1)
     if gaps.contrast.against == "overall":
-        shared = (people * (total(~absent * 1) > 1)).sum(axis=-2)
-        return np.asarray(divide(shared, people.sum(axis=-2), 0.0)[..., first].min(axis=-1))
-    beside, totals = people.mT @ ~absent, people.sum(axis=-2)
+        return Overlap(divide(in_company, totals, 0.0)[..., first].min(axis=-1), of_groups)
+    beside = people.mT @ ~absent
     shared = beside[..., first, second] + beside[..., second, first]
-    return np.asarray(divide(shared, totals[..., first] + totals[..., second], 0.0).min(axis=-1))
+    return Overlap(divide(shared, totals[..., first] + totals[..., second], 0.0).min(axis=-1), of_groups)

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from ..data.outcome import Outcome
 from ..estimators.controls import ControlledRates
 from ..inference.equality import EqualityTest, quadratic_form
 from ..inference.heavy_tails import heavy_tailed
@@ -56,10 +55,6 @@ class ControlledGaps(Gaps[ControlledRates]):
 
     def _estimator(self, weighted: Weighted) -> ControlledRates:
         return ControlledRates(weighted, self.controls, self.linear, everyone=self.contrast.against == "overall")
-
-    @property
-    def needs_fourth_powers(self) -> bool:
-        return self.weighted.sums.kind is not Outcome.BINARY or super().needs_fourth_powers
 
     def _heavy_tailed(self) -> Array:
         return heavy_tailed(self.weighted, self.weighted.sums.pooled_rate(), within_strata=True)

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..data.moments import loses_precision, typical_value
+from ..data.moments import loses_precision, standard_deviation, typical_value
 from ..data.tally import MetricName, first_metric
 from ..inference.pairs import Interval
 from ..inference.verdict import Comparison, Tolerance, excesses_by_rule, outcomes
 from ..numerics.arrays import Array, combine, divide
 from ..sources.weighted import EVERYONE, Weighted
-from .adjusted import compared_share
+from .adjusted import Overlap, overlap
 from .audit import Audit
 from .estimates import Estimates, or_infinite
 from .findings import Decisions, Findings
@@ -42,6 +42,8 @@ class DataFigures(NamedTuple):
     """The number of people that the reports and the response rates imply; infinite unless `rows` refutes it."""
     loses_precision: Figure
     typical_value: Figure
+    spread: Figure
+    """The standard deviation of everyone's values."""
 
 
 class VerdictFigures(NamedTuple):
@@ -83,6 +85,9 @@ class AuditFigures(NamedTuple):
     """Under `groups`, which groups have each trouble; by segment, if each is judged."""
     data: DataFigures
     compared_share: Figure
+    least_compared: Figure
+    """That share, or any one group's if it is less."""
+    has_heavy_tails: Figure
     unchecked_tails: bool
     """Whether heavy tails could mislead, and the sums lack the fourth powers to show them."""
 
@@ -93,6 +98,7 @@ class AuditFigures(NamedTuple):
 def audit_figures(audit: Findings, tolerance: Tolerance | None, with_sensitivity: bool) -> AuditFigures:
     first, test = first_metric(audit.pooled), audit.equality_test
     groups = first.weighted.groups
+    compared = _overlap(audit)
     return AuditFigures(
         groups=groups,
         compared=[groups[position] for position in first.compared],
@@ -119,17 +125,24 @@ def audit_figures(audit: Findings, tolerance: Tolerance | None, with_sensitivity
         lack_of_fit=audit.lack_of_fit,
         diagnostics={metric: _diagnostics(audit, metric) for metric in audit.pooled},
         data=data_figures(first.weighted.unmerged),
-        compared_share=_compared_share(audit),
+        compared_share=compared and compared.of_pairs,
+        least_compared=compared and np.minimum(*compared),
+        has_heavy_tails=_has_heavy_tails(audit),
         unchecked_tails=first_metric(audit.judged).needs_fourth_powers and not first.weighted.sums.fourth_powers,
     )
 
 
-def _compared_share(audit: Findings) -> Array | None:
+def _has_heavy_tails(audit: Findings) -> Array:
+    flags = np.any([gaps.heavy_tails.any(axis=-1) for gaps in audit.judged.values()], axis=0)
+    return np.asarray(flags.any(axis=-1) if audit.each else flags)
+
+
+def _overlap(audit: Findings) -> Overlap | None:
     """The least over the metrics and any segments. Controls alone make no strata."""
     if not audit.adjusted or (audit.controlled and first_metric(audit.adjusted).weighted.sums.g.shape[-2] == 1):
         return None
-    shares = np.min([*map(compared_share, audit.adjusted.values())], axis=0)
-    return np.asarray(shares.min(axis=-1) if audit.each else shares)
+    shares = np.min([overlap(gaps) for gaps in audit.adjusted.values()], axis=0)
+    return Overlap(*(shares.min(axis=-1) if audit.each else shares))
 
 
 def data_figures(reported: Weighted) -> DataFigures:
@@ -147,6 +160,7 @@ def data_figures(reported: Weighted) -> DataFigures:
         implied_rows=or_infinite(implied, np.abs(implied - rows) > np.maximum(4 * deviation, 1e-3 * rows)),
         loses_precision=loses_precision(sums),
         typical_value=typical_value(sums),
+        spread=standard_deviation(sums),
     )
 
 
@@ -253,7 +267,8 @@ def _diagnostics(stratified: Findings, metric: MetricName) -> Columns:
         flags |= {"far_apart": controlled.far_apart, "depends_on_form": controlled.depends_on_form}
     diagnostics: Columns = {"groups": {name: groups & pooled.contrast.included for name, groups in flags.items()}}
     overall = pooled.answered.pooled_rate()[..., 0]
-    is_constant = pooled.binary & ((overall == 0) | (overall == 1)) & (pooled.answered.h[..., 0] != 0)
+    is_constant = (overall == 0) | (overall == 1) if pooled.binary else standard_deviation(pooled.answered) == 0
+    is_constant &= pooled.answered.h[..., 0] != 0
     diagnostics["constant_rate"] = or_infinite(overall, is_constant)
     if stratified.adjusted:
         of_gaps = {

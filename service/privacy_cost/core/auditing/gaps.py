@@ -16,7 +16,7 @@ from ..estimators.scores import AucRates
 from ..estimators.segments import AdjustedRates
 from ..inference.contrast import Contrast
 from ..inference.equality import EqualityTest, equality_test
-from ..inference.heavy_tails import heavy_tailed
+from ..inference.heavy_tails import heavy_tailed, variance_carriers
 from ..inference.level import Level, confidence_at
 from ..inference.nonresponse import NonresponseBounds
 from ..inference.pairs import Interval, Pairs, antilog
@@ -41,6 +41,7 @@ class Gaps(ABC, Generic[Estimator]):
     misfit: Array
     """Where the data contradict the mechanism. If they do anywhere along its last axis, there is no pass or fail."""
     max_misreport: float = field(default=0.0, kw_only=True)
+    allow_heavy_tails: bool = field(default=False, kw_only=True)
 
     @property
     def compared(self) -> Array:
@@ -98,7 +99,7 @@ class Gaps(ABC, Generic[Estimator]):
             return excesses_by_rule(tolerance, lambda: self._gap_interval(pairs), lambda: self._ratio_interval(pairs))
 
         nearest, farthest = excesses(self._listed)[0], excesses(self._for_a_pass(self._listed))[1]
-        unearned = self.heavy_tails.any(axis=-1, keepdims=True) & (farthest <= 0)
+        unearned = self.bars_a_pass[..., None] & (farthest <= 0)
         return np.where(self.withheld[..., None] | unearned, "inconclusive", outcomes(nearest, farthest))
 
     def verdict(self, tolerance: Tolerance) -> Verdict:
@@ -106,12 +107,12 @@ class Gaps(ABC, Generic[Estimator]):
         verdict = judge(
             self.judged_pairs, self._for_a_pass(self.judged_pairs), tolerance, self._z, self._fail_z, self._rates_differ
         )
-        unearned = self.heavy_tails.any(axis=-1) & (verdict.outcome == "pass")
+        unearned = self.bars_a_pass & (verdict.outcome == "pass")
         return replace(verdict, outcome=np.where(self.withheld | unearned, "inconclusive", verdict.outcome))
 
     def passes(self, tolerance: Tolerance) -> Array:
         """Half of the verdict, for those who need no more."""
-        return np.asarray((self.pass_excess(tolerance) <= 0) & ~self.withheld & ~self.heavy_tails.any(axis=-1))
+        return np.asarray((self.pass_excess(tolerance) <= 0) & ~self.withheld & ~self.bars_a_pass)
 
     def pass_excess(self, tolerance: Tolerance) -> Array:
         """How far beyond the tolerance the farthest interval reaches. A pass needs at most 0."""
@@ -131,8 +132,12 @@ class Gaps(ABC, Generic[Estimator]):
 
     @property
     def needs_fourth_powers(self) -> bool:
-        """Values that are never negative have a safeguard of their own, and plain counts need none."""
-        return self.weighted.sums.kind is Outcome.REAL or not self.weighted.sums.unit_weights
+        """Plain counts have no tails."""
+        return self.weighted.sums.kind is not Outcome.BINARY or not self.weighted.sums.unit_weights
+
+    @property
+    def bars_a_pass(self) -> Array:
+        return np.asarray(self.heavy_tails.any(axis=-1) & (not self.allow_heavy_tails))
 
     def fail_excesses(self, tolerance: Tolerance) -> Array:
         """The other half: for each judged pair, how far its whole interval is beyond the tolerance."""
@@ -205,7 +210,11 @@ class Gaps(ABC, Generic[Estimator]):
         return self._observed.p_values()
 
     def _heavy_tailed(self) -> Array:
-        return heavy_tailed(self.weighted, plain_rates(self.weighted.sums, self.weighted.weights)[0])
+        sums = self.weighted.sums
+        centres = plain_rates(sums, self.weighted.weights)[0]
+        if sums.kind is Outcome.NONNEGATIVE and sums.unit_weights:
+            return safeguards.extreme_tail(*variance_carriers(self.weighted, centres))
+        return heavy_tailed(self.weighted, centres)
 
     def _for_a_pass(self, pairs: Pairs) -> Pairs:
         return pairs.passing

@@ -98,17 +98,21 @@ class Pipeline:
     def audits(
         self, weighted: Mapping[MetricName, Weighted], contrast: Contrast, level: Level, lack_of_fit: Array
     ) -> dict[MetricName, Audit]:
-        ratio, misreport = self.spec.max_response_ratio, self.spec.max_misreport
+        ratio = self.spec.max_response_ratio
         return {
-            metric: Audit(one, contrast, level, lack_of_fit, ratio, max_misreport=misreport)
-            for metric, one in weighted.items()
+            metric: Audit(each, contrast, level, lack_of_fit, ratio, **self._allowances)
+            for metric, each in weighted.items()
         }
+
+    @property
+    def _allowances(self) -> dict[str, Any]:
+        return {"max_misreport": self.spec.max_misreport, "allow_heavy_tails": self.spec.allow_heavy_tails}
 
     def adjusted_gaps(
         self, weighted: Mapping[MetricName, Weighted], contrast: Contrast, level: Level, lack_of_fit: Array
     ) -> dict[MetricName, AdjustedGaps]:
         return {
-            metric: AdjustedGaps(one, contrast, level, lack_of_fit, max_misreport=self.spec.max_misreport)
+            metric: AdjustedGaps(one, contrast, level, lack_of_fit, **self._allowances)
             for metric, one in weighted.items()
         }
 
@@ -145,12 +149,13 @@ class Pipeline:
         """Within the strata of the last key, and for any controls."""
         if not keys:
             return None
-        slices, controls, misreport = in_strata(self.tally, *keys), self.spec.controls, self.spec.max_misreport
+        slices = in_strata(self.tally, *keys)
+        controls = self.spec.controls
         if not controls:
             return self.adjusted_gaps(self.weigh(slices), contrast, level, lack_of_fit)
         check_controls(first_metric(slices.sums), controls)
         return {
-            metric: ControlledGaps(one, contrast, level, lack_of_fit, max_misreport=misreport, controls=len(controls))
+            metric: ControlledGaps(one, contrast, level, lack_of_fit, controls=len(controls), **self._allowances)
             for metric, one in self.weigh(slices).items()
         }
 

@@ -1,38 +1,173 @@
-"""What a pass can withstand, and what it hides."""
+"""What a pass can withstand, and what it hides: a segment or a member that fails alone, or selective answering."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ...definitions.support import Feature
+from ..data.tally import first_metric
 from ..inference.verdict import Tolerance
+from ..numerics.arrays import Array, divide
+from ..sources.merging import new_names
+from ..sources.randomized_response import RandomizedResponse
+from ..sources.reporting import Reporting
 from .figures import AuditFigures, Figure
 from .findings import Findings
-from .hidden_fails import failing_members, failing_segments
+from .gaps import Gaps
 from .pipeline import Pipeline
+from .spec import AuditSpec
 from .tipping import TippingPoints, tipping_points
+
+# Members are compared in pairs, in every row of the tally.
+_MOST_COMPARISONS = 4_000_000
+_SIGNIFICANCE = 0.01
+_LARGEST_ODDS_RATIO = 1e6
+_ANSWERED_OR_NOT = Reporting(RandomizedResponse(np.inf, 2), ["answered", "did not"])
+
+
+class Departure(NamedTuple):
+    """How far the respondents' outcomes are from everyone's, where that is beyond chance. It is a floor on how
+    selective the answering was, and no bound, since groups can depart in opposite directions."""
+
+    odds_ratio: Figure
+    """Γ̂: the odds of the respondents' rate over those of everyone's, or the inverse. 1 for real values."""
+    shift: Figure
+    """The difference between those two rates."""
+    relative_shift: Figure
+    """The same as a part of the rate."""
 
 
 class Robustness(NamedTuple):
     """Read these only for a data set that passes."""
 
     tipping: TippingPoints = TippingPoints()
-    failing_segments: Figure = None
+    failing_segments: dict[str, Figure] | None = None
     failing_members: dict[str, Figure] | None = None
+    members_unchecked: bool = False
+    departure: Departure | None = None
+    bounds_nonresponse: bool = False
+    """Whether this audit can take a `max_response_ratio`."""
 
 
 def robustness(
-    pipeline: Pipeline, audit: Findings, figures: AuditFigures, tolerance: Tolerance | None, reported: bool
+    pipeline: Pipeline, findings: Findings, figures: AuditFigures, tolerance: Tolerance | None, reported: bool
 ) -> Robustness:
     """`reported` says that people gave their own groups, and so may have given wrong ones."""
-    if tolerance is None or figures.verdict is None or not (passed := figures.verdict.outcome == "pass").any():
+    if tolerance is None or figures.verdict is None:
         return Robustness()
-    of_nonresponse = pipeline.supports(Feature.RESPONSE_RATIO) and bool(figures.data.has_nonrespondents.any())
-    tipping = tipping_points(audit.judged.values(), tolerance, passed, of_nonresponse, reported)
-    return hidden_fails(pipeline, audit, tolerance)._replace(tipping=tipping)
-
-
-def hidden_fails(pipeline: Pipeline, audit: Findings, tolerance: Tolerance) -> Robustness:
-    has_segments = audit.adjusted and not (audit.each or audit.controlled)
-    return Robustness(
-        failing_segments=failing_segments(pipeline, audit, tolerance) if has_segments else None,
-        failing_members=failing_members(pipeline, tolerance) if pipeline.spec.combine else None,
+    passed = figures.verdict.outcome == "pass"
+    if not passed.any():
+        return Robustness()
+    hidden = what_a_pass_hides(pipeline, findings, figures, tolerance)
+    of_nonresponse = hidden.bounds_nonresponse and bool(figures.data.has_nonrespondents.any())
+    return hidden._replace(
+        tipping=tipping_points(findings.judged.values(), tolerance, passed, of_nonresponse, reported)
     )
+
+
+def what_a_pass_hides(
+    pipeline: Pipeline, findings: Findings, figures: AuditFigures, tolerance: Tolerance | None
+) -> Robustness:
+    # With a proxy or a drawn sample the nonrespondents may differ by design, and there are other checks.
+    has_declined = figures.data.has_nonrespondents.any() and Feature.PROXY not in pipeline.features
+    hidden = Robustness(
+        departure=_departure(pipeline) if has_declined else None,
+        bounds_nonresponse=pipeline.supports(Feature.RESPONSE_RATIO),
+    )
+    if tolerance is None:
+        return hidden
+    if findings.adjusted:
+        hidden = hidden._replace(failing_segments=_failing_segments(pipeline, findings, tolerance))
+    if pipeline.spec.combine:
+        members = _failing_members(pipeline, tolerance)
+        hidden = hidden._replace(failing_members=members, members_unchecked=members is None)
+    return hidden
+
+
+def _departure(pipeline: Pipeline) -> Departure:
+    """From an audit whose two groups are those who answered and those who did not, with the same segments and
+    controls."""
+    tally = pipeline.tally
+    answered, declined = _ANSWERED_OR_NOT.groups
+    reports = [declined if report is None else answered for report in tally.keys["report"]]
+    spec = AuditSpec(reference=answered, segments=pipeline.spec.segments, controls=pipeline.spec.controls)
+    findings = Pipeline(replace(tally, keys={**tally.keys, "report": reports}), _ANSWERED_OR_NOT, spec).findings()
+    tests = len(findings.judged) * (len(findings.segments) if findings.each else 1)
+    departures = []
+    for metric, judged in findings.judged.items():
+        plain = (findings.each or findings.pooled)[metric]
+        differs = judged.gaps.known & (judged.p_values < _SIGNIFICANCE / tests)
+        gap = np.where(differs, judged.gaps.estimate.filled(0), 0.0)[..., 0]
+        sizes = plain.denominators.clip(0)
+        shift = gap * divide(sizes[..., 1], sizes.sum(axis=-1), 0.0)
+        rate = plain.rates.estimate.filled(0)[..., 0]
+        odds_ratio = _odds_ratio(rate, (rate + shift).clip(0, 1)) if plain.binary else np.ones_like(rate)
+        relative = np.tanh(shift) if plain.weighted.sums.logarithms else divide(shift, np.abs(rate), 1.0) * (shift != 0)
+        departures.append([odds_ratio, np.abs(shift), np.abs(relative)])
+    largest = np.max(departures, axis=0)
+    return Departure(*(largest.max(axis=-1) if findings.each else largest))
+
+
+def _odds_ratio(first: Array, second: Array) -> Array:
+    """The larger odds over the smaller."""
+    low = np.minimum(first, second)
+    high = np.maximum(first, second)
+    ratio = divide(high * (1 - low), low * (1 - high), _LARGEST_ODDS_RATIO)
+    return np.where(low == high, 1.0, ratio.clip(1, _LARGEST_ODDS_RATIO))
+
+
+def _failing_segments(pipeline: Pipeline, findings: Findings, tolerance: Tolerance) -> dict[str, Array] | None:
+    """For each stratum of an adjusted audit, whether it fails alone, corrected for their number."""
+    assert findings.adjusted is not None
+    key = "stratum" if findings.each else "segment"
+    if key not in pipeline.tally.keys or findings.controlled:
+        return None
+    first = first_metric(findings.adjusted)
+    strata = {metric: gaps.weighted for metric, gaps in findings.adjusted.items()}
+    names = pipeline.tally.labels(key)
+    level = pipeline.level(len(strata) * len(names) * (len(findings.segments) if findings.each else 1))
+    each = pipeline.audits(strata, first.contrast, level, first.misfit[..., None, :])
+    fails = np.asarray(_failing_pairs(each.values(), tolerance).any(axis=-1))
+    if findings.each:
+        fails = np.asarray(fails.any(axis=-2))
+    return {name: fails[..., at] for at, name in enumerate(names) if fails[..., at].any()}
+
+
+def _failing_members(pipeline: Pipeline, tolerance: Tolerance) -> dict[str, Array] | None:
+    """For each member of a combined group, whether it is in a comparison that fails, corrected for their number.
+
+    None if they are too many to check.
+    """
+    spec = pipeline.spec
+    source = pipeline.stated_source
+    union_of = dict(zip(new_names(source.groups, spec.attributes, None), pipeline.names, strict=True))
+    if len(union_of) ** 2 * len(pipeline.tally.keys["report"]) > _MOST_COMPARISONS:
+        return None
+    is_judged = dict(zip(pipeline.groups, pipeline.included, strict=True))
+    judged_members = [member for member, union in union_of.items() if is_judged[union]]
+    keeps_reference = spec.only_reference and spec.reference in union_of
+    apart = replace(
+        spec,
+        combine=None,
+        exclude=[member for member in union_of if member not in judged_members],
+        exclude_below=0.0,
+        reference=spec.reference if keeps_reference else judged_members[0],
+        only_reference=keeps_reference,
+    )
+    judged = Pipeline(pipeline.tally, source, apart).findings().judged
+    failing = _failing_pairs(judged.values(), tolerance)
+    if spec.segments == "each":
+        failing = np.asarray(failing.any(axis=-2))
+    first, second = first_metric(judged).contrast.judged
+    unions = list(union_of.values())
+    return {
+        member: np.asarray(failing[..., (first == position) | (second == position)].any(axis=-1))
+        for position, member in enumerate(union_of)
+        if unions.count(unions[position]) > 1
+    }
+
+
+def _failing_pairs(judged: Iterable[Gaps[Any]], tolerance: Tolerance) -> Array:
+    return np.asarray(np.any([gaps.fail_excesses(tolerance) > 0 for gaps in judged], axis=0))

@@ -27,6 +27,7 @@ class AuditSpec:
     max_response_ratio: float = 1.0
     max_misreport: float = 0.0
     only_reference: bool = False
+    allow_heavy_tails: bool = False
     controls: Sequence[str] = ()
     """The names of those whose cross-products the sums hold."""
 

@@ -51,7 +51,7 @@ class Widening:
     def withheld(self) -> tuple[Array, Array]:
         """Where there can be no fail, and where no pass."""
         misfit = self.new.withheld | self.old.withheld
-        return misfit, misfit | self.new.heavy_tails.any(axis=-1) | self.old.heavy_tails.any(axis=-1)
+        return misfit, misfit | self.new.bars_a_pass | self.old.bars_a_pass
 
     def pass_excess(self, tolerance: Tolerance) -> Array:
         return np.asarray(self.limits.high.max(axis=-1) - (tolerance.max_gap or 0))

@@ -140,5 +140,12 @@ def loses_precision(sums: Moments) -> Array:
     return np.asarray((centred > 0) & (centred < 1e-10 * sums.gg.sum(axis=-1)))
 
 
+def standard_deviation(sums: Moments) -> Array:
+    """Of g / h over all the rows. It is 0 where it is lost in rounding."""
+    squares = sums.squares_around(sums.pooled_rate()).sum(axis=-1)
+    squares = np.where(squares > 1e-14 * sums.gg.sum(axis=-1), squares, 0.0)
+    return np.asarray(np.sqrt(divide(squares, sums.hh.sum(axis=-1), 0.0).clip(0)))
+
+
 def typical_value(sums: Moments) -> Array:
     return np.asarray(np.sqrt(divide(sums.gg.sum(axis=-1), sums.hh.sum(axis=-1), 0.0).clip(0)))

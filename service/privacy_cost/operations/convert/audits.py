@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ... import core
 from ...core.auditing.spec import AuditSpec
@@ -11,11 +11,15 @@ from ..limits import Limits
 from ..problems import Refusal
 from ..refusals import error_location
 from .controls import controls_of
+from .counts import people_by_report
 from .data import Data, read_data
+from .labels import with_clean_labels
+from .mechanisms import Place, domain_of, read_source
 from .names import ordered_response_rates
 from .partial_answers import mechanism_of, own_attributes
 from .proxies import with_answering
 
+RequestT = TypeVar("RequestT", bound=AuditRequest | ScoresRequest)
 PLACES = {
     "impossible_gap": "/max_gap",
     "unknown_attribute": "/attributes",
@@ -36,9 +40,12 @@ PLACES = {
 
 class AuditCase(NamedTuple):
     request: AuditRequest
+    """With its labels cleaned."""
     data: Data
     spec: AuditSpec
     tolerance: core.Tolerance | None
+    stated: AuditRequest
+    """As it was sent."""
 
     @property
     def shape(self) -> Hashable:
@@ -57,32 +64,53 @@ def read_tolerance(max_gap: float | None, min_ratio: float | None) -> core.Toler
     return None if max_gap is None and min_ratio is None else core.Tolerance(max_gap, min_ratio)
 
 
-def read_audited_data(request: AuditRequest | ScoresRequest, limits: Limits) -> Data:
-    complete = request.population.keyed_by == "true_group"
-    if complete and request.mechanism.type != "none":
+def read_audited_data(stated: RequestT, limits: Limits) -> tuple[RequestT, Data]:
+    """With the request as it stands once its labels are cleaned."""
+    if stated.population.keyed_by == "true_group" and stated.mechanism.type != "none":
         raise Refusal(
             "/population/keyed_by",
             "true_group_data",
             "Data keyed by `true_group` have no noise to undo. Use mechanism `none`, or key the data by "
             "`reported_group` if they came through the mechanism.",
         )
-    response_rates = None if complete else request.response_rates
+    request, label_warnings = with_clean_labels(stated)
+    response_rates = None if request.population.keyed_by == "true_group" else request.response_rates
     attributes = own_attributes(request)
     mechanism = mechanism_of(request.mechanism, attributes)
     data = read_data(request.population, mechanism, response_rates, limits, request.metrics, attributes)
     ordered_response_rates(request.response_rates, data.source.groups)
-    return Data(data.counts, with_answering(request, data.counts.keys, data.source))
+    data = data._replace(source=with_answering(request, data.counts.keys, data.source), label_warnings=label_warnings)
+    if attributes is not None and request.mechanism.type == "product":
+        whole = read_source(request.mechanism, Place(domain_of(request.mechanism, limits) or [], limits))
+        data = data._replace(whole_epsilon=float(whole.mechanism.epsilon))
+    return request, data
 
 
-def read_spec(request: AuditRequest | ScoresRequest) -> AuditSpec:
+def read_spec(request: AuditRequest | ScoresRequest, data: Data) -> AuditSpec:
     with error_location("/only_reference"):
         spec = AuditSpec.of(request)
-    spec = replace(spec, controls=controls) if (controls := controls_of(request.population)) else spec
-    return spec if own_attributes(request) is None else replace(spec, attributes=None)
+    changes: dict[str, Any] = {}
+    if controls := controls_of(request.population):
+        changes["controls"] = controls
+    if own_attributes(request) is not None:
+        changes["attributes"] = None
+    if "heavy_tails" in (request.accept or ()):
+        changes["allow_heavy_tails"] = True
+    if isinstance(request, AuditRequest) and request.exclude_among == "everyone":
+        changes["exclude_below"] = spec.exclude_below / known_share(data)
+    return replace(spec, **changes) if changes else spec
 
 
-def read_audit(request: AuditRequest, limits: Limits) -> AuditCase:
-    tolerance, (counts, source) = read_tolerance(request.max_gap, request.min_ratio), read_audited_data(request, limits)
+def known_share(data: Data) -> float:
+    """Of all the people, those whose group is known."""
+    known, unknown = people_by_report(data.counts)
+    return known / (known + unknown) if known > 0 and unknown > 0 else 1.0
+
+
+def read_audit(stated: AuditRequest, limits: Limits) -> AuditCase:
+    tolerance = read_tolerance(stated.max_gap, stated.min_ratio)
+    request, data = read_audited_data(stated, limits)
+    counts = data.counts
     if request.segments is None and "segment" in counts.keys:
         message = (
             "The rows have segments. Add `segments=each` to judge every one, or `segments=adjust` to allow for them."
@@ -93,4 +121,4 @@ def read_audit(request: AuditRequest, limits: Limits) -> AuditCase:
     if "stratum" in counts.keys and request.segments != "each":
         message = "A row's `stratum` is for `segments=each`. To adjust the whole audit, make it part of the segment."
         raise Refusal("/segments", "conflicting_fields", message)
-    return AuditCase(request, Data(counts, source), read_spec(request), tolerance)
+    return AuditCase(request, data, read_spec(request, data), tolerance, stated)

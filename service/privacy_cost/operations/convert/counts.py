@@ -1,11 +1,13 @@
 """An aggregated population's rows, as keys and plain numbers."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from math import nan
 from typing import Any, NamedTuple, cast
 
 from ...definitions.metrics import SCORE_WEIGHTS
 from ...schemas.populations import CountedPopulation, MomentsGroup, MomentsPopulation, ReportRow, Row, ScorePopulation
+from ...tables.rows import size_of
 from ..limits import Limits, check_limit
 from ..problems import Refusal
 from .controls import has_logarithms, product_values, product_width
@@ -62,6 +64,45 @@ def read_counts(
         parts = zip(_moments(population), product_values(population), fpr_values(population), strict=True)
         values = [sums + products + of_negatives for sums, products, of_negatives in parts]
     return Counts(population, keys, values, metrics)
+
+
+def people_by_report(counts: Counts) -> tuple[int, int]:
+    """Those with a report and those without, whether or not they have an outcome."""
+    people = [0, 0]
+    for report, row in zip(counts.keys["report"], counts.population.groups, strict=True):
+        fields = vars(row)
+        people[report is None] += size_of(fields) + (fields.get("omitted_rows") or 0)
+    return people[0], people[1]
+
+
+def unknown_without_outcome(counts: Counts) -> int:
+    rows = zip(counts.keys["report"], counts.population.groups, strict=True)
+    return sum(vars(row).get("omitted_rows") or 0 for report, row in rows if report is None)
+
+
+def with_rounding_undone(counts: Counts, direction: int, by_segment: bool) -> Counts:
+    """Each row's events moved as far as its `rounding` allows: the higher half of the reports' in this direction, and
+    the lower half's in the other."""
+    segments = counts.keys["segment"] if by_segment else [None] * len(counts.values)
+    sums = defaultdict[Any, dict[str, list[float]]](dict)
+    for segment, report, (_, g, h, *_) in zip(segments, counts.keys["report"], counts.values, strict=True):
+        if report is not None and h > 0:
+            events, counted = sums[segment].get(report, (0, 0))
+            sums[segment][report] = [events + g, counted + h]
+    signs: dict[Any, Any] = {}
+    for segment, by_report in sums.items():
+        ranked = sorted((events / counted, report) for report, (events, counted) in by_report.items())
+        signs |= {(segment, report): 1 if 2 * rank >= len(ranked) else -1 for rank, (_, report) in enumerate(ranked)}
+    values = []
+    for row, *keys, own in zip(counts.population.groups, segments, counts.keys["report"], counts.values, strict=True):
+        count, g, h, gg, hh, gh, *rest = own
+        if count and h > 0:
+            error = direction * signs.get(tuple(keys), 0) * (vars(row).get("rounding") or 0) * h / count
+            moved = min(max(g + error, 0), h)
+            gg = gh = min(max(gg + (moved - g) * hh / h, 0), hh)
+            g = moved
+        values.append((count, g, h, gg, hh, gh, *rest))
+    return counts._replace(values=values)
 
 
 def is_nonnegative(population: CountedPopulation) -> bool | None:
@@ -124,8 +165,10 @@ def _refuse_invalid_rows(rows: Sequence[ReportRow]) -> None:
                 f"{row_pointer(index)}/invalid_rows",
                 "invalid_rows",
                 "The aggregation could not read {invalid_rows:,} rows: a label or prediction was empty or not one of "
-                "two classes, a number was missing, a weight was negative, a proxy did not add up, or a person had two"
-                " reports. Mend them. Or make the query again with `positive`, `threshold` or `missing_outcome`.",
+                "two classes, a number was missing or a control held a range, a weight was negative, a proxy did not"
+                " add up, or a person had two"
+                " reports. Mend them. Or make the query again with `positive`, `threshold` or `missing_outcome`. A"
+                " column of ranges goes in `adjust_for`.",
                 invalid_rows=row.invalid_rows,
             )
 

@@ -14,7 +14,7 @@ from ...schemas.populations import CountedPopulation
 from ...tables.rows import omitted_row_warnings
 from ..limits import Limits
 from ..problems import Refusal
-from ..render.numbers import percent
+from ..render.numbers import finite, percent
 from .counts import Counts, read_counts
 from .mechanisms import Place, domain_of, mechanism_shape, read_source, stacked_mechanism
 from .names import check_group_count, ordered_response_rates
@@ -23,6 +23,13 @@ from .names import check_group_count, ordered_response_rates
 class Data(NamedTuple):
     counts: Counts
     source: core.Reporting
+    label_warnings: Sequence[Notice] = ()
+    whole_epsilon: float | None = None
+    """That of a whole report, where the source knows only the attributes that are audited."""
+
+    @property
+    def epsilon(self) -> float | None:
+        return finite(float(self.source.mechanism.epsilon) if self.whole_epsilon is None else self.whole_epsilon)
 
     @property
     def shape(self) -> Hashable:
@@ -78,8 +85,10 @@ def read_data(
 
 
 def data_warnings(data: Data, figures: DataFigures) -> list[Notice]:
-    (population, keys, _, _), source = data
-    warnings, given = [], set(keys["report"])
+    population = data.counts.population
+    source = data.source
+    warnings = list(data.label_warnings)
+    given = set(data.counts.keys["report"])
     absent = [] if source.mechanism.set_valued else [one for one in source.reports or source.groups if one not in given]
     if absent and given != {None}:
         warnings.append(notice("absent_report", names=listing(absent)))

@@ -6,6 +6,7 @@ from ... import core
 from ...core.planning.planned_audit import PlannedAudit
 from ...core.planning.plans import BasePlan
 from ...core.sources.merging import new_names
+from ...schemas import common
 from ...schemas.common import Notice, notice
 from ...schemas.plans import Goal, StudyGoal
 from ..problems import Refusal
@@ -24,7 +25,8 @@ class Aim(NamedTuple):
 
 
 def read_aim(goal: Goal, people: People, mechanism: core.Mechanism) -> Aim:
-    check_pilot_size(people)
+    assert isinstance(goal, common.People)
+    check_pilot_size(goal, people)
     options = {
         name: value for name in ("confidence", "power", "simultaneous") if (value := getattr(goal, name)) is not None
     }

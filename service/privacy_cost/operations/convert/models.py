@@ -30,7 +30,7 @@ class Model(NamedTuple):
     joint: Array | None = None
 
 
-class Contest(NamedTuple):
+class ModelSet(NamedTuple):
     candidates: list[Model]
     baseline: Model | None
     max_widening: core.Tolerance | None
@@ -39,8 +39,9 @@ class Contest(NamedTuple):
     whole: Data
 
 
-def read_contest(request: ModelsRequest, limits: Limits) -> Contest:
-    population, data = request.population, read_audited_data(request, limits)
+def read_models(stated: ModelsRequest, limits: Limits) -> ModelSet:
+    request, data = read_audited_data(stated, limits)
+    population = request.population
     baseline = request.baseline or getattr(population, "baseline", None)
     counts = _by_column(data.counts) if population.type == "model_counts" else _by_segment(data.counts)
     _check_names(request, [*counts], baseline)
@@ -52,11 +53,13 @@ def read_contest(request: ModelsRequest, limits: Limits) -> Contest:
     spec = _common_spec(request, data, len(counts) - bool(baseline))
     tolerance = read_tolerance(request.max_gap, request.min_ratio)
     models = {
-        name: Model(name, AuditCase(request, Data(one, data.source), spec, tolerance), _right(one), joint.get(name))
+        name: Model(
+            name, AuditCase(request, data._replace(counts=one), spec, tolerance, stated), _right(one), joint.get(name)
+        )
         for name, one in counts.items()
     }
     old = models.pop(baseline) if baseline else None
-    return Contest([*models.values()], old, _max_widening(request), pairing, data)
+    return ModelSet([*models.values()], old, _max_widening(request), pairing, data)
 
 
 def _by_column(counts: Counts) -> dict[str, Counts]:
@@ -106,7 +109,7 @@ def _max_widening(request: ModelsRequest) -> core.Tolerance | None:
 
 def _common_spec(request: ModelsRequest, data: Data, candidates: int) -> AuditSpec:
     """Every model is judged on the same pairs of groups, and the candidates share the chance of a false pass."""
-    spec = read_spec(request)
+    spec = read_spec(request, data)
     with row_error_location(data.counts, **PLACES):
         everyone = Pipeline(single_tally(data.counts), data.source, spec)
         weighted = first_metric(everyone.pooled)

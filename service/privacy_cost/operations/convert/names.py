@@ -92,13 +92,15 @@ def _has_missing_part(name: str) -> bool:
     return any(map(looks_missing, name.split(NAME_SEPARATOR)))
 
 
-def group_warnings(names: Sequence[str], response_rates: dict[str, float] | None) -> list[Notice]:
-    folded = set(map(str.casefold, map(str.strip, names)))
+def described_group_warnings(names: Sequence[str]) -> list[Notice]:
+    """For groups that are described and not counted, and so are taken as they are."""
     warnings = []
-    if len(folded) < len(names):
-        warnings.append(notice("similar_names"))
+    if len(set(map(str.casefold, map(str.strip, names)))) < len(names):
+        warnings.append(notice("similar_names.described"))
     if codes := [name for name in names if _has_missing_part(name)]:
         warnings.append(notice("possible_missing_code", names=listing(codes)))
-    if response_rates and len(set(response_rates.values())) > 1:
-        warnings.append(notice("response_leak"))
     return warnings
+
+
+def response_rate_warnings(response_rates: dict[str, float] | None) -> list[Notice]:
+    return [notice("response_leak")] if response_rates and len(set(response_rates.values())) > 1 else []

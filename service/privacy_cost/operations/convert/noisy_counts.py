@@ -4,20 +4,13 @@ from itertools import product
 from typing import Any
 
 from ...definitions.support import Feature, features_among, first_conflict
-from ...definitions.totals import named_like_a_total
 from ...schemas.populations import NoisyPopulation
 from ..problems import Refusal
-from .names import row_pointer
 
 
 def check_noisy_rows(population: NoisyPopulation, keys: dict[str, list[Any]]) -> None:
     if conflict := first_conflict(features_among({Feature.NOISY_COUNTS: True, Feature.F1: population.metric == "f1"})):
         raise Refusal("/population/metric", conflict.code, conflict.message)
-    for index, name in enumerate(keys["report"]):
-        # With noise, a total is no longer the sum of the other rows, so only its name shows it.
-        if name and named_like_a_total(name) and "other" not in name.casefold():
-            message = "'{name}' looks like a total. Remove it, or rename it."
-            raise Refusal(row_pointer(index), "total_row", message, name=name)
     # An absent row would count as exactly nobody, where a tool may have withheld it for being small.
     slicing = [key for key in ("segment", "stratum", "period") if key in keys]
     rows = list(zip(zip(*(keys[key] for key in slicing), strict=True), keys["report"], strict=False))

@@ -22,14 +22,15 @@ from ...schemas.populations import (
 )
 from ..limits import Limits
 from ..problems import Refusal
-from ..refusals import error_location
+from ..refusals import accepted_stops, error_location
 from .mechanisms import Place, domain_of, read_mechanism, read_source
 from .names import (
     check_distinct,
     check_group_count,
-    group_warnings,
+    described_group_warnings,
     ordered_response_rates,
     reference_index,
+    response_rate_warnings,
     row_name,
     row_pointer,
 )
@@ -88,17 +89,11 @@ def _pilot(request: common.People, limits: Limits) -> Pilot | None:
     return pilots([data])[0] if (data := pilot_data(request, limits)) else None
 
 
-def check_pilot_size(people: People) -> None:
+def check_pilot_size(request: common.People, people: People) -> None:
     """A cost can show a small pilot's figures without limits, but a plan would be a promise."""
     if names := people.groups_with_too_few_rows:
-        raise Refusal(
-            "/population",
-            "pilot_too_small",
-            "For {names}, the pilot's variance rests on fewer than {fewest} rows, so the true one may be many times as"
-            " large. Plan from a larger pilot, or cap the values by a rule set beforehand.",
-            names=listing(names),
-            fewest=safeguards.MIN_PILOT_ROWS,
-        )
+        stop = notice("pilot_too_small", names=listing(names), fewest=safeguards.MIN_PILOT_ROWS)
+        people.warnings.extend(accepted_stops(request, "/population", [stop]))
 
 
 def _people_from(request: common.People, pilot: Pilot | None, limits: Limits) -> People:
@@ -109,7 +104,7 @@ def _people_from(request: common.People, pilot: Pilot | None, limits: Limits) ->
         assert pilot is not None
         people = _counted(request, pilot, planned_response=population.keyed_by == "true_group")
     people = _with_setting(request, people)
-    people.warnings.extend(group_warnings(people.names, request.response_rates))
+    people.warnings.extend(response_rate_warnings(request.response_rates))
     people.warnings.extend(_variance_warnings(people))
     return people
 
@@ -136,7 +131,7 @@ def _described(request: common.People, population: StatisticsPopulation | RatesP
     rows: Sequence[StatisticsGroup | RatesGroup] = population.groups
     names = _group_names(rows, limits)
     shares = [row.share for row in rows]
-    warnings = _check_shares(shares)
+    warnings = _check_shares(shares) + described_group_warnings(names)
     response_rates = ordered_response_rates(request.response_rates, names)
     if population.type == "rates":
         mean_h = [row.mean_h or 1.0 for row in rows]

@@ -25,8 +25,8 @@ from ..render.unstacking import unstacked
 from .controls import controls_of, has_logarithms
 from .data import Data, data_warnings, read_data, stacked_source
 from .equalized_odds import fpr_fields
+from .labels import with_clean_labels
 from .tallies import row_error_location, stacked_tally
-from .totals import check_totals
 
 _NO_MECHANISM = NoMechanism(type="none")
 
@@ -47,6 +47,7 @@ class Pilot(NamedTuple):
 
 def pilot_data(request: common.People, limits: Limits) -> Data | None:
     """None where the people are described, and not counted."""
+    request, label_warnings = with_clean_labels(request)
     population = request.population
     if population.type == "statistics" or population.type == "rates":
         return None
@@ -75,13 +76,12 @@ def pilot_data(request: common.People, limits: Limits) -> Data | None:
             "This route is about asking everyone alike, and these people were not. Use `/v1/audit` or "
             "`/v1/plan/whom-to-ask`.",
         )
-    return data
+    return data._replace(label_warnings=label_warnings)
 
 
 def pilots(alike: Sequence[Data]) -> list[Pilot]:
     count = len(alike)
     tally = stacked_tally([data.counts for data in alike])
-    total_warnings = check_totals(tally, alike[0].counts.population)
     source = stacked_source(alike)
     with row_error_location(alike[0].counts):
         stack = core.pilot(tally, source)
@@ -99,7 +99,7 @@ def pilots(alike: Sequence[Data]) -> list[Pilot]:
     for at, data in enumerate(alike):
         if figures[at].rows >= 2**53:
             raise Refusal("/population/groups", "out_of_range", "The counts must add up to less than 2⁵³.")
-        warnings = data_warnings(data, figures[at]) + total_warnings[at]
+        warnings = data_warnings(data, figures[at])
         if data.counts.population.proxy_groups:
             warnings.append(notice("unused_field.proxy"))
         if any(uncertain_sizes[at]):

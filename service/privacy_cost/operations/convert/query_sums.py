@@ -9,7 +9,6 @@ from ..problems import Json
 from ..refusals import REFUSED
 from .counts import read_counts
 from .tallies import single_tally
-from .totals import check_totals
 
 _KINDS = {"rate": {"binary": True}, "rate_by_person": {"binary": True, "clustered": True}, "loss": {"binary": False}}
 
@@ -41,7 +40,7 @@ def _can_be(population: Json, kind: str, limits: Limits) -> bool:
     set_valued = any(row.get("pattern") for row in population["groups"])
     try:
         moments = MomentsPopulation.model_validate(population | _KINDS[kind])
-        check_totals(single_tally(read_counts(moments, set_valued, limits)), moments)
+        single_tally(read_counts(moments, set_valued, limits))
     except REFUSED:
         return False
     return True

@@ -17,11 +17,11 @@ from ..limits import Limits, check_limit
 from ..problems import Refusal
 from ..refusals import error_location
 from .counts import read_counts
+from .labels import with_clean_labels
 from .mechanisms import Place, domain_of, read_mechanism
 from .names import reference_index
 from .people import read_scenario
 from .tallies import row_error_location, single_tally
-from .totals import check_totals
 
 _ONE_RATE = "A sample is planned for one rate. Choose one of the two."
 _SAMPLE_SIZE = "Give `sample_size` with a `rates` population, and not with counts, which have their own."
@@ -35,6 +35,7 @@ class Candidates(NamedTuple):
 
 
 def read_candidates(request: WhomToAskRequest, limits: Limits) -> Candidates:
+    request, label_warnings = with_clean_labels(request)
     population = request.population
     if request.response_rates is not None:
         message = (
@@ -51,7 +52,8 @@ def read_candidates(request: WhomToAskRequest, limits: Limits) -> Candidates:
         return _described(request, limits)
     if request.sample_size is not None:
         raise Refusal("/sample_size", "conflicting_fields", _SAMPLE_SIZE)
-    return _counted(request, population, limits)
+    candidates = _counted(request, population, limits)
+    return candidates._replace(warnings=label_warnings + candidates.warnings)
 
 
 def _described(request: WhomToAskRequest, limits: Limits) -> Candidates:
@@ -81,7 +83,6 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
     """Any reports are added together: whom to ask must not depend on them."""
     rows = read_counts(population, any(row.pattern for row in population.groups), limits)
     tally = single_tally(rows)
-    check_totals(tally, population)
     if len(tally.sums) > 1:
         raise Refusal("/population/metric", "conflicting_fields", _ONE_RATE)
     proxy_groups, given = population.proxy_groups or [], [row.name for row in population.groups if row.name]

@@ -80,7 +80,7 @@ def _assumption(key: str, answering: str, ratio: float, share: float, tipping_po
     """The audits of a batch rest on much the same."""
     message = (_MESSAGES.get(key) or ANSWERING[answering]).format(ratio=ratio, share=percent(share))
     code = key.partition(".")[0]
-    holds = None if tipping_point is None else f"The pass {_withstands(code, tipping_point)}."
+    holds = None if tipping_point is None else f"Taking this alone, the pass {_withstands(code, tipping_point)}."
     return Assumption(code=code, message=message, tipping_point=tipping_point, withstands=holds)
 
 
@@ -100,6 +100,8 @@ def weakest_point(listed: Sequence[Assumption], data: DataFigures) -> Iterator[s
         yield f"The pass assumes that the {factors} are a legitimate reason for outcomes to differ."
     else:
         yield "The pass assumes that the people are independent, and that the way of deciding was fixed beforehand."
+    if sum(assumption.tipping_point is not None for assumption in listed) > 1:
+        yield "Its tipping points hold each alone, and two smaller departures together can lose it."
     if "blind_model" in codes:
         yield "It also assumes that the model did not read the randomized group when it decided."
 

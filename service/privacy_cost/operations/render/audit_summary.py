@@ -126,12 +126,13 @@ def _verdict(request: AuditRequest, result: AuditResult, tolerance: core.Toleran
         return f"{passes} {rule}{'' if alone else '; no comparison comes nearer to it'}."
     if result.verdict == "fail":
         return f"{subject_that('fail', request).capitalize()} {rule}."
+    if result.withheld:
+        return f"So this does not show whether {subject_that('meet', request)} {rule}."
     return f"The data can't settle whether {subject_that('meet', request)} {rule}."
 
 
 def _reasons(request: AuditRequest, result: AuditResult, figures: AuditFigures) -> Iterator[str]:
-    if any(figures.lack_of_fit):
-        yield "They contradict the stated mechanism."
+    if result.withheld:
         return
     assert figures.verdict is not None
     if result.verdict == "inconclusive":
@@ -148,16 +149,13 @@ def _reasons(request: AuditRequest, result: AuditResult, figures: AuditFigures) 
         changed = "" if whole == result.verdict else f"; with every group, the verdict would be {whole}"
         yield f"The verdict leaves out {listing(figures.excluded, 3)}{changed}."
     if result.verdict == "pass":
-        yield from _hidden_fails(result)
         yield from weakest_point(result.assumptions or (), figures.data)
 
 
 def _why_unsettled(result: AuditResult, deciding_alone: str) -> Iterator[str]:
     """Where a figure, taken alone, suggests a pass or a fail."""
     rows = (gap for gaps in _judged_gaps(result).values() for gap in gaps)
-    if deciding_alone == "pass" and any(warning.code == "heavy_tails" for warning in result.warnings):
-        yield "That interval is inside it, but a few large values or weights make it too uncertain for a pass."
-    elif deciding_alone == "pass":
+    if deciding_alone == "pass":
         yield "That interval is inside it, but a pass needs a wider margin where events are few or values are skewed."
     elif deciding_alone == "fail":
         yield "That interval is outside it, but a fail also needs the test that the groups differ, which falls short."
@@ -166,11 +164,3 @@ def _why_unsettled(result: AuditResult, deciding_alone: str) -> Iterator[str]:
             f"Taken alone, the {level(result.confidence)} interval of {listing(failing, 3)} is outside it, but that is"
             " not enough for a fail once the number of comparisons and of events is allowed for."
         )
-
-
-def _hidden_fails(result: AuditResult) -> Iterator[str]:
-    for warning in result.warnings:
-        if warning.code == "segment_fails":
-            yield f"But {(warning.parameters or {})['names']} fails when judged alone."
-        elif warning.code == "member_fails":
-            yield f"But before merging, a comparison of {(warning.parameters or {})['names']} fails."

@@ -1,96 +1,83 @@
-"""What to know before relying on an audit."""
+"""What to know of an audit's figures. These only describe: evidence against a verdict is in `routes/evidence.py`."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 from ... import core
 from ...core.auditing.figures import AuditFigures, Columns
-from ...core.auditing.robustness import Robustness
 from ...definitions.metrics import in_words
 from ...definitions.names import listing
 from ...schemas import AuditRequest
 from ...schemas.common import Notice, notice
-from .numbers import percent
 from .proxies import answering_of
 
 
+def names_where(names: Sequence[str], flags: Iterable[object]) -> list[str]:
+    return [name for name, flag in zip(names, flags, strict=False) if flag]
+
+
+def flagged_groups(figures: AuditFigures, trouble: str) -> list[str]:
+    """For each metric in which some groups have this trouble, their names in words."""
+    named = (_flagged(diagnostics, trouble, figures) for diagnostics in figures.diagnostics.values())
+    return list(dict.fromkeys(filter(None, named)))
+
+
+def _flagged(diagnostics: Columns, trouble: str, figures: AuditFigures) -> str | None:
+    flags = diagnostics["groups"].get(trouble, ())
+    if figures.segment_rates is None:
+        return listing(names_where(figures.groups, flags)) if any(flags) else None
+    segments = names_where(figures.segments, map(any, flags))
+    groups = names_where(figures.groups, map(any, zip(*flags, strict=True)))
+    return f"{listing(groups)} in the segments {listing(segments)}" if segments else None
+
+
 def rate_warnings(
-    request: AuditRequest, source: core.Reporting, figures: AuditFigures, nonnegative: bool | None
-) -> list[Notice]:
-    warnings = []
+    request: AuditRequest, source: core.Reporting, figures: AuditFigures, nonnegative: bool | None, passed: bool
+) -> Iterator[Notice]:
+    keys = _keys(request, source, figures, nonnegative)
     for metric, diagnostics in figures.diagnostics.items():
-        measure = in_words(metric) if figures.binary else "mean"
-        # Under the wrong mechanism, more rows would mend nothing.
-        troubles = () if any(figures.lack_of_fit) else _troubles(diagnostics, figures)
-        for trouble, names in troubles:
-            if key := _warning_key(trouble, request, source, figures.binary, nonnegative):
-                warnings.append(notice(key, names=names, rate=measure))
-        if (constant := diagnostics["constant_rate"]) is not None:
-            warnings.append(notice(f"constant_outcome.{constant:.0f}", rate=measure))
-        for trouble, key in (
-            (
-                "unidentified_once_adjusted",
-                "undetermined_rate.controls" if figures.controls else "undetermined_rate.adjusted",
-            ),
-            ("reversed", "gap_reversed"),
-        ):
-            if groups := [*compress(figures.compared, diagnostics.get(trouble, ()))]:
-                warnings.append(notice(key, names=listing(groups), rate=measure))
-    if figures.compared_share is not None and figures.compared_share < 0.5:
-        warnings.append(notice("little_overlap", share=percent(figures.compared_share)))
-    return warnings
+        rate = in_words(metric) if figures.binary else "mean"
+        for trouble, key in keys.items():
+            if key and (names := _flagged(diagnostics, trouble, figures)):
+                yield notice(key, names=names, rate=rate)
+        if unidentified := names_where(figures.compared, diagnostics.get("unidentified_once_adjusted", ())):
+            key = "undetermined_rate.controls" if figures.controls else "undetermined_rate.adjusted"
+            yield notice(key, names=listing(unidentified), rate=rate)
+        if reversed_gaps := names_where(figures.compared, diagnostics.get("reversed", ())):
+            yield notice("gap_reversed", names=listing(reversed_gaps), rate=rate)
+    constant = [
+        metric for metric, diagnostics in figures.diagnostics.items() if diagnostics["constant_rate"] is not None
+    ]
+    if 0 < len(constant) < len(figures.diagnostics):
+        yield notice("constant_outcome.some", rate=in_words(constant[0]))
+    if passed and figures.unchecked_tails and figures.binary:
+        yield notice("heavy_tails.weights")
 
 
-def pass_warnings(figures: AuditFigures, robustness: Robustness) -> list[Notice]:
-    warnings = [notice("heavy_tails.unchecked")] if figures.unchecked_tails else []
-    if segments := [*compress(figures.segments, robustness.failing_segments or ())]:
-        names = f"{'each of the segments' if segments[1:] else 'the segment'} {listing(segments)}"
-        warnings.append(notice("segment_fails", names=names))
-    if members := [member for member, fails in (robustness.failing_members or {}).items() if fails]:
-        warnings.append(notice("member_fails", names=listing(members)))
-    return warnings
+def _keys(
+    request: AuditRequest, source: core.Reporting, figures: AuditFigures, nonnegative: bool | None
+) -> dict[str, str | None]:
+    """For each of the core's flags on a group, the warning that words it for these data."""
+    if answering_of(source) in ("by_group_and_outcome", "either"):
+        unidentified = "undetermined_rate.proxy"
+    elif source.mechanism.noiseless and not getattr(request.population, "noise_deviation", 0):
+        unidentified = "undetermined_rate.exact"
+    else:
+        unidentified = "undetermined_rate.noisy"
+    return {
+        "unidentified": unidentified,
+        "clipped": "clipped",
+        "small_sample": "small_sample.events" if figures.binary else "small_sample.rows",
+        "zero_variance": "zero_variance.audit",
+        "skewed": {True: "skewed_loss.guarded", None: "skewed_loss.unguarded"}.get(nonnegative),
+        "may_be_negative": None if request.min_ratio is None else "undefined_ratio",
+        "depends_on_form": "depends_on_form.described",
+    }
 
 
-def option_warnings(request: AuditRequest, figures: AuditFigures) -> list[Notice]:
-    data = figures.data
-    warnings = []
-    if request.max_response_ratio is not None and request.compare_to == "overall" and not data.has_nonrespondent_row:
-        warnings.append(notice("unreported_row_absent"))
-    if request.min_ratio is not None and request.compare_to == "overall":
-        warnings.append(notice("not_four_fifths"))
-    if request.max_gap and not figures.binary and request.max_gap > data.typical_value:
-        warnings.append(notice("wide_tolerance", tolerance=request.max_gap, typical=data.typical_value))
-    return warnings
-
-
-def _troubles(diagnostics: Columns, figures: AuditFigures) -> Iterator[tuple[str, str]]:
-    """Each trouble that some groups have, with their names."""
-    for trouble, flags in diagnostics["groups"].items():
-        if figures.segment_rates is None and any(flags):
-            yield trouble, listing([*compress(figures.groups, flags)])
-        elif figures.segment_rates is not None and any(map(any, flags)):
-            yield trouble, _in_segments(flags, figures.groups, figures.segments)
-
-
-def _in_segments(flags: list[Any], groups: Sequence[str], segments: Sequence[str]) -> str:
-    names = listing([*compress(groups, map(any, zip(*flags, strict=True)))])
-    return f"{names} in the segments {listing([*compress(segments, map(any, flags))])}"
-
-
-def _warning_key(
-    trouble: str, request: AuditRequest, source: core.Reporting, binary: bool, nonnegative: bool | None
-) -> str | None:
-    match trouble:
-        case "unidentified" if answering_of(source) in ("by_group_and_outcome", "either"):
-            return "undetermined_rate.proxy"
-        case "unidentified":
-            exact = source.mechanism.noiseless and not getattr(request.population, "noise_deviation", 0)
-            return "undetermined_rate.exact" if exact else "undetermined_rate.noisy"
-        case "small_sample":
-            return "small_sample.events" if binary else "small_sample.rows"
-        case "skewed":
-            return {True: "skewed_loss.guarded", None: "skewed_loss.unguarded"}.get(nonnegative)
-        case "may_be_negative":
-            return "undefined_ratio" if request.min_ratio is not None else None
-    return {"zero_variance": "zero_variance.audit", "far_apart": "little_overlap.controls"}.get(trouble, trouble)
+def option_warnings(request: AuditRequest, figures: AuditFigures) -> Iterator[Notice]:
+    if request.compare_to != "overall":
+        return
+    if request.max_response_ratio is not None and not figures.data.has_nonrespondent_row:
+        yield notice("unreported_row_absent")
+    if request.min_ratio is not None:
+        yield notice("not_four_fifths")

@@ -29,18 +29,16 @@ def demands_in_words(request: ModelsRequest, result: ModelsResult, tolerance: co
 
 def models_summary(request: ModelsRequest, result: ModelsResult, tolerance: core.Tolerance | None) -> Iterator[str]:
     leading = leading_model(result.models)
-    yield _choice(result, leading, demands_in_words(request, result, tolerance))
+    yield choice_in_words(result, leading, demands_in_words(request, result, tolerance))
     if tolerance or not leading.widening:
         yield comparison_in_words(request, leading.deciding, binary=True)
     if leading.widening:
         yield _widening(request, leading)
-    if any(warning.code == "mechanism_mismatch" for warning in result.warnings):
-        yield "The data contradict the stated mechanism."
     if result.provenance.excluded:
         yield f"The verdict leaves out {listing(result.provenance.excluded, 3)}."
 
 
-def _choice(result: ModelsResult, leading: ModelAudit, demands: str) -> str:
+def choice_in_words(result: ModelsResult, leading: ModelAudit, demands: str) -> str:
     name, count = f"'{leading.name}'", len(result.models)
     best = (
         f"the first is {name}"

@@ -6,6 +6,7 @@ from ... import core
 from ...core.auditing.figures import gap_columns
 from ...core.auditing.series import Series
 from ...core.data.tally import first_metric
+from ...schemas import MonitorResult
 from ..problems import Json
 from .audit_tables import table_rows
 from .unstacking import unstacked
@@ -42,3 +43,9 @@ def gaps_over_time(series: Series, with_sensitivity: bool) -> list[list[Json]]:
         for look, table in zip(era.looks.tolist(), unstacked(columns, len(era.looks)), strict=True):
             gaps[look] = [row for row in table_rows(compared, table) if row["group"] not in unseen]
     return gaps
+
+
+def period_name(period: int | str, result: MonitorResult) -> str:
+    """Where every period starts a month, it is named as that month."""
+    are_months = len(result.periods) > 1 and all(str(look.period).endswith("-01") for look in result.periods)
+    return str(period).removesuffix("-01") if are_months else str(period)

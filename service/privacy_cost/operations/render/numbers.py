@@ -6,7 +6,7 @@ from itertools import product
 
 
 def percent(fraction: float) -> str:
-    return f"{100 * fraction:.3g}%"
+    return f"{100 * fraction:z.3g}%"
 
 
 def at_most(fraction: float) -> str:
@@ -19,6 +19,10 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if 999 < value < 1e12 else f"{value:.3g}"
 
 
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}" if count == 1 else f"{count:,.0f} {noun}s"
+
+
 def level(confidence: float) -> str:
     return f"{100 * confidence:.10g}%"
 
@@ -29,13 +33,19 @@ def finite(value: float) -> float | None:
 
 def plain_digits(value: float, style: str = "g") -> str:
     """Rounded as the `g` style says, but with thousands written out: -16,300."""
-    rounded = float(text := format(value, style))
+    text = format(value, style)
+    rounded = float(text)
+    if rounded == 0:
+        return "0"
     return format(rounded, f"{'+' * style.startswith('+')},.15g") if 1000 <= abs(rounded) < 1e15 else text
 
 
 def gap_size(gap: float, binary: bool, style: str = "g") -> str:
     """A 0/1 metric's gap in percentage points, and any other in its own units."""
-    return f"{100 * gap:{style}} point{'' if abs(100 * gap) == 1 else 's'}" if binary else plain_digits(gap, style)
+    if not binary:
+        return plain_digits(gap, style)
+    points = plain_digits(round(100 * gap, 10), style)
+    return f"{points} point" if points.lstrip("+-") == "1" else f"{points} points"
 
 
 def digits_to_tell(values: Iterable[float | None], edges: Iterable[float]) -> int:

@@ -6,6 +6,8 @@ from ... import core
 from ...core.auditing.figures import AuditFigures
 from ...core.auditing.proxy_checks import ProxyFigures
 from ...definitions.names import listing
+from ...schemas import ScoresRequest
+from ...schemas.audit import Comparing
 from ...schemas.common import Notice, notice
 from ..problems import Json
 from .audit_tables import table_rows
@@ -51,15 +53,17 @@ def proxy_fields(proxy: ProxyFigures | None, figures: AuditFigures, unmerged_gro
     return {"proxy_only": table_rows(figures.compared, proxy.usual_gaps), "rates": table_rows(figures.groups, rates)}
 
 
-def proxy_warnings(proxy: ProxyFigures | None, groups: Sequence[str]) -> list[Notice]:
+def proxy_warnings(proxy: ProxyFigures | None, groups: Sequence[str], request: Comparing) -> list[Notice]:
+    """Where a contradiction withholds a verdict, it is evidence and is not among these."""
     if proxy is None:
         return []
     if not proxy.has_answers:
         return [notice("proxy_only")]
     warnings = []
-    if contradicted := [group for group, flag in zip(groups, proxy.contradicted or (), strict=False) if flag]:
-        warnings.append(notice("answering_contradicted", names=listing(contradicted)))
-    if proxy.respondents_differ:
+    contradicted = [group for group, flag in zip(groups, proxy.contradicted or (), strict=False) if flag]
+    if contradicted and request.answering is None:
+        warnings.append(notice("answering_contradicted.either", names=listing(contradicted)))
+    if proxy.respondents_differ and isinstance(request, ScoresRequest):
         warnings.append(notice("answering_contradicted.outcome"))
     if proxy.low_response is not None:
         warnings.append(notice("low_response", share=percent(proxy.low_response)))

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
-from ... import __version__, core
+from ... import __version__
 from ...core.auditing.figures import audit_figures
 from ...core.auditing.pipeline import Pipeline
 from ...core.auditing.proxy_checks import proxy_figures
@@ -15,18 +15,19 @@ from ...schemas.common import Notice, notice
 from ...schemas.encoding import canonical
 from ..batching import Batch
 from ..convert.audits import PLACES, AuditCase, has_sensitivity, read_audit
+from ..convert.counts import unknown_without_outcome
 from ..convert.data import stacked_source
-from ..convert.tallies import row_error_location, stacked_tally
-from ..convert.totals import check_totals
+from ..convert.tallies import row_error_location, single_tally, stacked_tally
 from ..limits import Limits
 from ..problems import Json
 from ..render.assumptions import is_reported
 from ..render.audit_summary import audit_summary
 from ..render.audit_tables import deciding_fields, gap_rows, segment_rows, table_rows
-from ..render.numbers import finite
 from ..render.proxies import ANSWERING, PROXY_ONLY, answering_of, assumed_answering, proxy_fields
+from ..render.trouble import accepted_codes, state_trouble
 from ..render.unstacking import unstacked
-from .caveats import Audited, audit_caveats
+from .caveats import audit_caveats, withhold_from
+from .evidence import Audited
 
 _ECHOED = (
     "mechanism",
@@ -59,7 +60,6 @@ def _answers(alike: Sequence[AuditCase]) -> list[AuditResult]:
     first = alike[0]
     tally = stacked_tally([case.data.counts for case in alike])
     source = stacked_source([case.data for case in alike])
-    totals = check_totals(tally, first.request.population)
     tolerances = [case.tolerance for case in alike if case.tolerance]
     tolerance = stacked_tolerance(tolerances) if tolerances else None
     with row_error_location(first.data.counts, **PLACES):
@@ -69,52 +69,59 @@ def _answers(alike: Sequence[AuditCase]) -> list[AuditResult]:
         withstood = robustness(pipeline, findings, figures, tolerance, is_reported(first.request))
     proxy = proxy_figures(pipeline, findings)
     each = [unstacked(arrays, len(alike)) for arrays in (figures, withstood, proxy)]
-    return list(map(_result, map(Audited, alike, *each), totals))
+    return [_result(Audited._make([*found, _verdict_of])) for found in zip(alike, *each, strict=True)]
 
 
-def _result(audited: Audited, of_totals: list[Notice]) -> AuditResult:
-    case, figures, _, proxy = audited
+def _verdict_of(case: AuditCase) -> str:
+    assert case.tolerance is not None
+    with row_error_location(case.data.counts, **PLACES):
+        findings = Pipeline(single_tally(case.data.counts), case.data.source, case.spec).findings()
+        return findings.verdict(case.tolerance).outcome
+
+
+def _result(audited: Audited) -> AuditResult:
+    case, figures, _, proxy, _ = audited
     request = case.request
     source = case.data.source
     verdict = figures.verdict
-    warnings, rests_on = audit_caveats(audited, passed=verdict is not None and verdict.outcome == "pass")
-    warnings += of_totals
+    caveats = audit_caveats(audited, verdict and verdict.outcome)
+    warnings = caveats.warnings
     if len(set(case.data.counts.keys.get("period", ()))) > 1:
         warnings.append(notice("repeated_looks"))
-    deciding = verdict and deciding_fields(figures, verdict)
     result = AuditResult(
         summary="",
         warnings=warnings,
         groups=figures.groups,
         reference=figures.groups[figures.reference],
-        epsilon=finite(float(source.mechanism.epsilon)),
+        epsilon=case.data.epsilon,
         sample_size=figures.data.rows,
         confidence=case.spec.confidence,
         gaps=table_rows(figures.compared, figures.gaps),
         equality_test=figures.equality_test,
-        verdict=verdict and verdict.outcome,
+        verdict=caveats.verdict,
+        withheld=caveats.withheld,
         worst_pair=verdict and figures.names_of(verdict.worst_pair),
         segments=segment_rows(figures),
         adjusted_gaps=gap_rows(figures, figures.adjusted_gaps),
         linear_gaps=gap_rows(figures, figures.linear_gaps),
-        unknown_count=figures.data.nonrespondents,
-        deciding=deciding,
+        unknown_count=figures.data.nonrespondents + unknown_without_outcome(case.data.counts),
+        deciding=verdict and deciding_fields(figures, verdict),
         compared_share=figures.compared_share,
         binary=figures.binary,
-        assumptions=rests_on,
-        provenance=provenance(request, source, [*figures.rates], figures.excluded),
+        assumptions=caveats.assumptions,
+        provenance=provenance(case, list(figures.rates), figures.excluded, warnings),
         **{"rates": table_rows(figures.groups, figures.rates), **proxy_fields(proxy, figures, source.groups)},
     )
-    assumption = f" {ANSWERING[assumed_answering(source, proxy)]}" if Feature.PROXY in source.features else ""
-    result.summary = (
-        PROXY_ONLY if result.proxy_only else audit_summary(request, result, figures, case.tolerance) + assumption
-    )
+    withhold_from([result], caveats)
+    result.summary = PROXY_ONLY if result.proxy_only else audit_summary(request, result, figures, case.tolerance)
+    if Feature.PROXY in source.features and not result.proxy_only:
+        result.summary += f" {ANSWERING[assumed_answering(source, proxy)]}"
+    state_trouble(result, request, caveats.withheld)
     return result
 
 
-def provenance(
-    request: AuditRequest, source: core.Reporting, metrics: list[str | None], excluded: Sequence[str]
-) -> Json:
+def provenance(case: AuditCase, metrics: list[str | None], excluded: Sequence[str], warnings: list[Notice]) -> Json:
+    request = case.stated
     return {
         "version": __version__,
         "request_sha256": hashlib.sha256(canonical(request).encode()).hexdigest(),
@@ -123,6 +130,7 @@ def provenance(
         "confidence": request.confidence or 0.95,
         "simultaneous": bool(request.simultaneous),
         "excluded": excluded,
-        "answering": answering_of(source),
+        "answering": answering_of(case.data.source),
+        "accepted": accepted_codes(request, warnings),
         **{name: getattr(request, name) for name in _ECHOED},
     }

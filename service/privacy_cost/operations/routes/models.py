@@ -1,6 +1,7 @@
 """Choosing among models, and gating a new one on whether any gap widened."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from ...core.auditing.figures import AuditFigures, audit_figures
 from ...core.auditing.findings import Findings
 from ...core.auditing.pipeline import Pipeline
 from ...core.auditing.proxy_checks import proxy_figures
-from ...core.auditing.robustness import Robustness, robustness
+from ...core.auditing.robustness import Robustness, what_a_pass_hides
 from ...core.auditing.tipping import TippingPoints, tipping_points
 from ...core.auditing.widening import Widening, WideningFigures, widening_figures
 from ...core.data.tally import MetricName
@@ -18,23 +19,23 @@ from ...core.estimators.paired_models import JointCounts
 from ...core.inference.exact import exact_interval
 from ...definitions.support import Feature
 from ...definitions.verdicts import gravest
-from ...schemas import Assumption, ModelsRequest, ModelsResult
-from ...schemas.common import Notice, notice
+from ...schemas import ModelsRequest, ModelsResult
+from ...schemas.common import notice
 from ...schemas.models import ModelAudit
 from ..batching import Batch
-from ..convert.audits import PLACES, has_sensitivity
-from ..convert.models import Contest, Model, read_contest
+from ..convert.audits import PLACES, AuditCase, has_sensitivity
+from ..convert.models import Model, ModelSet, read_models
 from ..convert.tallies import row_error_location, single_tally, stacked_tally
-from ..convert.totals import check_totals
 from ..limits import Limits
 from ..problems import Json
 from ..render.assumptions import is_reported, weakest_point
 from ..render.audit_tables import deciding_fields
 from ..render.models_summary import leading_model, models_summary
-from ..render.numbers import finite
+from ..render.trouble import state_trouble
 from ..render.unstacking import unstacked
 from .audit import provenance
-from .caveats import Audited, audit_caveats
+from .caveats import Caveats, audit_caveats, withhold_from
+from .evidence import Audited
 
 # With no tolerance, a model's deciding comparison is the one that would decide against this.
 _NO_GAP = core.Tolerance(0.0)
@@ -47,42 +48,51 @@ class _Audited(NamedTuple):
     widenings: dict[MetricName, Widening]
 
 
+class _Judged(NamedTuple):
+    audited: Audited
+    widened: WideningFigures | None
+    verdict: str | None
+    """Of the intervals alone."""
+
+
 def answer(request: ModelsRequest, limits: Limits) -> ModelsResult:
-    contest = read_contest(request, limits)
-    whole = single_tally(contest.whole.counts)
-    (of_totals,) = check_totals(whole, request.population)
-    old = _audited([contest.baseline], contest, None) if contest.baseline else None
-    batch = Batch(dict(enumerate(contest.candidates)))
-    rows = batch.map_alike(
-        lambda model: model.case.shape, lambda alike: _rows(alike, contest, _audited(alike, contest, old))
-    ).all()
-    baseline = _rows([contest.baseline], contest, old)[0] if contest.baseline and old else None
-    leading, verdicts = leading_model(rows), {row.verdict for row in rows}
-    passed, model = leading.verdict == "pass", contest.candidates[rows.index(leading)]
-    warnings, rests_on, weakest = _caveats(model, contest, old, passed)
-    first, spec = contest.candidates[0].case, model.case.spec
+    models = read_models(request, limits)
+    whole = single_tally(models.whole.counts)
+    old = _audited([models.baseline], models, None) if models.baseline else None
+    batch = Batch(dict(enumerate(models.candidates)))
+    rows = batch.map_alike(lambda model: model.case.shape, lambda alike: _rows(alike, models, old)).all()
+    leading = leading_model(rows)
+    model = models.candidates[rows.index(leading)]
+    passed = leading.verdict == "pass"
+    is_mixed = len({row.verdict for row in rows}) > 1
+    caveats, weakest = _caveats(model, models, old, passed)
+    first = models.candidates[0].case
+    spec = model.case.spec
     shared_people = request.population.type != "model_counts" and request.same_people
+    withheld = [] if passed else leading.withheld or next((row.withheld for row in rows if row.withheld), [])
     result = ModelsResult(
         summary="",
-        warnings=of_totals + warnings,
-        verdict="pass" if passed else "inconclusive" if len(verdicts) > 1 else leading.verdict,
+        warnings=caveats.warnings,
+        verdict="inconclusive" if is_mixed and not passed else leading.verdict,
+        withheld=withheld,
         selected=leading.name if passed else None,
         models=rows,
-        baseline=baseline,
+        baseline=_rows([models.baseline], models, None)[0] if models.baseline else None,
         corrected_confidence=spec.confidence,
-        groups=Pipeline(whole, contest.whole.source, spec).groups,
-        epsilon=finite(float(contest.whole.source.mechanism.epsilon)),
+        groups=Pipeline(whole, models.whole.source, spec).groups,
+        epsilon=models.whole.epsilon,
         sample_size=float((single_tally(first.data.counts) if shared_people else whole).counts.sum()),
         max_widening=request.max_widening,
-        provenance=provenance(request, contest.whole.source, [*whole.sums], [*spec.exclude]),
-        assumptions=rests_on,
+        provenance=provenance(model.case, list(whole.sums), list(spec.exclude), caveats.warnings),
+        assumptions=caveats.assumptions,
     )
     result.summary = " ".join([*models_summary(request, result, first.tolerance), *weakest])
+    state_trouble(result, request, withheld)
     return result
 
 
-def _audited(alike: Sequence[Model], contest: Contest, old: _Audited | None) -> _Audited:
-    first, is_paired = alike[0].case, contest.pairing == "counted"
+def _audited(alike: Sequence[Model], models: ModelSet, old: _Audited | None) -> _Audited:
+    first, is_paired = alike[0].case, models.pairing == "counted"
     tally, purpose = stacked_tally([model.case.data.counts for model in alike]), [Feature.PAIRING] * is_paired
     with row_error_location(first.data.counts, **PLACES):
         pipeline = Pipeline(tally, first.data.source, first.spec, *purpose)
@@ -90,32 +100,78 @@ def _audited(alike: Sequence[Model], contest: Contest, old: _Audited | None) -> 
         figures = audit_figures(audit, first.tolerance or _NO_GAP, has_sensitivity(first.request))
     if old is None:
         return _Audited(pipeline, audit, figures, {})
-    pairing: Any = contest.pairing
+    pairing: Any = models.pairing
     if is_paired:
         pairing = JointCounts(tally.keys["report"], np.array([model.joint for model in alike]))
     widenings = {name: Widening(new, old.audit.pooled[name], name, pairing) for name, new in audit.pooled.items()}
     return _Audited(pipeline, audit, figures, widenings)
 
 
-def _rows(alike: Sequence[Model], contest: Contest, audited: _Audited) -> list[ModelAudit]:
-    _, _, figures, widenings = audited
-    widened = unstacked(widening_figures(widenings, contest.max_widening) if widenings else None, len(alike))
-    return list(map(_row, alike, unstacked(figures, len(alike)), widened))
+def _rows(alike: Sequence[Model], models: ModelSet, old: _Audited | None) -> list[ModelAudit]:
+    rows = []
+    for model, judged in zip(alike, _judged(alike, models, old), strict=True):
+        rows.append(_row(model, judged, audit_caveats(judged.audited, judged.verdict)))
+    return rows
 
 
-def _row(model: Model, figures: AuditFigures, widened: WideningFigures | None) -> ModelAudit:
+def _judged(alike: Sequence[Model], models: ModelSet, old: _Audited | None, passed: bool = False) -> list[_Judged]:
+    """The tipping points are sought only for one model that is known to have `passed`."""
+    audited = _audited(alike, models, old)
+    widened = _widened(audited, models, len(alike))
+    figures = unstacked(audited.figures, len(alike))
+    verdicts = list(map(_verdict, alike, figures, widened))
+    withstood = Robustness()
+    if "pass" in verdicts:
+        withstood = what_a_pass_hides(audited.pipeline, audited.audit, audited.figures, alike[0].case.tolerance)
+    if passed:
+        withstood = withstood._replace(tipping=_tipping_points(alike[0], models, audited))
+    each = [unstacked(arrays, len(alike)) for arrays in (withstood, proxy_figures(audited.pipeline, audited.audit))]
+    return [
+        _Judged(
+            Audited(model.case, own, robustness, proxy, partial(_verdict_of, model, models, old)), widening, verdict
+        )
+        for model, own, robustness, proxy, widening, verdict in zip(
+            alike, figures, *each, widened, verdicts, strict=True
+        )
+    ]
+
+
+def _widened(audited: _Audited, models: ModelSet, count: int) -> list[WideningFigures | None]:
+    return unstacked(widening_figures(audited.widenings, models.max_widening) if audited.widenings else None, count)
+
+
+def _verdict(model: Model, figures: AuditFigures, widened: WideningFigures | None) -> str | None:
+    """On all that was asked of it."""
+    assert figures.verdict is not None
+    return gravest([figures.verdict.outcome if model.case.tolerance else None, widened and widened.outcome])
+
+
+def _verdict_of(model: Model, models: ModelSet, old: _Audited | None, case: AuditCase) -> str | None:
+    """The baseline is audited under the same options."""
+    if old is not None and models.baseline is not None:
+        old = _audited([models.baseline._replace(case=models.baseline.case._replace(spec=case.spec))], models, None)
+    changed = model._replace(case=case)
+    audited = _audited([changed], models, old)
+    return _verdict(changed, unstacked(audited.figures, 1)[0], _widened(audited, models, 1)[0])
+
+
+def _row(model: Model, judged: _Judged, caveats: Caveats) -> ModelAudit:
+    figures = judged.audited.figures
     assert figures.verdict is not None
     right, people = model.right_and_all or (0, 0)
     low, high = exact_interval(right, people, model.case.request.confidence or 0.95) if people else (None, None)
-    return ModelAudit(
+    row = ModelAudit(
         name=model.name,
         accuracy=right / people if people else None,
         accuracy_low=low,
         accuracy_high=high,
-        verdict=gravest([figures.verdict.outcome if model.case.tolerance else None, widened and widened.outcome]),
+        verdict=caveats.verdict,
+        withheld=caveats.withheld,
         deciding=deciding_fields(figures, figures.verdict),
-        widening=widened and _widening(figures, widened),
+        widening=judged.widened and _widening(figures, judged.widened),
     )
+    withhold_from([row.widening] if row.widening else [], caveats)
+    return row
 
 
 def _widening(figures: AuditFigures, widened: WideningFigures) -> Json:
@@ -123,30 +179,28 @@ def _widening(figures: AuditFigures, widened: WideningFigures) -> Json:
     return {"estimate": widened.estimate, "low": widened.low, "high": widened.high, "verdict": widened.outcome, **where}
 
 
-def _caveats(
-    model: Model, contest: Contest, old: _Audited | None, passed: bool
-) -> tuple[list[Notice], list[Assumption], list[str]]:
-    """The warnings, the assumptions and the summary's last sentences, for the model that the summary is about."""
-    audited = _audited([model], contest, old)
-    withstood = _robustness(model, contest, audited) if passed else Robustness()
-    proxy = proxy_figures(audited.pipeline, audited.audit)
-    figures, withstood, proxy = (unstacked(arrays, 1)[0] for arrays in (audited.figures, withstood, proxy))
-    warnings, rests_on = audit_caveats(Audited(model.case, figures, withstood, proxy), passed)
-    if old and contest.pairing == "unknown":
-        warnings.append(notice("unpaired"))
-    return warnings, rests_on, list(weakest_point(rests_on, figures.data)) if passed else []
+def _caveats(model: Model, models: ModelSet, old: _Audited | None, passed: bool) -> tuple[Caveats, list[str]]:
+    """Those of the model that the summary is about, and the summary's last sentences."""
+    ((audited, _, verdict),) = _judged([model], models, old, passed)
+    caveats = audit_caveats(audited, verdict)
+    if old and models.pairing == "unknown":
+        caveats.warnings.append(notice("unpaired"))
+    return caveats, list(weakest_point(caveats.assumptions, audited.figures.data)) if passed else []
 
 
-def _robustness(model: Model, contest: Contest, audited: _Audited) -> Robustness:
+def _tipping_points(model: Model, models: ModelSet, audited: _Audited) -> TippingPoints:
     """A pass is lost as soon as either of its two parts is."""
     pipeline, audit, figures, widenings = audited
-    reported = is_reported(model.case.request)
-    withstood = robustness(pipeline, audit, figures, model.case.tolerance, reported)
-    if contest.max_widening is None:
-        return withstood
     of_nonresponse = pipeline.supports(Feature.RESPONSE_RATIO) and bool(figures.data.has_nonrespondents.any())
-    of_gate = tipping_points(widenings.values(), contest.max_widening, np.ones(1, bool), of_nonresponse, reported)
-    both = zip(of_gate, withstood.tipping, strict=True)
-    return withstood._replace(
-        tipping=TippingPoints(*(one if own is None else np.minimum(one, own) for one, own in both))
+    parts: list[tuple[Any, core.Tolerance | None]] = [
+        (audit.judged.values(), model.case.tolerance),
+        (widenings.values(), models.max_widening),
+    ]
+    found = [
+        tipping_points(judged, tolerance, np.ones(1, bool), of_nonresponse, is_reported(model.case.request))
+        for judged, tolerance in parts
+        if tolerance is not None
+    ]
+    return TippingPoints(
+        *(None if points[0] is None else np.min(points, axis=0) for points in zip(*found, strict=True))
     )

@@ -3,7 +3,7 @@
 from ...schemas import ReadRequest, ReadResult
 from ...tables.counts.layouts import read_grid
 from ...tables.counts.reading import read_counts
-from ...tables.errors import CountTableError
+from ...tables.errors import CountTableError, TableError
 from ..convert.query_sums import kind_of
 from ..limits import Limits, check_limit
 from ..problems import Refusal
@@ -19,11 +19,16 @@ def answer(request: ReadRequest, limits: Limits) -> ReadResult:
             controls=request.controls,
             noise_deviation=request.noise_deviation,
             decimal={"point": ".", "comma": ","}.get(request.decimal or ""),
+            missing=request.missing or (),
+            real_groups=request.keep_group or (),
+            accept=request.accept or (),
         )
         check_limit(len(reading.lines), limits.max_report_rows, "/text", "The number of rows", "Use coarser segments.")
         kind, unused = kind_of(reading.population, request.sums_of, limits)
     except CountTableError as error:
         raise Refusal(f"/{error.field}", error.code, error.wording) from None
+    except TableError as error:
+        raise Refusal("/text", error.code, error.wording) from None
     summary = f"The text holds {len(reading.lines):,} rows of `{reading.population['type']}`."
     return ReadResult(
         summary=summary,

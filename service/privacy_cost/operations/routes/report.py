@@ -7,19 +7,29 @@ from typing import NamedTuple
 from ...core.data.tally import first_metric
 from ...definitions.names import NAME_SEPARATOR
 from ...schemas import AuditRequest, ModelsRequest, MonitorRequest, ReportRequest, ScoresRequest
+from ...schemas.audit import Comparing
 from ...schemas.common import Answer
 from ..convert.audits import AuditCase, read_audit, read_tolerance
+from ..convert.labels import with_clean_labels
 from ..convert.names import attribute_values
-from ..convert.nyc_rules import attribute_warnings, check_exclusions, check_selection_rate, under_rules
+from ..convert.nyc_rules import (
+    attribute_warnings,
+    check_exclusions,
+    check_selection_rate,
+    under_rules,
+    with_ethnicity_in_race,
+)
 from ..convert.partial_answers import own_attributes
 from ..convert.tallies import single_tally
 from ..limits import Limits
 from ..problems import Refusal
-from ..render.report.audit_page import Table, audit_page
-from ..render.report.disclosure import disclosure_warnings
+from ..render.report.audit_page import audit_page
+from ..render.report.disclosure import Disclosure
 from ..render.report.models_page import models_page
 from ..render.report.monitor_page import monitor_page
+from ..render.report.pages import Page
 from ..render.report.scores_page import scores_page
+from ..render.report.small_cells import Table
 from . import audit, models, monitor, scores
 
 # These name groups, and so belong to the one table whose groups they name.
@@ -40,6 +50,7 @@ def build(request: ReportRequest, limits: Limits) -> Report:
     if request.distribution_date and not request.rules:
         message = "This is for a report under `rules`. Add those, or remove it."
         raise Refusal("/distribution_date", "conflicting_fields", message)
+    request = _with_its_accept(request)
     match request.audit, request.monitor, request.scores, request.models:
         case AuditRequest() as asked, None, None, None:
             return _audit_report(request, asked, limits)
@@ -53,11 +64,23 @@ def build(request: ReportRequest, limits: Limits) -> Report:
     raise Refusal("/rules" if request.rules else "/audit", "conflicting_fields", message)
 
 
+def _with_its_accept(request: ReportRequest) -> ReportRequest:
+    """It may be given to the report, or to what the report is about."""
+    for field in ("audit", "monitor", "scores", "models"):
+        if asked := getattr(request, field):
+            accept = list(dict.fromkeys([*(asked.accept or ()), *(request.accept or ())])) or None
+            return request.model_copy(update={"accept": accept, field: asked.model_copy(update={"accept": accept})})
+    return request
+
+
 def _audit_report(request: ReportRequest, asked: AuditRequest, limits: Limits) -> Report:
     """An intersection has a table for each attribute, and last the one that was asked for."""
     with _inside("/audit"):
         if request.rules:
-            asked = under_rules(asked)
+            columns = asked.population.columns
+            stated_names = request.attribute_names or (columns and columns.group) or ()
+            asked, folded_names = with_ethnicity_in_race(under_rules(asked), stated_names)
+            request = request.model_copy(update={"attribute_names": folded_names or None})
         case = read_audit(asked, limits)
         tally = single_tally(case.data.counts)
         if request.rules:
@@ -68,17 +91,24 @@ def _audit_report(request: ReportRequest, asked: AuditRequest, limits: Limits) -
         # It comes first, so that its own refusal is the one given.
         whole = Table([names[at] for at in positions], asked, audit.answer_case(case))
         if request.rules:
-            check_exclusions(asked, whole.result)
+            check_exclusions(case, whole.result)
         tables = [_table_of(asked, at, names[at], limits) for at in positions] if len(positions) > 1 else []
     tables.append(whole)
-    for table in tables:
-        if request.rules:
+    if request.rules:
+        for table in tables:
             table.result.warnings += attribute_warnings(whole.attributes)
-        table.result.warnings += disclosure_warnings(
-            request, table.result.rates if asked.mechanism.type == "none" else ()
-        )
-    page = audit_page(request, tables, case.tolerance, first_metric(tally.sums))
-    return Report(page, {table.title: table.result for table in tables})
+    page = audit_page(request, tables, case.tolerance, first_metric(tally.sums), _disclosure(request, asked))
+    return _report(page, {table.title: table.result for table in tables})
+
+
+def _disclosure(request: ReportRequest, asked: Comparing) -> Disclosure:
+    return Disclosure.of(request, asked, with_clean_labels(asked)[0])
+
+
+def _report(page: Page, answers: dict[str, Answer]) -> Report:
+    for shown in answers.values():
+        shown.warnings += page.warnings
+    return Report(page.html, answers)
 
 
 def _table_of(asked: AuditRequest, position: int, name: str, limits: Limits) -> Table:
@@ -89,8 +119,7 @@ def _table_of(asked: AuditRequest, position: int, name: str, limits: Limits) -> 
 def _monitor_report(request: ReportRequest, asked: MonitorRequest, limits: Limits) -> Report:
     with _inside("/monitor"):
         watched, result = monitor.monitored(asked, limits)
-    result.warnings += disclosure_warnings(request)
-    return Report(monitor_page(request, asked, result, watched), {"": result})
+    return _report(monitor_page(asked, result, watched, _disclosure(request, asked)), {"": result})
 
 
 def _scores_report(request: ReportRequest, asked: ScoresRequest, limits: Limits) -> Report:
@@ -99,15 +128,14 @@ def _scores_report(request: ReportRequest, asked: ScoresRequest, limits: Limits)
     with _inside("/scores"):
         result = scores.answer(asked, limits)
         curves = scores.answer(for_curves, limits)
-    result.warnings += disclosure_warnings(request)
-    return Report(scores_page(request, asked, result, curves), {"": result})
+    return _report(scores_page(asked, result, curves, _disclosure(request, asked)), {"": result})
 
 
 def _models_report(request: ReportRequest, asked: ModelsRequest, limits: Limits) -> Report:
     with _inside("/models"):
         result = models.answer(asked, limits)
-    result.warnings += disclosure_warnings(request)
-    return Report(models_page(request, asked, result, read_tolerance(asked.max_gap, asked.min_ratio)), {"": result})
+    tolerance = read_tolerance(asked.max_gap, asked.min_ratio)
+    return _report(models_page(asked, result, tolerance, _disclosure(request, asked)), {"": result})
 
 
 @contextmanager
@@ -128,6 +156,9 @@ def _attribute_names(request: ReportRequest, case: AuditCase) -> Sequence[str]:
         return request.attribute_names
     if mechanism.type == "product" and len(mechanism.attributes) == width:
         return [attribute.name for attribute in mechanism.attributes]
+    columns = case.request.population.columns
+    if columns and columns.group and len(columns.group) == width:
+        return columns.group
     return ["group"] if width == 1 else [f"attribute {at + 1}" for at in range(width)]
 
 

@@ -16,12 +16,13 @@ from ...schemas.common import Notice, notice
 from ..convert.audits import PLACES, read_audited_data, read_spec
 from ..convert.data import Data
 from ..convert.tallies import row_error_location, single_tally
-from ..convert.totals import check_totals
 from ..limits import Limits
 from ..problems import Json
+from ..refusals import accepted_stops
 from ..render.assumptions import assumptions
 from ..render.audit_tables import table_rows
-from ..render.numbers import finite, level
+from ..render.numbers import level
+from ..render.trouble import state_trouble
 from ..render.unstacking import plain_columns, unstacked
 from ..work import threshold_work
 from .caveats import shared_warnings
@@ -29,18 +30,14 @@ from .caveats import shared_warnings
 _MOST_DEFAULT_BANDS = 20
 
 
-def answer(request: ScoresRequest, limits: Limits) -> ScoresResult:
-    data = read_audited_data(request, limits)
-    tally = single_tally(data.counts)
-    (of_totals,) = check_totals(tally, request.population)
+def answer(stated: ScoresRequest, limits: Limits) -> ScoresResult:
+    request, data = read_audited_data(stated, limits)
     with row_error_location(data.counts, **PLACES):
-        scores = core.Scores(tally, data.source, **vars(read_spec(request)))
-        return build_response(request, scores, data, of_totals, limits)
+        scores = core.Scores(single_tally(data.counts), data.source, **vars(read_spec(request, data)))
+        return _result(request, scores, data, limits)
 
 
-def build_response(
-    request: ScoresRequest, scores: core.Scores, data: Data, of_totals: list[Notice], limits: Limits
-) -> ScoresResult:
+def _result(request: ScoresRequest, scores: core.Scores, data: Data, limits: Limits) -> ScoresResult:
     thresholds = scores.usual_thresholds() if request.thresholds is None else np.unique(request.thresholds)
     metrics, pooled = request.metrics or METRICS, scores.pooled
     compared = [pooled.groups[group] for group in scores.auc.compared]
@@ -64,12 +61,11 @@ def build_response(
     result = ScoresResult(
         assumptions=assumptions(request, data.source, figures, proxy=proxy),
         summary="",
-        warnings=of_totals
-        + shared_warnings(request, data, figures, pooled.groups, scores.misfit, proxy)
+        warnings=shared_warnings(request, data, figures, pooled.groups, scores.misfit, proxy)
         + _warnings(request, scores, data),
         groups=pooled.groups,
         reference=pooled.groups[scores.base],
-        epsilon=finite(float(data.source.mechanism.epsilon)),
+        epsilon=data.epsilon,
         sample_size=float(pooled.sums.count.sum()),
         unknown_count=float(pooled.sums.count[pooled.nonrespondent].sum()),
         confidence=scores.confidence,
@@ -79,6 +75,7 @@ def build_response(
         thresholds=rows(scores.at_thresholds(thresholds, metrics), len(thresholds), threshold=thresholds),
     )
     result.summary = _summary(request, result, scores.overall_auc)
+    state_trouble(result, request)
     return result
 
 
@@ -117,7 +114,7 @@ def _warnings(request: ScoresRequest, scores: core.Scores, data: Data) -> list[N
     warnings += [
         notice(key, names=listing([*compress(groups, at)]), rate="AUC") for key, at in flags.items() if at.any()
     ]
-    outside = [one for one in request.thresholds or () if not scores.values[0] <= one <= scores.values[-1]]
-    if outside:
-        warnings.append(notice("threshold_outside", threshold=outside[0], low=scores.values[0], high=scores.values[-1]))
-    return warnings
+    low, high = scores.values[[0, -1]].tolist()
+    outside = [threshold for threshold in request.thresholds or () if not low <= threshold <= high]
+    stops = [notice("threshold_outside", threshold=threshold, low=low, high=high) for threshold in outside[:1]]
+    return warnings + accepted_stops(request, "/thresholds", stops)

@@ -25,7 +25,7 @@ def answer(request: TrainingRequest, limits: Limits) -> TrainingResult:
     if (tolerance := read_tolerance(request.max_gap, request.min_ratio)) is None:
         raise Refusal("/max_gap", "missing_field", "A plan for training needs its tolerance: `max_gap` or `min_ratio`.")
     people, mechanism = read_scenario(request, limits)
-    check_pilot_size(people)
+    check_pilot_size(request, people)
     rows = required_rows(people)
     by_ratio = request.min_ratio is not None
     options = request.model_dump(include={"confidence", "audit_size", "power"}, exclude_none=True)

@@ -7,18 +7,19 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from ..checks.unused_columns import filtered_rows
 from ..errors import TableError, naming_engine_errors, optional_module
 from ..formats.files import Format, TableFile
 from ..formats.parquet import ParquetTable
 from ..formats.workbooks import Sheet
-from .layouts import Grid, NoCountsError, grid_of, has_form, is_query_result
+from .layouts import Grid, NoCountsError, grid_of, has_form, is_query_result, starts_a_query_result
 
 _MOST_ROWS, _MOST_RESULT_BYTES = 1_000_000, 2**23
 
 
 def holds_query_result(file: TableFile) -> bool:
     if file.is_text:
-        return is_query_result(file.opening[: 2**14])
+        return starts_a_query_result(file.opening[: 2**14])
     if file.path is None or file.path.stat().st_size > _MOST_RESULT_BYTES:
         return False
     # Parquet keeps its titles as plain text, and looking for one is quicker than opening a database.
@@ -29,7 +30,7 @@ def holds_query_result(file: TableFile) -> bool:
             titles = opened.header.titles if isinstance(opened, Sheet) else opened[0].titles
     except TableError:  # The reader of people will say what is wrong.
         return False
-    return bool(has_form(titles)) and is_query_result(" ".join(titles))
+    return bool(has_form(titles)) and is_query_result(titles)
 
 
 def typed_grid(stored: TableFile, sheet_name: str | None) -> Grid:
@@ -44,8 +45,10 @@ def _sheet_grid(file: TableFile, path: Path, name: str | None) -> Grid:
         if not sheet.header.fit:
             raise NoCountsError(sheet.header.titles)
         columns = range(len(sheet.header.titles))
-        grid = grid_of(sheet.records(columns, columns), sheet.header)
-        return grid._replace(warnings=sheet.warnings)
+        layout = sheet.layout(columns)
+        grid = grid_of(sheet.records(layout, columns), sheet.header)
+        hidden = [filtered_rows(len(layout.hidden_rows), layout.filters)] if layout.hidden_rows else []
+        return grid._replace(warnings=sheet.warnings + hidden)
 
 
 def _parquet_grid(path: Path) -> Grid:

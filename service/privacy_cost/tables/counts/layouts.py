@@ -43,9 +43,19 @@ def plain_title(title: str) -> str:
     return "_".join(title.strip().lower().split())
 
 
-def is_query_result(start: str) -> bool:
-    """Every generated query has this column, and no table of people does."""
-    return re.search(r"\binvalid[_ ]rows\b", start, re.IGNORECASE) is not None
+def is_query_result(titles: Sequence[str]) -> bool:
+    """Every generated query has the column `invalid_rows`, and no table of people does."""
+    plain = {plain_title(title) for title in titles}
+    return "invalid_rows" in plain and not plain.isdisjoint(("name", "values", "pattern", "count", "tp", "score"))
+
+
+def starts_a_query_result(start: str) -> bool:
+    """Only a header says what a table is, and never a cell that holds the same words."""
+    if not re.search("invalid[_ ]rows", start, re.IGNORECASE):
+        return False
+    if start.startswith(("{", "[")):
+        return is_query_result(re.findall(r'"([\w ]+)"\s*:', start)) or '"meta"' in start
+    return text_header(lambda: io.StringIO(start, None), is_query_result)[1].fit > 0
 
 
 def form_of(titles: Sequence[str]) -> tuple[str, ...] | None:
@@ -74,7 +84,7 @@ def read_grid(text: str) -> Grid:
         grid = grid_of(records(io.StringIO(text, None), delimiter, strict=False, quoted=quoted), header, delimiter)
     except UnreadableLineError as error:
         raise CountTableError("unreadable_result", "{cause}", cause=error.wording) from None
-    return grid._replace(by_machine=is_query_result(" ".join(header.titles)) and delimiter not in "\t;")
+    return grid._replace(by_machine=is_query_result(header.titles) and delimiter not in "\t;")
 
 
 def grid_of(rows: Iterable[Record], header: Header, delimiter: str = ",") -> Grid:

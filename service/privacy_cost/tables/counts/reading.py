@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...definitions.metrics import FPR_COUNTS, FPR_SUMS, MODEL_LISTS, SCORE_WEIGHTS
-from ...definitions.names import folded, listing
-from ...definitions.totals import named_like_a_total, totals_among
+from ...definitions.missing import is_non_answer
+from ...definitions.names import listing
 from ...schemas.common import Notice, notice
-from ..errors import CountTableError
-from ..rows import Json
+from ..errors import CountTableError, accepted_among, settled
+from ..labels import LabelRules, clean_labels, labels_to_keep, without_codes
+from ..rows import Json, group_of, keys_of, values_of
+from ..totals import named_like_a_total
 from .cells import as_array, as_number, as_text, is_absent, table_mark
 from .layouts import FORMS, Grid, form_of, plain_title
 
@@ -25,6 +27,7 @@ _COUNTS = (
     "negatives",
     "positive_labels",
     "negative_rows",
+    "rounding",
     "logged_rows",
     "rows_without_controls",
     "omitted_rows",
@@ -68,9 +71,10 @@ def read_counts(
     controls: Sequence[str] | None = None,
     noise_deviation: float | None = None,
     decimal: str | None = None,
+    missing: Sequence[str] = (),
     real_groups: Sequence[str] = (),
+    accept: Sequence[str] = (),
 ) -> CountsReading:
-    """`real_groups` are never taken for totals."""
     if not grid.rows:
         raise CountTableError("no_rows", "Add a line for each group below the header.")
     titles = [*map(plain_title, grid.titles)]
@@ -82,9 +86,6 @@ def read_counts(
     chances = chances if len(chances) > 1 else []
     rows = _rows(grid, columns, chances, kind, decimal)
     noise_deviation = _one_deviation(rows, noise_deviation)
-    kept, totals = _without_totals(rows, [line for line, _ in grid.rows], form, real_groups)
-    if "invalid_rows" not in columns and _ends_in_an_unlabelled_total([*kept.values()], form):  # A query adds none.
-        totals.append(f"line {kept.popitem()[0]}")
 
     facts: Json = {"keyed_by": keyed_by} if kind != "noisy_counts" else {"noise_deviation": noise_deviation}
     facts |= {"metric": metric} if kind in ("confusion_counts", "model_counts") else {}
@@ -97,9 +98,24 @@ def read_counts(
             "missing_field", "These rows need `{option}` to say what they are.", field=absent[0], option=absent[0]
         )
     unused = [title for at, title in enumerate(grid.titles) if title and at not in (*columns.values(), *chances)]
-    passed_over = {"unused_column": unused, "total_left_out": totals}
-    warnings = [*grid.warnings, *(notice(code, names=listing(names)) for code, names in passed_over.items() if names)]
-    return CountsReading({"type": kind, **facts, "groups": list(kept.values())}, warnings, list(kept))
+    warnings = settled(grid.warnings, accept)
+    if unused:
+        warnings.append(notice("unused_column", names=listing(unused)))
+    named, unmatched = without_codes(rows, missing)
+    warnings += settled(unmatched, accept)
+    kept, of_labels = clean_labels(named, LabelRules(real_groups=real_groups, accept=accept, looks_for_subtotals=True))
+    warnings += of_labels
+    known = {"keep_group": labels_to_keep(kept, real_groups), "accepted": accepted_among(warnings)}
+    facts |= {field: value for field, value in known.items() if value}
+    return CountsReading({"type": kind, **facts, "groups": list(kept)}, warnings, _lines(kept, rows, grid))
+
+
+def _lines(kept: Sequence[Json], rows: Sequence[Json], grid: Grid) -> list[int]:
+    """A row that was merged with others is put at the first line with its keys, or else at the table's first."""
+    lines = [line for line, _ in grid.rows]
+    own = dict(zip(map(id, rows), lines, strict=True))
+    by_keys = dict(zip(map(keys_of, reversed(rows)), reversed(lines), strict=True))
+    return [own.get(id(row)) or by_keys.get(keys_of(row), lines[0]) for row in kept]
 
 
 def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, int]:
@@ -150,6 +166,11 @@ def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, de
             for field, at in columns.items()
             if field not in counts + sums
         }
+        is_nameless = not group_of(row) or any(map(is_non_answer, values_of(row)))
+        if is_nameless and kind == "moments" and "events" in columns and is_absent(cells[columns["events"]]):
+            people = as_number((line, "count", cells[columns["count"]]), mark, whole=True)
+            rows.append(row | {"count": 0, "sum_g": 0, "sum_gg": 0, "omitted_rows": people})
+            continue
         row |= {
             field: as_number((line, field, cells[columns[field]]), mark, field in counts) for field in counts + sums
         }
@@ -162,7 +183,8 @@ def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, de
             if row["sum_g"] > row["count"]:
                 raise CountTableError("impossible_sums", "There are more events than the count of people.", line)
         rows.append(row)
-    if len({len(row["values"]) for row in rows if row.get("values")}) > 1:
+    lengths = {len(values) for row in rows if isinstance(values := row.get("values"), list)}
+    if len(lengths) > 1:
         raise CountTableError(
             "not_an_array", "The `values` differ in length, so one may hold a comma. Export it as JSON."
         )
@@ -202,36 +224,3 @@ def _one_deviation(rows: list[Json], given: float | None) -> float | None:
         template = "The noise's deviation is given as {low:g} and as {high:g}. It must be one number for every count."
         raise CountTableError("conflicting_fields", template, low=min(stated), high=max(stated))
     return next(iter(stated), None)
-
-
-def _summed_fields(row: Json, form: Sequence[str]) -> list[str]:
-    return [field for field in row if field in (*form, "sum_g") and field not in ("score", "models", "predicted")]
-
-
-def _ends_in_an_unlabelled_total(rows: list[Json], form: Sequence[str]) -> bool:
-    """A spreadsheet's last row often has sums and no name, and would be read as that many nonrespondents."""
-    if any(rows[-1].get(key) for key in (*_LABELS, "segment", "period", "proxy")):
-        return False
-    fields = _summed_fields(rows[0], form)
-    totals = totals_among([[row[field] for field in fields] for row in rows], [])
-    return [total.row for total in totals] == [len(rows) - 1]
-
-
-def _without_totals(
-    rows: list[Json], lines: list[int], form: Sequence[str], real_groups: Sequence[str]
-) -> tuple[dict[int, Json], list[str]]:
-    """A total may be over the whole table, or over its own segment."""
-    fields = _summed_fields(rows[0], form)
-    named = [at for at, row in enumerate(rows) if named_like_a_total(row.get("name"))]
-    named = [at for at in named if folded(rows[at]["name"]) not in map(folded, real_groups)]
-    totals = set[int]()
-    for segment in [..., *{rows[at].get("segment") for at in named[:50]}] if named else ():
-        part = [at for at, row in enumerate(rows) if segment in (..., row.get("segment"))]
-        sums, suspects = [[rows[at][field] for field in fields] for at in part], {*named}
-        found = totals_among(sums, [position for position, at in enumerate(part) if at in suspects])
-        totals |= {part[total.row] for total in found if total.is_certain}
-    for at in named:
-        if at not in totals and "total" in (name := rows[at]["name"]).lower():
-            raise CountTableError("total_row", "{name!r} is a total, and not a group. Remove it.", lines[at], name=name)
-    kept = {line: row for at, (line, row) in enumerate(zip(lines, rows, strict=True)) if at not in totals}
-    return kept, [rows[at]["name"] for at in sorted(totals)]

@@ -37,7 +37,7 @@ class Header(NamedTuple):
         return max(index + 1 for index, title in enumerate(self.titles) if title.strip())
 
     def is_repeated_in(self, row: list[str]) -> bool:
-        return row == self.titles and self.row >= 0
+        return self.row >= 0 and row == self.titles
 
     def columns(self, wanted: Sequence[str]) -> list[list[int]]:
         return find_columns(wanted, self.titles, self.advice)

@@ -24,8 +24,6 @@ class ParquetTable(NamedTuple):
     titles: list[str]
     cells: list[str]
     """What to select for each column."""
-    typed: list[bool]
-    """Whether each column is anything but text."""
     files: list[Path]
 
     @classmethod
@@ -39,7 +37,7 @@ class ParquetTable(NamedTuple):
         # DuckDB 1.4.0 reads Hive's name for an empty partition as a value, and can't bind a position in NULLIF.
         text = "CASE WHEN #{0} <> '__HIVE_DEFAULT_PARTITION__' THEN #{0} END" if partitioned else "#{}"
         cells = [("#{}" if is_typed else text).format(at + 1) for at, is_typed in enumerate(typed)]
-        return cls(source, [column[0] for column in schema], cells, typed, files)
+        return cls(source, [column[0] for column in schema], cells, files)
 
     def require_in_every_file(self, positions: list[int], database: "DuckDBPyConnection") -> None:
         """A file without a column would give it as empty, and its people would count as nonrespondents."""

@@ -31,10 +31,13 @@ def copy_delimited(table: TableFile, source: Path, target: Path, job: Job) -> No
         for block in _blocks(file, layout.whole_rows):
             start = 0
             while above and (row := layout.any_row.match(block, start)):
-                start, above = row.end(), above - 1
+                above -= 1
+                start = row.end()
+                copy.write(row[0] if above else layout.without_dropped(row[0]))
             text, count = layout.replaced(block[start:])
-            copy.write(block[:start] + text)
-            job.report(rows, rows := rows + count)
+            copy.write(layout.without_dropped(text))
+            job.report(rows, rows + count)
+            rows += count
 
 
 def _blocks(file: TextIO, whole_rows: re.Pattern[str]) -> Iterator[str]:
@@ -60,6 +63,22 @@ class _Layout:
         self.any_row = re.compile(rf"(?!\Z){cell}(?:{mark}{cell})*+(?:\r\n?|\n|\Z)")
         self.whole_rows = re.compile(f"(?:{self.any_row.pattern})*+")
         self._plain_row, self._quoted_row = self._row(plain, mark), self._row(cell, mark)
+        dropped = sorted(job.dropped_positions(titles), reverse=True)
+        self._rows_around_dropped = [self._row_around(position, cell, mark) for position in dropped]
+
+    def _row_around(self, position: int, cell: str, mark: str) -> re.Pattern[str]:
+        """Its groups are the text before and after that cell and its delimiter, or else a row that is too short."""
+        end = r"(?:\r\n?|\n|\Z)"
+        if position == 0:
+            around = f"(\ufeff?){cell}{mark}({cell}(?:{mark}{cell})*+{end})"
+        else:
+            around = f"({cell}(?:{mark}{cell}){{{position - 1}}}){mark}{cell}((?:{mark}{cell})*+{end})"
+        return re.compile(f"{around}|({self.any_row.pattern})")
+
+    def without_dropped(self, rows: str) -> str:
+        for pattern in self._rows_around_dropped:
+            rows = pattern.sub(r"\1\2\3", rows)
+        return rows
 
     def _row(self, cell: str, mark: str) -> re.Pattern[str]:
         """Its groups are the wanted cells, the text between them, and last any row that does not fit."""

@@ -41,6 +41,7 @@ class Observer(Protocol):
 class Job:
     columns: Sequence[str]
     person: str | None
+    dropped: Sequence[str]
     replace: Callable[[Coded, Sequence[str] | None], Coded]
     """From a batch of the columns' cells, and of the person's, to the new cells."""
     is_value: Callable[[Sequence[str]], bool]
@@ -65,8 +66,15 @@ class Job:
                 )
         return [first for first, *_ in found]
 
+    def dropped_positions(self, titles: Sequence[str]) -> set[int]:
+        """Of every column with such a title."""
+        names = _titles_of(titles)
+        find_columns(self.dropped, names)
+        return {at for at, name in enumerate(names) if folded(name) in map(folded, self.dropped)}
+
     def show(self, titles: Sequence[str], positions: Sequence[int], rows: Iterable[Sequence[str]]) -> None:
-        others = [(at, title or f"column {at + 1}") for at, title in enumerate(titles) if at not in positions]
+        unseen = {*positions, *self.dropped_positions(titles)}
+        others = [(at, title) for at, title in enumerate(_titles_of(titles)) if at not in unseen]
         for row in rows:
             if len(row) > max(positions):
                 self.observer.observe(
@@ -76,3 +84,8 @@ class Job:
     def report(self, before: int, after: int) -> None:
         if self.progress and after // 5_000_000 > before // 5_000_000:
             self.progress(f"Copying: {after:,} rows")
+
+
+def _titles_of(titles: Sequence[str]) -> list[str]:
+    """A column with no title is called by its number."""
+    return [title or f"column {at + 1}" for at, title in enumerate(titles)]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,9 @@ def copy_json_lines(text: Iterable[str], target: Path, job: Job) -> None:
             # Each line has keys of its own, so every spelling of a name is that column.
             spellings = [[key for key, plain in keys.items() if plain == folded(name)] for name in job.wanted]
             texts = [[_text(record, names) for record in records] for names in spellings]
+            dropped = [key for key, plain in keys.items() if plain in map(folded, job.dropped)]
+            for record, key in product(records, dropped):
+                record.pop(key, None)
             own = {key for names in spellings for key in names}
             for record, *wanted in islice(zip(records, *texts, strict=True), job.observer.rows_wanted(len(keys) or 1)):
                 job.observer.observe(wanted, {key: _text(record, [key]) for key in record if key not in own})
@@ -42,7 +45,9 @@ def copy_json_lines(text: Iterable[str], target: Path, job: Job) -> None:
                     record.update({key: new or None for key in names if key in record and (old or new)})
             copy.writelines(orjson.dumps(one, _fragment, orjson.OPT_PASSTHROUGH_SUBCLASS) + b"\n" for one in records)
             job.report(rows, rows := rows + len(batch))
-    job.positions(list({plain: key for key, plain in keys.items()}.values()))
+    titles = list({plain: key for key, plain in keys.items()}.values())
+    job.positions(titles)
+    job.dropped_positions(titles)
 
 
 def _text(record: dict[str, Any], names: list[str]) -> str:

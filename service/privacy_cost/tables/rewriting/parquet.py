@@ -20,7 +20,8 @@ def copy_parquet(source: Path, target: Path, job: Job) -> None:
         with parquet.ParquetFile(source, pre_buffer=False, buffer_size=2**20) as file:
             positions, rows = job.positions(file.schema_arrow.names), 0
             replaced = positions[: len(job.columns)]
-            schema = _with_text(file.schema_arrow, replaced)
+            dropped = job.dropped_positions(file.schema_arrow.names)
+            schema = _schema_of_copy(file.schema_arrow, replaced, dropped)
             with parquet.ParquetWriter(target, schema) as writer, ThreadPoolExecutor(1) as thread:
                 writing = thread.submit(int)
                 for batch in file.iter_batches(_ROWS_AT_ONCE):
@@ -31,6 +32,7 @@ def copy_parquet(source: Path, target: Path, job: Job) -> None:
                     for index, at in enumerate(replaced):
                         values = arrow.array([one[index] or None for one in cells.values], arrow.string())
                         columns[at] = values.take(cells.codes)
+                    columns = [column for at, column in enumerate(columns) if at not in dropped]
                     writing.result()  # One batch is written while the next is drawn.
                     writing = thread.submit(writer.write_batch, arrow.record_batch(columns, schema=schema))
                     job.report(rows, rows := rows + len(batch))
@@ -65,15 +67,19 @@ def _coded(columns: list[Any]) -> Coded:
     return Coded(values, encoded.indices.to_numpy())
 
 
-def _with_text(schema: Any, replaced: list[int]) -> Any:
+def _schema_of_copy(schema: Any, replaced: list[int], dropped: set[int]) -> Any:
     """Reports are text. pandas keeps its own note of each column's type, which must not say otherwise."""
     arrow, notes = optional_module("pyarrow", "files"), dict(schema.metadata or {})
     names = [schema.names[at] for at in replaced]
     for at, name in zip(replaced, names, strict=True):
         schema = schema.set(at, arrow.field(name, arrow.string()))
+    gone = [schema.names[at] for at in dropped]
+    schema = arrow.schema([field for at, field in enumerate(schema) if at not in dropped])
     notes.pop(b"org.apache.spark.sql.parquet.row.metadata", None)
     with suppress(KeyError, ValueError):
         pandas = json.loads(notes[b"pandas"])
+        pandas["columns"] = [column for column in pandas["columns"] if column["field_name"] not in gone]
+        pandas["index_columns"] = [column for column in pandas["index_columns"] if column not in gone]
         for column in (column for column in pandas["columns"] if column["field_name"] in names):
             column.update(pandas_type="unicode", numpy_type="object", metadata=None)
         notes[b"pandas"] = json.dumps(pandas)

@@ -2,12 +2,13 @@
 
 from ...definitions.missing import NUMBER_CODES, SIGNS
 from ...definitions.names import NAME_SEPARATOR
+from ...definitions.numbers import canonical
 from ..aggregation import Aggregation
+from ..rows import BLANK_SEGMENT
 from .phrases import (
     NO_CONTROL,
     among,
     anywhere,
-    canonical,
     cell_sums,
     cleaned,
     further_keys,
@@ -22,7 +23,6 @@ YES = ("1", "+1", "true", "t", "yes", "y")
 NO = ("0", "-0", "false", "f", "no", "n")
 NO_OUTCOME = (*SIGNS, "unknown", "missing")
 """Never taken for a class unless it is named as one."""
-BLANK_SEGMENT = "(blank)"
 
 
 def class_steps(aggregation: Aggregation, cells: str = "pc_cells") -> dict[str, str]:

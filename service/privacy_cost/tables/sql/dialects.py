@@ -40,10 +40,15 @@ _TRINO = Dialect(
 # Redshift casts a boolean neither to text nor to a double, but casts it to SUPER, which knows its own type.
 _SUPER = "CAST({0} AS SUPER)"
 
-EMBEDDED = Dialect()
+# DuckDB 1.4.0 casts a wide decimal such as 0.2 to a double just under it, and its text exactly.
+_DUCKDB_NUMBER = (
+    f"CASE WHEN TYPEOF({{0}}) LIKE 'DECIMAL%' THEN TRY_CAST({_TEXT} AS DOUBLE) ELSE TRY_CAST({{0}} AS DOUBLE) END"
+)
+
+EMBEDDED = Dialect(_DUCKDB_NUMBER)
 """Our own DuckDB, whose time zone is UTC."""
 BY_NAME = {
-    "duckdb": Dialect(utc_text=_in_utc("TYPEOF({0}) = 'TIMESTAMP WITH TIME ZONE'", _AT_UTC)),
+    "duckdb": Dialect(_DUCKDB_NUMBER, utc_text=_in_utc("TYPEOF({0}) = 'TIMESTAMP WITH TIME ZONE'", _AT_UTC)),
     "postgres": Dialect(
         f"CAST({_BOOLEAN_AS_DIGIT} AS DOUBLE)",
         utc_text=_in_utc("CAST(PG_TYPEOF({0}) AS TEXT) = 'timestamp with time zone'", _AT_UTC),

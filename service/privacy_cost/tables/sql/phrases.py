@@ -4,6 +4,7 @@ import re
 import struct
 from collections.abc import Iterable, Sequence
 
+from ...definitions.numbers import WHOLE_WITH_EXPONENT, WHOLE_WITH_ZEROS, canonical
 from ...definitions.proxies import CELLS_PER_UNIT
 from ..aggregation import Aggregation
 from .controls import control_sums
@@ -13,10 +14,7 @@ FOURTH_POWERS = ("gggg", "gggh", "gghh", "ghhh", "hhhh")
 NO_CONTROL = 2
 """A row's `omitted` is 1 if it has no outcome, and otherwise this if it lacks a control."""
 TIME_OF_DAY = "[ T,]+[0-9][0-9]?:[0-9][0-9].*$"
-# 1.0 is 1, however an engine or a spreadsheet prints it. Trino prints 0.0 as 0E0.
-_ZEROS = "^[+-]?[0-9]+[.,]0+$"
 _THOUSANDS = "^[1-9][0-9]?[0-9]?[.,]000$"
-_EXPONENT = "^[+-]?(0[eE]0|[0-9]([.][0-9]+[eE][+-]?|[eE][+-])(0?[0-9]|1[0-4]))$"
 
 
 def identifier(name: str) -> str:
@@ -32,14 +30,6 @@ def double(value: float) -> str:
     return f"{float(value):.17e}"
 
 
-def canonical(value: str) -> str:
-    """A user's value, as the query spells the table's."""
-    text = value.strip().lower()
-    if re.match(_EXPONENT, text) and float(text).is_integer():
-        return str(int(float(text)))
-    return text.rstrip("0").rstrip(".,") if re.match(_ZEROS, text) else text
-
-
 def cleaned(column: str, keep_thousands: bool = False) -> str:
     """As text, with whole numbers written plainly. In a name, 1.000 could be a thousand, so it can be kept."""
     text = f"TRIM(CAST({column} AS TEXT))"
@@ -47,8 +37,8 @@ def cleaned(column: str, keep_thousands: bool = False) -> str:
     whole = f"CASE WHEN {number} = FLOOR({number}) THEN CAST(CAST({number} AS BIGINT) AS TEXT) ELSE {text} END"
     kept = f"WHEN REGEXP_MATCHES({text}, '{_THOUSANDS}') THEN {text} " if keep_thousands else ""
     return (
-        f"CASE {kept}WHEN REGEXP_MATCHES({text}, '{_ZEROS}') THEN RTRIM(RTRIM({text}, '0'), '.,') "
-        f"WHEN REGEXP_MATCHES({text}, '{_EXPONENT}') THEN {whole} ELSE {text} END"
+        f"CASE {kept}WHEN REGEXP_MATCHES({text}, '{WHOLE_WITH_ZEROS}') THEN RTRIM(RTRIM({text}, '0'), '.,') "
+        f"WHEN REGEXP_MATCHES({text}, '{WHOLE_WITH_EXPONENT}') THEN {whole} ELSE {text} END"
     )
 
 
@@ -122,7 +112,8 @@ def event_sums(aggregation: Aggregation) -> dict[str, str]:
 
 
 def cell_sums(aggregation: Aggregation) -> list[str]:
-    return ["line_count", "n", "readable", *row_sums(aggregation), *event_sums(aggregation)]
+    of_rates = ["decimals"] if aggregation.rate else []
+    return ["line_count", "n", "readable", *row_sums(aggregation), *event_sums(aggregation), *of_rates]
 
 
 def row_sums(aggregation: Aggregation) -> dict[str, str]:

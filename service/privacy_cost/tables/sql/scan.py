@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ...definitions.missing import HIGH_NUMBER_CODES, NUMBER_CODES
+from ...definitions.missing import NUMBER_CODES, NUMERIC_CODES
+from ...definitions.numbers import canonical
 from ..aggregation import Aggregation
 from .classes import model_classes, side_class
 from .controls import CENTRING_ROWS
@@ -15,7 +16,6 @@ from .phrases import (
     TIME_OF_DAY,
     among,
     at_least,
-    canonical,
     double,
     equals_any,
     event_sums,
@@ -76,11 +76,23 @@ class Scan:
         return {"pc_centres": f"SELECT {means} FROM ({first}) AS pc_first"}
 
     def _control(self, column: str) -> str:
-        return self._number(column, -1e15, 1e15)
+        """Of `missing_outcome`, only a code reaches it, since a class such as 4 may be an ordinary value here."""
+        number = self._number(column, -1e15, 1e15)
+        codes = NUMERIC_CODES.intersection(numbers_among(self.aggregation.missing_outcome))
+        return f"CASE WHEN NOT {equals_any(number, sorted(codes))} THEN {number} END" if codes else number
 
     @property
     def _lacks_a_control(self) -> str:
-        return " OR ".join(f"{self._control(name)} IS NULL" for name in self.aggregation.control)
+        """An empty cell, a word or a code. A range such as 20%-<30% is none of those, and makes its row invalid."""
+        conditions = []
+        for name in self.aggregation.control:
+            text = f"COALESCE(LOWER(TRIM(CAST({self._printable(name)} AS TEXT))), '')"
+            is_word = f"NOT REGEXP_MATCHES({text}, '[0-9]|^[+-]?inf(inity)?$')"
+            if self.aggregation.missing_outcome:
+                is_word += f" OR {among(text, self.aggregation.missing_outcome)}"
+            is_code = f"{self._number(name, -1e15, 1e15)} IS NOT NULL OR " if self.aggregation.missing_outcome else ""
+            conditions.append(f"CASE WHEN {self._control(name)} IS NULL THEN {is_code}{is_word} ELSE FALSE END")
+        return " OR ".join(conditions)
 
     def _rows(self) -> str:
         aggregation = self.aggregation
@@ -113,6 +125,8 @@ class Scan:
             people = self._number(aggregation.count, 0, MAX_COUNT)
             fields["people"] = _whole(people)
             fields |= {"event_count": self._events(people)} if aggregation.is_tallied else {}
+        if aggregation.rate:
+            fields["rate_digits"] = self._decimals(aggregation.rate)
         if aggregation.is_loss:
             fields["loss"] = self._loss()
         for at, name in enumerate(aggregation.control):
@@ -123,7 +137,7 @@ class Scan:
         if self.observing:
             fields |= {
                 f"number_{at}": self._number(name, -1e300, 1e300)
-                for at, name in enumerate(aggregation.numeric_outcomes)
+                for at, name in enumerate(aggregation.measured_columns)
             }
         selected = ", ".join([*(f"{term} AS {alias}" for alias, term in fields.items()), *self.carried])
         source = self.table + " CROSS JOIN pc_centres" * bool(aggregation.control)
@@ -142,6 +156,12 @@ class Scan:
         else:
             events = f"FLOOR({self._number(self.aggregation.rate or '', 0, 1)} * {people} + 0.5)"
         return f"CASE WHEN {events} <= {people} THEN {events} WHEN {people} = 0 AND {events} IS NULL THEN 0 END"
+
+    def _decimals(self, column: str) -> str:
+        """Those of a rate as a fraction. Hardly anyone rounds to fewer than two, so 0.5 is taken for 0.50."""
+        text = f"TRIM(CAST({self._printable(column)} AS TEXT))"
+        digits = f"LENGTH(REGEXP_REPLACE(REGEXP_REPLACE({text}, '^[^.]*[.]?', ''), '[^0-9].*$', ''))"
+        return f"GREATEST(COALESCE({digits}, 0) + CASE WHEN {text} <> RTRIM({text}, '%') THEN 2 ELSE 0 END, 2)"
 
     def _number(self, column: str, low: float, high: float) -> str:
         # In double precision before any product, which would overflow an integer column. NaN fails the test.
@@ -239,12 +259,14 @@ class Scan:
             if used
         ]
         numbers += model_keys(aggregation)
+        numbers += [f"control_{at}" for at in range(len(aggregation.control))]
         fields = {
             "line_count": _count("*"),
             "n": "COALESCE(SUM(people), 0)" if aggregation.count else _count("*"),
             "readable": _count(" + ".join(numbers) or "*"),
             **{name: f"SUM({times}{term})" for name, term in row_sums(aggregation).items()},
             **{name: f"SUM(event_count * {term})" for name, term in event_sums(aggregation).items()},
+            **({"decimals": "MAX(rate_digits)"} if aggregation.rate else {}),
             **(self._observations() if self.observing else {}),
         }
         measures = ", ".join(f"{term} AS {alias}" for alias, term in fields.items())
@@ -252,16 +274,8 @@ class Scan:
 
     def _observations(self) -> dict[str, str]:
         aggregation, fields = self.aggregation, dict[str, str]()
-        for at in range(len(aggregation.numeric_outcomes)):
-            number = f"number_{at}"
-            fields |= {
-                f"lowest_{at}": f"MIN({number})",
-                f"highest_{at}": f"MAX({number})",
-                f"last_negative_{at}": f"MAX(CASE WHEN {number} < 0 THEN {number} END)",
-                f"last_uncoded_{at}": (
-                    f"MAX(CASE WHEN {number} NOT IN ({', '.join(HIGH_NUMBER_CODES)}) THEN {number} END)"
-                ),
-            }
+        for at in range(len(aggregation.measured_columns)):
+            fields |= {f"lowest_{at}": f"MIN(number_{at})", f"highest_{at}": f"MAX(number_{at})"}
         fields |= {"most_people": "MAX(people)"} if aggregation.count else {}
         fields |= {"unusable_rows": "SUM(unusable)"} if aggregation.missing_proxy else {}
         fields |= {"fraction": "MAX(weight - FLOOR(weight))"} if aggregation.weight else {}

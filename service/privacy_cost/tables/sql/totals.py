@@ -79,6 +79,8 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
     else:
         for prefix, rate in _rate_prefixes(aggregation).items():
             sums |= {prefix + name: term for name, term in _rate_sums(aggregation, rate).items()}
+    if aggregation.rate:  # A column is taken to have the digits of its longest rate, since zeros at the end get lost.
+        counts["rounding"] = "FLOOR(SUM(n) * 5e-1 / POWER(1e1, LEAST(MAX(MAX(decimals)) OVER (), 20)) + 5e-1)"
     counts |= {name: f"SUM({name})" for name in omission_counts(aggregation)}
     unclassified = " OR ".join(f"{role}_class IS NULL" for role in aggregation.class_roles) or "FALSE"
     return (

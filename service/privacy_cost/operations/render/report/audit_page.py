@@ -7,25 +7,18 @@ from typing import Any, NamedTuple
 from .... import core
 from ....definitions.metrics import in_words
 from ....definitions.names import listing
-from ....definitions.verdicts import gravest, table_title, warnings_by_table
-from ....schemas import Assumption, AuditGap, AuditRate, AuditRequest, AuditResult, AuditSegment, ReportRequest
-from ....schemas.encoding import canonical
+from ....definitions.verdicts import gravest, warnings_by_table
+from ....schemas import Assumption, AuditGap, AuditRate, AuditResult, AuditSegment, ReportRequest
 from ..assumptions import is_adjusted
-from ..audit_summary import comparison_in_words, rule_in_words
+from ..audit_summary import rule_in_words
 from ..numbers import level
+from ..trouble import accepted_codes, withheld_in_words
 from .charts import Axis
-from .pages import checked_date, plain_warnings, render
+from .disclosure import Disclosure
+from .front_page import lead_of, left_out_people, summary_of
+from .pages import Page, checked_date, plain_warnings, render
+from .small_cells import Table, Withheld, without_small_cells
 from .style import Style
-
-
-class Table(NamedTuple):
-    attributes: Sequence[str]
-    request: AuditRequest
-    result: AuditResult
-
-    @property
-    def title(self) -> str:
-        return table_title(self.attributes)
 
 
 class Row(NamedTuple):
@@ -36,6 +29,8 @@ class Row(NamedTuple):
     estimate: float | None
     low: float | None
     high: float | None
+    rate_is_withheld: bool
+    gap_is_withheld: bool
 
 
 class Block(NamedTuple):
@@ -51,44 +46,53 @@ class Block(NamedTuple):
 
 
 def audit_page(
-    request: ReportRequest, tables: Sequence[Table], tolerance: core.Tolerance | None, sums: core.Moments
-) -> str:
+    request: ReportRequest,
+    audits: Sequence[Table],
+    tolerance: core.Tolerance | None,
+    sums: core.Moments,
+    disclosure: Disclosure,
+) -> Page:
     """The last table is the audit as it was asked."""
-    asked, result = tables[-1].request, tables[-1].result
+    tables = without_small_cells(audits, disclosure)
+    asked = tables[-1].request
+    result = tables[-1].result
     style = Style.of(asked, sums.binary)
     metrics = [in_words(name) for name in dict.fromkeys(rate.metric for rate in result.rates) if name]
     rate_name = "selection rate" if request.median_score is None else "scoring rate"
+    rows = [vars(row) for row in asked.population.groups]
+    verdict = gravest(table.result.verdict for table in tables)
+    reasons = [reason for table in reversed(tables) for reason in table.result.withheld or ()]
     facts: dict[str, Any] = {
         "rules": request.rules,
         "assumptions": _assumptions(tables),
         "distribution_date": request.distribution_date
         and checked_date(request.distribution_date, "/distribution_date"),
         "rate_name": rate_name,
-        "asked": asked,
-        "result": result,
         "tables": [(table, list(_blocks(table, style))) for table in tables],
-        "deciding": [
-            one.result.deciding and comparison_in_words(one.request, one.result.deciding, sums.binary) for one in tables
-        ],
+        "leads": [lead_of(table) for table in tables],
+        "summaries": [summary_of(table) for table in tables],
         "adjusted": is_adjusted(asked),
         "left_out": _left_out(tables, style),
-        "widest_raw": _farthest([gap for one in result.segments or () for gap in one.gaps] or result.gaps, style),
-        "verdict": gravest(table.result.verdict for table in tables),
+        "known_shares": [_known_share(table) for table in tables],
+        "left_out_people": left_out_people(asked),
+        "widest_raw": _farthest([gap for part in result.segments or () for gap in part.gaps] or result.gaps, style),
+        "verdict": verdict,
+        "withheld_verdict": withheld_in_words(reasons) if verdict == "inconclusive" else "",
+        "accepted": [code for table in tables for code in accepted_codes(table.request, table.result.warnings)],
         "measure": rate_name if request.rules else ", ".join(metrics) or ("rate" if sums.binary else "mean"),
         "rule": tolerance and rule_in_words(tolerance, sums.binary),
         "style": style,
         "level": level(result.confidence),
         "weighted": sums.has_sample_weights,
+        "estimated": bool(asked.mechanism.type != "none" or asked.population.proxy_groups or sums.noisy_counts),
         "controls": getattr(asked.population, "controls", None),
-        "strata": listing(
-            [*dict.fromkeys(one for row in asked.population.groups if (one := vars(row).get("stratum")))]
-        ),
+        "strata": listing(list(dict.fromkeys(row["stratum"] for row in rows if row.get("stratum")))),
         "logarithms": sums.logarithms,
         "clustered": sums.clustered,
         "warnings": warnings_by_table([(table.title, plain_warnings(table.result.warnings)) for table in tables]),
-        "request_text": canonical(asked),
     }
-    return render("audit.html", request, **facts)
+    withheld = dict.fromkeys(group for table in tables for group in table.withheld_groups)
+    return render("audit.html", asked, result, disclosure, withheld, **facts)
 
 
 def _assumptions(tables: Sequence[Table]) -> list[Assumption]:
@@ -100,6 +104,14 @@ def _assumptions(tables: Sequence[Table]) -> list[Assumption]:
         min((one for one in listed if one.code == code), key=lambda one: one.tipping_point or 0)
         for code in dict.fromkeys(one.code for one in listed)
     ]
+
+
+def _known_share(table: Table) -> float:
+    """Of everyone, those whose group is known."""
+    everyone = table.result.sample_size + sum(
+        vars(row).get("omitted_rows") or 0 for row in table.request.population.groups
+    )
+    return 1 - (table.result.unknown_count or 0) / max(everyone, 1)
 
 
 def _left_out(tables: Sequence[Table], style: Style) -> tuple[str, float | None] | None:
@@ -125,35 +137,47 @@ class _Part(NamedTuple):
 def _blocks(table: Table, style: Style) -> Iterator[Block]:
     """What the verdict is about comes first."""
     result = table.result
-    parts = [part for one in result.segments or () for part in _parts(f"Segment {one.segment}", one.verdict, one)]
-    if result.segments:
-        parts.append(_Part("All segments together, not judged", None, result, result.gaps, False))
-    else:
-        parts += _parts("", result.verdict if result.adjusted_gaps else None, result)
+    parts = [part for each in result.segments or () for part in _parts(f"Segment {each.segment}", each.verdict, each)]
+    if not result.segments:
+        parts += _parts("", None if result.adjusted_gaps is None else result.verdict, result)
+    elif not table.withheld:
+        parts.append(_Part("All segments together, not judged", None, result, result.gaps, judged=False))
     metrics = list(dict.fromkeys(rate.metric for rate in result.rates))
-    for (caption, verdict, audit, gaps, judged), metric in product(parts, metrics):
-        by_group = {gap.group: gap for gap in gaps if gap.metric == metric}
-        rows = [_row(rate, by_group.get(rate.group), style) for rate in audit.rates if rate.metric == metric]
-        title = ": ".join(filter(None, (caption, in_words(metric) if len(metrics) > 1 else "")))
-        yield Block(title[:1].upper() + title[1:], verdict, rows, _axis(rows, style), judged, gaps is audit.gaps)
+    for part, metric in product(parts, metrics):
+        withheld = table.withheld.get(getattr(part.audit, "segment", None), Withheld())
+        gaps = {gap.group: gap for gap in part.gaps if gap.metric == metric}
+        rows = [_row(rate, gaps.get(rate.group), withheld, style) for rate in part.audit.rates if rate.metric == metric]
+        title = ": ".join(filter(None, (part.caption, in_words(metric) if len(metrics) > 1 else "")))
+        yield Block(
+            caption=title[:1].upper() + title[1:],
+            verdict=part.verdict,
+            rows=rows,
+            axis=_axis(rows, style),
+            judged=part.judged,
+            with_rates=part.gaps is part.audit.gaps,
+        )
 
 
 def _parts(caption: str, verdict: str | None, audit: AuditResult | AuditSegment) -> Iterator[_Part]:
     if audit.adjusted_gaps is None:
-        yield _Part(caption, verdict, audit, audit.gaps, True)
+        yield _Part(caption, verdict, audit, audit.gaps, judged=True)
         return
     opening = f"{caption}, " if caption else ""
-    factors = "controls" if audit.linear_gaps else "strata" if caption else "segments"
-    yield _Part(f"{opening}adjusted for the {factors}", verdict, audit, audit.adjusted_gaps, True)
-    if audit.linear_gaps:
-        yield _Part(f"{opening}adjusted with linear terms alone, not judged", None, audit, audit.linear_gaps, False)
-    yield _Part(f"{opening}unadjusted, not judged", None, audit, audit.gaps, False)
+    factors = "strata" if caption else "segments"
+    if audit.linear_gaps is not None:
+        factors = "controls"
+    yield _Part(f"{opening}adjusted for the {factors}", verdict, audit, audit.adjusted_gaps, judged=True)
+    if audit.linear_gaps is not None:
+        yield _Part(
+            f"{opening}adjusted with linear terms alone, not judged", None, audit, audit.linear_gaps, judged=False
+        )
+    yield _Part(f"{opening}unadjusted, not judged", None, audit, audit.gaps, judged=False)
 
 
-def _row(rate: AuditRate, gap: AuditGap | None, style: Style) -> Row:
-    if gap is None:
-        return Row(rate, None, None, None, None)
-    return Row(rate, gap, *style.drawn(gap))
+def _row(rate: AuditRate, gap: AuditGap | None, withheld: Withheld, style: Style) -> Row:
+    is_withheld = rate.group in withheld.groups
+    figures = style.drawn(gap) if gap else (None, None, None)
+    return Row(rate, gap, *figures, rate_is_withheld=is_withheld, gap_is_withheld=is_withheld or withheld.all_gaps)
 
 
 def _axis(rows: Sequence[Row], style: Style) -> Axis:

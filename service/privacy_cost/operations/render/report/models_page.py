@@ -1,16 +1,17 @@
 """A choice among models, as the report's template shows it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .... import core
 from ....definitions.metrics import in_words
-from ....schemas import ModelsRequest, ModelsResult, ReportRequest
-from ....schemas.encoding import canonical
+from ....schemas import ModelsRequest, ModelsResult
 from ....schemas.models import ModelAudit
-from ..models_summary import demands_in_words
+from ..models_summary import choice_in_words, demands_in_words, leading_model
 from ..numbers import level
+from ..trouble import withheld_in_words
 from .charts import Axis
-from .pages import plain_warnings, render
+from .disclosure import Disclosure, small_groups, without_telling
+from .pages import Page, plain_warnings, render
 from .style import Style
 
 
@@ -25,32 +26,43 @@ class Entry(NamedTuple):
 
 
 def models_page(
-    request: ReportRequest, asked: ModelsRequest, result: ModelsResult, tolerance: core.Tolerance | None
-) -> str:
-    style, models = Style.of(asked, binary=True), [*filter(None, [result.baseline]), *result.models]
+    asked: ModelsRequest, result: ModelsResult, tolerance: core.Tolerance | None, disclosure: Disclosure
+) -> Page:
+    models = [*filter(None, [result.baseline]), *result.models]
+    style = Style.of(asked, binary=True)
     if asked.min_ratio is None:  # A gap is shown by its size.
-        style = Style(True, False, None if asked.max_gap is None else (0, asked.max_gap))
-    entries = [Entry(model, _outcome(model, result), *_disparity(model, style.by_ratio)) for model in models]
-    drawn = [one for one in entries if one.estimate is not None and one.model.accuracy is not None]
-    disparities = [min(end, 1.5) for one in drawn for end in one[2:] if end is not None]
-    facts = {
-        "asked": asked,
-        "result": result,
+        style = Style(binary=True, by_ratio=False, band=None if asked.max_gap is None else (0, asked.max_gap))
+    # Which pair decides depends on every judged group's outcomes.
+    withheld = [group for group in small_groups(asked, disclosure) if group not in result.provenance.excluded]
+    entries = [
+        Entry(model, _outcome(model, result), *((None, None, None) if withheld else _disparity(model, style.by_ratio)))
+        for model in models
+    ]
+    drawn = [entry for entry in entries if entry.estimate is not None and entry.model.accuracy is not None]
+    disparities = [
+        min(end, 1.5) for entry in drawn for end in (entry.estimate, entry.low, entry.high) if end is not None
+    ]
+    accuracies = [end for entry in drawn for end in (entry.model.accuracy_low, entry.model.accuracy_high)]
+    edges = (style.band or ())[: 1 if style.by_ratio else 2]
+    demands = demands_in_words(asked, result, tolerance)
+    choice = choice_in_words(result, leading_model(result.models), demands)
+    facts: dict[str, Any] = {
         "verdict": result.verdict,
-        "demands": demands_in_words(asked, result, tolerance),
+        "summary": f"{withheld_in_words(result.withheld or ())} {choice}".strip() if withheld else result.summary,
+        "withholds_gaps": bool(withheld),
+        "demands": demands,
         "measure": ", ".join(map(in_words, result.provenance.metrics)) or "rate",
         "style": style,
-        "points": Style(True, False, None),
+        "points": Style(binary=True, by_ratio=False, band=None),
         "level": level(result.provenance.confidence),
         "corrected_level": level(round(result.corrected_confidence, 6)),
         "entries": entries,
         "drawn": drawn,
-        "x": Axis.around([*disparities, *(style.band or ())[: 1 if style.by_ratio else 2], int(style.by_ratio)]),
-        "y": Axis.around([end for one in drawn for end in (one.model.accuracy_low, one.model.accuracy_high)], ticks=5),
-        "warnings": plain_warnings(result.warnings),
-        "request_text": canonical(asked),
+        "x": Axis.around([*disparities, *edges, int(style.by_ratio)]),
+        "y": Axis.around(accuracies, ticks=5),
+        "warnings": plain_warnings(without_telling(result.warnings, small_groups(asked, disclosure))),
     }
-    return render("models.html", request, **facts)
+    return render("models.html", asked, result, disclosure, withheld, **facts)
 
 
 def _disparity(model: ModelAudit, by_ratio: bool) -> tuple[float | None, float | None, float | None]:

@@ -4,19 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from .... import core
+from ....core.data.suppression import is_small
 from ....core.data.tally import first_metric
 from ....definitions.metrics import in_words
-from ....schemas import AuditGap, MonitorRequest, MonitorResult, ReportRequest
-from ....schemas.encoding import canonical
+from ....schemas import AuditGap, MonitorRequest, MonitorResult
 from ....schemas.monitor import MonitorPeriod, MonitorSegment
 from ..audit_summary import rule_in_words
-from ..monitor_tables import gaps_over_time
+from ..monitor_tables import gaps_over_time, period_name
 from ..numbers import level
 from .charts import Axis, Chart, Point
-from .pages import plain_warnings, render
+from .disclosure import Count, Disclosure, added_people, group_in, without_telling
+from .pages import Page, plain_warnings, render
 from .style import Style
 
 _TABLED_PERIODS = 6
@@ -32,22 +34,25 @@ class Line(NamedTuple):
     other: str | None = None
 
 
-def monitor_page(request: ReportRequest, asked: MonitorRequest, result: MonitorResult, monitor: core.Monitor) -> str:
-    sums, periods = first_metric(monitor.tally.sums), [one.period for one in result.periods]
-    style, lines = Style.of(asked, sums.binary), defaultdict[Line, dict[int | str, Point]](dict)
+def monitor_page(asked: MonitorRequest, result: MonitorResult, monitor: core.Monitor, disclosure: Disclosure) -> Page:
+    sums = first_metric(monitor.tally.sums)
+    periods = [look.period for look in result.periods]
+    style = Style.of(asked, sums.binary)
+    lines = defaultdict[Line, dict[int | str, Point]](dict)
     for period, line, gap in (*_alarms_pair(asked, result, monitor), *_judged_gaps(result)):
         lines[line][period] = Point(_position(period), *style.drawn(gap))
-    start, end = _position(periods[0]), _position(periods[-1])
+    withheld = _withhold_small_steps(lines, asked, result, disclosure) if disclosure.withholds else []
+    start = _position(periods[0])
+    end = _position(periods[-1])
     time = Axis(start, max(end, start + 1), max((end - start) // 4, 1))
 
-    def named(position: float) -> str:
+    def tick_name(position: float) -> str:
         return date.fromordinal(int(position)).isoformat() if isinstance(periods[0], str) else f"{position:.0f}"
 
     alarmed = [line for line in lines if _raised_the_alarm(line, result)][:1]
     shown = list(dict.fromkeys([*alarmed, *lines]))
-    facts = {
-        "asked": asked,
-        "result": result,
+    charted = {line: list(lines[line].values()) for line in shown[:_MOST_CHARTS]}
+    facts: dict[str, Any] = {
         "verdict": result.verdict,
         "rule": rule_in_words(monitor.tolerance, sums.binary),
         "measure": ", ".join(map(in_words, monitor.tally.sums)) if sums.binary else "mean",
@@ -57,15 +62,41 @@ def monitor_page(request: ReportRequest, asked: MonitorRequest, result: MonitorR
         "alarmed": alarmed,
         "lines": {line: lines[line] for line in shown},
         "tabled": _tabled(periods, result.alarm_period),
+        "period_name": partial(period_name, result=result),
         "charts": {
-            line: Chart(time, _axis(points := [*lines[line].values()], style), points, (), named, style.tick)
-            for line in shown[:_MOST_CHARTS]
+            line: Chart(time, _axis(points, style), points, x_label=tick_name, y_label=style.tick)
+            for line, points in charted.items()
         },
-        "window": [_position(one) for one in (result.since_period, result.alarm_period) if one is not None],
-        "warnings": plain_warnings(result.warnings),
-        "request_text": canonical(asked),
+        "window": [_position(end) for end in (result.since_period, result.alarm_period) if end is not None],
+        "warnings": plain_warnings(without_telling(result.warnings, withheld)),
     }
-    return render("monitor.html", request, **facts)
+    return render("monitor.html", asked, result, disclosure, withheld, **facts)
+
+
+def _withhold_small_steps(
+    lines: dict[Line, dict[int | str, Point]], asked: MonitorRequest, result: MonitorResult, disclosure: Disclosure
+) -> list[str]:
+    """Two looks differ by the people who came in between. So a point stays only if those are none or enough, in each
+    group that it compares. Gives the groups whose lines lost a point."""
+    arrivals = defaultdict[tuple[str | None, str | None], dict[int, list[Count]]](dict)
+    for count in disclosure.counts:
+        segment = count.row.get("segment") if asked.segments == "each" else None
+        by_period = arrivals[segment, group_in(asked, count.row)]
+        by_period.setdefault(_position(count.row["period"]), []).append(count)
+    withheld = []
+    for line, points in lines.items():
+        groups = [line.group, line.other or result.reference]
+        unshown: dict[str, list[Count]] = {group: [] for group in groups}
+        for period in [look.period for look in result.periods]:
+            for group, counts in unshown.items():
+                counts += arrivals[line.segment, group].get(_position(period), [])
+            is_telling = any(is_small(people) for counts in unshown.values() for people in added_people(counts))
+            if is_telling and period in points:
+                del points[period]
+                withheld.append(line.group)
+            if asked.same_people or not is_telling:
+                unshown = {group: [] for group in groups}
+    return list(dict.fromkeys(withheld))
 
 
 def _judged_gaps(result: MonitorResult) -> Iterator[tuple[int | str, Line, AuditGap]]:

@@ -71,7 +71,7 @@ class Style:
 
     @staticmethod
     def count(value: float | None) -> str:
-        return "" if value is None else f"{value:,.0f}".replace("-", "−")
+        return "" if value is None else f"{value:z,.0f}".replace("-", "−")
 
     @staticmethod
     def share(value: float) -> str:
@@ -82,4 +82,4 @@ def _percent(fraction: float) -> str:
     """With enough decimals to tell it from 0% and from 100%."""
     room = 100 * min(fraction, 1 - fraction)
     decimals = min(1 - math.floor(math.log10(room)), 8) if 0 < room < 1 else 1
-    return f"{100 * fraction:.{decimals}f}%"
+    return f"{100 * fraction:z.{decimals}f}%"

@@ -1,0 +1,46 @@
+"""What a column's title suggests that it holds."""
+
+import re
+
+_PEOPLE = "people|persons|applicants|candidates|employees|staff|workers|customers|students|patients|respondents"
+_HEAD_COUNT = re.compile(
+    rf"counts?|cnt|freq|frequency|n|head ?count|((n|no|nr|num|number|count|total)( of)? )?({_PEOPLE})"
+    r"|(applicant|candidate|employee|person|people|staff|row|record) count"
+)
+_PERSON = (
+    "employee|emp|staff|worker|personnel|person|applicant|candidate|customer|client|patient|student|member|user"
+    "|borrower|subject|respondent|participant|defendant|individual"
+)
+_PERSON_IDENTIFIER = re.compile(
+    rf"(({_PERSON}) ?)?(id|uuid|guid|e ?mail|ssn)|({_PERSON})( ?(no|nr|num|number|key|code|ref|#))?|id ({_PERSON})"
+)
+_PAY = "wages?|salary|pay|income|earnings"
+_LOGARITHM = re.compile(rf"\b(log(2|10|1p)?|ln|logged|logarithm)\b|^(log|ln|l)({_PAY})$")
+_LOG_LOSS = re.compile(r"\blog (loss|lik\w*|score)|nll")
+
+
+def _words(title: str) -> str:
+    """Whether it is written as two_words, twoWords or "Two words"."""
+    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[^\w#]|_", " ", title).casefold().split())
+
+
+def names_a_head_count(title: str) -> bool:
+    return _HEAD_COUNT.fullmatch(_words(title)) is not None
+
+
+def names_a_person(title: str) -> bool:
+    """As against any identifier, such as a branch's."""
+    return _PERSON_IDENTIFIER.fullmatch(_words(title)) is not None
+
+
+def names_an_identifier(title: str) -> bool:
+    return names_a_person(title) or re.search(r"\b(id|uuid|guid|e ?mail|ssn)$", _words(title)) is not None
+
+
+def names_a_logarithm(title: str) -> bool:
+    """A log loss is a loss like any other."""
+    return bool(_LOGARITHM.search(_words(title)) and not _LOG_LOSS.search(_words(title)))
+
+
+def names_ethnicity(title: str) -> bool:
+    return re.search("hisp|latin[oax]|ethnic", _words(title)) is not None

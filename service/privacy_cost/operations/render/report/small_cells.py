@@ -1,0 +1,127 @@
+"""An audit's tables, without the figures that would give few people's outcomes away."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ....core.data.suppression import is_small, suppressed
+from ....definitions.verdicts import table_title
+from ....schemas import AuditRate, AuditRequest, AuditResult, AuditSegment
+from .disclosure import Count, Disclosure, added_people, group_in, without_telling
+
+Part = TypeVar("Part", AuditResult, AuditSegment)
+
+
+class Withheld(NamedTuple):
+    groups: Sequence[str] = ()
+    all_gaps: bool = False
+    """Whether the others' gaps are withheld too, since they are taken against a rate that is."""
+
+
+class Table(NamedTuple):
+    attributes: Sequence[str]
+    request: AuditRequest
+    result: AuditResult
+    withheld: Mapping[str | None, Withheld] = {}
+    """By segment, and under None for all rows together."""
+
+    @property
+    def title(self) -> str:
+        return table_title(self.attributes)
+
+    @property
+    def withheld_groups(self) -> list[str]:
+        return list(dict.fromkeys(group for withheld in self.withheld.values() for group in withheld.groups))
+
+
+def without_small_cells(tables: Sequence[Table], disclosure: Disclosure) -> list[Table]:
+    """The last table is the finest, and any others are its margins."""
+    if not disclosure.withholds:
+        return list(tables)
+    by_segment = defaultdict[str | None, list[Count]](list)
+    for count in disclosure.counts:
+        by_segment[count.row.get("segment") if tables[-1].result.segments else None].append(count)
+    withheld = {segment: _withheld(tables, segment, counts) for segment, counts in by_segment.items()}
+    redacted = []
+    for position, table in enumerate(tables):
+        own = {segment: each[position] for segment, each in withheld.items() if any(each[position])}
+        if table.result.segments and any(any(one) for each in withheld.values() for one in each):
+            own[None] = Withheld(all_gaps=True)  # Less the other segments, it would give a withheld one.
+        redacted.append(_redacted(table._replace(withheld=own)) if own else table)
+    return redacted
+
+
+def _withheld(tables: Sequence[Table], segment: str | None, counts: Sequence[Count]) -> list[Withheld]:
+    """For each table, within one segment."""
+    parts = defaultdict[tuple[str | None, ...], list[Count]](list)
+    for count in counts:
+        parts[tuple(group_in(table.request, count.row) for table in tables)].append(count)
+    people = np.array([added_people(members) for members in parts.values()])
+    if not any(map(is_small, people.flat)):
+        return [Withheld()] * len(tables)
+    cells = [(position, group) for position, table in enumerate(tables) for group in table.result.groups]
+    sums = np.array([[part[position] == group for part in parts] for position, group in cells])
+    shown = [_part_of(table.result, segment) for table in tables]
+    bases = [_bases(part) for part in shown]
+    # A margin or a reference tells a reader more than another cell, and a large cell more than a small one.
+    importance = np.array([2 * (position < len(tables) - 1) + (group in bases[position]) for position, group in cells])
+    reluctance = importance * people[:, 0].sum() + sums @ people[:, 0]
+    flags = np.zeros(len(cells), bool)
+    for counted in people.T:
+        flags = suppressed(sums, counted, flags, reluctance)
+
+    small = {cell for cell, sizes in zip(cells, sums @ people, strict=True) if any(map(is_small, sizes))}
+    withheld = []
+    for position, table in enumerate(tables):
+        groups = [group for (at, group), flag in zip(cells, flags, strict=True) if flag and at == position]
+        may_be_highest = [group for group in groups if (position, group) in small and not _is_excluded(table, group)]
+        is_against_them = {"overall": True, "highest": bool(may_be_highest)}.get(table.request.compare_to or "", False)
+        withheld.append(Withheld(groups, is_against_them or not bases[position].isdisjoint(groups)))
+    return withheld
+
+
+def _part_of(result: AuditResult, segment: str | None) -> AuditResult | AuditSegment:
+    return next((part for part in result.segments or () if part.segment == segment), result)
+
+
+def _bases(part: AuditResult | AuditSegment) -> set[str]:
+    """The reference, which has no gap, or the groups with the highest rate."""
+    compared = {gap.group for gap in part.gaps}
+    references = {rate.group for rate in part.rates} - compared
+    return references or {gap.group for gap in part.gaps if gap.estimate == 0}
+
+
+def _is_excluded(table: Table, group: str) -> bool:
+    return any(rate.excluded for rate in table.result.rates if rate.group == group)
+
+
+def _redacted(table: Table) -> Table:
+    result = _without(table.result, table.withheld.get(None, Withheld()))
+    if result.segments:
+        result.segments = [_without(part, table.withheld.get(part.segment, Withheld())) for part in result.segments]
+        result.rates = [_without_outcomes(rate) for rate in result.rates]
+    result.warnings = without_telling(result.warnings, table.withheld_groups)
+    result.proxy_only = None
+    if result.deciding:
+        withheld = table.withheld.get(result.deciding.segment, Withheld())
+        if withheld.all_gaps or not set(result.deciding.groups).isdisjoint(withheld.groups):
+            result.deciding = None
+    return table._replace(result=result)
+
+
+def _without(part: Part, withheld: Withheld) -> Part:
+    changes: dict[str, object] = {
+        "rates": [_without_outcomes(rate) if rate.group in withheld.groups else rate for rate in part.rates]
+    }
+    for field in ("gaps", "adjusted_gaps", "linear_gaps"):
+        if (gaps := getattr(part, field)) is not None:
+            changes[field] = [gap for gap in gaps if not (withheld.all_gaps or gap.group in withheld.groups)]
+    return part.model_copy(update=changes)
+
+
+def _without_outcomes(rate: AuditRate) -> AuditRate:
+    """Whom a rate counts may be an outcome too, such as the positive labels."""
+    unknown = dict.fromkeys(("estimate", "standard_error", "low", "high", "naive", "events"))
+    return rate.model_copy(update=unknown | {"count": rate.count if rate.count == rate.people else None})

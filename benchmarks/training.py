@@ -1,29 +1,48 @@
-"""Fair training on randomized reports: true gaps, accuracy, later audits and time."""
+"""Fair training on randomized reports: true gaps, accuracy and time.
 
-import itertools
+python -m benchmarks.training [classifier | regressor | figure | speed] [FITS]
+"""
+
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from fairlearn.reductions import DemographicParity, ExponentiatedGradient
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from privacy_cost import core
-from privacy_cost.training import FairClassifier, TrainingError
-from tests.support import ROOT, ask, events, public_data, randomized
+from privacy_cost.training import FairClassifier, FairRegressor, TrainingError
+from tests.support import NONE, ROOT, public_data, randomized
 
-from .report import show
+from .report import show, side_by_side
 
-TOLERANCE, ROWS, EPSILONS = 0.05, 30_000, (1, 2, 3)
 LEARNERS = {
-    "logistic regression": LogisticRegression(solver="newton-cholesky"),
-    "boosted trees": HistGradientBoostingClassifier(max_iter=20, learning_rate=0.3, early_stopping=False),
+    "logistic": LogisticRegression(solver="newton-cholesky"),
+    "boosted": HistGradientBoostingClassifier(max_iter=20, learning_rate=0.3, early_stopping=False),
 }
+
+
+class Study(NamedTuple):
+    table: str
+    learner: str | None
+    """None for the regressor."""
+    tolerance: float
+    epsilon: float = 2
+    rows: int = 20_000
+
+
+CLASSIFIERS = [
+    Study("Adult, sex", "logistic", 0.05),
+    Study("COMPAS, three races", "logistic", 0.1, epsilon=3),
+    Study("COMPAS, few distinct rows", "logistic", 0.08),
+    Study("Law School, bar", "logistic", 0.03, epsilon=3),
+    Study("Adult, sex", "boosted", 0.05),
+]
+REGRESSORS = [Study("Law School, lsat", None, 0.15), Study("Law School, zfygpa", None, 0.15)]
 
 
 class People(NamedTuple):
@@ -34,152 +53,125 @@ class People(NamedTuple):
     group: np.ndarray
     names: list[str]
 
-    def drawn(self, rng, rows, epsilon):
-        at = rng.integers(len(self.y), size=rows)
-        reports = self.group[at]
-        if np.isfinite(epsilon):
-            reports = core.RandomizedResponse(epsilon, len(self.names)).sample(reports, rng.random)
-        return self.X[at], self.y[at], np.array(self.names)[reports]
 
-    def mechanism(self, epsilon):
-        return randomized(epsilon, self.names) if np.isfinite(epsilon) else {"type": "none"}
-
-    def truth(self, chances):
-        """The largest gap in the selection rate, and the accuracy."""
-        rates = np.bincount(self.group, chances) / np.bincount(self.group)
-        return np.ptp(rates), 1 - np.abs(chances - self.y).mean()
+def _table(name):
+    if name.startswith("COMPAS"):
+        table = pd.read_csv(public_data("compas.csv"))
+        if name.endswith("races"):
+            group = table.race.where(table.race.isin(["African-American", "Caucasian"]), "other")
+            return table[["age_cat", "priors_count", "sex"]], table.two_year_recid, group
+        X = table[["age_cat"]].assign(priors=table.priors_count.clip(upper=3))
+        return X, table.two_year_recid, table.race == "African-American"
+    if name.startswith("Law School"):
+        table = pd.read_csv(public_data("law_school.csv"))
+        target = name.rpartition(" ")[2].replace("bar", "pass_bar")
+        X = table[["ugpa", "fulltime", "fam_inc", "male", "tier", *(["lsat"] if target == "pass_bar" else [])]]
+        y = table[target] if target == "pass_bar" else (table[target] - table[target].mean()) / table[target].std()
+        return X, y, table.race
+    table = pd.read_csv(public_data("adult.data"), header=None, skipinitialspace=True)
+    X = table[[0, 4, 12]].assign(gain=np.log1p(table[10]), loss=np.log1p(table[11]), job=table[6])
+    return X.assign(married=table[5].str.startswith("Married")), table[14] == ">50K", table[9]
 
 
 @cache
 def people(name):
-    if name == "COMPAS":
-        table = pd.read_csv(public_data("compas.csv"))
-        X, y = table[["age_cat", "priors_count", "sex"]], table.two_year_recid
-        group = table.race.where(table.race == "African-American", "other")
-    else:
-        table = pd.read_csv(public_data("adult.data"), header=None, skipinitialspace=True)
-        X = table[[0, 4, 12]].assign(gain=np.log1p(table[10]), loss=np.log1p(table[11]), job=table[6])
-        X, y = X.assign(married=table[5].str.startswith("Married")), table[14] == ">50K"
-        group = table[9] if name == "Adult, sex" else table[8].where(table[8].isin(["White", "Black"]), "other")
-    X, (codes, names) = pd.get_dummies(X, drop_first=True).to_numpy(float), pd.factorize(group, sort=True)
-    return People((X - X.mean(axis=0)) / X.std(axis=0), y.to_numpy(int), codes, [*names])
+    X, y, group = _table(name)
+    X = pd.get_dummies(X, drop_first=True).to_numpy(float)
+    codes, names = pd.factorize(group, sort=True)
+    return People((X - X.mean(axis=0)) / X.std(axis=0), y.to_numpy(float), codes, list(map(str, names)))
 
 
-def ours(data, learner, epsilon, seed, rows=ROWS, **options):
-    X, y, reports = data.drawn(np.random.default_rng(seed), rows, epsilon)
-    options = {"max_gap": TOLERANCE, "progress": False, "random_state": seed, **options}
-    model = FairClassifier(LEARNERS[learner], mechanism=data.mechanism(epsilon), **options)
-    return model.fit(X, y, sensitive_features=reports)
+def sample_of(study, seed, epsilon):
+    data = people(study.table)
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(len(data.y), size=study.rows)
+    reports = core.RandomizedResponse(min(epsilon, 700), len(data.names)).sample(data.group[rows], rng.random)
+    return data.X[rows], data.y[rows], np.array(data.names)[reports]
 
 
-def at_face_value(data, learner, epsilon, seed):
-    """fairlearn's own bound is against everyone's rate, so it is scaled to allow the tolerance between groups."""
-    X, y, reports = data.drawn(np.random.default_rng(seed), ROWS, epsilon)
-    bound = TOLERANCE * (1 - pd.Series(reports).value_counts(normalize=True).min())
-    constraint = DemographicParity(difference_bound=bound)
-    return ExponentiatedGradient(LEARNERS[learner], constraint).fit(X, y, sensitive_features=reports)
-
-
-def one_run(job):
-    """The mixture's true gap and accuracy, and the best single predictor's; or the rows that a refusal asks for."""
-    method, name, learner, epsilon, seed, *rows = job
-    data = people(name)
-    if method == "fairlearn":
-        return *data.truth(at_face_value(data, learner, epsilon, seed)._pmf_predict(data.X)[:, 1]), *[np.nan] * 4
+def one_fit(study, method, seed):
+    """The true gap of `predict`, and its accuracy or mean squared error. Both are NaN for a refusal."""
+    data = people(study.table)
+    X, y, reports = sample_of(study, seed, np.inf if method == "true groups" else study.epsilon)
+    mechanism = randomized(study.epsilon, data.names) if method == "corrected" else NONE
+    options = {"mechanism": mechanism, "max_gap": study.tolerance}
+    model = FairRegressor(**options)
+    if study.learner:
+        model = FairClassifier(LEARNERS[study.learner], **options, progress=False, random_state=seed)
     try:
-        model = ours(data, learner, epsilon, seed, *rows)
-    except TrainingError as error:
-        return *[np.nan] * 5, error.rows_needed or 0
-    single = data.truth(model.best_predictor_.predict(data.X))
-    return (
-        *data.truth(model.predict_proba(data.X)[:, 1]),
-        *single,
-        1.0 * model.best_predictor_.figures_.within_bound,
-        np.nan,
-    )
+        predictions = model.fit(X, y, sensitive_features=reports).predict(data.X)
+    except TrainingError:
+        return np.nan, np.nan
+    losses = (predictions - data.y) ** 2
+    rates = np.bincount(data.group, predictions if study.learner else losses) / np.bincount(data.group)
+    return np.ptp(rates), 1 - losses.mean() if study.learner else losses.mean()
 
 
-def results(pool, cell, runs, *rows):
-    found = pool.map(one_run, [(*cell, seed, *rows) for seed in range(runs)])
-    return pd.DataFrame(
-        found, columns=["gap", "accuracy", "single_gap", "single_accuracy", "single_within", "rows_needed"]
-    )
-
-
-def _show(title, found):
-    fitted = found.dropna(subset="gap")
-    detail = (
-        f"refused {len(found) - len(fitted)} (needs {found.rows_needed.median():,.0f}); gap {fitted.gap.mean():.3f},"
-        f" accuracy {fitted.accuracy.mean():.3f}; single within {(fitted.single_gap <= TOLERANCE).mean():.0%},"
-        f" accuracy {fitted.single_accuracy.mean():.3f}; said so {fitted.single_within.mean():.0%}, of which truly"
-        f" {(fitted.single_gap[fitted.single_within == 1] <= TOLERANCE).mean():.0%}"
-    )
-    show(title, 1 - (found.gap > TOLERANCE).mean(), detail, at_least=0.9)
-
-
-def true_gaps(runs=40):
+def _measure(studies, fits):
+    """The two baselines get a tenth of the fits, and the slow learner a quarter."""
+    print("| Study | Fits | Corrected | On the true groups | On the reports as they are |\n" + "| --- " * 5 + "|")
     with ProcessPoolExecutor() as pool:
-        for cell in itertools.product(["ours"], ("Adult, sex", "Adult, race", "COMPAS"), LEARNERS, EPSILONS):
-            _show(", ".join(map(str, cell[1:])), results(pool, cell, runs))
+        for study in studies:
+            own = fits // 4 if study.learner == "boosted" else fits
+            cells = []
+            for method, count in (("corrected", own), ("true groups", own // 10), ("as they are", own // 10)):
+                gaps, quality = np.array(list(pool.map(partial(one_fit, study, method), range(count), chunksize=4))).T
+                made = ~np.isnan(gaps)
+                refused = f", {np.sum(~made)} refused" if not made.all() else ""
+                cells.append(f"{np.mean(gaps[made] <= study.tolerance):.1%}; {quality[made].mean():.4f}{refused}")
+            title = f"{study.table}, {study.learner or 'least squares'}, ε = {study.epsilon}, within {study.tolerance}"
+            print(f"| {title} | {own} | {' | '.join(cells)} |", flush=True)
 
 
-def more_rows(runs=40):
-    """Three races need more rows than the other cells have."""
-    with ProcessPoolExecutor() as pool:
-        cell = ("ours", "Adult, race", "logistic regression", 3)
-        _show("Adult, race, logistic regression, 3, with 90,000 rows", results(pool, cell, runs, 90_000))
+def classifier(fits=400):
+    _measure(CLASSIFIERS, fits)
 
 
-def figure(runs=10):
+def regressor(fits=400):
+    _measure(REGRESSORS, fits)
+
+
+def figure(fits=10):
     import matplotlib.pyplot as plt
 
-    chart, axes = plt.subplots(1, 4, figsize=(10, 3), sharex=True, sharey=True, layout="constrained")
-    labels = {"fairlearn": "fairlearn, on the reports as they are", "ours": "FairClassifier"}
-    with ProcessPoolExecutor() as pool:
-        for axis, epsilon in zip(axes, (*EPSILONS, np.inf), strict=True):
-            axis.axvspan(0, 100 * TOLERANCE, color="#e2f1e5", label="The tolerance")
-            for (method, label), marker in zip(labels.items(), "xo", strict=True):
-                found = results(pool, (method, "Adult, sex", "logistic regression", epsilon), runs)
-                axis.plot(100 * found.gap, 100 * found.accuracy, marker, markersize=4, label=label)
-                _show(f"{label}, {epsilon}", found)
-            axis.set(title=f"ε = {epsilon}" if epsilon < np.inf else "True groups", xlabel="True gap, in points")
+    chart, axes = plt.subplots(1, 3, figsize=(9, 3), sharex=True, sharey=True, layout="constrained")
+    labels = {"as they are": "Trained on the reports as they are", "corrected": "Corrected for the mechanism"}
+    for axis, epsilon in zip(axes, (1, 2, 3), strict=True):
+        study = CLASSIFIERS[0]._replace(epsilon=epsilon, rows=30_000)
+        axis.axvspan(0, 100 * study.tolerance, color="#e2f1e5", label="The tolerance")
+        for (method, label), marker in zip(labels.items(), "xo", strict=True):
+            gaps, accuracies = 100 * np.array([one_fit(study, method, seed) for seed in range(fits)]).T
+            axis.plot(gaps, accuracies, marker, markersize=4, label=label)
+        axis.set(title=f"ε = {epsilon}", xlabel="True gap, in points")
     axes[0].set(ylabel="Accuracy, in percent", xlim=(0, None))
     chart.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     chart.savefig(ROOT / "docs/figures/training/fair_training.png", dpi=110)
 
 
-def _passes_later(job):
-    name, epsilon, seed = job
-    data, rng = people(name), np.random.default_rng([seed, 1])
-    model = ours(data, "logistic regression", epsilon, seed, audit_size=ROWS)
-    verdicts = []
-    for _ in range(20):
-        X, _, reports = data.drawn(rng, ROWS, epsilon)
-        selected = pd.Series(model.predict(X, random_state=rng.integers(2**31))).groupby(reports).agg(["sum", "size"])
-        population = events({group: (row["sum"], row["size"]) for group, row in selected.iterrows()})
-        verdicts.append(ask("audit", mechanism=data.mechanism(epsilon), population=population, max_gap=TOLERANCE))
-    return np.mean([one["verdict"] == "pass" for one in verdicts])
+def speed():
+    X, y, reports = sample_of(CLASSIFIERS[0], 0, 2)
+    ours = FairClassifier(LEARNERS["logistic"], mechanism=randomized(2, ["Female", "Male"]), max_gap=0.05)
+    theirs = partial(ExponentiatedGradient, LEARNERS["logistic"])
+    own, baseline = side_by_side(
+        lambda: ours.fit(X, y, sensitive_features=reports),
+        lambda: theirs(DemographicParity(difference_bound=0.03)).fit(X, y, sensitive_features=reports),
+        rounds=2,
+    )
+    show("FairClassifier / fairlearn's ExponentiatedGradient", own / baseline, f"{own:.2f} s", at_most=1.5)
 
-
-def later_audits(runs=40):
-    with ProcessPoolExecutor() as pool:
-        for name, epsilon in (("Adult, sex", 2), ("Adult, sex", 3), ("COMPAS", 2)):
-            passes = np.mean([*pool.map(_passes_later, [(name, epsilon, seed) for seed in range(runs)])])
-            show(f"{name}, {epsilon}: a later audit passes", passes, "planned 0.8", at_least=0.75)
-
-
-def speed(runs=3):
-    for learner in LEARNERS:
-        seconds = {ours: [], at_face_value: []}
-        for seed, fit in itertools.product(range(runs), seconds):
-            start = time.perf_counter()
-            fit(people("Adult, sex"), learner, 2, seed)
-            seconds[fit].append(time.perf_counter() - start)
-        own, baseline = map(np.median, seconds.values())
-        show(f"A fit with {learner}, over fairlearn's", own / baseline, f"{own:.1f} s", at_most=1.5)
+    rng = np.random.default_rng(0)
+    group = rng.integers(2, size=10**6)
+    X = rng.normal(size=(10**6, 20)) + group[:, None] / 4
+    y = X.sum(axis=1) + group * X[:, 0] + rng.normal(size=10**6)
+    reports = np.array(["a", "b"])[core.RandomizedResponse(2, 2).sample(group, rng.random)]
+    ours = FairRegressor(mechanism=randomized(2, ["a", "b"]), max_gap=0.02)
+    own, baseline = side_by_side(
+        lambda: ours.fit(X, y, sensitive_features=reports), lambda: LinearRegression().fit(X, y), rounds=2
+    )
+    show("FairRegressor / LinearRegression, a million rows", own / baseline, f"{own:.2f} s", at_most=5)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (true_gaps, more_rows, figure, later_audits, speed)}
+    parts = {part.__name__: part for part in (classifier, regressor, figure, speed)}
     for name in sys.argv[1:2] or parts:
         parts[name](*map(int, sys.argv[2:]))

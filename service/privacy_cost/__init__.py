@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         plan_training,
         plan_whom_to_ask,
         report,
+        run,
         scores,
     )
 
@@ -48,6 +49,7 @@ __all__ = [
     "plan_training",
     "plan_whom_to_ask",
     "report",
+    "run",
     "scores",
 ]
 

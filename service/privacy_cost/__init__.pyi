@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from . import schemas
 from .definitions.errors import PrivacyCostError as PrivacyCostError
 from .definitions.errors import QuestionError as QuestionError
+from .questions.functions import run as run
 
 __version__: str
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "plan_training",
     "plan_whom_to_ask",
     "report",
+    "run",
     "scores",
 ]
 
@@ -76,6 +78,12 @@ def aggregate(
     noise_deviation: float | None = None,
     baseline: str | None = None,
     central_epsilon: float | None = None,
+    mechanism: str | PathLike[str] | Mapping[str, Any] | BaseModel | None = None,
+    epsilon: float | None = None,
+    gamma: float | None = None,
+    keep_probability: float | None = None,
+    variant: Literal["optimized", "symmetric"] | None = None,
+    subset_size: int | None = None,
     domain: Hashable | Iterable[Hashable] | None = None,
     accept: Hashable | Iterable[Hashable] | None = None,
 ) -> dict[str, Any]:

@@ -52,7 +52,7 @@ def test_aggregate_prints_a_population_that_the_other_commands_take(run, table, 
     population = json.loads(run("aggregate", table, *COLUMNS, "--keyed-by", "true_group")[1])
     assert population == events({"a": (500, 1000), "b": (400, 1000)}, "true_group") | {
         "binary": True,
-        "columns": {"group": ["g"], "prediction": "p"},
+        "columns": {"group": ["g"], "prediction": "p", "measure": "column p is yes"},
     }
     assert json.loads(run("cost", saved(population, "utf-16"), "--gamma", 0.1, "--json")[1])["are"] == pytest.approx(
         0.64

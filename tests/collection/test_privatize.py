@@ -122,7 +122,14 @@ def test_a_person_is_randomized_once_and_audited_as_one(privatize, run, tmp_path
 @pytest.mark.parametrize("kind", ["randomized_response", "unary_encoding"])
 def test_half_an_intersection_does_not_stay_in_the_clear(privatize, run, tmp_path, kind):
     columns = ["--group=race", "--group=sex"]
-    flags = [*columns, "--mechanism", kind, "--epsilon=3", "--accept=twin_column", *(f"--domain={r} × {s}" for r in "ab" for s in "fm")]
+    flags = [
+        *columns,
+        "--mechanism",
+        kind,
+        "--epsilon=3",
+        "--accept=twin_column",
+        *(f"--domain={r} × {s}" for r in "ab" for s in "fm"),
+    ]
     assert "were emptied" in privatize("race,sex,y\n" + "a,f,1\nb,m,0\na,m,0\nb,f,1\n" * 500 + "a,,1\n", *flags)[2]
     assert (tmp_path / "out.csv").read_text().endswith("\n,,1\n")
     answer = json.loads(run("audit", tmp_path / "out.csv", *columns, "--prediction=y", "--attribute=sex", *SURE)[1])

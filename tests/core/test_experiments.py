@@ -7,8 +7,8 @@ import pytest
 import scipy.optimize
 import scipy.stats
 
-from privacy_cost.core.experiments.constrained import evaluate, minimise_subject_to
 from privacy_cost.core.experiments.long_tail import LongTail, label_chances
+from privacy_cost.core.numerics.constrained import evaluate, minimise_subject_to
 
 
 def test_the_constrained_fit_is_at_least_as_good_as_a_general_optimisers_best(rng):

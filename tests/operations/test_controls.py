@@ -12,12 +12,19 @@ from scipy import stats
 import privacy_cost
 from benchmarks import controls as studies
 from privacy_cost import QuestionError
+from privacy_cost.tables import trees
 from tests.support import NONE, ask, public_data, refusal, reply, warning_codes
 
 # The square of a 0/1 control is redundant, and statsmodels then takes a generalized inverse too.
 pytestmark = pytest.mark.filterwarnings("ignore::privacy_cost.tables.TableWarning", "ignore:The design matrix is rank")
 TRUE = {"group": "race", "keyed_by": "true_group", "reference": "a"}
 CONTROLS = ["score", "year", "owner"]
+
+
+@pytest.fixture(autouse=True)
+def without_a_tree(monkeypatch):
+    """These tests are of the regression. Those of the leaves are in test_adjusted_gaps.py."""
+    monkeypatch.setattr(trees, "with_tree", lambda table, aggregation: aggregation)
 
 
 @pytest.fixture
@@ -90,7 +97,7 @@ def test_each_segment_is_adjusted_on_its_own(loans):
 
 def test_a_report_says_what_each_segment_is_adjusted_for(loans):
     page = privacy_cost.report(loans, **TRUE, value="apr", by="owner", adjust_for="product")
-    assert "compared within each of &#39;car&#39;, &#39;home&#39;," in page
+    assert "It is adjusted for product" in page
 
 
 def test_a_ratio_is_of_fitted_means_and_with_logarithms_of_geometric_means(loans):
@@ -138,7 +145,7 @@ def test_rows_without_a_control_are_counted_by_group(loans):
         ({"control": "apr"}, "as anything else"),
         ({"control": [*"abcdefghi"]}, "at most 8"),
         ({"linear": True}, "goes with"),
-        ({"control": "score", "person": "branch"}, "not possible to combine"),
+        ({"control": "score", "person": "branch"}, "two different reports"),
     ],
 )
 def test_what_is_wrong_with_the_controls_is_named(loans, options, words):
@@ -206,7 +213,7 @@ def test_reports_and_nonrespondents_through_to_a_report(loans, rng):
     assert all(
         words in page
         for words in (
-            "adjusted for score, year, owner",
+            "adjusted for branch, score, year, owner",
             "hides the gap",
             "with linear terms alone",
             "Unadjusted, not judged",
@@ -294,11 +301,9 @@ def test_a_lenders_register(outcome, column, fixed):
     frame = frame[frame.action_taken <= 3].assign(denied=frame.action_taken == 3).dropna(subset=[*controls, column])
     frame = frame[~frame.derived_race.isin(["Race Not Available", "Free Form Text Only"])]
     for gaps, linear in ((answer.adjusted_gaps, False), (answer.linear_gaps, True)):
-        assert_fits(
-            gaps,
-            regression(frame, column, controls, fixed, linear=linear, group="derived_race", reference="White"),
-            errors=False,
-        )
+        expected = regression(frame, column, controls, fixed, linear=linear, group="derived_race", reference="White")
+        del expected["2 or more minority races"]  # So few people can leave their gap unbounded.
+        assert_fits([gap for gap in gaps if gap.group in expected], expected, errors=False)
 
 
 @pytest.mark.parametrize(("effect", "warned"), [(-0.01, False), (-0.5, True)])

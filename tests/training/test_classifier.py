@@ -13,7 +13,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from privacy_cost import core
-from privacy_cost.training import FairClassifier, TrainingError, group_weights, progress
+from privacy_cost.training import FairClassifier, TrainingError, group_weights, mixtures
+from privacy_cost.training.margin import margin_for
 from tests.support import NONE, randomized
 
 NAMES = np.array(["a", "b"])
@@ -71,6 +72,14 @@ def test_the_margin_is_the_closed_forms(rng):
     assert model.bound_ == pytest.approx(0.1 - 1.645 * np.sqrt(0.25 * (1 / 0.4 + 1 / 0.6) / 2000), rel=0.01)
 
 
+def test_the_margin_allows_for_every_pair_and_both_sides():
+    """Near the fewest rows, a margin of 1.645 standard errors would hold only 90% of the time."""
+    errors = np.array([0.01, 0.02, 0.02])
+    margin = margin_for(0.048, errors, 0.95, 1000)
+    true_gaps = 0.048 - margin + errors * np.random.default_rng(0).normal(size=(100_000, 3))
+    assert np.mean((np.abs(true_gaps) <= 0.048).all(axis=1)) == pytest.approx(0.95, abs=0.003)
+
+
 def test_without_the_holdout_a_flexible_learner_fits_the_noise():
     tree = DecisionTreeClassifier(min_samples_leaf=4, random_state=0)
     options = {"rows": 6000, "learner": tree, "epsilon": 1.5, "max_gap": 0.1, "max_iter": 15}
@@ -100,10 +109,10 @@ def test_too_few_rows_are_refused_with_a_number_that_will_do(rng):
 
 def test_only_a_long_fit_shows_progress(rng, capsys, monkeypatch):
     X, y, group = drawn(rng, 1500)
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 1000)
+    monkeypatch.setattr(mixtures, "_QUIET_SECONDS", 1000)
     model = FairClassifier(LEARNER, mechanism="none", max_gap=0.2).fit(X, y, sensitive_features=group)
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(mixtures, "_QUIET_SECONDS", 0)
     model.fit(X, y, sensitive_features=group)
     assert capsys.readouterr().err.startswith("FairClassifier: fit 1 of the learner")
 
@@ -115,7 +124,8 @@ def test_only_a_long_fit_shows_progress(rng, capsys, monkeypatch):
         ({"min_ratio": 0.8}, "either max_gap"),
         ({"metric": "precision"}, "must be one of"),
         ({"mechanism": randomized(2, ["a", "c"])}, "'b' is not among"),
-        ({"mechanism": randomized(0.05, ["a", "b"])}, "can't have come from this mechanism"),
+        ({"mechanism": randomized(0.05, ["a", "b"])}, "come through this mechanism"),
+        ({"mechanism": randomized(2)}, "List every group"),
         ({"mechanism": {"type": "randomised"}}, "randomized_response"),
         ({"audit_size": 100}, "An audit of 100 rows is too small"),
         ({"holdout": 30}, "a share of the rows"),
@@ -124,6 +134,7 @@ def test_only_a_long_fit_shows_progress(rng, capsys, monkeypatch):
 )
 def test_slips_are_refused(rng, options, cause):
     X, y, group = drawn(rng, 3000)
+    group = core.RandomizedResponse(2, 2).sample(group, rng.random)
     with pytest.raises(TrainingError, match=cause):
         FairClassifier(LEARNER, **{"mechanism": PRIVATE, "max_gap": 0.1} | options).fit(
             X, y, sensitive_features=NAMES[group]
@@ -133,7 +144,7 @@ def test_slips_are_refused(rng, options, cause):
 def test_the_report_is_refused_as_a_feature(rng):
     X, y, group = drawn(rng, 100)
     frame = pd.DataFrame({"x": X[:, 0], "race": group})
-    with pytest.raises(TrainingError, match="X has the column 'race'"):
+    with pytest.raises(TrainingError, match="the column 'race' holds the report"):
         FairClassifier(LEARNER, mechanism=NONE, max_gap=0.1).fit(frame, y, sensitive_features=frame.race)
 
 

@@ -110,6 +110,11 @@ COMMANDS = {
         "report",
         _AUDIT_STATUSES,
     ),
+    "run": Command(
+        "every question of a study file",
+        ("run study.toml", "run study.toml --out report.html"),
+        statuses=_AUDIT_STATUSES,
+    ),
     "plan": Command(
         "plan a study", (f"plan sample-size {_TRUE} --epsilon 1 --gap 0.05", f"plan epsilon {_TRUE} --min-are 0.5")
     ),

@@ -19,10 +19,15 @@ if TYPE_CHECKING:
 
 _DIALECTS = "duckdb (default), postgres, bigquery, snowflake, databricks, spark, redshift, trino, athena or clickhouse"
 _FILES = {
-    "aggregate": "CSV, TSV, Parquet, JSON Lines or .xlsx, compressed or not; or a Parquet folder",
+    "aggregate": (
+        "CSV, TSV, Parquet, JSON Lines or .xlsx, compressed or not; or a Parquet folder; or aggregates to add up"
+    ),
     "privatize": "delimited text, JSON Lines or Parquet, compressed or not",
 }
-_ANY_FILE = "a table, with --group; otherwise a table of counts, a query's result, or JSON; - is standard input"
+_ANY_FILE = (
+    "a table, with --group; otherwise a table of counts, a query's result, or JSON; - is standard input. Several are"
+    " added up"
+)
 _REQUIRED_OUTPUTS = {
     "privatize": "the copy, in the same format",
     "report": "the HTML file to write",
@@ -137,6 +142,10 @@ def build_parser(words: Sequence[str] | None = None) -> _Parser:
             parser.add_argument("--host", action=_Once, metavar="TEXT", help="default 127.0.0.1")
             parser.add_argument("--port", action=_Once, type=int, metavar="NUMBER", help="default 8000")
             parser.add_argument("--workers", action=_Once, type=int, metavar="NUMBER", help="default 1")
+        elif name == "run":
+            parser.add_argument("file", metavar="FILE", help="the study, in TOML")
+            parser.add_argument("--out", action=_Once, metavar="FILE", help="also write one report to this HTML file")
+            parser.add_argument("--json", action="store_true", help="print the answers as JSON")
         elif words is None or last_word in words:
             _add_question(parser, name)
     return root
@@ -152,7 +161,7 @@ def _add_question(parser: _Parser, name: str) -> None:
         source.add_argument("--from", dest="source", action=_Once, metavar="SQL", help="or a subquery, or a dbt ref")
         parser.add_argument("--dialect", action=_Once, metavar="NAME", help=_DIALECTS)
     else:
-        files = "+" if name == "monitor" else None
+        files = None if name in ("privatize", "ask", "batch") else "+"
         parser.add_argument("file", metavar="FILE", help=_FILES.get(name, _ANY_FILE), nargs=files)
     if name in _REQUIRED_OUTPUTS or question.page:
         purpose = _REQUIRED_OUTPUTS.get(name, "also write a report to this HTML file")

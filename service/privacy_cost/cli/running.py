@@ -7,13 +7,17 @@ from collections.abc import Iterable
 from contextlib import redirect_stdout
 from pathlib import Path
 
+from ..definitions.errors import QuestionError
+from ..definitions.messages import KEYWORDS
 from ..definitions.names import printable
 from ..definitions.verdicts import gravest, warnings_by_table
 from ..questions import collecting
 from ..questions.answers import answer_question, respell_warnings, with_table_warnings, write_report
 from ..questions.options import QUESTIONS, Options, Question
+from ..questions.studies import read_study, run_study
 from ..schemas import AuditBatchResult, MonitorResult
 from ..schemas.common import Answer, Notice, wording_of
+from ..schemas.study import Stopped
 from ..tables.saving import Output, inputs_of, writing
 from .commands import COMMANDS
 from .endings import NO_ANSWER, say
@@ -23,6 +27,8 @@ _VERDICT_STATUS: dict[str | None, int] = {"fail": 1, "inconclusive": 3}
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.command == "run":
+        return _run_study(arguments)
     question = QUESTIONS[COMMANDS[arguments.command].question]
     options = question.parse(**{name: getattr(arguments, name) for name in question.options})
     if arguments.command == "sql":
@@ -30,11 +36,13 @@ def run(arguments: Namespace) -> int:
     files = arguments.file if isinstance(arguments.file, list) else [arguments.file]
     data = files if len(files) > 1 else files[0]
     if arguments.command == "aggregate":
-        population, warnings, _ = collecting.aggregate(data, options, say)
-        _say_notes(warnings)
-        print(json.dumps(population, indent=2))
+        reading = collecting.aggregate(data, options, say)
+        _say_notes(reading.warnings)
+        print(json.dumps(reading.population, indent=2))
         return 0
     if getattr(arguments, "out", None) is None:
+        for option in options.values_of(question.page_fields):
+            raise QuestionError("`{option}` is for a report. Add `out=report.html`.", option=option)
         return _print_answer(*answer_question(question, data, options, say), arguments)
 
     output = Output(Path(arguments.out), inputs_of(files, options.mechanism))
@@ -50,6 +58,30 @@ def run(arguments: Namespace) -> int:
             say(done.render(FLAGS))
             return _print_answer(plan, [], arguments)
         return _save_report(question, data, options, output, arguments)
+
+
+def _run_study(arguments: Namespace) -> int:
+    study = read_study(arguments.file)
+    output = arguments.out and Output(Path(arguments.out), study.files)
+    result, page = run_study(study, with_report=bool(output), progress=say)
+    answers = [answer for answer in result.results.values() if isinstance(answer, Answer)]
+    for answer in () if arguments.json else answers:
+        respell_warnings(answer, KEYWORDS)
+    with redirect_stdout(sys.stderr if output and output.is_standard_output else sys.stdout):
+        if output and page:
+            with writing(output) as (draft,):
+                draft.write_text(page, encoding="utf-8")
+            say(f"Wrote {output.name}.")
+        print(json.dumps(result.model_dump(), indent=2) if arguments.json else result)
+    stops = [f"{name}: {wording_of(stop.error)}" for name, stop in result.results.items() if isinstance(stop, Stopped)]
+    if stops:
+        say(*stops)
+        return NO_ANSWER
+    # A monitor with no alarm lets a pipeline go on, though that is no pass.
+    is_unsettled = any(_status(answer) for answer in answers) or not any(
+        isinstance(answer, MonitorResult) for answer in answers
+    )
+    return _VERDICT_STATUS.get(result.verdict, 0) if is_unsettled or result.verdict == "fail" else 0
 
 
 def _print_query(arguments: Namespace, options: Options) -> int:

@@ -196,10 +196,10 @@ def unseen_disagreement(z: float | Array, one_event: Array) -> Array:
     return np.asarray(z * z / 2 * one_event)
 
 
-def residual_freedom(rows: Array, left: Array, fitted: int) -> Array:
-    """The factor on a regression's squared residuals: for each stratum's own mean, and for the other things that were
-    `fitted`, out of the degrees of freedom that the strata have `left`."""
-    return np.asarray(divide(rows, rows - 1, 1.0) * left / np.maximum(left - fitted, 1e-9))
+def residual_freedom(leverage: Array, left: Array, fitted: int) -> Array:
+    """The factor on a regression's squared residuals: for the fixed effects' `leverage`, and for the other things
+    that were `fitted`, out of the degrees of freedom that the strata have `left`."""
+    return np.asarray(divide(np.ones(1), 1 - leverage, 1.0) * left / np.maximum(left - fitted, 1e-9))
 
 
 def pooled_residual_floor(shortfall: Array, events: Array) -> Array:

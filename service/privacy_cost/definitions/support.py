@@ -84,7 +84,7 @@ CONFLICTS = (
     ),
     Conflict(
         Feature.CONTROLS,
-        (Feature.NOISY_COUNTS, Feature.PERSONS, Feature.RESPONSE_RATIO, Feature.MONITOR, Feature.SCORES),
+        (Feature.NOISY_COUNTS, Feature.RESPONSE_RATIO, Feature.MONITOR, Feature.SCORES),
         "conflicting_fields",
         "Remove one of the two.",
     ),

@@ -278,6 +278,11 @@ TROUBLE = {
         " {outcome}. Fill in their values, or adjust for fewer columns.",
         "The verdict differs once the people who lack a control or a factor count as a segment of their own",
     ),
+    "rows_left_out.unchecked": Trouble(
+        Way.NO_VERDICT,
+        "The estimate leaves out {people:,} people who lack a control, and these sums can't show whether that changes"
+        " the verdict. Aggregate the table again.",
+    ),
     "depends_on_form": Trouble(
         Way.NO_VERDICT,
         "For {names}, the adjusted and the linear figures differ by more than chance, so the controls may have sharp"

@@ -34,10 +34,7 @@ MESSAGES = {
         "For {names}, the gap in the {rate} changes sign once it is adjusted (Simpson's paradox). Which "
         "one counts depends on whether what it is adjusted for is a legitimate reason for the difference."
     ),
-    "depends_on_form.described": (
-        "For {names}, the adjusted and the linear figures differ by more than chance, so the controls do not act "
-        "linearly. The verdict rests on the adjusted ones, which allow for curves but not for sharp cut-offs."
-    ),
+    "rows_left_out.factors": "Left out for lacking a factor: {rows:,} rows. All the figures are about the others.",
     "rows_left_out.controls": (
         "Left out for lacking a control: {rows:,} rows ({parts}). All the figures are about the others."
     ),
@@ -209,7 +206,6 @@ TABLE_MESSAGES = {
     "counted_as_no": (
         "{value!r} was counted as a no. If it means that there is no outcome, give it as `missing_outcome`."
     ),
-    "counts_of_reports": "These are counts of reports. Audit them with `mechanism={file!r}`.",
     "file_replaced.copy": (
         "{name} was replaced. If the earlier copy was of these people and anyone got it, this second draw spends ε"
         " again."
@@ -220,6 +216,7 @@ TABLE_MESSAGES = {
     "files_added": (
         "Several files have rows for the period {period}, which were added up. They must be different people."
     ),
+    "files_added.alike": "Some of the parts hold the very same counts. If one is a copy, its people count twice.",
     "whole_weights": (
         "Column {weight!r} holds whole numbers, and each row was counted as one weighted person. If it says how many"
         " people a row stands for, give it as `count`. A survey's weights are not counts."
@@ -237,6 +234,10 @@ TABLE_MESSAGES = {
     "no_group.partial": (
         "Rows with no group: {rows:,}. They count as people who did not answer. Of those, {partial:,} gave some"
         " attributes, and count in an audit of those alone."
+    ),
+    "no_leaves": (
+        "This query follows curves in the controls, but no sharp cut-off, so its verdict may be withheld. To follow"
+        " those, give `sample`, a file with some thousands of the table's rows."
     ),
     "noise_spent": (
         "Each run draws new noise, and spends ε = {epsilon:g} again. Keep this output, and release no other. Notes on"

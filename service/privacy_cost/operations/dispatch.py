@@ -16,7 +16,7 @@ from .convert.admission import Admitted, admit
 from .limits import Limits
 from .problems import Json, Refusal, problem, serialise
 from .refusals import strict_arithmetic, strict_refusals
-from .render.trouble import state_trouble
+from .render.trouble import complete_summary
 from .routes import (
     audit,
     batch,
@@ -123,7 +123,7 @@ def _answered(route: str, request: Request, limits: Limits) -> bytes:
         return answer
     # Costs and audits state it themselves, since they also come in batches and reports.
     if isinstance(request, People) and route != "cost" and not isinstance(request, Comparing):
-        state_trouble(answer, request)
+        complete_summary(answer, request)
     return answer.as_json()
 
 

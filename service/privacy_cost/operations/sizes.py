@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..definitions.metrics import FPR_COUNTS, FPR_SUMS, rate_names
+from ..definitions.names import NAME_SEPARATOR
 from ..schemas.common import People
 from ..schemas.populations import CountedPopulation
 from ..tables.rows import group_of
@@ -26,6 +27,10 @@ class Size(NamedTuple):
     """The distinct proxies; 0 unless the audit has proxies, chances of being asked or `answering`."""
     strata: int = 0
     """Those within each segment."""
+    leaves: int = 0
+    """Likewise the combinations of what is adjusted for and a leaf."""
+    further_levels: int = 0
+    """Those of all the additive factors but the largest."""
     cross_products: int = 0
     proxy_cells: int = 0
     """With `proxies`, the distinct combinations of a report, a proxy and a chance of being asked."""
@@ -61,6 +66,11 @@ def _size_of_counts(request: People, population: CountedPopulation, mechanism: A
     def distinct(key: str) -> int:
         return 0 if first.get(key) is None else len({row[key] for row in rows})
 
+    adjusted_key = "segment" if vars(request).get("segments") == "adjust" else "stratum"
+    is_crossed = first.get("leaf") or first.get("factors")
+    cells = {(row[adjusted_key] or "", row.get("leaf")) for row in rows} if is_crossed else set()
+    factors = zip(*((*name.split(NAME_SEPARATOR), leaf) for name, leaf in cells), strict=False)
+    levels = sorted(len(set(labels)) for labels in factors)
     return Size(
         groups=groups,
         rows=len(rows),
@@ -73,6 +83,8 @@ def _size_of_counts(request: People, population: CountedPopulation, mechanism: A
         scores=distinct("score") or 1,
         proxies=len({proxy for proxy, _ in proxies}),
         strata=distinct("stratum"),
+        leaves=len(cells) if first.get("leaf") else 0,
+        further_levels=sum(levels[:-1]),
         cross_products=len(first.get("cross_products") or ()),
         proxy_cells=len(set(zip(reports, proxies, strict=False))),
     )

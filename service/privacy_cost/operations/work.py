@@ -126,7 +126,7 @@ def _whom_to_ask(request: People, size: Size, limits: Limits) -> Work:
 def _audit(request: AuditRequest, size: Size, limits: Limits) -> Work:
     audits = size.metrics * (1 + bool(request.segments) + 3 * bool(size.proxies))
     pairs = size.groups**2 * (4 if request.compare_to == "highest" else 1)
-    audits += 20 * bool(size.cross_products or size.strata)
+    audits += 20 * bool(size.cross_products or size.strata or size.further_levels)
     time = audits * (3000 + 40 * pairs * size.segments) + 20 * size.rows
     return Work(time, tuple(_audit_measures(request, size, limits)), _matrix_entries(size))
 
@@ -146,6 +146,10 @@ def _audit_measures(request: AuditRequest, size: Size, limits: Limits) -> Iterat
         yield Measure(tables * reports * groups, most, pointer, f"{what} × reports × groups", remedy)
     if segments == "adjust" or size.strata or size.cross_products:
         cells = tables * max(size.strata, 1) * reports
+        if size.leaves:
+            cells = size.leaves * (size.segments if segments == "each" else 1) * reports
+        fits = tables if segments == "each" else size.metrics
+        yield Measure(fits * size.further_levels**2, 2 * most, pointer, "The smaller factors' levels²", remedy)
         yield Measure(cells * groups**2, most, pointer, f"{what} × reports × groups²", remedy)
         yield Measure(cells * size.cross_products, most, pointer, f"{what} × reports × cross-products", remedy)
     if size.proxies:

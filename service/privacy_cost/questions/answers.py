@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..definitions.errors import QuestionError
 from ..definitions.messages import Spelling
+from ..definitions.names import listing
 from ..definitions.verdicts import gravest
 from ..schemas import ReportRequest, routes
 from ..schemas.common import Answer, Notice, wording_of
@@ -39,8 +39,6 @@ class Reported(NamedTuple):
 
 def answer_question(question: Question, data: Any, options: Options, progress: Progress | None = None) -> Answered:
     assert question.route is not None
-    for option in options.values_of(question.page_fields):
-        raise QuestionError("`{option}` is for a report. Add `out=report.html`.", option=option)
     if question.route is routes.AUDIT_BATCH:
         content = read_input(question, data, options)
         batch = validated(question, Envelope, content.population if isinstance(content, Reading) else content)
@@ -96,6 +94,8 @@ def _subject_of(question: Question, data: Any, options: Options) -> tuple[Questi
             heading["attribute_names"] = options.group
         if isinstance(data, str | os.PathLike):
             heading["data_source"] = f"The file {Path(data).name}."
+        elif isinstance(data, list) and all(isinstance(part, str | os.PathLike) for part in data):
+            heading["data_source"] = f"The files {listing([Path(part).name for part in data])}."
         return question, data, heading
     # A monitor's files may be dated by their names, so they stay files.
     if isinstance(data, list | tuple) or (question.name == "monitor" and isinstance(data, str | os.PathLike)):

@@ -7,18 +7,21 @@ from ..definitions.errors import QuestionError
 from ..definitions.messages import Message
 from ..schemas import WhomToAskResult
 from ..schemas.common import Notice, notice
+from ..tables.aggregation import Aggregation
 from ..tables.engine import Progress
 from ..tables.errors import settled
-from ..tables.mechanism_files import path_beside, record_beside
-from ..tables.periods import has_periods, joined, with_cut_segments
-from ..tables.rows import Reading
+from ..tables.mechanism_files import record_beside
+from ..tables.reading import read_table
+from ..tables.rows import Json, Reading
 from ..tables.sampling import draw_sample, has_additions
 from ..tables.saving import Output, writing
 from ..tables.sql.query import aggregation_sql
 from .answers import answer_question
-from .inputs import aggregation_of, read_input
-from .mechanisms import given_mechanism, no_mechanism, with_mechanism_file
-from .options import QUESTIONS, Options
+from .inputs import aggregation_of
+from .mechanisms import given_mechanism, no_mechanism
+from .options import MECHANISM, QUESTIONS, Options
+from .requests import read_parts
+from .sending import refusals_as_errors
 
 
 def query(options: Options, table: str, dialect: str, verbatim: bool) -> tuple[str, list[Notice]]:
@@ -28,39 +31,53 @@ def query(options: Options, table: str, dialect: str, verbatim: bool) -> tuple[s
         warnings.append(notice("unused_option.keyed_by"))
     if options.mentions_dates:
         warnings.append(notice("unused_option.dates"))
+    if options.sample is not None:
+        aggregation = _with_the_samples_tree(aggregation, options.sample, options)
+    if aggregation.control and not (aggregation.linear or aggregation.tree):
+        warnings.append(notice("no_leaves"))
     return aggregation_sql(aggregation, table, dialect, verbatim=verbatim), warnings
 
 
-def aggregate(table: Any, options: Options, progress: Progress | None = None) -> Reading:
-    if (options.central_epsilon is not None) != bool(options.domain):
-        raise QuestionError(
-            "`central_epsilon` and `domain` go together. The groups must be fixed in advance: taken from the data, one"
-            " person could give away their own."
-        )
+def _with_the_samples_tree(aggregation: Aggregation, sample: str, options: Options) -> Aggregation:
+    if aggregation.linear or not aggregation.control:
+        raise QuestionError("`sample` is for the tree that goes with `control`, and without `linear=True`.")
+    of_reports = aggregation.model_copy(update={"keyed_by": "reported_group"})
+    return aggregation.model_copy(update={"tree": read_table(sample, of_reports, options).tree})
+
+
+def aggregate(data: Any, options: Options, progress: Progress | None = None) -> Reading:
     if options.central_epsilon is not None:
-        return _noisy_counts(table, options, options.central_epsilon, progress)
-    options, warnings = with_mechanism_file(QUESTIONS["aggregate"], table, options)
-    if options.mechanism is not None:
-        warnings.append(notice("counts_of_reports", file=str(path_beside(table))))
-    return _counts(table, options, progress).after(warnings)
+        return _noisy_counts(data, options, options.central_epsilon, progress)
+    reading, saved, _ = read_parts(QUESTIONS["aggregate"], data, options, progress)
+    if saved.get("mechanism") is None:
+        return reading
+    return reading._replace(population=_with_mechanism(reading.population, saved["mechanism"]))
 
 
-def _counts(table: Any, options: Options, progress: Progress | None) -> Reading:
-    content = read_input(QUESTIONS["aggregate"], table, options, progress)
-    reading = content if isinstance(content, Reading) else Reading(content, [])
-    if has_periods(reading.population):
-        private = options.central_epsilon is not None
-        return joined([reading.population], options, private).after(reading.warnings)
-    if options.mentions_dates:
-        return reading._replace(population=with_cut_segments(reading.population, options))
-    return reading
+def _with_mechanism(population: Json, mechanism: Json) -> Json:
+    """It is checked now, since whoever audits the aggregate will not know it."""
+    from ..operations.convert.mechanisms import recorded_mechanism
+
+    question = QUESTIONS["aggregate"]
+    with refusals_as_errors(question):
+        recorded = recorded_mechanism(mechanism, population)
+    rows = population["groups"]
+    facts = {field: value for field, value in population.items() if field != "groups"}
+    return facts | ({"mechanism": recorded} if recorded else {}) | {"groups": rows}
 
 
 def _noisy_counts(table: Any, options: Options, epsilon: float, progress: Progress | None) -> Reading:
     from ..collection.counting import CountRelease
 
-    record = record_beside(table)
-    if record is not None and record.is_about(options.group):
+    if not options.domain:
+        raise QuestionError(
+            "`central_epsilon` and `domain` go together. The groups must be fixed in advance: taken from the data, one"
+            " person could give away their own."
+        )
+    if len(options.values_of(MECHANISM)) > 1:
+        raise QuestionError("`central_epsilon` is for true groups. Drop the other mechanism.")
+    records = map(record_beside, table if isinstance(table, list | tuple) else [table])
+    if any(record is not None and record.is_about(options.group) for record in records):
         raise QuestionError("This table is privatized already, so its counts need no noise. Drop `central_epsilon`.")
     aggregation = aggregation_of(QUESTIONS["aggregate"], options)
     release = CountRelease(aggregation, epsilon, options.domain)
@@ -68,7 +85,7 @@ def _noisy_counts(table: Any, options: Options, epsilon: float, progress: Progre
     options = options.model_copy()
     options.keyed_by = "reported_group"
     options.keep_group = [*options.keep_group, *release.group_values]
-    return release.of(_counts(table, options, progress))
+    return release.of(read_parts(QUESTIONS["aggregate"], table, options, progress).reading)
 
 
 def privatize(file: str, output: Output, options: Options, progress: Progress | None) -> tuple[str, list[Notice]]:

@@ -1,18 +1,23 @@
 """One call for each question, from a data frame, a file or a population. No server is needed."""
 
 import inspect
+import os
 from collections.abc import Callable
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from ..definitions.errors import PrivacyCostError, QuestionError
 from ..definitions.messages import KEYWORDS
-from ..schemas.common import Notice
+from ..schemas.common import Answer, Notice
 from ..schemas.options import Option
+from ..schemas.study import StudyResult
 from ..tables.reading import issue_warnings
+from ..tables.saving import Output, writing
 from . import collecting
 from .answers import answer_question, respell_warnings, write_report
 from .options import QUESTIONS, Options, Question
+from .studies import read_study, run_study
 
 _NAMES = ("COLUMN", "VALUE", "CODE", "GROUP")
 
@@ -52,7 +57,11 @@ def _function(name: str, summary: str | None = None, returns: type | None = None
         summary = summary or question.route.summary
         returns = returns or question.route.answer
     parameters = [inspect.Parameter("data", inspect.Parameter.POSITIONAL_ONLY, annotation="Any")]
-    lines = [f"{summary}.", "", "data: a data frame, a file's path, a population or a request"]
+    lines = [
+        f"{summary}.",
+        "",
+        "data: a data frame, a file's path, a population or a request; or a list of parts to add up",
+    ]
     for option in options.values():
         annotation = f"{_keyword_type(option)} | None"
         parameters.append(
@@ -89,6 +98,20 @@ def _keyword_type(option: Option) -> str:
     else:
         item = "str" if option.choices else option.item.__name__
     return f"{item} | Iterable[{item}]" if option.repeats else item
+
+
+def run(study: str | os.PathLike[str], /, *, out: str | os.PathLike[str] | None = None) -> StudyResult:
+    """Every question of a study file. With `out`, it also writes one report to that HTML file."""
+    checked = read_study(study)
+    output = None if out is None else Output(Path(out), checked.files)
+    result, page = run_study(checked, with_report=output is not None)
+    for answer in result.results.values():
+        if isinstance(answer, Answer):
+            respell_warnings(answer, KEYWORDS)
+    if output and page:
+        with writing(output) as (draft,):
+            draft.write_text(page, encoding="utf-8")
+    return result
 
 
 aggregate = _function("aggregate", "A table's population", dict)

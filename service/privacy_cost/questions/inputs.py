@@ -21,7 +21,7 @@ from ..tables.engine import Progress
 from ..tables.errors import CountTableError
 from ..tables.formats.documents import as_document, is_document, parsed, small_file, text_of
 from ..tables.formats.files import TableFile
-from ..tables.options import ColumnOptions
+from ..tables.options import ColumnOptions, FileOptions
 from ..tables.reading import read_table
 from ..tables.rows import Json, Reading
 from .options import Options, Question
@@ -37,6 +37,17 @@ _ADVICE = {
 }
 
 
+class SharedFile(os.PathLike[str]):
+    """A file that several questions read. Those that want the same columns in the same way share one reading."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.readings: dict[str, Reading] = {}
+
+    def __fspath__(self) -> str:
+        return str(self._path)
+
+
 def read_input(question: Question, data: Any, options: Options, progress: Progress | None = None) -> Reading | Json:
     """A table's reading, or a saved request or population as it is."""
     if isinstance(data, Mapping | BaseModel):
@@ -50,7 +61,12 @@ def read_input(question: Question, data: Any, options: Options, progress: Progre
         raise QuestionError(
             "`noise_deviation` is for a table whose columns are a name, events and others. Name no column."
         )
-    return read_table(data, aggregation, options, progress)
+    if not isinstance(data, SharedFile):
+        return read_table(data, aggregation, options, progress)
+    key = repr((aggregation, options.values_of(FileOptions.model_fields)))
+    if key not in data.readings:
+        data.readings[key] = read_table(data, aggregation, options, progress)
+    return data.readings[key]
 
 
 def aggregation_of(question: Question, options: Options) -> Aggregation:
@@ -88,7 +104,7 @@ def _aggregation_for(metric: str | None, question: Question, options: Options) -
 
 def _keyed_by(question: Question, options: Options) -> str | None:
     """Data that an audit undoes a mechanism for can only be as they were reported, and so can data with no group."""
-    undoes_a_mechanism = question.audits and options.names_a_mechanism
+    undoes_a_mechanism = (question.audits or question.name == "aggregate") and options.names_a_mechanism
     has_no_group = question.name == "plan_whom_to_ask" or (options.proxy and not options.group)
     return options.keyed_by or ("reported_group" if undoes_a_mechanism or has_no_group else None)
 
@@ -195,8 +211,10 @@ def _read_count_table(question: Question, grid: Grid, options: Options) -> Readi
     if not (is_loss or options.person):
         # Only to refuse what is open. One day of a monitor's loss can look like a rate, so no file is marked alone.
         kind_of(population, None, Limits())
-    if options.person:
+    if options.person and not options.control:
         population |= {"clustered": True, "binary": not is_loss}
+    if options.names_columns and (options.group or options.proxy):
+        population["columns"] = aggregation_of(question, options).column_names()
     return Reading(population, warnings)
 
 

@@ -15,8 +15,8 @@ from ..tables.mechanism_files import MechanismFile, mechanism_in, path_beside, r
 from ..tables.rows import Json
 from .options import MECHANISM, Options, Question
 
-_TYPES = ("none", "randomized_response", "unary_encoding", "subset_selection", "central")
-_FILE_OR_TYPE = Message(" `mechanism` takes a file or one of {types}.", types=", ".join(_TYPES))
+MECHANISM_TYPES = ("none", "randomized_response", "unary_encoding", "subset_selection", "central")
+_FILE_OR_TYPE = Message(" `mechanism` takes a file or one of {types}.", types=", ".join(MECHANISM_TYPES))
 
 
 def given_mechanism(question: Question, options: Options, saved: Any = None) -> Any:
@@ -38,7 +38,7 @@ def no_mechanism() -> QuestionError:
 
 
 def _named(mechanism: Any) -> Json:
-    if isinstance(mechanism, str) and mechanism in _TYPES:
+    if isinstance(mechanism, str) and mechanism in MECHANISM_TYPES:
         return {"type": mechanism}
     return mechanism_in(as_document(mechanism, _FILE_OR_TYPE), Message("`mechanism`"))
 

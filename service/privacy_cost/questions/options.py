@@ -93,6 +93,8 @@ class Options(ColumnOptions, PredictionOptions, DateOptions, FileOptions, Mechan
     """Audit this attribute of an intersection alone."""
     score_bands: Annotated[list[Double], AsFlag(name="band")] = []
     """For calibration, a score at which a band starts."""
+    sample: Annotated[str | None, AsFlag("FILE")] = None
+    """With `control`: some of the table's rows, in which to find the cut-offs that the outcome follows."""
     drop: Columns = []
     """A column to leave out of the copy, such as one that gives the group away."""
     url: str | None = None
@@ -220,8 +222,8 @@ _NOT_FOR_SCORES = ("metric", "threshold", "below", "value", "log", "person", "ev
 QUESTIONS = {
     question.name: question
     for question in (
-        Question("sql", None, (*_names(ColumnOptions, DateOptions), "prediction", "metric", "baseline")),
-        Question("aggregate", None, (*_ANY_TABLE, "baseline", "central_epsilon", "domain", "accept")),
+        Question("sql", None, (*_names(ColumnOptions, DateOptions), "prediction", "metric", "baseline", "sample")),
+        Question("aggregate", None, (*_ANY_TABLE, "baseline", "central_epsilon", *MECHANISM, "accept")),
         Question(
             "privatize", None, ("group", "person", "missing", "drop", "no_header", "encoding", "accept", *MECHANISM)
         ),

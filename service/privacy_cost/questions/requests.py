@@ -1,7 +1,8 @@
 """From data and options to a validated request."""
 
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -11,9 +12,11 @@ from ..definitions.names import NAME_SEPARATOR
 from ..schemas import AuditRequest, Product, ScoresRequest
 from ..schemas.audit import Comparing
 from ..schemas.common import Notice, People, notice
+from ..schemas.mechanisms import is_same_mechanism
 from ..schemas.plans import Goal, StudyGoal
 from ..tables.engine import Progress
-from ..tables.periods import dated_by_name, joined, with_cut_segments
+from ..tables.parts import added_parts
+from ..tables.periods import dated_by_name, has_periods, joined, with_cut_segments
 from ..tables.rows import Json, Reading, group_of
 from .inputs import read_input
 from .mechanisms import attribute_position, given_mechanism, no_mechanism, with_mechanism_file
@@ -42,12 +45,7 @@ class _Source(NamedTuple):
 def build_request(question: Question, data: Any, options: Options, progress: Progress | None = None) -> Prepared:
     """`data` is a table, a population or a request, or a file of one. Options override what a request says."""
     assert question.route is not None
-    if question.name == "monitor":
-        reading, saved, options = _read_periods(question, data, options, progress)
-    else:
-        reading, saved, options = _read_source(question, data, options, progress)
-        if options.mentions_dates and _has_rows(reading.population):
-            reading = reading._replace(population=with_cut_segments(reading.population, options))
+    reading, saved, options = read_parts(question, data, options, progress)
     document = saved | options.values_of(question.request_fields) | {"population": reading.population}
     # Saved confusion counts hold every metric, so an audit can ask for others than theirs.
     if question.audits and len(set(options.metric)) > 1:
@@ -64,44 +62,79 @@ def _read_source(question: Question, data: Any, options: Options, progress: Prog
         reading = content
         saved: Json = {}
     else:
-        _refuse_table_options(question, options)
+        if question.route is not None:
+            _refuse_table_options(question, options)
         saved = {"population": content} if "groups" in content else dict(content)
         reading = Reading(saved.pop("population", None), list(_replaced_values(question, options, saved)))
         if options.metric:
             saved["metrics"] = options.metric
-    if field := question.mechanism_field:
+    field = question.mechanism_field
+    if field and options.central_epsilon is None:
         saved[field] = given_mechanism(question, options, saved.get(field))
         if saved[field] is None:
             saved[field] = _default_mechanism(question, options, reading.population)
     return _Source(reading.after(warnings), saved, options)
 
 
-def _read_periods(question: Question, data: Any, options: Options, progress: Progress | None) -> _Source:
-    """A monitor takes a file for each period, or one for all."""
-    if options.same_people and options.every not in (None, "day"):
-        raise QuestionError("`every` would add up the same people several times. With `same_people`, drop it.")
+def read_parts(question: Question, data: Any, options: Options, progress: Progress | None) -> _Source:
+    """`data` may be a list of parts, which are added up. A monitor's may be dated by their files' names."""
     parts = list(data) if isinstance(data, list | tuple) and not isinstance(data, Reading) else [data]
-    if not parts:
-        raise QuestionError("Give at least one table or aggregate.")
-    sources = []
-    populations = []
-    for part in parts:
-        try:
-            sources.append(_read_source(question, part, options, progress))
-            if not _has_rows(sources[-1].reading.population):
-                raise QuestionError("This is neither a table nor a population.")
-            populations.append(dated_by_name(sources[-1].reading.population, part))
-        except PrivacyCostError as error:
-            if len(parts) == 1 or not isinstance(part, str | os.PathLike):
-                raise
-            raise QuestionError("{source}: {cause}", source=part, cause=error.wording) from None
+    _check_parts(parts, options)
+    is_monitor = question.name == "monitor"
+    sources = [_read_part(question, part, options, progress, len(parts)) for part in parts]
     first = sources[0]
     for field in {field for source in sources for field in source.saved}:
-        if any(source.saved.get(field) != first.saved.get(field) for source in sources):
-            template = "The files differ in their `{option}`, and a monitor needs one. Start a new monitor."
-            raise QuestionError(template, option=field)
+        if not all(_is_alike(field, source.saved.get(field), first.saved.get(field)) for source in sources):
+            raise QuestionError("The parts differ in their `{option}`. Only those that are alike add up.", option=field)
+    populations = [source.reading.population for source in sources]
     warnings = [warning for source in sources for warning in source.reading.warnings]
-    return first._replace(reading=joined(populations, options).after(warnings))
+    reading = first.reading
+    is_dated = is_monitor or (question.name == "aggregate" and all(map(has_periods, populations)))
+    if is_dated:
+        reading = joined(populations, options, private=options.central_epsilon is not None).after(warnings)
+    elif len(parts) > 1:
+        reading = added_parts(populations, options.accept or ()).after(warnings)
+    if not is_dated and options.mentions_dates and _has_rows(reading.population):
+        reading = reading._replace(population=with_cut_segments(reading.population, options))
+    return first._replace(reading=reading)
+
+
+def _check_parts(parts: Sequence[Any], options: Options) -> None:
+    if options.same_people and options.every not in (None, "day"):
+        raise QuestionError("`every` would add up the same people several times. With `same_people`, drop it.")
+    if not parts:
+        raise QuestionError("Give at least one table or aggregate.")
+    paths = Counter(os.path.realpath(part) for part in parts if isinstance(part, str | os.PathLike))
+    for path, times in paths.items():
+        if times > 1:
+            raise QuestionError("{name} is given twice. Give each file once.", name=os.path.basename(path))
+
+
+def _read_part(question: Question, part: Any, options: Options, progress: Progress | None, parts: int) -> _Source:
+    try:
+        source = _read_source(question, part, options, progress)
+        population = source.reading.population
+        if (parts > 1 or question.name == "monitor") and not (_has_rows(population) and _is_counted(population)):
+            raise QuestionError("This is neither a table nor a population of counts or sums.")
+        if question.name == "monitor":
+            source = source._replace(reading=source.reading._replace(population=dated_by_name(population, part)))
+    except PrivacyCostError as error:
+        if parts == 1 or not isinstance(part, str | os.PathLike):
+            raise
+        named = QuestionError("{source}: {cause}", source=os.fspath(part), cause=error.wording)
+        named.code = error.code
+        raise named from None
+    return source
+
+
+def _is_alike(field: str, first: Any, other: Any) -> bool:
+    if field == "mechanism" and isinstance(first, dict) and isinstance(other, dict):
+        return is_same_mechanism(first, other) and is_same_mechanism(other, first)
+    return bool(first == other)
+
+
+def _is_counted(population: Json) -> bool:
+    return population.get("type") not in ("statistics", "rates")
 
 
 def _has_rows(population: Any) -> bool:
@@ -125,8 +158,12 @@ def _replaced_values(question: Question, options: Options, saved: Json) -> Itera
             yield notice("option_replaced", option=name, old=str(own[name]))
 
 
-def _default_mechanism(question: Question, options: Options, population: Any) -> Json:
-    """There is nothing to undo in true groups, in counts that state their own noise, or where nobody was asked."""
+def _default_mechanism(question: Question, options: Options, population: Any) -> Any:
+    """The population's own. There is nothing to undo in true groups, in counts that state their own noise, or where
+    nobody was asked."""
+    recorded = population.get("mechanism") if isinstance(population, dict) else None
+    if recorded is not None or question.route is None:
+        return recorded
     if question.audits and isinstance(population, dict):
         is_plain = population.get("keyed_by") == "true_group" or population.get("type") == "noisy_counts"
         if is_plain or (options.proxy and not options.group):

@@ -21,6 +21,7 @@ from pydantic import BaseModel
 from . import schemas
 from .definitions.errors import PrivacyCostError as PrivacyCostError
 from .definitions.errors import QuestionError as QuestionError
+from .questions.functions import run as run
 
 __version__: str
 """
@@ -28,7 +29,7 @@ __version__: str
 
 def stub() -> str:
     names = privacy_cost.__all__
-    definitions = [_definition(getattr(functions, name)) for name in names if name.islower()]
+    definitions = [_definition(getattr(functions, name)) for name in names if name.islower() and name != "run"]
     listed = "".join(f'    "{name}",\n' for name in names)
     return "\n".join([f"{_HEAD}__all__ = [\n{listed}]\n", *definitions])
 

@@ -1,11 +1,11 @@
 """The audit of a model from privatized or incomplete attributes."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field
 
 from ..definitions.metrics import Metric
-from .common import Answer, GroupNames, MetricName, Notice, People, Problem, ReferenceName
+from .common import Answer, GroupNames, MetricName, Notice, People, Problem, ReferenceName, RequestMechanism
 from .fields import (
     MAX_AUDITS,
     MAX_GROUPS,
@@ -33,8 +33,8 @@ GroupList = Annotated[list[GroupName], Field(max_length=MAX_GROUPS)]
 
 
 class Comparing(People):
-    mechanism: Mechanism
-    """How the attribute was privatized."""
+    mechanism: RequestMechanism = Field(default=cast(Any, None), validate_default=True)
+    """How the attribute was privatized. Default: the population's own."""
     compare_to: Literal["reference", "overall", "highest"] | None = None
     """`reference` (the default); `overall`, for each group against everyone; or `highest`, for each against the highest
     rate, which makes `ratio` the impact ratio."""
@@ -328,9 +328,9 @@ class AuditResult(Answer):
     """With `segments: each`, what the verdict is about. `rates` and `gaps` are those of all rows together."""
     adjusted_gaps: list[AuditGap] | None = None
     """What the verdict is about: with `segments: adjust`, Mantel and Haenszel's gaps and ratios, corrected; with
-    `controls`, those of a regression, in which any such segments are fixed effects."""
+    `controls` or several `factors`, those of a regression, with fixed effects for each factor and for any leaves."""
     linear_gaps: list[AuditGap] | None = None
-    """With `controls`, the same without their squares and products. No verdict rests on these."""
+    """With `controls`, the textbook regression: no squares, products or leaves. No verdict rests on these."""
     unknown_count: Double | None = None
     """The people with no report, those who have no outcome either included."""
     proxy_only: list[UsualGaps] | None = None

@@ -2,16 +2,18 @@
 
 from collections.abc import Hashable
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, cast
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, ValidationInfo
+from pydantic_core import PydanticCustomError, PydanticKnownError
 
 from ..definitions.messages import FIELDS, Message
 from ..definitions.trouble import TROUBLE
 from ..definitions.warnings import MESSAGES, TABLE_MESSAGES
-from .display import as_text
+from .display import as_html, as_text
 from .fields import Accept, Count, GroupName, PositiveCount, Request, Response, ResponseRates
-from .mechanisms import Family, Mechanism
+from .frames import as_frame
+from .mechanisms import Family, Mechanism, is_same_mechanism
 from .populations import Population
 
 CompareTo = Annotated[
@@ -43,11 +45,34 @@ class Setting(People):
     """The rows, those with no report included. Default: the data's own count, if they have one."""
 
 
+def _own_or_recorded(stated: Mechanism | None, info: ValidationInfo) -> Mechanism:
+    population = info.data.get("population")
+    recorded: Mechanism | None = getattr(population, "mechanism", None)
+    if stated is None and recorded is None:
+        raise PydanticKnownError("missing")
+    # True groups came through no mechanism, so a request may plan any for them.
+    if recorded is None or (stated is not None and getattr(population, "keyed_by", None) == "true_group"):
+        assert stated is not None
+        return stated
+    if stated is not None and not is_same_mechanism(stated.model_dump(), recorded.model_dump()):
+        message = "This contradicts the mechanism that the population says it came through, {recorded}. Leave it out"
+        raise PydanticCustomError(
+            "conflicting_fields", message, {"recorded": recorded.model_dump_json(exclude_none=True)}
+        )
+    return recorded
+
+
+if TYPE_CHECKING:
+    RequestMechanism: TypeAlias = Mechanism  # Once it is validated, it is never None.
+else:
+    RequestMechanism = Annotated[Mechanism | None, AfterValidator(_own_or_recorded)]
+
+
 class Scenario(Setting):
     """A mechanism, and the people it is used on."""
 
-    mechanism: Mechanism
-    """How the attribute is privatized."""
+    mechanism: RequestMechanism = Field(default=cast(Any, None), validate_default=True)
+    """How the attribute is privatized. Default: the population's own."""
 
 
 class FamilyScenario(Setting):
@@ -90,9 +115,17 @@ class Answer(Response):
     def __str__(self) -> str:
         return as_text(self.model_dump())
 
+    def to_frame(self, name: str | None = None) -> Any:
+        """Its main table as a pandas frame, or the one with this name. An audit's is the gaps that it judges."""
+        return as_frame(self.model_dump(), name)
+
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        """How IPython and Jupyter show it."""
+        """How IPython shows it."""
         printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        return as_html(self.model_dump())
 
 
 class FieldError(Response):

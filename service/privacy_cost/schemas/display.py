@@ -1,8 +1,9 @@
-"""Answers as readable text."""
+"""Answers as readable text, or as HTML."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from html import escape
 from math import isclose
-from typing import Any
+from typing import Any, NamedTuple
 
 from tabulate import tabulate
 
@@ -26,36 +27,73 @@ _SHARES = ("share", "compared_share", "mean_chance", "accuracy", "greatest_chanc
 _DECIDING_FIRST = ("adjusted_gaps", "linear_gaps", "segments", "gaps", "rates")
 
 
+class _Grid(NamedTuple):
+    title: str
+    cells: list[list[str]]
+    sides: list[str]
+    """Each column's alignment."""
+
+
 def as_text(answer: dict[str, Any]) -> str:
-    # A plan has rounded its figures to the safe side, and a second rounding could undo that.
-    in_full = (
-        ("epsilon", "gap", "ratio", "gap_without_privacy")
-        if "limiting_group" in answer
-        else ("bound", "reported_bound")
-    )
-    figures = [
-        [name, str(value) if name in in_full or name.endswith("_period") else _cell(value, "%" * (name in _SHARES))]
-        for name, value in answer.items()
-        if isinstance(value, str | int | float) and name not in _HIDDEN_FIGURES
-    ]
-    blocks = [printable(answer["summary"]), _aligned(figures, ["left", "left"]) if figures else ""]
-    blocks += [_titled(name, rows, answer) for name, rows in _tables(answer) if rows]
-    withheld = answer.get("withheld") or []
-    codes = {reason["code"] for reason in withheld}
-    remarks = [f"Withheld: {reason['message']}" for reason in withheld]
-    remarks += [f"Warning: {warning['message']}" for warning in answer["warnings"] if warning["code"] not in codes]
-    blocks.append("\n".join(map(printable, remarks)))
+    blocks = [printable(answer["summary"])]
+    for title, cells, sides in _grids(answer):
+        rows = [[printable(cell) for cell in row] for row in cells]
+        blocks.append(
+            f"{title}\n{tabulate(rows, tablefmt='plain', disable_numparse=True, colalign=sides)}".lstrip("\n")
+        )
+    blocks.append("\n".join(map(printable, _remarks(answer))))
     return "\n\n".join(filter(None, blocks))
 
 
-def _titled(name: str, rows: list[dict[str, Any]], answer: dict[str, Any]) -> str:
+def as_html(answer: dict[str, Any]) -> str:
+    blocks = [f"<p>{escape(answer['summary'])}</p>"]
+    for title, cells, sides in _grids(answer):
+        headers = "firstrow" if title else ()
+        table = tabulate(cells, headers, tablefmt="html", disable_numparse=True, colalign=sides)  # It escapes them.
+        blocks.append(f"<h4>{escape(title)}</h4>{table}" if title else table)
+    blocks += [f"<p>{escape(remark)}</p>" for remark in _remarks(answer)]
+    return "\n".join(blocks)
+
+
+def _remarks(answer: dict[str, Any]) -> list[str]:
+    withheld = answer.get("withheld") or []
+    codes = {reason["code"] for reason in withheld}
+    warnings = [warning for warning in answer["warnings"] if warning["code"] not in codes]
+    return [f"Withheld: {reason['message']}" for reason in withheld] + [
+        f"Warning: {warning['message']}" for warning in warnings
+    ]
+
+
+def _grids(answer: dict[str, Any]) -> Iterator[_Grid]:
+    """The single figures, and then each table."""
+    # A plan has rounded its figures to the safe side, and a second rounding could undo that.
+    is_plan = "limiting_group" in answer
+    in_full = ("epsilon", "gap", "ratio", "gap_without_privacy") if is_plan else ("bound", "reported_bound")
+    figures = [
+        [
+            name,
+            str(value) if name in in_full or name.endswith("_period") else _cell(value, "%" if name in _SHARES else ""),
+        ]
+        for name, value in answer.items()
+        if isinstance(value, str | int | float) and name not in _HIDDEN_FIGURES
+    ]
+    if figures:
+        yield _Grid("", figures, ["left", "left"])
+    yield from (_titled(name, rows, answer) for name, rows in _tables(answer) if rows)
+
+
+def _titled(name: str, rows: list[dict[str, Any]], answer: dict[str, Any]) -> _Grid:
     """A 0/1 metric's rates are in percent, and its gaps in percentage points."""
-    are_gaps = "gaps" in name or name == "proxy_only"
-    unit = ("points" if are_gaps else "%" * (name == "rates")) if answer.get("binary") else ""
+    title = name.replace("_", " ").capitalize().replace("Auc", "AUC")
+    unit = ""
+    if answer.get("binary") and ("gaps" in name or name == "proxy_only"):
+        unit = "points"
+        title += ", in percentage points"
+    elif answer.get("binary") and name == "rates":
+        unit = "%"
     noiseless = (answer.get("provenance") or {}).get("mechanism", {}).get("type") == "none"
     noiseless &= not answer.get("proxy_calibration")  # A proxy corrects for who answered, so `naive` still differs.
-    title = name.replace("_", " ").capitalize().replace("Auc", "AUC") + ", in percentage points" * (unit == "points")
-    return f"{title}\n{_table(rows, unit, noiseless)}"
+    return _table(title, rows, unit, noiseless)
 
 
 def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
@@ -83,13 +121,13 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
         elif name == "gaps" and "sigma2" in answer:
             yield from _cost_tables(answer)
         elif name == "pairs":
-            yield name, [{"pair": " and ".join(row["groups"]), **_flat(row)} for row in rows]
+            yield name, [{"pair": " and ".join(row["groups"]), **flattened(row)} for row in rows]
         elif name == "cells":
             yield "people to ask", _by_outcome(rows)
         elif name == "results":
             yield name, [{"scenario": at, **_outline(row)} for at, row in enumerate(rows)]
         elif name not in ("warnings", "withheld") and isinstance(rows, list) and rows and isinstance(rows[0], dict):
-            yield name, [_flat(row) for row in rows]
+            yield name, [flattened(row) for row in rows]
 
 
 def _cost_tables(cost: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
@@ -104,7 +142,7 @@ def _cost_tables(cost: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any
                 if cost[name] is not None
             ],
         )
-    yield "gaps", [_flat(gap | {"audited": None, "intervals": None}) for gap in cost["gaps"]]
+    yield "gaps", [flattened(gap | {"audited": None, "intervals": None}) for gap in cost["gaps"]]
 
 
 def _across_groups(row: dict[str, Any]) -> dict[str, Any]:
@@ -150,14 +188,14 @@ def _named(mechanism: dict[str, Any]) -> str:
     return " ".join(str(mechanism[part]) for part in ("type", "variant", "subset_size") if part in mechanism)
 
 
-def _flat(row: dict[str, Any]) -> dict[str, Any]:
+def flattened(row: dict[str, Any]) -> dict[str, Any]:
     nested = {
         f"{name}.{key}": value for name, part in row.items() if isinstance(part, dict) for key, value in part.items()
     }
     return {name: value for name, value in row.items() if not isinstance(value, dict | list)} | nested
 
 
-def _table(rows: list[dict[str, Any]], unit: str, noiseless: bool) -> str:
+def _table(title: str, rows: list[dict[str, Any]], unit: str, noiseless: bool) -> _Grid:
     # Where there is an interval, it is safer than the standard error.
     hidden = _HIDDEN_COLUMNS | ({"standard_error"} if "low" in rows[0] else set())
     hidden |= {"people"} if all(row.get("people") == row.get("count") for row in rows) else set()
@@ -167,7 +205,9 @@ def _table(rows: list[dict[str, Any]], unit: str, noiseless: bool) -> str:
     shown = [field for field in fields if field == "estimate" or any(row[field] is not None for row in rows)]
     units = dict.fromkeys(_ESTIMATES, unit) | dict.fromkeys(_SHARES, "%")
     cells = [shown, *([_cell(row[field], units.get(field, "")) for field in shown] for row in rows)]
-    return _aligned(cells, ["left" if any(isinstance(row[field], str) for row in rows) else "right" for field in shown])
+    return _Grid(
+        title, cells, ["left" if any(isinstance(row[field], str) for row in rows) else "right" for field in shown]
+    )
 
 
 def _needs_no_correction(row: dict[str, Any]) -> bool:
@@ -187,8 +227,3 @@ def _cell(value: object, unit: str = "") -> str:
         percent = round(100 * value, 10) + 0.0
         return format(percent, ".2f" if abs(percent) >= 0.1 or not percent else ".2g") + "%" * (unit == "%")
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e16 else f"{value:.4g}"
-
-
-def _aligned(rows: Sequence[Sequence[str]], sides: Sequence[str]) -> str:
-    cells = [[*map(printable, row)] for row in rows]
-    return tabulate(cells, tablefmt="plain", disable_numparse=True, colalign=sides)

@@ -59,7 +59,7 @@ def explain(detail: ErrorDetails, with_hint: bool) -> tuple[str, str | Message]:
         return "limit_exceeded", Message("The limit is {limit:,} {unit}.", limit=context["max_length"], unit=unit)
     if kind == "too_short":
         return "too_few", Message("Needs at least {min_length}, and has {actual_length}.", **context)
-    return "invalid_value", Message("{cause}.", cause=detail["msg"])
+    return kind if kind == "conflicting_fields" else "invalid_value", Message("{cause}.", cause=detail["msg"])
 
 
 @cache

@@ -1,6 +1,8 @@
 """How the attribute is privatized."""
 
-from typing import Annotated, Literal
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 from typing_extensions import TypeAliasType
@@ -146,3 +148,37 @@ class Family(Request):
     variant: Variant = None
     subset_size: SubsetSize | None = None
     """For subset selection: the groups in a report. Default: the best at each ε."""
+
+
+def is_same_mechanism(stated: Mapping[str, Any], recorded: Mapping[str, Any]) -> bool:
+    """Whether all that is `stated` is as it was `recorded`."""
+    size = len(recorded.get("groups") or ())
+    known = _with_epsilon(recorded, size)
+    for field, value in _with_epsilon(stated, size).items():
+        if field == "epsilon":
+            agrees = math.isclose(value, known.get(field, math.nan), rel_tol=1e-6)
+        elif field == "groups" and known.get("type") in ("none", "randomized_response"):  # Their order is free.
+            agrees = sorted(value) == sorted(known.get(field, value))
+        elif field == "attributes":
+            pairs = list(zip(value, known.get(field, ()), strict=False))
+            agrees = len(value) == len(known.get(field, ())) and all(
+                own["name"] == other["name"] and is_same_mechanism(own["mechanism"], other["mechanism"])
+                for own, other in pairs
+            )
+        else:
+            agrees = value == known.get(field, "optimized" if field == "variant" else None)
+        if not agrees:
+            return False
+    return True
+
+
+def _with_epsilon(mechanism: Mapping[str, Any], size: int) -> dict[str, Any]:
+    """Without nulls, and with a randomized response's strength as its ε."""
+    fields = {field: value for field, value in mechanism.items() if value is not None}
+    gamma = fields.pop("gamma", None)
+    if "keep_probability" in fields:
+        gamma = (1 - fields.pop("keep_probability")) / max(size - 1, 1)
+    if gamma is not None:
+        odds = (1 - (size - 1) * gamma) / gamma if gamma else math.inf
+        fields["epsilon"] = math.log(odds) if odds > 0 else math.nan
+    return fields

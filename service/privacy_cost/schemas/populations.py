@@ -31,6 +31,7 @@ from .fields import (
     number,
     tagged,
 )
+from .mechanisms import Mechanism
 
 KeyedBy = Annotated[
     Literal["true_group", "reported_group"],
@@ -57,10 +58,27 @@ Proxy = Annotated[
     Annotated[list[Chance], Field(max_length=MAX_PROXY_GROUPS)] | None,
     Field(description="These people's mean chance of being in each of `proxy_groups`; null or empty with no proxy."),
 ]
+ProxySums = Annotated[
+    Annotated[list[Sum], Field(max_length=MAX_PROXY_GROUPS)] | None,
+    Field(
+        description="The sums of these people's own chances. Adding aggregates up needs them, and an audit does not."
+    ),
+]
 AskChance = Annotated[
     Chance | None,
     Field(
         description="The known chance with which each of these people was asked for their group; in all rows or none."
+    ),
+]
+
+
+Factors = Annotated[
+    Annotated[int, Field(strict=True, ge=1, le=100)] | None,
+    Field(
+        description=(
+            "How many additive factors are adjusted for. Their levels, joined by ` × `, are the row's `stratum`, or"
+            " else its `segment`. Default: one."
+        )
     ),
 ]
 
@@ -122,7 +140,9 @@ class AggregateRow(ReportRow):
     """The region, product or other slice that these rows are from; in all rows or none."""
     stratum: SegmentName | None = None
     """With `segments: each`, what each segment is adjusted for, such as the branch; in all rows or none."""
+    factors: Factors = None
     proxy: Proxy = None
+    proxy_sums: ProxySums = None
     ask_chance: AskChance = None
     period: Period | None = None
     """For a monitor, when these rows are from; in all rows or none."""
@@ -133,6 +153,8 @@ class MomentsGroup(AggregateRow):
 
     count: Count
     """The number of rows."""
+    people: NonNegative | None = None
+    """Where each of a person's m rows counts as 1/m in the sums: the sum of those shares."""
     sum_g: Sum
     """Σg, the metric's numerator."""
     sum_gg: NonNegative
@@ -181,6 +203,13 @@ class MomentsGroup(AggregateRow):
     """The same with h² for h. Needed only with sample weights."""
     rows_without_controls: Count | None = None
     """The rows that were left out for lacking a control, and are not in the sums."""
+    sums_without_controls: Annotated[list[Power], Field(min_length=6, max_length=6)] | None = None
+    """Those rows' own Σ1, Σg, Σh, Σg², Σh² and Σgh, which show whether leaving them out changes the verdict."""
+    centres: Annotated[list[Sum], Field(max_length=MAX_LINEAR_CONTROLS)] | None = None
+    """The value that was subtracted from each control. Aggregates can be added up only with these."""
+    leaf: SegmentName | None = None
+    """With `controls`: the leaf of a regression tree that these rows are in, which is one more factor; in all rows or
+    none."""
 
 
 class ConfusionGroup(AggregateRow):
@@ -249,11 +278,15 @@ class Columns(Request):
     """The segments that are each judged."""
     adjust_for: ColumnList | None = None
     """The factors that are adjusted for."""
+    measure: Annotated[str, Field(strict=True, max_length=2000)] | None = None
+    """The metric and the rule that made an outcome of the columns, in words."""
 
 
 class Aggregate(Request):
     """What all counted populations can say of themselves."""
 
+    mechanism: Mechanism | None = None
+    """The one that the reports came through. A request may then leave its own out, and must not contradict it."""
     columns: Columns | None = None
     """Summaries and reports then name them."""
     no_totals: Flag | None = None
@@ -302,6 +335,7 @@ class NoisyGroup(CountedRow):
     """The slice that these counts are from; in all rows or none."""
     stratum: SegmentName | None = None
     """With `segments: each`, what each segment is adjusted for; in all rows or none."""
+    factors: Factors = None
     period: Period | None = None
     """For a monitor, when they are from; in all rows or none."""
     events: Sum
@@ -313,6 +347,8 @@ class NoisyGroup(CountedRow):
     negatives."""
     fpr_others: Sum | None = None
     """For equalized odds: the true negatives."""
+    noise_variance: NonNegative | None = None
+    """The variance of the noise on each of this row's counts, if that is not `noise_deviation` squared."""
 
 
 class NoisyPopulation(Aggregate):
@@ -350,6 +386,7 @@ class ScoreGroup(ReportRow):
     negative_weight_squares: NonNegative | None = None
     """Likewise for the negatives."""
     proxy: Proxy = None
+    proxy_sums: ProxySums = None
     ask_chance: AskChance = None
 
 
@@ -383,6 +420,7 @@ class ModelGroup(ReportRow):
     true_positives_of_both: PerModel | None = None
     """With that and labels: those of them who have a positive label."""
     proxy: Proxy = None
+    proxy_sums: ProxySums = None
     ask_chance: AskChance = None
 
 

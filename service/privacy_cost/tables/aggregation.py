@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
 from ..definitions.controls import MAX_CONTROLS, MAX_LINEAR_CONTROLS
-from ..definitions.metrics import ANY_CLASSES, AUC, EQUALIZED_ODDS, LOSSES, MAX_MODELS, Metric, rate_names
+from ..definitions.metrics import ANY_CLASSES, AUC, EQUALIZED_ODDS, LOSSES, MAX_MODELS, Metric, in_words, rate_names
 from ..definitions.names import folded
 from ..definitions.proxies import MAX_PROXY_GROUPS
 from ..definitions.support import Feature, features_among, first_conflict
@@ -12,6 +12,7 @@ from ..definitions.titles import names_a_logarithm
 from ..schemas.common import Notice, notice
 from ..schemas.fields import MAX_NAME_LENGTH, Double
 from .errors import TableError
+from .leaves import Tree
 from .options import Column, ColumnOptions, Columns
 
 
@@ -41,6 +42,10 @@ class Aggregation(ColumnOptions):
     private_groups: bool = False
     """Whether to skip the checks whose refusal could tell which group a person is in, such as those for totals."""
 
+    tree: Tree | None = None
+    """With `control`: its leaves are one more factor. A reader finds it by itself, and a query needs a sample."""
+    by_control_values: bool = False
+    """For that sample: each combination of the controls' values is a leaf, and there are no cross-products."""
     needs_ethnicity: bool = False
     """Whether Hispanic origin must be among the groups, if the table has it."""
 
@@ -76,15 +81,17 @@ class Aggregation(ColumnOptions):
         if self.log and self.value and names_a_logarithm(self.value):
             yield notice("already_logged.twice", column=self.value)
 
-    def column_names(self) -> dict[str, Any]:
+    def column_names(self, median: float | None = None) -> dict[str, Any]:
         """As a population's `columns`."""
         single = {"label": self.label, "prediction": self.prediction, "value": self.value}
         single |= {"events": self.events or self.rate, "weight": self.weight, "person": self.person}
         several = {"group": self.group, "by": self.by, "adjust_for": self.adjust_for}
         names: dict[str, Any] = {role: column[:MAX_NAME_LENGTH] for role, column in single.items() if column}
-        return {
-            role: [column[:MAX_NAME_LENGTH] for column in columns] for role, columns in several.items() if columns
-        } | names
+        lists = {role: [column[:MAX_NAME_LENGTH] for column in columns] for role, columns in several.items() if columns}
+        measure = self._outcome_in_words() if median is None else f"{self._outcome_in_words()}, {median:.10g}"
+        if self.label and self.metric:
+            measure = f"{in_words(self.metric)}: {measure}"
+        return lists | names | {"measure": measure[:2000]}
 
     def in_words(self) -> str:
         """What is measured, for a report."""
@@ -119,6 +126,14 @@ class Aggregation(ColumnOptions):
         """The columns of a row's `segment`, and of its `stratum` where each segment is adjusted on its own."""
         given = [columns for columns in (self.by, self.adjust_for) if columns]
         return dict(zip(("segment", "stratum"), given, strict=False))
+
+    @property
+    def has_leaves(self) -> bool:
+        return self.tree is not None or self.by_control_values
+
+    @property
+    def has_cross_products(self) -> bool:
+        return bool(self.control) and not self.by_control_values
 
     @property
     def omits_rows(self) -> bool:

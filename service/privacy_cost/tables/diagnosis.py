@@ -10,8 +10,8 @@ from .cells import Cells
 from .rows import Row
 from .sql.classes import text_roles
 from .sql.models import model_keys
+from .sql.persons import person_keys, torn
 from .sql.phrases import further_keys, group_keys
-from .sql.totals import person_keys, torn
 
 _MOST_PLACES = 5
 _LEAVE_OUT = "If those people have no outcome, leave them out with `missing_outcome={value!r}`."
@@ -206,9 +206,7 @@ def _person_trouble(cells: Cells) -> Message:
         torn(
             group_keys(aggregation)
         ): "holds {person!r}, who has two different reports. Keep each person's first report on all their rows",
-        torn(["segment"]): "holds {person!r}, who is in two segments. Audit one segment at a time",
     }
-    causes = causes if aggregation.segments else dict([*causes.items()][:2])
     if aggregation.period:
         causes[torn(["period"])] = (
             "holds {person!r}, who is in two periods. Keep each one's first, or give the monitor `same_people=True`"

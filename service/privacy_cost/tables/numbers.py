@@ -1,5 +1,6 @@
 """Numbers in text, whose decimal mark is decided for a whole column and never guessed."""
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,8 +9,10 @@ from ..definitions.missing import looks_missing
 from ..definitions.numbers import CURRENCY, NUMBERS, UnclearNumberError, decimal_mark, number_pattern, separators
 from .aggregation import Aggregation
 from .cells import aliases, scan_of
+from .dates import read_dates
 from .errors import TableError
-from .sql.phrases import among, literal
+from .options import DateOptions
+from .sql.phrases import TIME_OF_DAY, among, literal
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -18,6 +21,8 @@ LIKE_THOUSANDS = r"\s*[+-]?[1-9][0-9]{0,2}[.][0-9]{3}\s*"
 _NO_NUMBER: tuple[str, ...] = ("na", "n/a", "nan", "null", "#n/a")
 _CURRENCY_SIGN = f"[ \u00a0\u202f]*({CURRENCY})[ \u00a0\u202f]*"
 _EXAMPLES = 5
+_ISO_DATE = "[0-9]{4}-(0[1-9]|1[0-2])-[0-3][0-9]"
+_LIKE_A_DATE = re.compile(r"\d{1,4}([-/ ]\w{1,9}[-/ ]|[.]\d\d?[.])\d{2,4}\b|[A-Za-z]{3,9} \d\d?, \d{4}")
 
 
 def with_plain_numbers(
@@ -66,9 +71,35 @@ class _Column:
             number = self._number(decimal)
             unusable = f"trim({self._cell}) <> '' AND NOT {self._coded} AND TRY_CAST({number} AS DOUBLE) IS NULL"
             return number if number == self._cell else f"CASE WHEN {unusable} THEN '-1' ELSE {number} END"
+        if self.name in self.aggregation.control and self._holds_dates:
+            return self._as_dates()
         if self.name == self.aggregation.rate:
             return f"{self._number(decimal)} || CASE WHEN contains({self.alias}, '%') THEN '%' ELSE '' END"
         return self._number(decimal)
+
+    @property
+    def _holds_dates(self) -> bool:
+        """Judged by its first cell with a digit."""
+        has_digit = f"regexp_matches({self.alias}, '[0-9]') AND NOT {self._coded}"
+        first = self.database.execute(f"SELECT {self.alias} FROM {self.source} WHERE {has_digit} LIMIT 1").fetchall()
+        return any(_LIKE_A_DATE.match(text.strip()) for (text,) in first)
+
+    def _as_dates(self) -> str:
+        day = f"regexp_replace(trim({self.alias}), '{TIME_OF_DAY}', '')"
+        if not self._any(f"regexp_matches({day}, '[0-9]') AND NOT regexp_full_match({day}, '{_ISO_DATE}')"):
+            return f"CASE WHEN NOT {self._coded} THEN TRY_CAST({day} AS DATE) END"
+        query = f"SELECT DISTINCT {day} FROM {self.source} WHERE regexp_matches({day}, '[0-9]') AND NOT {self._coded}"
+        try:
+            dates = read_dates([text for (text,) in self.database.execute(query).fetchall()], DateOptions())
+        except TableError:
+            template = "Column {name!r} holds dates that are unclear or unlike. Write them all as 2026-01-31."
+            raise TableError(template, name=self.name) from None
+        table = f"dates_of_{self.alias}"
+        columns = [list(dates), list(dates.values())]
+        self.database.execute(
+            f"CREATE OR REPLACE TEMP TABLE {table} AS SELECT unnest(?) AS text, unnest(?) AS day", columns
+        )
+        return f"(SELECT day FROM {table} WHERE text = {day})"
 
     @property
     def _is_proxy(self) -> bool:

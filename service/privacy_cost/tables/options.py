@@ -103,11 +103,11 @@ class SegmentOptions(OptionModel):
     by: Columns = []
     """Judge each value of this column on its own."""
     adjust_for: Columns = []
-    """Compare the groups within each value of this column."""
+    """Compare the groups within each value of this column; several are additive factors."""
     control: Columns = []
-    """A numeric factor to adjust for, such as a credit score; up to 8."""
+    """A number or a date to adjust for, such as a credit score; up to 8."""
     linear: bool = False
-    """Leave out the controls' squares and products; then up to 30."""
+    """The textbook regression: no squares, products or tree. Then up to 30 controls."""
     period: Column = None
     """When each row is from: a date, or a whole number."""
 

@@ -14,6 +14,7 @@ from .dates import NotDatesError, end_of, name_of, numbered_period_warnings, rea
 from .errors import TableError
 from .labels import with_first_spellings
 from .options import DateOptions
+from .parts import common_facts
 from .rows import BLANK_SEGMENT, Json, Reading, Row, added_up, refuse_adding_noise
 
 _DATE_IN_A_NAME = re.compile(
@@ -41,7 +42,9 @@ def dated_by_name(population: Json, source: Any) -> Json:
 def joined(populations: Sequence[Json], options: DateOptions, private: bool = False) -> Reading:
     """Dates are read over all the files at once, since one alone may leave day and month open."""
     rows = [row for population in populations for row in population["groups"]]
-    facts = _common_facts(populations)
+    facts = common_facts(populations)
+    if len({population.get("noise_deviation") for population in populations}) > 1:
+        raise TableError("The parts differ in their noise, and a monitor needs one. Start a new monitor.")
     periods = read_periods({str(row.get("period")) for row in rows}, options)
     # Whether two rows are alike depends on people's groups.
     warnings = [] if private else _check_repeats(populations, periods)
@@ -84,21 +87,6 @@ def with_cut_segments(population: Json, options: DateOptions) -> Json:
     segments = (NAME_SEPARATOR.join(names.get(part, part[1]) for part in enumerate(one)) for one in parts)
     cut = [row | {"segment": segment} for row, segment in zip(rows, segments, strict=True)]
     return population | {"groups": added_up(sorted(cut, key=lambda row: row["segment"]))}
-
-
-def _common_facts(populations: Sequence[Json]) -> Json:
-    facts: Json = {}
-    for field, value in (item for one in populations for item in one.items() if item[0] != "groups"):
-        if value is not None and facts.setdefault(field, value) != value and field != "nonnegative":
-            raise TableError(
-                "The files differ in `{option}`: {first} and {value}. Make them alike.",
-                option=field,
-                first=facts[field],
-                value=value,
-            )
-    return facts | (
-        {"nonnegative": all(one.get("nonnegative") for one in populations)} if "nonnegative" in facts else {}
-    )
 
 
 def _check_repeats(populations: Sequence[Json], read: dict[str, date] | dict[str, int]) -> list[Notice]:

@@ -10,7 +10,7 @@ from ..schemas.fields import MAX_REPORT_ROWS
 from .aggregation import Aggregation
 from .cells import Cells, Table
 from .checks import check_cells
-from .checks.groups import refuse_misread_groups
+from .checks.groups import refuse_misread_groups, refuse_unique_factors
 from .checks.values import check_filters
 from .diagnosis import why_unreadable
 from .errors import TableError, accepted_among, settled
@@ -28,12 +28,18 @@ def read_columns(table: Table, aggregation: Aggregation) -> Reading:
     warnings = settled(aggregation.title_warnings(), aggregation.accept)
     warnings += settled(table.warnings, aggregation.accept)
     warnings += settled(check_filters(table, aggregation), aggregation.accept)
+    refuse_unique_factors(table, aggregation)
+    if aggregation.control and not aggregation.linear:
+        from .trees import with_tree  # numpy and scikit-learn are slow to import.
+
+        aggregation = with_tree(table, aggregation)
     cells = Cells.of(table, aggregation)
     if not cells.line_count:
         raise TableError("The table has no rows.")
     warnings += settled(check_cells(cells), aggregation.accept)
     cells, rows = _readable_rows(cells)
-    facts = _facts(rows, cells)
+    median = _median(cells) if aggregation.threshold == "median" else None
+    facts = _facts(rows, cells) | {"columns": aggregation.column_names(median)}
 
     clean, of_labels = clean_labels(rows, _label_rules(aggregation))
     rows = sorted(clean, key=_order)
@@ -49,7 +55,7 @@ def read_columns(table: Table, aggregation: Aggregation) -> Reading:
         "accepted": accepted_among(warnings),
     }
     population = facts | {field: value for field, value in known.items() if value} | {"groups": rows}
-    return Reading(population, warnings, _median(cells) if aggregation.threshold == "median" else None)
+    return Reading(population, warnings, median, aggregation.tree)
 
 
 def _readable_rows(cells: Cells) -> tuple[Cells, list[Row]]:
@@ -109,11 +115,11 @@ def _facts(rows: list[Row], cells: Cells) -> Json:
         facts["binary"] = True
     if aggregation.control:
         facts["controls"] = aggregation.control
-    if aggregation.person:
+    if aggregation.person and not aggregation.control:
         facts["clustered"] = True
     if aggregation.proxy:
         facts["proxy_groups"] = list(aggregation.proxy)
-    return facts | {"columns": aggregation.column_names()}
+    return facts
 
 
 def _has_many_classes(cells: Cells) -> bool:
@@ -138,7 +144,7 @@ def _order(row: Row) -> tuple[object, ...]:
     """Within a segment, the people who have no group come last."""
     names = values_of(row)
     sampling = (tuple(row.get("proxy") or ()), row.get("ask_chance"))
-    slices = (row.get("segment"), row.get("stratum"))
+    slices = (row.get("segment"), row.get("stratum"), row.get("leaf"))
     return (*slices, not names, not all(names), names, *sampling, row.get("period") or "", row.get("score"))
 
 

@@ -10,15 +10,25 @@ from ..definitions.missing import is_non_answer
 from ..definitions.names import joined_name
 from ..schemas.common import Notice, notice
 from .errors import TableError
+from .leaves import Tree
 
 Json: TypeAlias = dict[str, Any]
 Row: TypeAlias = dict[str, Any]
 
 BLANK_SEGMENT = "(blank)"
-_SLICING_KEYS = ("segment", "stratum", "period", "ask_chance", "score")
-_KEYS = ("name", "values", "pattern", "proxy", *_SLICING_KEYS)
-_ZERO_IF_ABSENT = ("omitted_rows", "invalid_rows", "rows_without_controls", "rounding")
-_ONLY_FOR_CHECKS = ("negative_rows", "sum_ggg", "sum_gggg", "sum_gggh", "sum_gghh", "sum_ghhh", "sum_hhhh")
+_SLICING_KEYS = ("segment", "stratum", "leaf", "period", "ask_chance", "score")
+_KEYS = ("name", "values", "pattern", "proxy", "factors", "centres", *_SLICING_KEYS)
+_ZERO_IF_ABSENT = ("omitted_rows", "invalid_rows", "rows_without_controls", "sums_without_controls", "rounding")
+_ONLY_FOR_CHECKS = (
+    "proxy_sums",
+    "negative_rows",
+    "sum_ggg",
+    "sum_gggg",
+    "sum_gggh",
+    "sum_gghh",
+    "sum_ghhh",
+    "sum_hhhh",
+)
 
 
 class Reading(NamedTuple):
@@ -28,6 +38,8 @@ class Reading(NamedTuple):
     warnings: list[Notice]
     median: float | None = None
     """Where an event is a score beyond the median: that median, which a report must state."""
+    tree: Tree | None = None
+    """The one whose leaves the rows have."""
 
     def after(self, earlier: Iterable[Notice]) -> "Reading":
         return self._replace(warnings=[*earlier, *self.warnings])

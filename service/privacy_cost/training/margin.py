@@ -1,52 +1,45 @@
-"""The bound that a fit uses, from its own rows."""
+"""How far inside the tolerance a fit must hold the corrected gaps, for the true ones to be within it."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtr
 
-from .. import core
-from ..core import safeguards
-from ..core.numerics.arrays import Array, combine
+from ..core.numerics.arrays import Array
 from ..core.numerics.rounding import rounded_up
-from ..core.planning.training import TrainingPlan
-from .constraints import Sample
 from .errors import TrainingError
 
 
-def expected_people(sample: Sample, rates: Sequence[str], predictions: Array) -> list[core.Population]:
-    """For each rate, a fair model that predicts 1 as often as these predictions do."""
-    return [_population(sample, sample.counted(rate), predictions) for rate in rates]
+def margin_for(room: float, standard_errors: Array, confidence: float, rows: int) -> float:
+    """`room` is how far the tolerance is from equality, and there is a standard error for each pair and rate.
+
+    Any of those gaps may sit on its bound, and may then miss on either side. All these chances together must be within
+    what `confidence` allows. With one gap and ample room, the margin is z standard errors.
+    """
+    if not 0.5 <= confidence < 1:
+        raise TrainingError("`confidence` must be at least 0.5 and below 1.")
+    errors = np.maximum(standard_errors.ravel(), 1e-12 * room)
+
+    def excess_chance(margin: float, more_rows: float = 1.0) -> float:
+        """That of a miss, beyond what is allowed, with so many times the rows."""
+        spreads = errors / math.sqrt(more_rows)
+        misses = ndtr(-margin / spreads) + ndtr((margin - 2 * room) / spreads)
+        return float(misses.sum() - (1 - confidence))
+
+    if excess_chance(room) > 0:
+        growth = brentq(lambda log: excess_chance(room, math.exp(log)), 0, 200)
+        raise too_few_rows(rows, rows * math.exp(growth))
+    return 0.0 if excess_chance(0) <= 0 else float(brentq(excess_chance, 0, room, xtol=1e-12 * room))
 
 
-def _population(sample: Sample, counted: Array, predictions: Array) -> core.Population:
-    weighted = sample.reports.weighted(counted)
-    sums, weights = weighted.sums, weighted.weights
-    errors = np.sqrt(combine(sums.h, weights**2))
-    if not errors.min() > 0:
-        raise TrainingError("No row that the metric counts is in '{name}'.", name=weighted.groups[int(errors.argmin())])
-    masses = safeguards.mass_floor(combine(sums.h, weights), errors)
-    rate = (predictions @ counted + 1) / (counted.sum() + 2)
-    answered = sums.h @ ~weighted.nonrespondent / counted.sum()
-    return core.Population.from_rate(masses, rate, counted.mean(), np.full(len(masses), answered))
-
-
-def bound_for(plan: TrainingPlan, judged_rows: int, all_rows: int) -> float:
-    """The strictest pair's."""
-    bounds = plan.bounds(judged_rows)
-    if np.isfinite(bounds).all():
-        return float(bounds.min() if plan.tolerance.min_ratio is None else bounds.max())
-    if (needed := plan.rows_needed()) is None:
-        template = (
-            "An audit of {size:,} rows is too small to give a pass. Plan for at least {needed:,}, as `audit_size`."
-        )
-        raise TrainingError(template, size=plan.audit_size, needed=plan.rows_needed(same_for_the_audit=True) or 0)
-    needed = int(rounded_up(math.ceil(needed * all_rows / judged_rows), 2))
+def too_few_rows(rows: int, needed: float) -> TrainingError:
+    enough = int(rounded_up(math.ceil(needed), 2))
     error = TrainingError(
         "{rows:,} rows are too few: under this mechanism, a gap is less certain than the tolerance allows. It takes "
         "about {needed:,} rows, a larger ε, a wider tolerance or fewer groups.",
-        rows=all_rows,
-        needed=needed,
+        rows=rows,
+        needed=enough,
     )
-    error.rows_needed = needed
-    raise error
+    error.rows_needed = enough
+    return error

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -14,25 +14,18 @@ from .. import core
 from ..core.data.tally import first_metric
 from ..core.inference.lack_of_fit import lack_of_fit
 from ..core.numerics.arrays import Array
-from ..core.sources.randomized_response import shows_every_report
 from ..core.sources.weighted import Weighted
 from ..definitions.messages import Message
+from ..definitions.missing import is_non_answer
 from ..definitions.names import joined_name, listing
-from ..operations.convert.mechanisms import Place, domain_of, read_source
+from ..operations.convert.mechanisms import Place, domain_of, read_source, validated_mechanism
 from ..operations.convert.names import check_group_count, described_group_warnings
-from ..operations.convert.validation import validated
 from ..operations.limits import Limits
-from ..schemas.fields import Request
-from ..schemas.mechanisms import Mechanism
 from ..tables.formats.documents import as_document
 from ..tables.mechanism_files import mechanism_in
 from .errors import TrainingError, as_training_errors
 
 GivenMechanism: TypeAlias = Mapping[str, Any] | BaseModel | str | os.PathLike[str]
-
-
-class _WithMechanism(Request):
-    mechanism: Mechanism
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,31 +39,35 @@ class Reports:
     @classmethod
     def read(cls, reports: Any, mechanism: GivenMechanism) -> "Reports":
         document = {"type": "none"} if mechanism == "none" else as_document(mechanism, Message(" Give a mechanism."))
-        wire = validated(_WithMechanism, {"mechanism": mechanism_in(document, Message("`mechanism`"))}).mechanism
+        wire = validated_mechanism(mechanism_in(document, Message("`mechanism`")))
         if wire.type == "central":
             raise TrainingError("Training needs a report for each person, and `central` adds noise to counts.")
-        distinct, codes = _factorized(reports, set_valued=wire.type in ("unary_encoding", "subset_selection"))
-        seen, limits = sorted(filter(None, distinct)), Limits()
-        if (domain := domain_of(wire, limits)) is None:
+        limits = Limits()
+        domain = domain_of(wire, limits)
+        if domain is None and wire.type != "none":
+            raise TrainingError("List every group that the mechanism could report, as its `groups`.")
+        is_set_valued = wire.type in ("unary_encoding", "subset_selection")
+        distinct, codes = _factorized(reports, is_set_valued, domain or ())
+        seen = sorted(filter(None, distinct))
+        if domain is None:
             check_group_count(len(seen), limits, "")
             for notice in described_group_warnings(seen):
                 warnings.warn(notice.message, stacklevel=3)
-        source = read_source(wire, Place(domain or seen, limits))
-        shows_all = wire.type == "randomized_response" and shows_every_report(
-            float(source.mechanism.epsilon), len(seen), len(codes)
-        )
-        if domain is None and not (wire.type == "none" or shows_all):
-            raise TrainingError("List every group that the mechanism could report, as its `groups`.")
-        return cls(source, distinct, codes)
+        return cls(read_source(wire, Place(domain or seen, limits)), distinct, codes)
+
+    @property
+    def answered(self) -> Array:
+        return np.asarray(np.array([report is not None for report in self.distinct])[self.codes])
 
     def take(self, rows: Array) -> "Reports":
         return replace(self, codes=self.codes[rows])
 
     def weighted(self, counted: Array | None = None) -> Weighted:
         """The sums by report of a metric that counts these rows, or all."""
-        rows, h = (np.bincount(self.codes, one, len(self.distinct)).astype(float) for one in (None, counted))
+        rows = np.bincount(self.codes, minlength=len(self.distinct))
+        eligible = np.bincount(self.codes, counted, len(self.distinct))
         tally = core.Tally(
-            {"report": self.distinct}, {None: core.Moments(rows, 0 * h, h, 0 * h, h, 0 * h, binary=True)}
+            {"report": self.distinct}, {None: core.Moments.from_counts(np.zeros(len(rows)), eligible, rows)}
         )
         weighted = first_metric(self.source.weigh(tally))
         if (impossible := lack_of_fit(weighted)).any():
@@ -86,6 +83,14 @@ class Reports:
         position = {report: at for at, report in enumerate(weighted.cells["report"])}
         return np.asarray(weighted.weights[[position[report] for report in self.distinct]][self.codes])
 
+    def averaging(self, counted: Array, sample_weights: Array) -> Array:
+        """Indexed [group, row]. Times any values, it gives each true group's corrected mean over the counted rows."""
+        weights = self.weights(counted).T * (counted * sample_weights)
+        sizes = weights.sum(axis=-1, keepdims=True)
+        if not sizes.min() > 0:
+            raise TrainingError("Some group has too few rows to show through the noise. Use more rows, or merge it.")
+        return np.asarray(weights / sizes)
+
 
 def group_weights(reports: Any, mechanism: GivenMechanism) -> pd.DataFrame:
     """Ŵ, with a row for each report and a column for each true group, for a fairness penalty in any framework.
@@ -99,12 +104,13 @@ def group_weights(reports: Any, mechanism: GivenMechanism) -> pd.DataFrame:
         return pd.DataFrame(read.weights(), index, list(read.source.groups))
 
 
-def _factorized(reports: Any, set_valued: bool) -> tuple[list[str | None], Array]:
+def _factorized(reports: Any, set_valued: bool, domain: Sequence[str]) -> tuple[list[str | None], Array]:
     """Several columns are the attributes of an intersection, or the digits of a set-valued report."""
     frame = pd.DataFrame(np.asarray(reports, dtype=object))
     grouped = frame.groupby(list(frame.columns), dropna=False, sort=False)
     firsts = [[*map(_as_text, row)] for row in grouped.head(1).itertuples(index=False)]
     names = [None if not all(row) else "".join(row) if set_valued else joined_name(row) for row in firsts]
+    names = [None if name and name not in domain and is_non_answer(name) else name for name in names]
     distinct = list(dict.fromkeys(names))
     position = {name: at for at, name in enumerate(distinct)}
     return distinct, np.array([position[name] for name in names], int)[grouped.ngroup().to_numpy()]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.outcome import Outcome
+from ..estimators.fixed_effects import by_level
 from ..estimators.segments import AdjustedRates
 from ..inference.equality import EqualityTest, equality_test
 from ..inference.heavy_tails import heavy_tailed
@@ -58,15 +59,19 @@ class Overlap(NamedTuple):
     """The share of a group's people who are in strata that hold another; the least over the judged groups."""
 
 
-def overlap(gaps: Gaps[Any]) -> Overlap:
-    rows, weights = gaps.weighted.sums.h, gaps.weighted.weights
-    sizes = combine(rows, weights)
-    people, whole = sizes.clip(0), sizes.sum(axis=-2, keepdims=True).clip(0)
-    of_counts = combine(2 * gaps.weighted.extra_variance + 0 * rows, weights**2)
-    noise = np.sqrt(combine(gaps.weighted.sums.hh, weights * (weights - 1)).clip(0) + of_counts)
-    # Under noise, a group is absent from a segment only where its usual share would have shown.
-    absent = (sizes <= 2 * noise + 1e-9) & (4 * noise <= total(people) * divide(whole, total(whole), 0.0) + 1e-6)
-    people = people * ~absent
+def overlap(gaps: Gaps[Any], levels: Array) -> Overlap:
+    """Within the levels of one factor, of which each stratum has one."""
+    weighted = gaps.weighted
+    weights = weighted.weights
+    sizes = by_level(combine(weighted.sums.h, weights), levels)
+    of_counts = combine(np.broadcast_to(2 * weighted.extra_variance, weighted.sums.h.shape), weights**2)
+    of_reports = combine(weighted.sums.hh, weights * (weights - 1))
+    noise = np.sqrt(by_level(of_reports, levels).clip(0) + by_level(of_counts, levels))
+    whole = sizes.sum(axis=-2, keepdims=True).clip(0)
+    usual_sizes = total(sizes.clip(0)) * divide(whole, total(whole), 0.0)
+    # Under noise, a group is absent from a level only where its usual share would have shown.
+    absent = (sizes <= 2 * noise + 1e-9) & (4 * noise <= usual_sizes + 1e-6)
+    people = sizes.clip(0) * ~absent
     totals = people.sum(axis=-2)
     first, second = gaps.contrast.judged
     in_company = (people * (total(~absent * 1) > 1)).sum(axis=-2)

@@ -96,9 +96,12 @@ class AuditFigures(NamedTuple):
 
 
 def audit_figures(audit: Findings, tolerance: Tolerance | None, with_sensitivity: bool) -> AuditFigures:
-    first, test = first_metric(audit.pooled), audit.equality_test
+    first = audit.first
+    test = audit.equality_test
     groups = first.weighted.groups
     compared = _overlap(audit)
+    regressions = audit.without_leaves or {}
+    linear = {metric: replace(gaps, linear=True) for metric, gaps in regressions.items() if gaps.controls}
     return AuditFigures(
         groups=groups,
         compared=[groups[position] for position in first.compared],
@@ -113,8 +116,7 @@ def audit_figures(audit: Findings, tolerance: Tolerance | None, with_sensitivity
         if audit.each
         else None,
         adjusted_gaps=gap_columns(audit.adjusted, tolerance, with_sensitivity) if audit.adjusted else None,
-        linear_gaps=gap_columns({metric: replace(one, linear=True) for metric, one in audit.controlled.items()})
-        or None,
+        linear_gaps=gap_columns(linear) or None,
         controls=first_metric(audit.controlled).controls if audit.controlled else 0,
         equality_test={
             "statistic": test.statistic,
@@ -138,10 +140,17 @@ def _has_heavy_tails(audit: Findings) -> Array:
 
 
 def _overlap(audit: Findings) -> Overlap | None:
-    """The least over the metrics and any segments. Controls alone make no strata."""
-    if not audit.adjusted or (audit.controlled and first_metric(audit.adjusted).weighted.sums.g.shape[-2] == 1):
+    """The least over the metrics, the factors and any segments. Controls alone make no strata."""
+    if not audit.adjusted:
         return None
-    shares = np.min([overlap(gaps) for gaps in audit.adjusted.values()], axis=0)
+    if audit.without_leaves:
+        factors = [factor.levels for factor in first_metric(audit.without_leaves).factors]
+        if len(factors[0]) == 1:
+            return None
+    else:
+        factors = [np.arange(first_metric(audit.adjusted).weighted.sums.g.shape[-2])]
+    adjusted = audit.without_leaves or audit.adjusted
+    shares = np.min([overlap(gaps, levels) for gaps in adjusted.values() for levels in factors], axis=0)
     return Overlap(*(shares.min(axis=-1) if audit.each else shares))
 
 
@@ -263,8 +272,11 @@ def _diagnostics(stratified: Findings, metric: MetricName) -> Columns:
         flags["zero_variance"] = rates.known & (rates.low == rates.high)
         flags["skewed"] = audit.carried_by_few
         flags["may_be_negative"] = rates.known & (rates.low < 0) & (not audit.weighted.sums.logarithms)
-    if controlled := stratified.controlled.get(metric):
-        flags |= {"far_apart": controlled.far_apart, "depends_on_form": controlled.depends_on_form}
+    regression = (stratified.without_leaves or {}).get(metric)
+    if regression and regression.controls:
+        flags["far_apart"] = regression.far_apart
+        if regression is stratified.judged[metric]:
+            flags["depends_on_form"] = regression.depends_on_form
     diagnostics: Columns = {"groups": {name: groups & pooled.contrast.included for name, groups in flags.items()}}
     overall = pooled.answered.pooled_rate()[..., 0]
     is_constant = (overall == 0) | (overall == 1) if pooled.binary else standard_deviation(pooled.answered) == 0

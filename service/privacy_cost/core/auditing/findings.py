@@ -60,6 +60,8 @@ class Findings:
     """With an axis over the segments."""
     adjusted: Mapping[MetricName, AdjustedGaps | ControlledGaps] | None = None
     """Beside `each`, these have that axis too."""
+    without_leaves: Mapping[MetricName, ControlledGaps] | None = None
+    """For a regression: the same without a tree's leaves, which is the textbook one."""
 
     @property
     def first(self) -> Audit:

@@ -3,13 +3,14 @@
 A tally is sliced before it is weighed, since a monitor's weights may depend only on the past.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ...definitions.names import listing
+from ...definitions.names import NAME_SEPARATOR, listing
 from ...definitions.support import Feature, features_among, first_conflict
 from ..data.cross_products import check_controls
 from ..data.outcome import Outcome
@@ -17,6 +18,7 @@ from ..data.population import group_index, largest_group
 from ..data.slicing import batch_shape, in_strata
 from ..data.tally import MetricName, Tally, first_metric
 from ..errors import InputError, UnsupportedError
+from ..estimators.fixed_effects import by_level
 from ..inference.contrast import Contrast
 from ..inference.lack_of_fit import any_lack_of_fit
 from ..inference.level import Level
@@ -29,7 +31,7 @@ from ..sources.source import Source
 from ..sources.weighted import Weighted
 from .adjusted import AdjustedGaps
 from .audit import Audit
-from .controlled import ControlledGaps
+from .controlled import ControlledGaps, Factor
 from .findings import Findings
 from .shares import surely_below
 from .spec import AuditSpec
@@ -39,7 +41,9 @@ class Pipeline:
     """The tally may have one batch axis. `purpose` says whether the audits are for a monitor or for scores."""
 
     def __init__(self, tally: Tally, source: Source, spec: AuditSpec, *purpose: Feature) -> None:
-        self.tally, self.source, self.spec = tally, source_of(tally, source), spec
+        self.tally = tally
+        self.source = source_of(tally, source)
+        self.spec = spec
         self.stated_source = source
         self.features = {*purpose, *spec.features, *self.source.features, *_features_of(tally)}
         if conflict := first_conflict(self.features):
@@ -119,44 +123,76 @@ class Pipeline:
     def findings(self) -> Findings:
         """The audit of all rows together and, if the spec asks, of each segment or adjusted for them."""
         reference = self.reference(first_metric(self.pooled), self.included)
-        contrast, level, lack_of_fit = (
-            self.contrast(reference),
-            self.level(len(self.pooled)),
-            any_lack_of_fit(self.pooled),
-        )
+        contrast = self.contrast(reference)
+        level = self.level(len(self.pooled))
+        lack_of_fit = any_lack_of_fit(self.pooled)
         pooled = self.audits(self.pooled, contrast, level, lack_of_fit)
         if self.spec.compare_to == "highest":
             rates = first_metric(pooled).rates.estimate.filled(-np.inf)
             reference = np.asarray(np.where(self.included, rates, -np.inf).argmax(axis=-1))
-        if self.spec.segments != "each":
-            segments = self.tally.labels("segment") if self.spec.segments else []
-            keys = ["segment" if segments else "stratum"] if segments or self.spec.controls else []
-            return Findings(reference, pooled, segments, adjusted=self._adjusted(keys, contrast, level, lack_of_fit))
-
-        segments, strata = self.tally.labels("segment"), self.weigh(in_strata(self.tally, "segment"))
-        lack_of_fit = lack_of_fit[..., None, :] | any_lack_of_fit(strata, len(segments))
-        level, keys = self.level(len(strata) * len(segments)), ["segment", "stratum"] if self._adjusts_each else []
-        each = self.audits(strata, contrast, level, lack_of_fit)
-        return Findings(reference, pooled, segments, each, self._adjusted(keys, contrast, level, lack_of_fit))
+        findings = Findings(reference, pooled, self.tally.labels("segment") if self.spec.segments else [])
+        if self.spec.segments == "each":
+            by_segment = self.weigh(in_strata(self.tally, "segment"))
+            lack_of_fit = lack_of_fit[..., None, :] | any_lack_of_fit(by_segment, len(findings.segments))
+            level = self.level(len(by_segment) * len(findings.segments))
+            findings = replace(findings, each=self.audits(by_segment, contrast, level, lack_of_fit))
+        if self._is_a_regression:
+            plain = self._regressions(contrast, level, lack_of_fit, with_leaves=False)
+            with_leaves = self.has_leaves and self._regressions(contrast, level, lack_of_fit, with_leaves=True)
+            return replace(findings, adjusted=with_leaves or plain, without_leaves=plain)
+        if self.spec.segments and self.stratum_key in self.tally.keys:
+            strata = self.weigh(self.strata(with_leaves=False)[0])
+            return replace(findings, adjusted=self.adjusted_gaps(strata, contrast, level, lack_of_fit))
+        return findings
 
     @property
-    def _adjusts_each(self) -> bool:
-        return bool(self.spec.controls) or "stratum" in self.tally.keys
+    def stratum_key(self) -> str:
+        """The key of what is adjusted for."""
+        return "segment" if self.spec.segments == "adjust" else "stratum"
 
-    def _adjusted(
-        self, keys: Sequence[str], contrast: Contrast, level: Level, lack_of_fit: Array
-    ) -> Mapping[MetricName, AdjustedGaps | ControlledGaps] | None:
-        """Within the strata of the last key, and for any controls."""
-        if not keys:
-            return None
-        slices = in_strata(self.tally, *keys)
+    @property
+    def has_leaves(self) -> bool:
+        return "leaf" in self.tally.keys
+
+    @property
+    def is_additive(self) -> bool:
+        """A monitor and noisy counts have only Mantel and Haenszel's estimator, so their factors are crossed."""
+        return self.spec.factors > 1 and self.features.isdisjoint([Feature.MONITOR, Feature.NOISY_COUNTS])
+
+    @property
+    def _is_a_regression(self) -> bool:
+        return bool(self.spec.controls) or self.is_additive
+
+    def strata(self, with_leaves: bool) -> tuple[Tally, list[Factor]]:
+        """The tally with an axis over the strata, after one over any segments that are each judged."""
+        unnamed = [""] * len(self.tally.keys["report"])
+        names = self.tally.keys.get(self.stratum_key, unnamed)
+        cells = list(zip(names, self.tally.keys["leaf"] if with_leaves else unnamed, strict=True))
+        crossed = replace(self.tally, keys={**self.tally.keys, "stratum": cells})
+        slices = (
+            in_strata(crossed, "segment", "stratum") if self.spec.segments == "each" else in_strata(crossed, "stratum")
+        )
+        names, leaves = zip(*crossed.labels("stratum"), strict=True)
+        columns = (
+            list(zip(*(name.split(NAME_SEPARATOR) for name in names), strict=True)) if self.is_additive else [names]
+        )
+        if with_leaves:
+            columns = [*columns, leaves] if self.stratum_key in self.tally.keys else [leaves]
+        return slices, [Factor.of(labels) for labels in columns]
+
+    def _regressions(
+        self, contrast: Contrast, level: Level, lack_of_fit: Array, with_leaves: bool
+    ) -> dict[MetricName, ControlledGaps]:
+        slices, factors = self.strata(with_leaves)
         controls = self.spec.controls
-        if not controls:
-            return self.adjusted_gaps(self.weigh(slices), contrast, level, lack_of_fit)
-        check_controls(first_metric(slices.sums), controls)
+        if controls and not with_leaves:
+            sums = first_metric(slices.sums)
+            check_controls(sums.map(lambda values: by_level(values, factors[0].levels)), controls)
         return {
-            metric: ControlledGaps(one, contrast, level, lack_of_fit, controls=len(controls), **self._allowances)
-            for metric, one in self.weigh(slices).items()
+            metric: ControlledGaps(
+                weighted, contrast, level, lack_of_fit, factors=factors, controls=len(controls), **self._allowances
+            )
+            for metric, weighted in self.weigh(slices).items()
         }
 
 

@@ -1,18 +1,21 @@
 """What a pass can withstand, and what it hides: a segment or a member that fails alone, or selective answering."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...definitions.support import Feature
-from ..data.tally import first_metric
+from ..data.tally import MetricName, first_metric
+from ..estimators.fixed_effects import by_level
 from ..inference.verdict import Tolerance
 from ..numerics.arrays import Array, divide
 from ..sources.merging import new_names
 from ..sources.randomized_response import RandomizedResponse
 from ..sources.reporting import Reporting
+from ..sources.weighted import Weighted
 from .figures import AuditFigures, Figure
 from .findings import Findings
 from .gaps import Gaps
@@ -92,7 +95,8 @@ def _departure(pipeline: Pipeline) -> Departure:
     tally = pipeline.tally
     answered, declined = _ANSWERED_OR_NOT.groups
     reports = [declined if report is None else answered for report in tally.keys["report"]]
-    spec = AuditSpec(reference=answered, segments=pipeline.spec.segments, controls=pipeline.spec.controls)
+    adjustment = {name: getattr(pipeline.spec, name) for name in ("segments", "controls", "factors")}
+    spec = AuditSpec(reference=answered, **adjustment)
     findings = Pipeline(replace(tally, keys={**tally.keys, "report": reports}), _ANSWERED_OR_NOT, spec).findings()
     tests = len(findings.judged) * (len(findings.segments) if findings.each else 1)
     departures = []
@@ -118,21 +122,37 @@ def _odds_ratio(first: Array, second: Array) -> Array:
     return np.where(low == high, 1.0, ratio.clip(1, _LARGEST_ODDS_RATIO))
 
 
-def _failing_segments(pipeline: Pipeline, findings: Findings, tolerance: Tolerance) -> dict[str, Array] | None:
+def _failing_segments(pipeline: Pipeline, findings: Findings, tolerance: Tolerance) -> dict[str, Array]:
     """For each stratum of an adjusted audit, whether it fails alone, corrected for their number."""
     assert findings.adjusted is not None
-    key = "stratum" if findings.each else "segment"
-    if key not in pipeline.tally.keys or findings.controlled:
-        return None
+    if findings.controlled:
+        parts = _adjusted_levels(pipeline, findings)
+    else:
+        strata = {metric: gaps.weighted for metric, gaps in findings.adjusted.items()}
+        parts = [(pipeline.tally.labels(pipeline.stratum_key), strata)]
     first = first_metric(findings.adjusted)
-    strata = {metric: gaps.weighted for metric, gaps in findings.adjusted.items()}
-    names = pipeline.tally.labels(key)
-    level = pipeline.level(len(strata) * len(names) * (len(findings.segments) if findings.each else 1))
-    each = pipeline.audits(strata, first.contrast, level, first.misfit[..., None, :])
-    fails = np.asarray(_failing_pairs(each.values(), tolerance).any(axis=-1))
-    if findings.each:
-        fails = np.asarray(fails.any(axis=-2))
-    return {name: fails[..., at] for at, name in enumerate(names) if fails[..., at].any()}
+    tests = sum(len(names) * len(strata) for names, strata in parts) * (len(findings.segments) if findings.each else 1)
+    failing: dict[str, Array] = {}
+    for names, strata in parts:
+        each = pipeline.audits(strata, first.contrast, pipeline.level(tests), first.misfit[..., None, :])
+        fails = np.asarray(_failing_pairs(each.values(), tolerance).any(axis=-1))
+        if findings.each:
+            fails = np.asarray(fails.any(axis=-2))
+        failing |= {name: fails[..., at] for at, name in enumerate(names) if fails[..., at].any()}
+    return failing
+
+
+def _adjusted_levels(pipeline: Pipeline, findings: Findings) -> list[tuple[Sequence[str], dict[MetricName, Weighted]]]:
+    """For each factor of a regression, its levels' names and their sums of the adjusted outcome. Within a level the
+    groups still differ in the controls and the other factors, so their raw outcomes would mislead."""
+    slices, factors = pipeline.strata(pipeline.has_leaves)
+    adjusted = {metric: gaps.adjusted_sums(slices.sums[metric]) for metric, gaps in findings.controlled.items()}
+    parts = []
+    for names, levels in factors:
+        if len(names) > 1:
+            sums = {metric: own.map(partial(by_level, levels=levels)) for metric, own in adjusted.items()}
+            parts.append((names, pipeline.weigh(replace(slices, sums=sums))))
+    return parts
 
 
 def _failing_members(pipeline: Pipeline, tolerance: Tolerance) -> dict[str, Array] | None:

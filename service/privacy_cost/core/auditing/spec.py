@@ -30,6 +30,8 @@ class AuditSpec:
     allow_heavy_tails: bool = False
     controls: Sequence[str] = ()
     """The names of those whose cross-products the sums hold."""
+    factors: int = 1
+    """How many additive factors there are. With several, a stratum's name is their levels joined by ` × `."""
 
     def __post_init__(self) -> None:
         if self.compare_to not in ("reference", "overall", "highest") or self.segments not in ("each", "adjust", None):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,12 +18,21 @@ _ROUNDING = 1e-5
 
 def cross_products(sums: Moments) -> tuple[Array, Array]:
     """Σh·zzᵀ and Σh²·zzᵀ for each cell, on two new last axes. z is (1, the terms, the outcome)."""
+    if not sums.cross_products:
+        return cross_products(replace(sums, cross_products=_without_terms(sums)))
     entries = len(sums.cross_products) // 2
     size = (math.isqrt(8 * entries + 1) - 1) // 2
     position = np.zeros((size, size), int)
     position[np.triu_indices(size)] = np.arange(entries)
-    stacked, position = np.stack(sums.cross_products, axis=-1), np.maximum(position, position.T)
+    position = np.maximum(position, position.T)
+    stacked = np.stack(sums.cross_products, axis=-1)
     return stacked[..., position], stacked[..., entries + position]
+
+
+def _without_terms(sums: Moments) -> tuple[Array, ...]:
+    """The six sums lack Σh·y², but no estimate depends on it. So y's spread under the weights h² stands in."""
+    spread = divide(sums.gg, sums.hh, 0.0) - divide(sums.gh, sums.hh, 0.0) ** 2
+    return sums.h, sums.g, divide(sums.g**2, sums.h, 0.0) + sums.h * spread, sums.hh, sums.gh, sums.gg
 
 
 def check_cross_products(sums: Moments) -> None:

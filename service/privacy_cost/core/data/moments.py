@@ -45,6 +45,8 @@ class Moments:
     """With controls: the upper triangle of Σh·zzᵀ, where z is their terms and then the outcome, and then of Σh²·zzᵀ."""
     noisy_counts: int = 2
     """With `count_noise`: how many counts, each with that noise, add up to `count`."""
+    fractional: bool = False
+    """Each of a person's m rows counts as 1/m of a person."""
 
     @classmethod
     def from_noisy_counts(cls, events: ArrayLike, others: ArrayLike, deviation: float) -> Self:
@@ -75,12 +77,18 @@ class Moments:
 
     def map(self, transform: Callable[[Array], Array]) -> "Moments":
         count, g, h, gg, hh, gh = (transform(values) for values in self.sums)
-        noise = None if self.count_noise is None else transform(self.count_noise)
-        fourth = tuple(map(transform, self.fourth_powers))
-        kind = self.binary, self.nonnegative, self.clustered
-        products = tuple(map(transform, self.cross_products))
-        metric = self.event_weight, self.logarithms
-        return Moments(count, g, h, gg, hh, gh, *kind, noise, fourth, *metric, products, self.noisy_counts)
+        changes: dict[str, Any] = {
+            "count": count,
+            "g": g,
+            "h": h,
+            "gg": gg,
+            "hh": hh,
+            "gh": gh,
+            "count_noise": None if self.count_noise is None else transform(self.count_noise),
+            "fourth_powers": tuple(map(transform, self.fourth_powers)),
+            "cross_products": tuple(map(transform, self.cross_products)),
+        }
+        return replace(self, **changes)
 
     def followed_by(self, other: "Moments") -> "Moments":
         """These rows and then the other's, which are of the same metric."""

@@ -8,7 +8,7 @@ import numpy as np
 from ..numerics.arrays import Array, sums_before
 from .tally import Axis, Tally
 
-_SLICING_KEYS = ("segment", "stratum", "period", "score")
+_SLICING_KEYS = ("segment", "stratum", "leaf", "period", "score")
 
 
 def along(tally: Tally, key: str, labels: Sequence[Hashable], axis: Axis) -> Tally:

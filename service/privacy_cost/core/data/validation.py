@@ -57,12 +57,12 @@ def _rules(sums: Moments) -> Iterator[tuple[Array, str, str]]:
     cause = "cannot come from any data: `sum_gh` implies a correlation beyond ±1. Check that it is Σ(g × h)."
     yield np.abs(covariance) > allowed, "impossible_sums", cause
     yield h < 0, "negative_weight", "have a negative `sum_h`. Check the data for negative weights."
-    if sums.fourth_powers:
+    if sums.fourth_powers and not sums.fractional:
         fourth, square = (sums.fourth_powers[-1], hh) if sums.binary else (sums.fourth_powers[0], gg)
         cause = "cannot come from any data: a sum of fourth powers lies between (Σx²)² / count and (Σx²)²."
         loose = 1 + 10 * _ROUNDING
         yield (fourth * count * loose < square**2) | (fourth > square**2 * loose), "impossible_sums", cause
-    if sums.nonnegative:
+    if sums.nonnegative and not sums.fractional:
         cause = "are not those of values that are never negative, whose Σg² is at most (Σg)². Remove `nonnegative`."
         yield (g < 0) | (gg > g * g * _LOOSE), "impossible_sums", cause
     if sums.binary:

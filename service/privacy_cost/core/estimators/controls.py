@@ -1,4 +1,5 @@
-"""Rates adjusted for numeric controls: the α's of y = α_a + xᵀβ + γ_s + e, from cross-products alone.
+"""Rates adjusted by a regression: the α's of y = α_a + xᵀβ + γ + e, from cross-products alone. γ adds up the fixed
+effects of any factors.
 
 Each row is taken as one row for each group, with the weight Ŵ_a·h, and that is fitted by least squares. With no noise
 it is ordinary least squares. docs/method.md has the derivation.
@@ -6,6 +7,7 @@ it is ordinary least squares. docs/method.md has the derivation.
 Arrays here end in [stratum, cell] or [stratum], and then in the axes of the groups or of z = (terms, outcome).
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,15 +15,17 @@ import numpy as np
 
 from .. import safeguards
 from ..data.cross_products import NEGLIGIBLE, cross_products
+from ..data.moments import Moments
 from ..data.outcome import Outcome
-from ..numerics.arrays import Array, diagonal, diagonal_matrix, divide, identity, outer, total
+from ..numerics.arrays import Array, diagonal, diagonal_matrix, divide, generalized_inverse, identity, outer, total
 from ..sources.weighted import Weighted
+from .fixed_effects import FixedEffects
 from .rates import RatePairs, Rates
 
 
 class Fit(NamedTuple):
     """As a member of group a, a row has the residual zᵀ`residual` − α_a, and on effect j it has the leverage
-    zᵀ`slopes`[:, j] + `own`[a, j]. Each is less its stratum's mean."""
+    zᵀ`slopes`[:, j] + `own`[a, j]. Each is less its fitted mean in the stratum."""
 
     effects: Array
     """α, less its mean over everyone."""
@@ -33,24 +37,35 @@ class Fit(NamedTuple):
 
 
 class ControlledRates:
-    """`weighted` has an axis over the strata just before its cells. With `everyone`, its last group is everyone."""
+    """`weighted` has an axis over the strata just before its cells, and each of `factors` has every stratum's level.
+    With `everyone`, the last group is everyone."""
 
-    def __init__(self, weighted: Weighted, controls: int, linear: bool = False, everyone: bool = False) -> None:
-        self._sums, self._controls, self._is_linear, self._everyone = weighted.sums, controls, linear, everyone
+    def __init__(
+        self, weighted: Weighted, factors: Sequence[Array], controls: int, linear: bool, everyone: bool
+    ) -> None:
+        self._sums = weighted.sums
+        self._controls = controls
+        self._is_linear = linear
+        self._everyone = everyone
         self._weights = weighted.weights[..., : len(weighted.groups) - everyone]
         self._products, self._squares = cross_products(weighted.sums)
         self._mass = total(self._weights)
         by_group = np.einsum("...ca,...cz->...az", self._weights, self._products[..., 0, :])
-        self._sizes, self._by_group = by_group[..., 0], by_group[..., 1:]
+        self._sizes = by_group[..., 0]
+        self._by_group = by_group[..., 1:]
         self._rows = total(self._sizes)
-        self._means = divide(self._by_group.sum(axis=-2), self._rows, 0.0)
+        self._factors = factors
+        self._fixed_effects = FixedEffects(self._rows, factors)
+        self.means = self._fixed_effects.fitted(self._by_group.sum(axis=-2))
+        """Those of z in each stratum, as the fixed effects give them."""
+        self._mix = self._fixed_effects.fitted(self._sizes)
         self._shares = divide(self._sizes.sum(axis=-2), total(self._sizes.sum(axis=-2)), 0.0)
         # A column for each group: its own indicator less everyone's shares.
         self._contrasts = identity(self._shares.shape[-1]) - self._shares[..., None]
 
     @cached_property
     def full(self) -> Fit:
-        return self._fit(self._means.shape[-1] - 1)
+        return self._fit(self.means.shape[-1] - 1)
 
     @cached_property
     def linear(self) -> Fit:
@@ -62,22 +77,22 @@ class ControlledRates:
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
         """A group's rate is its fitted mean at everyone's controls. Whether it is known depends on the pair."""
-        fit, groups = self.chosen, np.concatenate([first, second])
+        fit = self.chosen
+        groups = np.concatenate([first, second])
         level, level_variance = self._overall
         covariance = self._padded(self._guarded_covariance(fit)) + level_variance[..., None]
         null = self._padded(fit.unidentified)
         identified = null[..., first, first] + null[..., second, second] - 2 * null[..., first, second] < 1e-8
-        sizes, effects, curvature = (
-            np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, self._everyone)], constant_values=of_everyone)[
-                ..., groups
-            ]
-            for values, of_everyone in (
-                (self._sizes.sum(axis=-2).clip(0), 1),
-                (fit.effects, 0),
-                (self._curvature(fit), 0),
-            )
-        )
-        variance, zero = diagonal(covariance)[..., groups].clip(0), 0 * effects
+
+        def of_groups(values: Array, of_everyone: float) -> Array:
+            widths = [(0, 0)] * (values.ndim - 1) + [(0, self._everyone)]
+            return np.pad(values, widths, constant_values=of_everyone)[..., groups]
+
+        sizes = of_groups(self._sizes.sum(axis=-2).clip(0), of_everyone=1)
+        effects = of_groups(fit.effects, of_everyone=0)
+        curvature = of_groups(self._curvature(fit), of_everyone=0)
+        variance = diagonal(covariance)[..., groups].clip(0)
+        zero = np.zeros_like(effects)
         rates = Rates(
             unclipped=level + effects,
             denominator=sizes * np.concatenate([identified, identified], axis=-1),
@@ -103,13 +118,17 @@ class ControlledRates:
         weights. With `pooled`, r has the variance that it has in all the cells together.
         """
         count, _, spread = self._cells
-        (u, r, offset, own, product), (u2, r2, offset2, own2, product2) = self._parts(one), self._parts(other)
+        u, r, offset, own, product = self._parts(one)
+        u2, r2, offset2, own2, product2 = self._parts(other)
         variance = np.einsum("...z,...scyz,...y->...sc", one.residual, spread, other.residual)[..., None]
         if pooled:
             variance = divide(_added(count * variance), _added(count), 0.0)[..., None, None, :]
-        # Noise can leave a tiny stratum with no positive size, and it then has no part in the fit.
-        count, mass = count * self._freedom * (self._rows[..., None] > 0), self._mass
-        error, error2, rest, rest2 = mass * r - offset, mass * r2 - offset2, own * r - product, own2 * r2 - product2
+        count = count * self._freedom * self._fixed_effects.used[..., None]
+        mass = self._mass
+        error = mass * r - offset
+        error2 = mass * r2 - offset2
+        rest = own * r - product
+        rest2 = own2 * r2 - product2
         errors = count * (error * error2 + mass**2 * variance)
         within = np.einsum("...sc,...scyz->...yz", errors[..., 0], spread)
         terms = (
@@ -122,32 +141,54 @@ class ControlledRates:
         products = (np.einsum("...sca,...scb->...ab", left, right) for left, right in terms)
         return np.asarray(sum(products, one.slopes.mT @ within @ other.slopes))
 
+    def adjusted_sums(self, sums: Moments) -> Moments:
+        """These cells' sums of the outcome less all that the fit explains, apart from the groups' own effects."""
+        fit = self.chosen
+        residual = np.broadcast_to(fit.residual[..., None, :], self.means.shape)
+        constant = self._overall[0][..., None] - total(self.means * residual) + self._mix @ fit.effects[..., None]
+        coefficients = np.concatenate([constant, residual], axis=-1)
+        products, squares = cross_products(sums)
+        g = np.einsum("...scz,...sz->...sc", products[..., 0, :], coefficients)
+        gh = np.einsum("...scz,...sz->...sc", squares[..., 0, :], coefficients)
+        gg = np.einsum("...sy,...scyz,...sz->...sc", coefficients, squares, coefficients)
+        return Moments(sums.count, g, sums.h, gg, sums.hh, gh, clustered=sums.clustered, logarithms=sums.logarithms)
+
     @cached_property
     def separation(self) -> Array:
         """Each group's Mahalanobis distance from the others in the controls, within the strata."""
         of_groups, cross, of_terms = self._normal_equations
         linear = slice(self._controls)
-        explained = diagonal(cross[..., linear] @ _inverse(of_terms[..., linear, linear])[0] @ cross[..., linear].mT)
-        share, information = self._shares.clip(0, 1), diagonal(of_groups)
+        explained = diagonal(
+            cross[..., linear] @ generalized_inverse(of_terms[..., linear, linear])[0] @ cross[..., linear].mT
+        )
+        share = self._shares.clip(0, 1)
+        information = diagonal(of_groups)
         return np.sqrt(divide(explained.clip(0), (information - explained) * share * (1 - share), 0.0))
 
     @cached_property
     def _normal_equations(self) -> tuple[Array, Array, Array]:
-        """Groups by groups, groups by z and z by z, with each stratum's means taken out.
+        """Groups by groups, groups by z and z by z, with the fixed effects taken out.
 
         A product of two sums pairs each row with itself, which has Ŵ_a Ŵ_b where the truth has (a = b). That is undone.
         """
-        weights, mass, rows, squares = self._weights, self._mass, self._rows[..., None], self._squares
+        weights = self._weights
+        mass = self._mass
+        squares = self._squares
+        used = self._fixed_effects.used[..., None]
+        leverage = self._fixed_effects.leverage[..., None]
+
+        def within(plain: Array, sums: Array, fitted: Array, with_itself: Array) -> Array:
+            explained = sums[..., None] * fitted[..., None, :] - leverage * with_itself
+            return np.asarray(((plain - explained) * used).sum(axis=-3))
+
         own = weights * squares[..., 0, :1]
-        of_groups = outer(self._sizes) - own.mT @ weights + diagonal_matrix(own.sum(axis=-2))
-        sums = self._by_group.sum(axis=-2)
-        cross = self._sizes[..., None] * sums[..., None, :] - (weights * (mass - 1)).mT @ squares[..., 0, 1:]
-        of_terms = outer(sums) - np.einsum("...c,...cyz->...yz", (mass * (mass - 1))[..., 0], squares[..., 1:, 1:])
+        groups_with_themselves = own.mT @ weights - diagonal_matrix(own.sum(axis=-2))
+        groups_with_own_terms = (weights * (mass - 1)).mT @ squares[..., 0, 1:]
+        terms_with_themselves = np.einsum("...c,...cyz->...yz", (mass * (mass - 1))[..., 0], squares[..., 1:, 1:])
         whole = np.einsum("...c,...cyz->...yz", mass[..., 0], self._products[..., 1:, 1:])
-        first, second, third = (
-            np.where(rows > 0, plain - divide(taken, rows, 0.0), 0.0).sum(axis=-3)
-            for plain, taken in ((diagonal_matrix(self._sizes), of_groups), (self._by_group, cross), (whole, of_terms))
-        )
+        first = within(diagonal_matrix(self._sizes), self._sizes, self._mix, groups_with_themselves)
+        second = within(self._by_group, self._sizes, self.means, groups_with_own_terms)
+        third = within(whole, self._by_group.sum(axis=-2), self.means, terms_with_themselves)
         # A term that is constant within the strata keeps only rounding error.
         varies = diagonal(third) > NEGLIGIBLE * diagonal(whole.sum(axis=-3))
         return first, second * varies[..., None, :], third * outer(varies)
@@ -156,23 +197,27 @@ class ControlledRates:
         """With the first so many terms, which are eliminated before the groups are solved for."""
         of_groups, cross, of_terms = self._normal_equations
         used = np.arange(of_terms.shape[-1]) < terms
-        inverse, _ = _inverse(of_terms * outer(used))
+        inverse, _ = generalized_inverse(of_terms * outer(used))
         through_terms = inverse @ cross.mT
         outcome = identity(len(used))[-1] - (inverse @ of_terms[..., -1:])[..., 0]
         scale = np.sqrt(self._sizes.sum(axis=-2).clip(0))
-        solver, unidentified = _inverse(of_groups - cross @ through_terms, scale)
+        solver, unidentified = generalized_inverse(of_groups - cross @ through_terms, scale)
         own = solver @ self._contrasts
         # Where a row's weights don't add up to 1, the slopes depend on the α's level as well as on their differences.
         alphas = solver @ cross @ outcome[..., None]
-        effects, residual = (self._contrasts.mT @ alphas)[..., 0], outcome + (through_terms @ alphas)[..., 0]
+        effects = (self._contrasts.mT @ alphas)[..., 0]
+        residual = outcome + (through_terms @ alphas)[..., 0]
         return Fit(effects, residual, -through_terms @ own, own, self._contrasts.mT @ unidentified @ self._contrasts)
 
     def _parts(self, fit: Fit) -> tuple[Array, ...]:
         """For each cell: the means of u and r, and A, V and P."""
-        (_, centred, _), weights = self._cells, self._weights
-        mix = divide(self._sizes, self._rows, 0.0)[..., None, :]
-        effects, own, slopes = fit.effects[..., None, :, None], fit.own[..., None, :, :], fit.slopes[..., None, :, :]
-        u, r = centred @ slopes - mix @ own, centred @ fit.residual[..., None, :, None] + mix @ effects
+        _, centred, _ = self._cells
+        weights = self._weights
+        mix = self._mix[..., None, :]
+        effects = fit.effects[..., None, :, None]
+        own = fit.own[..., None, :, :]
+        u = centred @ fit.slopes[..., None, :, :] - mix @ own
+        r = centred @ fit.residual[..., None, :, None] + mix @ effects
         return u, r, weights @ effects, weights @ own, weights @ (own * effects)
 
     @cached_property
@@ -181,19 +226,20 @@ class ControlledRates:
         count = self._squares[..., 0, :1]
         means = divide(self._squares[..., 0, 1:], count, 0.0)
         spread = divide(self._squares[..., 1:, 1:], count[..., None], 0.0) - outer(means)
-        return count, means - self._means[..., None, :], spread
+        return count, means - self.means[..., None, :], spread
 
     @cached_property
     def _freedom(self) -> Array:
-        """Residuals are too small by what was fitted to them: a mean in each stratum, and the terms."""
+        """Residuals are too small by what was fitted to them: the fixed effects, and the terms."""
         answering = self._mass != 0
-        mass, squares = (
-            (one[..., None] * answering).sum(axis=-2, keepdims=True) for one in (self._sums.h, self._sums.hh)
-        )
-        rows = divide(mass**2, squares, 0.0)
-        fitted = self._means.shape[-1] + self._shares.shape[-1] - 2
-        left = (rows - 1).clip(0).sum(axis=-3, keepdims=True)
-        return safeguards.residual_freedom(rows, left, fitted)
+        mass = (self._sums.h[..., None] * answering).sum(axis=-2)
+        squares = (self._sums.hh[..., None] * answering).sum(axis=-2)
+        is_alike = np.allclose(mass, self._rows)
+        fixed_effects = self._fixed_effects if is_alike else FixedEffects(mass, self._factors)
+        leverage = (fixed_effects.leverage * divide(squares, mass, 0.0)).round(12).clip(0, 1)
+        left = (divide(mass**2, squares, 0.0) * (1 - leverage)).sum(axis=-2, keepdims=True)
+        fitted = self.means.shape[-1] + self._shares.shape[-1] - 2
+        return safeguards.residual_freedom(leverage, left, fitted)[..., None]
 
     @cached_property
     def _overall(self) -> tuple[Array, Array]:
@@ -229,17 +275,3 @@ class ControlledRates:
 
 def _added(values: Array) -> Array:
     return np.asarray(values.sum(axis=(-3, -2)))
-
-
-def _inverse(matrix: Array, scale: Array | None = None) -> tuple[Array, Array]:
-    """A generalized inverse, and a form that is 0 just for the vectors that it inverts.
-
-    Negative weights can leave a direction with negative information, and the data can't tell that either.
-    """
-    scale = np.sqrt(diagonal(matrix).clip(0)) if scale is None else scale
-    reciprocal = divide(np.ones(1), scale, 0.0)
-    values, vectors = np.linalg.eigh(matrix * outer(reciprocal))
-    kept = values > NEGLIGIBLE * 10
-    inverse = (vectors * divide(1.0 * kept, values, 0.0)[..., None, :]) @ vectors.mT * outer(reciprocal)
-    relative = np.where(scale > 0, reciprocal * scale.max(axis=-1, keepdims=True), 1.0)
-    return inverse, (vectors * ~kept[..., None, :]) @ vectors.mT * outer(relative)

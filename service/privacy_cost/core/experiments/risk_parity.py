@@ -12,7 +12,7 @@ import numpy as np
 from ..data.population import Population
 from ..errors import InputError
 from ..numerics.arrays import Array, gram, identity, outer
-from .constrained import evaluate, minimise_subject_to
+from ..numerics.constrained import evaluate, minimise_subject_to
 
 MIN_FITS = 10
 _ROWS_AT_ONCE = 200_000

@@ -100,3 +100,17 @@ def block_diagonal(blocks: Sequence[Array]) -> Array:
     for start, block in zip(range(0, matrix.shape[-1], size), blocks, strict=True):
         matrix[..., start : start + size, start : start + size] = block
     return matrix
+
+
+def generalized_inverse(matrix: Array, scale: Array | None = None) -> tuple[Array, Array]:
+    """A generalized inverse, and a form that is 0 just for the vectors that it inverts.
+
+    Negative weights can leave a direction with negative information, and the data can't tell that either.
+    """
+    scale = np.sqrt(diagonal(matrix).clip(0)) if scale is None else scale
+    reciprocal = divide(np.ones(1), scale, 0.0)
+    values, vectors = np.linalg.eigh(matrix * outer(reciprocal))
+    kept = values > 1e-10
+    inverse = (vectors * divide(1.0 * kept, values, 0.0)[..., None, :]) @ vectors.mT * outer(reciprocal)
+    relative = np.where(scale > 0, reciprocal * scale.max(axis=-1, keepdims=True, initial=0), 1.0)
+    return inverse, (vectors * ~kept[..., None, :]) @ vectors.mT * outer(relative)

@@ -58,9 +58,12 @@ class TrainingPlan:
         """σ̃: of a gap, or of a ratio, for one row."""
         return np.array([self._deviations(population) for population in each_metric(self.populations)])
 
+    def margins(self, rows: float) -> Array:
+        return np.asarray(self._margin(rows, self.audit_size) * self.deviations)
+
     def bounds(self, rows: float) -> Array:
         """Infinite where no bound will do."""
-        margins = self._margin(rows, self.audit_size) * self.deviations
+        margins = self.margins(rows)
         bounds = self._room - margins if self.tolerance.min_ratio is None else self.tolerance.min_ratio + margins
         return np.where(margins <= self._room, bounds, np.inf)
 

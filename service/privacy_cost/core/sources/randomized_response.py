@@ -67,11 +67,6 @@ class RandomizedResponse(Exchangeable):
         return np.where(lies, (groups + shift) % self.group_count, groups)
 
 
-def shows_every_report(epsilon: float, seen: int, people: float) -> bool:
-    """Whether one more group than the `seen` would, but for a chance of 10⁻⁹, have been reported by someone."""
-    return people * float(RandomizedResponse(epsilon, seen + 1).chances().q) > -math.log(1e-9)
-
-
 def _epsilon_from(signal: float, rule: str) -> float:
     """ε from e^ε − 1."""
     if not signal > 2 * MIN_EPSILON:

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple, TypeVar
 from ... import core
 from ...core.auditing.spec import AuditSpec
 from ...schemas import AuditRequest, ScoresRequest
+from ..blanks import lacks_a_factor
 from ..limits import Limits
 from ..problems import Refusal
 from ..refusals import error_location
 from .controls import controls_of
-from .counts import people_by_report
+from .counts import Counts, factor_count, people_by_report
 from .data import Data, read_data
 from .labels import with_clean_labels
 from .mechanisms import Place, domain_of, read_source
@@ -46,6 +47,7 @@ class AuditCase(NamedTuple):
     tolerance: core.Tolerance | None
     stated: AuditRequest
     """As it was sent."""
+    limits: Limits
 
     @property
     def shape(self) -> Hashable:
@@ -92,6 +94,8 @@ def read_spec(request: AuditRequest | ScoresRequest, data: Data) -> AuditSpec:
     changes: dict[str, Any] = {}
     if controls := controls_of(request.population):
         changes["controls"] = controls
+    if factor_count(data.counts) > 1:
+        changes["factors"] = factor_count(data.counts)
     if own_attributes(request) is not None:
         changes["attributes"] = None
     if "heavy_tails" in (request.accept or ()):
@@ -107,7 +111,8 @@ def known_share(data: Data) -> float:
     return known / (known + unknown) if known > 0 and unknown > 0 else 1.0
 
 
-def read_audit(stated: AuditRequest, limits: Limits) -> AuditCase:
+def read_audit(stated: AuditRequest, limits: Limits, keeps_blanks: bool = False) -> AuditCase:
+    """Unless it `keeps_blanks`, the people who lack a factor count for nothing."""
     tolerance = read_tolerance(stated.max_gap, stated.min_ratio)
     request, data = read_audited_data(stated, limits)
     counts = data.counts
@@ -121,4 +126,18 @@ def read_audit(stated: AuditRequest, limits: Limits) -> AuditCase:
     if "stratum" in counts.keys and request.segments != "each":
         message = "A row's `stratum` is for `segments=each`. To adjust the whole audit, make it part of the segment."
         raise Refusal("/segments", "conflicting_fields", message)
-    return AuditCase(request, data, read_spec(request, data), tolerance, stated)
+    if not keeps_blanks:
+        data = data._replace(counts=_without_blanks(request, counts))
+    return AuditCase(request, data, read_spec(request, data), tolerance, stated, limits)
+
+
+def _without_blanks(request: AuditRequest, counts: Counts) -> Counts:
+    if request.segments is None:
+        return counts
+    are_blank = [lacks_a_factor(request, vars(row)) for row in request.population.groups]
+    if all(are_blank):
+        raise Refusal("/segments", "no_segments", "Nobody has a value for every factor. Adjust for fewer columns.")
+    zeros = (0.0,) * len(counts.values[0])
+    return counts._replace(
+        values=[zeros if is_blank else own for own, is_blank in zip(counts.values, are_blank, strict=True)]
+    )

@@ -16,6 +16,8 @@ def product_values(population: MomentsPopulation) -> list[tuple[float, ...]]:
     if any(row.cross_products or row.squared_weight_products for row in rows) != bool(controls):
         message = "`controls` names what the rows' `cross_products` are of. Give both, or neither."
         raise Refusal("/population/controls", "missing_field", message)
+    if not controls and any(row.leaf for row in rows):
+        raise Refusal("/population/controls", "missing_field", "A row's `leaf` goes with `controls`.")
     if not controls:
         return [()] * len(rows)
     check_distinct(controls, "/population/controls")

@@ -6,6 +6,7 @@ from math import nan
 from typing import Any, NamedTuple, cast
 
 from ...definitions.metrics import SCORE_WEIGHTS
+from ...definitions.names import NAME_SEPARATOR
 from ...schemas.populations import CountedPopulation, MomentsGroup, MomentsPopulation, ReportRow, Row, ScorePopulation
 from ...tables.rows import size_of
 from ..limits import Limits, check_limit
@@ -30,7 +31,8 @@ class Counts(NamedTuple):
     def shape(self) -> Hashable:
         """Equal for counts that differ only in their `values`."""
         facts = {name: value for name, value in vars(self.population).items() if name != "groups"}
-        kind = is_nonnegative(self.population), has_logarithms(self.population), product_width(self.population)
+        traits = (is_nonnegative, has_logarithms, product_width, is_fractional, own_noise_variances)
+        kind = [trait(self.population) for trait in traits]
         return repr((facts, self.keys, self.metrics, *kind, fpr_fields(self.population), len(self.values[0])))
 
 
@@ -115,6 +117,29 @@ def is_nonnegative(population: CountedPopulation) -> bool | None:
     return not any(negatives) if population.nonnegative is None and None not in negatives else population.nonnegative
 
 
+def is_fractional(population: CountedPopulation) -> bool:
+    return population.type == "moments" and any(row.people not in (None, row.count) for row in population.groups)
+
+
+def own_noise_variances(population: CountedPopulation) -> list[float] | None:
+    """None unless some row has one of its own."""
+    if population.type != "noisy_counts" or all(row.noise_variance is None for row in population.groups):
+        return None
+    usual = population.noise_deviation**2
+    return [usual if row.noise_variance is None else row.noise_variance for row in population.groups]
+
+
+def factor_count(counts: Counts) -> int:
+    rows = counts.population.groups
+    count: int = vars(rows[0]).get("factors") or 1
+    names = counts.keys.get("stratum") or counts.keys.get("segment") or [""] * len(rows)
+    for index, (row, name) in enumerate(zip(rows, names, strict=True) if count > 1 else ()):
+        if vars(row)["factors"] != count or name.count(NAME_SEPARATOR) != count - 1:
+            message = "Every row needs the same `factors`, and that many levels joined by ' × '."
+            raise Refusal(f"{row_pointer(index)}/factors", "size_mismatch", message)
+    return count
+
+
 def pattern_of(row: Row) -> str | None:
     return getattr(row, "pattern", None)
 
@@ -145,7 +170,7 @@ def _keys(
     keys: dict[str, list[Any]] = {"report": reports, **proxy_keys(population), **period_keys(population)}
     if isinstance(population, ScorePopulation):
         keys["score"] = [row.score for row in population.groups]
-    for key in ("segment", "stratum"):
+    for key in ("segment", "stratum", "leaf"):
         if any(labels := [vars(row).get(key) for row in population.groups]):
             if None in labels:
                 message = "Other rows have a {key}, so this one needs one too. Name it, such as '(blank)'."
@@ -204,7 +229,7 @@ def _fourth_powers(row: MomentsGroup, index: int) -> tuple[float, ...]:
     if row.sum_ggg is None and powers == (None,) * 5:
         return () if row.count else (0.0,) * 5
     if row.sum_h is None:
-        powers = row.sum_gggg, row.sum_ggg, row.sum_gg, row.sum_g, row.count
+        powers = row.sum_gggg, row.sum_ggg, row.sum_gg, row.sum_g, _people_in(row)
     elif powers[:4] == (None,) * 4:
         powers = nan, nan, nan, nan, row.sum_hhhh  # This is enough if the metric turns out to be 0/1.
     if None in powers:
@@ -217,9 +242,14 @@ def _fourth_powers(row: MomentsGroup, index: int) -> tuple[float, ...]:
 
 
 def _six_sums(row: MomentsGroup, index: int) -> tuple[float, ...]:
+    count = _people_in(row)
     if row.sum_h is not None and row.sum_hh is not None and row.sum_gh is not None:
-        return row.count, row.sum_g, row.sum_h, row.sum_gg, row.sum_hh, row.sum_gh
+        return count, row.sum_g, row.sum_h, row.sum_gg, row.sum_hh, row.sum_gh
     if (row.sum_h, row.sum_hh, row.sum_gh) != (None, None, None):
         message = "Give all of `sum_h`, `sum_hh` and `sum_gh`, or none of them for h = 1."
         raise Refusal(row_pointer(index), "conflicting_fields", message)
-    return row.count, row.sum_g, row.count, row.sum_gg, row.count, row.sum_g
+    return count, row.sum_g, count, row.sum_gg, count, row.sum_g
+
+
+def _people_in(row: MomentsGroup) -> float:
+    return row.count if row.people is None else row.people

@@ -14,10 +14,12 @@ from ...core.sources.exchangeable import Exchangeable
 from ...core.sources.matrix import ROW_SUM_TOLERANCE
 from ...definitions.names import NAME_SEPARATOR
 from ...schemas import mechanisms as wire
+from ...schemas.fields import Request
 from ..limits import Limits, check_limit
-from ..problems import Refusal
+from ..problems import Json, Refusal
 from ..refusals import error_location
 from .names import check_distinct, check_group_count
+from .validation import validated
 
 
 class Place(NamedTuple):
@@ -211,3 +213,33 @@ def in_words(kind: str, epsilon: float) -> str:
     if at and epsilon == math.inf:
         return f"{name}, which has no finite ε,"
     return name + at + strength.format(f"ε = {epsilon:.4g}")
+
+
+class _WithMechanism(Request):
+    mechanism: wire.Mechanism
+
+
+def validated_mechanism(document: object) -> wire.Mechanism:
+    return validated(_WithMechanism, {"mechanism": document}).mechanism
+
+
+def recorded_mechanism(document: object, population: Json) -> Json | None:
+    """What an aggregate records of the mechanism that it is said to have come through. True groups have none."""
+    mechanism = validated_mechanism(document)
+    own = population.get("mechanism")
+    if own is not None:
+        if not wire.is_same_mechanism(mechanism.model_dump(), own):
+            raise Refusal("/mechanism", "conflicting_fields", "This contradicts the population's own. Leave it out.")
+        return dict(own)
+    if population.get("keyed_by") != "reported_group":
+        if mechanism.type != "none":
+            raise Refusal("/mechanism", "true_group_data", "These are not reports, so they came through no mechanism.")
+        return None
+    domain = domain_of(mechanism, Limits())
+    if mechanism.type == "central":
+        raise Refusal("/mechanism/type", "conflicting_fields", "To add noise to the counts, give `central_epsilon`.")
+    if domain is None and mechanism.type != "none":
+        raise Refusal("/mechanism/groups", "missing_field", "List every group that the mechanism could report.")
+    if domain is not None:
+        read_source(mechanism, Place(domain, Limits()))
+    return mechanism.model_dump(exclude_none=True)

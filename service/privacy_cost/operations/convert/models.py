@@ -54,7 +54,10 @@ def read_models(stated: ModelsRequest, limits: Limits) -> ModelSet:
     tolerance = read_tolerance(request.max_gap, request.min_ratio)
     models = {
         name: Model(
-            name, AuditCase(request, data._replace(counts=one), spec, tolerance, stated), _right(one), joint.get(name)
+            name,
+            AuditCase(request, data._replace(counts=one), spec, tolerance, stated, limits),
+            _right(one),
+            joint.get(name),
         )
         for name, one in counts.items()
     }

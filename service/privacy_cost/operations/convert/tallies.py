@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from ...schemas.populations import NoisyPopulation
 from ..problems import Refusal
 from ..refusals import error_location
 from .controls import has_logarithms, product_width
-from .counts import Counts, is_nonnegative, pattern_of
+from .counts import Counts, is_fractional, is_nonnegative, own_noise_variances, pattern_of
 from .equalized_odds import fpr_fields
 from .names import row_pointer
 
@@ -66,6 +67,7 @@ def _tally(counts: Counts, values: Array) -> core.Tally:
         bool(population.clustered),
         logarithms=has_logarithms(population),
         cross_products=tuple(products),
+        fractional=is_fractional(population),
     )
     if sums.logarithms:
         sums = replace(sums, binary=False)
@@ -93,7 +95,9 @@ def _noisy_sums(population: NoisyPopulation, columns: Array) -> dict[MetricName,
             core.Moments.from_noisy_counts(events, others, population.noise_deviation)
             for events, others in zip(columns[::2], columns[1::2], strict=True)
         ]
-    everyone = {"count": columns.sum(axis=0), "noisy_counts": len(columns)}
+    everyone: dict[str, Any] = {"count": columns.sum(axis=0), "noisy_counts": len(columns)}
+    if variances := own_noise_variances(population):
+        everyone["count_noise"] = np.broadcast_to(variances, columns.shape[1:])
     return {name: replace(sums, **everyone) for name, sums in zip(names, rates, strict=True)}
 
 

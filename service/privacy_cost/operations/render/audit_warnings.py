@@ -70,7 +70,6 @@ def _keys(
         "zero_variance": "zero_variance.audit",
         "skewed": {True: "skewed_loss.guarded", None: "skewed_loss.unguarded"}.get(nonnegative),
         "may_be_negative": None if request.min_ratio is None else "undefined_ratio",
-        "depends_on_form": "depends_on_form.described",
     }
 
 

@@ -24,7 +24,7 @@ from ..render.assumptions import is_reported
 from ..render.audit_summary import audit_summary
 from ..render.audit_tables import deciding_fields, gap_rows, segment_rows, table_rows
 from ..render.proxies import ANSWERING, PROXY_ONLY, answering_of, assumed_answering, proxy_fields
-from ..render.trouble import accepted_codes, state_trouble
+from ..render.trouble import accepted_codes, complete_summary
 from ..render.unstacking import unstacked
 from .caveats import audit_caveats, withhold_from
 from .evidence import Audited
@@ -116,7 +116,7 @@ def _result(audited: Audited) -> AuditResult:
     result.summary = PROXY_ONLY if result.proxy_only else audit_summary(request, result, figures, case.tolerance)
     if Feature.PROXY in source.features and not result.proxy_only:
         result.summary += f" {ANSWERING[assumed_answering(source, proxy)]}"
-    state_trouble(result, request, caveats.withheld)
+    complete_summary(result, request, caveats.withheld)
     return result
 
 

@@ -16,6 +16,7 @@ from ...definitions.titles import names_a_logarithm
 from ...definitions.trouble import ACCEPTABLE
 from ...schemas import Assumption, AuditRequest, ScoresRequest
 from ...schemas.common import Notice, notice, with_way_past
+from ..blanks import rows_without_factors
 from ..convert.controls import has_logarithms
 from ..convert.counts import is_nonnegative
 from ..convert.data import Data, data_warnings
@@ -62,6 +63,8 @@ def audit_caveats(audited: Audited, verdict: str | None) -> Caveats:
                 withheld.append(with_way_past(found) if found.code in ACCEPTABLE else found)
                 lost.update(outcome for outcome in ("pass", "fail") if way.withholds(outcome))
     warnings += option_warnings(request, figures)
+    if blank := rows_without_factors(request):
+        warnings.append(notice("rows_left_out.factors", rows=blank))
     if withheld:
         verdict = "inconclusive"
     rests_on = assumptions(request, source, figures.data, robustness.tipping if verdict == "pass" else None, proxy)

@@ -29,7 +29,7 @@ from ..problems import Json
 from ..render.cost_summary import cost_summary
 from ..render.numbers import finite
 from ..render.revealing import disclosure_rows, revealed_in_words
-from ..render.trouble import state_trouble
+from ..render.trouble import complete_summary
 from ..render.unstacking import unstacked
 
 _STACKED = ("shares", "variances", "mean_h", "mean_hh", "response_rates", "kappa")
@@ -161,7 +161,7 @@ def _result(case: Case, cost: Json) -> CostResult:
         setting += " and these response rates"
     why_no_intervals = people.pilot.why_no_error if people.pilot else "a pilot's counts or moments"
     result.summary = cost_summary(request, result, setting, why_no_intervals) + revealed_in_words(mechanism, disclosure)
-    state_trouble(result, request)
+    complete_summary(result, request)
     return result
 
 

@@ -3,26 +3,36 @@
 `definitions/trouble.py` says which verdicts each kind withholds.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import NamedTuple
 
 from ... import core
 from ...core.auditing.figures import AuditFigures
 from ...core.auditing.proxy_checks import ProxyFigures
 from ...core.auditing.robustness import Departure, Robustness
-from ...core.safeguards import few_rows
+from ...core.safeguards import MIN_EVENTS, few_rows
 from ...definitions.metrics import in_words
 from ...definitions.names import listing
 from ...definitions.trouble import TROUBLE, Way
+from ...schemas import AuditRequest, MonitorRequest
 from ...schemas.common import Notice, notice
-from ..convert.audits import AuditCase
+from ...tables.rows import Row, group_of, size_of
+from ..blanks import people_left_out
+from ..convert.audits import AuditCase, read_audit
 from ..convert.counts import with_rounding_undone
+from ..convert.left_out import with_everyone, with_the_left_out_alone
 from ..problems import Refusal
 from ..render.audit_warnings import flagged_groups, names_where
 from ..render.numbers import percent
 
 _LEAST_OVERLAP = 0.5
+# Crossing factors leaves out whoever is alone in a cell, and those are seldom typical.
+_LEAST_OVERLAP_OF_CROSSED_FACTORS = 0.9
+_NEGLIGIBLE_SHARE = 0.01
+_LARGE_SHARE = 0.1
 
 
 class Audited(NamedTuple):
@@ -49,6 +59,7 @@ def evidence_against(verdict: str | None, audited: Audited) -> Iterator[Evidence
         yield from check(audited)
     if verdict in ("pass", "fail"):
         yield from _rounded_rates(audited, verdict)
+        yield from _rows_left_out(audited, verdict)
 
 
 def _found(key: str, **facts: Hashable) -> Evidence:
@@ -70,7 +81,10 @@ def _hidden_fails(audited: Audited) -> Iterator[Evidence]:
 
 def _little_overlap(audited: Audited) -> Iterator[Evidence]:
     figures = audited.figures
-    if figures.least_compared is not None and figures.least_compared < _LEAST_OVERLAP:
+    case = audited.case
+    is_crossed = isinstance(case.request, MonitorRequest) or case.request.population.type == "noisy_counts"
+    least = _LEAST_OVERLAP_OF_CROSSED_FACTORS if is_crossed and case.spec.factors > 1 else _LEAST_OVERLAP
+    if figures.least_compared is not None and figures.least_compared < least:
         yield _found("little_overlap", share=percent(figures.least_compared))
     for names in flagged_groups(figures, "far_apart"):
         yield _found("little_overlap.controls", names=names)
@@ -87,7 +101,52 @@ def _unchecked_tails(audited: Audited) -> Iterator[Evidence]:
 
 
 def _depends_on_form(audited: Audited) -> Iterator[Evidence]:
-    yield from ()
+    for names in flagged_groups(audited.figures, "depends_on_form"):
+        yield _found("depends_on_form", names=names)
+
+
+def _rows_left_out(audited: Audited, verdict: str) -> Iterator[Evidence]:
+    """The verdict must also hold with those people as a segment of their own. A pass needs more of that segment: it
+    must not fail alone, nor be much of one group and hardly anyone else."""
+    request = audited.case.request
+    rows = [vars(row) for row in request.population.groups]
+    people = sum(people_left_out(request, row) for row in rows)
+    if not people:
+        return
+    if any(row.get("rows_without_controls") and not row.get("sums_without_controls") for row in rows):
+        if people > _NEGLIGIBLE_SHARE * audited.figures.data.rows:
+            yield _found("rows_left_out.unchecked", people=people)
+        return
+    second = _second_verdict(audited, with_everyone(request))
+    if second != verdict:
+        yield _found("rows_left_out", people=people, outcome=f"the verdict would be {second}")
+    elif verdict == "pass" and _second_verdict(audited, with_the_left_out_alone(request)) == "fail":
+        yield _found("rows_left_out", people=people, outcome="that segment fails")
+    elif verdict == "pass" and _are_of_one_group(request, rows):
+        yield _found(
+            "rows_left_out", people=people, outcome="they are of one group, and have nobody to be compared with"
+        )
+
+
+def _second_verdict(audited: Audited, request: AuditRequest) -> str | None:
+    """Among the same groups. The tails were checked on the first analysis."""
+    first = audited.case
+    try:
+        case = read_audit(request, first.limits, keeps_blanks=True)
+        spec = replace(case.spec, exclude=audited.figures.excluded, exclude_below=0.0, allow_heavy_tails=True)
+        return audited.verdict_of(case._replace(spec=spec))
+    except (Refusal, core.InputError):
+        return "inconclusive"
+
+
+def _are_of_one_group(request: AuditRequest, rows: Sequence[Row]) -> bool:
+    left_out = Counter[str]()
+    everyone = Counter[str]()
+    for row in filter(group_of, rows):
+        left_out[group_of(row)] += people_left_out(request, row)
+        everyone[group_of(row)] += size_of(row) + (row.get("rows_without_controls") or 0)
+    group, people = max(left_out.items(), key=itemgetter(1), default=("", 0))
+    return people > _LARGE_SHARE * everyone[group] and left_out.total() - people < MIN_EVENTS <= people
 
 
 def _constant_outcome(audited: Audited) -> Iterator[Evidence]:

@@ -31,7 +31,7 @@ from ..problems import Json
 from ..render.assumptions import is_reported, weakest_point
 from ..render.audit_tables import deciding_fields
 from ..render.models_summary import leading_model, models_summary
-from ..render.trouble import state_trouble
+from ..render.trouble import complete_summary
 from ..render.unstacking import unstacked
 from .audit import provenance
 from .caveats import Caveats, audit_caveats, withhold_from
@@ -87,7 +87,7 @@ def answer(request: ModelsRequest, limits: Limits) -> ModelsResult:
         assumptions=caveats.assumptions,
     )
     result.summary = " ".join([*models_summary(request, result, first.tolerance), *weakest])
-    state_trouble(result, request, withheld)
+    complete_summary(result, request, withheld)
     return result
 
 

@@ -20,7 +20,7 @@ from ..render.assumptions import is_reported, weakest_point
 from ..render.audit_summary import comparison_in_words, rule_in_words, subject_that
 from ..render.monitor_tables import period_name, period_rows
 from ..render.numbers import finite, level
-from ..render.trouble import state_trouble
+from ..render.trouble import complete_summary
 from ..render.unstacking import unstacked
 from .audit import provenance
 from .caveats import audit_caveats, withhold_from
@@ -103,7 +103,7 @@ def _result(request: MonitorRequest, monitor: core.Monitor, case: AuditCase) -> 
         withhold_from(result.periods, caveats)
     weakest = weakest_point(caveats.assumptions, figures.data) if result.verdict == "pass" else ()
     result.summary = " ".join([_summary(request, result, monitor.tolerance), *weakest])
-    state_trouble(result, request, caveats.withheld)
+    complete_summary(result, request, caveats.withheld)
     return result
 
 

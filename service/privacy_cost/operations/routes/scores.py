@@ -22,7 +22,7 @@ from ..refusals import accepted_stops
 from ..render.assumptions import assumptions
 from ..render.audit_tables import table_rows
 from ..render.numbers import level
-from ..render.trouble import state_trouble
+from ..render.trouble import complete_summary
 from ..render.unstacking import plain_columns, unstacked
 from ..work import threshold_work
 from .caveats import shared_warnings
@@ -75,7 +75,7 @@ def _result(request: ScoresRequest, scores: core.Scores, data: Data, limits: Lim
         thresholds=rows(scores.at_thresholds(thresholds, metrics), len(thresholds), threshold=thresholds),
     )
     result.summary = _summary(request, result, scores.overall_auc)
-    state_trouble(result, request)
+    complete_summary(result, request)
     return result
 
 

@@ -6,10 +6,28 @@ from ...definitions.missing import is_non_answer, looks_missing
 from ...definitions.names import folded, visible
 from ...schemas.fields import MAX_NAME_LENGTH
 from ..aggregation import Aggregation
-from ..cells import Cells
+from ..cells import Cells, Table, aliases
 from ..errors import TableError
 from ..rows import Row, group_of, size_of, values_of
 from ..sql.scan import band_names
+
+_FIRST_ROWS = 100_000
+_NEARLY_ALL = 0.8
+
+
+def refuse_unique_factors(table: Table, aggregation: Aggregation) -> None:
+    """Before the cells are counted, since there would be one for nearly every row."""
+    for column in () if aggregation.count else aggregation.adjust_for:
+        first = (
+            f"(SELECT {aliases(aggregation)[column]} AS content FROM {table.source} LIMIT {_FIRST_ROWS}) AS pc_first"
+        )
+        (found,) = table.engine.run(f"SELECT COUNT(*) AS line_count, COUNT(DISTINCT content) AS kinds FROM {first}", 1)
+        if column not in aggregation.bands and found["kinds"] > max(_NEARLY_ALL * found["line_count"], 50):
+            raise TableError(
+                "Nearly every row has a value of its own in column {column!r}, so nobody could be compared. For a"
+                " number or a date give `control={column!r}`, or cut it with `bands`.",
+                column=column,
+            )
 
 
 def refuse_misread_groups(rows: Sequence[Row], cells: Cells) -> None:

@@ -81,7 +81,7 @@ def _lies_apart(code: float, people: int, rest: Range) -> bool:
     distance = max(code - rest.high, rest.low - code)
     spread = rest.high - rest.low
     if people > 1:
-        return distance > max(0.1 * spread, 2)
+        return distance > max(0.2 * spread, 2)
     return distance > 4 * max(spread, abs(rest.high))
 
 

@@ -28,6 +28,7 @@ _COUNTS = (
     "positive_labels",
     "negative_rows",
     "rounding",
+    "factors",
     "logged_rows",
     "rows_without_controls",
     "omitted_rows",
@@ -41,11 +42,12 @@ _SUMS = (
     *SCORE_WEIGHTS,
     "score",
     "ask_chance",
+    "people",
     "others",
     "noise_deviation",
 )
-_LISTS = ("cross_products", "squared_weight_products", *MODEL_LISTS)
-_KNOWN = (*_LABELS, "segment", "stratum", "period", "proxy", "models", "baseline", *_LISTS, *_COUNTS, *_SUMS)
+_LISTS = ("cross_products", "squared_weight_products", "centres", "sums_without_controls", "proxy_sums", *MODEL_LISTS)
+_KNOWN = (*_LABELS, "segment", "stratum", "leaf", "period", "proxy", "models", "baseline", *_LISTS, *_COUNTS, *_SUMS)
 _TYPES = {
     "tp": "confusion_counts",
     "score": "score_counts",
@@ -124,7 +126,7 @@ def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, in
     of_forms = {
         "others": ("noise_deviation", *FPR_COUNTS),
         "score": SCORE_WEIGHTS,
-        "sum_g": FPR_SUMS,
+        "sum_g": ("people", "leaf", *FPR_SUMS),
         "models": ("baseline", "positive_labels", *MODEL_LISTS),
     }
     foreign |= {title for mark, titles in of_forms.items() if mark not in form for title in titles}

@@ -10,9 +10,12 @@ from .phrases import (
     among,
     anywhere,
     cell_sums,
+    centre_names,
     cleaned,
     further_keys,
     group_keys,
+    lacking_sums,
+    literal,
     numbers_among,
     plain_key,
     segment_keys,
@@ -62,10 +65,11 @@ def _unchanged(*names: str) -> dict[str, str]:
 
 
 def omission_counts(aggregation: Aggregation) -> list[str]:
-    return ["omitted_rows"] * bool(aggregation.missing_outcome) + ["rows_without_controls"] * bool(aggregation.control)
+    used = {"omitted_rows": aggregation.missing_outcome, "rows_without_controls": aggregation.control}
+    return [name for name, is_used in used.items() if is_used]
 
 
-def _carried(aggregation: Aggregation) -> list[str]:
+def carried_fields(aggregation: Aggregation) -> list[str]:
     keys = [*aggregation.slices] + ["person"] * bool(aggregation.person)
     return [
         *group_keys(aggregation),
@@ -74,6 +78,8 @@ def _carried(aggregation: Aggregation) -> list[str]:
         *aggregation.class_roles,
         *omission_counts(aggregation),
         *cell_sums(aggregation),
+        *centre_names(aggregation),
+        *(f"lacking_{name}" for name in lacking_sums(aggregation)),
     ]
 
 
@@ -81,27 +87,38 @@ def _text(aggregation: Aggregation, cells: str) -> str:
     fields = {key: cleaned(key, keep_thousands=True) for key in group_keys(aggregation)}
     key_of = dict(zip(aggregation.segments, segment_keys(aggregation), strict=True))
     for name, columns in aggregation.slices.items():
-        parts = (f"COALESCE(NULLIF({cleaned(key_of[one], True)}, ''), '{BLANK_SEGMENT}')" for one in columns)
+        parts = [f"COALESCE(NULLIF({cleaned(key_of[column], True)}, ''), '{BLANK_SEGMENT}')" for column in columns]
+        if columns == aggregation.adjust_for and len(columns) > 1:  # The service splits these again.
+            parts = [f"REPLACE({part}, '{NAME_SEPARATOR}', ' x ')" for part in parts]
         fields[name] = f" || '{NAME_SEPARATOR}' || ".join(parts)
     if aggregation.person:
         fields["person"] = "NULLIF(TRIM(CAST(person AS TEXT)), '')"
     fields |= _unchanged(*further_keys(aggregation), *aggregation.class_roles, *["omitted"] * aggregation.omits_rows)
-    fields |= {"period": cleaned("period")} if aggregation.period else {}
+    if aggregation.period:
+        fields["period"] = cleaned("period")
+    if aggregation.tree:
+        names = " ".join(f"WHEN {at} THEN {literal(name)}" for at, name in enumerate(aggregation.tree.leaves))
+        fields["leaf"] = f"CASE leaf {names} END"
     fields |= {role: f"NULLIF(LOWER({cleaned(role)}), '')" for role in text_roles(aggregation)}
-    return _select(fields | _unchanged(*cell_sums(aggregation)), cells)
+    return _select(fields | _unchanged(*cell_sums(aggregation), *centre_names(aggregation)), cells)
 
 
 def _kept(aggregation: Aggregation) -> str:
     """People with no answer lose their group, and rows with no outcome lose all but their number."""
-    keys, fields = group_keys(aggregation), _unchanged(*_carried(aggregation))
+    keys = group_keys(aggregation)
+    fields = _unchanged(*carried_fields(aggregation))
     missing = ("", *aggregation.missing)
     fields |= {key: f"CASE WHEN NOT {among(plain_key(key), missing)} THEN {key} END" for key in keys}
     if aggregation.omits_rows:
         values = with_nan(aggregation.missing_outcome)
         classes = (among(f"COALESCE({role}, '')", values) for role in text_roles(aggregation) if values)
         no_outcome = " OR ".join(["omitted = 1", *classes])
-        omitted = no_outcome + f" OR omitted = {NO_CONTROL}" * bool(aggregation.control)
-        fields |= {role: f"CASE WHEN {omitted} THEN NULL ELSE {role} END" for role in aggregation.class_roles}
+        omitted = f"{no_outcome} OR omitted = {NO_CONTROL}" if aggregation.control else no_outcome
+        lacking = f"omitted = {NO_CONTROL} AND NOT ({no_outcome})"
+        fields |= {
+            f"lacking_{name}": f"CASE WHEN {lacking} THEN {name} ELSE 0 END" for name in lacking_sums(aggregation)
+        }
+        fields |= {role: f"CASE WHEN {no_outcome} THEN NULL ELSE {role} END" for role in aggregation.class_roles}
         fields |= {name: f"CASE WHEN {omitted} THEN 0 ELSE {name} END" for name in cell_sums(aggregation)}
         counts = {
             "omitted_rows": f"CASE WHEN {no_outcome} THEN n ELSE 0 END",
@@ -114,7 +131,7 @@ def _kept(aggregation: Aggregation) -> str:
 def _classes(aggregation: Aggregation) -> str:
     classes = {f"{role}_class": _class_of(role, aggregation) for role in aggregation.class_roles}
     ranks = " LEFT JOIN pc_levels ON prediction = score_level" if aggregation.threshold == "median" else ""
-    return _select(_unchanged(*_carried(aggregation)) | classes, f"pc_kept{ranks}")
+    return _select(_unchanged(*carried_fields(aggregation)) | classes, f"pc_kept{ranks}")
 
 
 def _levels(aggregation: Aggregation) -> str:
@@ -184,7 +201,7 @@ def _many_classes(aggregation: Aggregation) -> dict[str, str]:
         f"CASE WHEN NOT {among('label', NO_OUTCOME)} AND NOT ({coded}) THEN CASE WHEN label = prediction THEN 1 ELSE 0"
         " END END"
     )
-    fields = _unchanged(*_carried(aggregation)) | {
+    fields = _unchanged(*carried_fields(aggregation)) | {
         "label_class": f"CASE WHEN {many} THEN {right} ELSE label_class END",
         "prediction_class": f"CASE WHEN NOT ({many}) THEN prediction_class WHEN {predicted} THEN 1 END",
         "many_classes": f"CASE WHEN {many} THEN 1 ELSE 0 END",

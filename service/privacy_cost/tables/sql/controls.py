@@ -3,7 +3,6 @@
 Many entries are the same product of controls, so a cell keeps each product once. PostgreSQL has room for no more.
 """
 
-from collections.abc import Callable
 from itertools import combinations_with_replacement
 
 from ...definitions.controls import terms
@@ -19,7 +18,7 @@ Product = tuple[int, ...]
 
 def control_sums(aggregation: Aggregation) -> dict[str, str]:
     """What a cell keeps, with what one person adds. A class is known only later, so only a loss is multiplied here."""
-    products = dict.fromkeys(_entries(aggregation) if aggregation.control else ())
+    products = dict.fromkeys(_entries(aggregation) if aggregation.has_cross_products else ())
     return {
         _name(product, power): " * ".join(
             ["weight"] * power + ["loss" if at < 0 else f"control_{at}" for at in product]
@@ -31,17 +30,18 @@ def control_sums(aggregation: Aggregation) -> dict[str, str]:
     }
 
 
-def product_lists(aggregation: Aggregation, over: Callable[[bool, str], str]) -> dict[str, str]:
-    """`over` adds a cell's sum up over the events, or else over all the rows that the metric counts."""
+def product_lists(aggregation: Aggregation) -> dict[str, list[str]]:
+    """`pc_g` is 1 for a cell of events, and `pc_h` for one that the metric counts."""
 
     def entry(product: Product, power: int) -> str:
         if aggregation.is_loss:
-            return f"SUM({_name(product, power)})"
-        return over(-1 in product, _name(tuple(at for at in product if at >= 0), power))
+            return f"SUM(pc_h * {_name(product, power)})"
+        factor = "pc_g" if -1 in product else "pc_h"
+        return f"SUM({factor} * {_name(tuple(at for at in product if at >= 0), power)})"
 
     entries = _entries(aggregation)
     return {
-        field: f"[{', '.join(f'CAST(COALESCE({entry(one, power)}, 0) AS DOUBLE)' for one in entries)}]"
+        field: [entry(product, power) for product in entries]
         for field, power in zip(("cross_products", "squared_weight_products"), _powers(aggregation), strict=False)
     }
 

@@ -16,7 +16,15 @@ class Dialect(NamedTuple):
     """A cell that may be a boolean, as something that can be cast to text."""
     utc_text: str = _TEXT
     """A cell as text, and an instant as it is written in UTC."""
+    is_date: str = f"REGEXP_MATCHES({_TEXT}, '^[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]')"
+    """Whether a cell is a date or an instant."""
     ending: str = ""
+    underflow_fails: bool = False
+    """Whether a product that is too small for a double is an error, and not 0."""
+    longest_array: int | None = None
+    """The most elements that one array constructor takes."""
+    longest_query: int | None = None
+    """In bytes."""
 
 
 def _in_utc(is_instant: str, converted: str) -> str:
@@ -35,7 +43,8 @@ _SPARK = Dialect(
 _TRINO = Dialect(
     utc_text=_in_utc(
         "TYPEOF({0}) LIKE 'timestamp% with time zone'", f"CAST({_TEXT} AS TIMESTAMPTZ(6)) AT TIME ZONE 'UTC'"
-    )
+    ),
+    longest_array=254,
 )
 # Redshift casts a boolean neither to text nor to a double, but casts it to SUPER, which knows its own type.
 _SUPER = "CAST({0} AS SUPER)"
@@ -45,13 +54,14 @@ _DUCKDB_NUMBER = (
     f"CASE WHEN TYPEOF({{0}}) LIKE 'DECIMAL%' THEN TRY_CAST({_TEXT} AS DOUBLE) ELSE TRY_CAST({{0}} AS DOUBLE) END"
 )
 
-EMBEDDED = Dialect(_DUCKDB_NUMBER)
+EMBEDDED = Dialect(_DUCKDB_NUMBER, is_date="(TYPEOF({0}) = 'DATE' OR TYPEOF({0}) LIKE 'TIMESTAMP%')")
 """Our own DuckDB, whose time zone is UTC."""
 BY_NAME = {
     "duckdb": Dialect(_DUCKDB_NUMBER, utc_text=_in_utc("TYPEOF({0}) = 'TIMESTAMP WITH TIME ZONE'", _AT_UTC)),
     "postgres": Dialect(
         f"CAST({_BOOLEAN_AS_DIGIT} AS DOUBLE)",
         utc_text=_in_utc("CAST(PG_TYPEOF({0}) AS TEXT) = 'timestamp with time zone'", _AT_UTC),
+        underflow_fails=True,
     ),
     "spark": _SPARK,
     "databricks": _SPARK,
@@ -62,13 +72,15 @@ BY_NAME = {
         f" WHEN IS_VARCHAR({_SUPER}) THEN CAST(CAST({_SUPER} AS TEXT) AS DOUBLE) ELSE CAST({_SUPER} AS DOUBLE) END",
         f"CASE WHEN IS_BOOLEAN({_SUPER}) THEN JSON_SERIALIZE({_SUPER}) ELSE CAST({_SUPER} AS TEXT) END",
         _BY_OFFSET,
+        underflow_fails=True,
     ),
     "trino": _TRINO,
-    "athena": _TRINO,
+    "athena": _TRINO._replace(longest_query=262_144),
     "clickhouse": Dialect(
         f"toFloat64OrNull({_BOOLEAN_AS_DIGIT})",
         utc_text=_in_utc("toTypeName({0}) LIKE '%DateTime%'", "accurateCastOrNull({0}, 'DateTime(''UTC'')')"),
         # It would read a column as the alias that has its name, and fill an outer join with zeros.
         ending="\nSETTINGS prefer_column_name_to_alias = 1, join_use_nulls = 1",
+        longest_query=262_144,
     ),
 }

@@ -96,12 +96,25 @@ def segment_keys(aggregation: Aggregation) -> list[str]:
 
 
 def sampling_keys(aggregation: Aggregation) -> list[str]:
-    return ["proxy_cell"] * bool(aggregation.proxy) + ["ask_chance"] * bool(aggregation.ask_chance)
+    used = {"proxy_cell": aggregation.proxy, "ask_chance": aggregation.ask_chance}
+    return [key for key, is_used in used.items() if is_used]
 
 
 def further_keys(aggregation: Aggregation) -> list[str]:
     """The keys that pass from the scan to the result, beside groups and segments."""
-    return sampling_keys(aggregation) + ["period"] * bool(aggregation.period) + ["score"] * aggregation.is_score
+    used = {"leaf": aggregation.has_leaves, "period": aggregation.period, "score": aggregation.is_score}
+    return sampling_keys(aggregation) + [key for key, is_used in used.items() if is_used]
+
+
+def centre_names(aggregation: Aggregation) -> list[str]:
+    return [f"centre_{at}" for at in range(len(aggregation.control))]
+
+
+def lacking_sums(aggregation: Aggregation) -> list[str]:
+    """A cell's sums that are also kept for the rows that lack a control, each as `lacking_` and its name."""
+    if not aggregation.has_cross_products:
+        return []
+    return ["n", *(name for name in outcome_sums(aggregation) if name in ("g", "gg", "h", "hh", "gh"))]
 
 
 def event_sums(aggregation: Aggregation) -> dict[str, str]:

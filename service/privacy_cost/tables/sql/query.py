@@ -13,6 +13,7 @@ from .totals import total_steps
 
 DIALECTS = tuple(BY_NAME)
 _PLACE = "pc_your_source"
+_ROOM_FOR_THE_SOURCE = 4000
 
 
 def aggregation_sql(aggregation: Aggregation, table: str, dialect: str = "duckdb", *, verbatim: bool = False) -> str:
@@ -36,9 +37,26 @@ def aggregation_sql(aggregation: Aggregation, table: str, dialect: str = "duckdb
     columns = {name: f"pc_table.{identifier(name)}" for name in aggregation.columns}
     source = _PLACE if verbatim else ".".join(map(identifier, parts))
     scan = Scan(aggregation, f"{source} AS pc_table", columns, BY_NAME[dialect])
-    more, result = total_steps(aggregation)
-    query = translated(with_steps(scan.steps() | class_steps(aggregation) | more, result), dialect)
+    more, result = total_steps(aggregation, BY_NAME[dialect])
+    query = _within_the_limit(with_steps(scan.steps() | class_steps(aggregation) | more, result), dialect)
     return (_with_source(query, table) if verbatim else query) + BY_NAME[dialect].ending
+
+
+def _within_the_limit(query: str, dialect: str) -> str:
+    """It is laid out for a reader if there is room."""
+    limit = BY_NAME[dialect].longest_query
+    for pretty in (True, False):
+        text = translated(query, dialect, pretty)
+        size = len(text.encode())
+        if limit is None or size < limit - _ROOM_FOR_THE_SOURCE:
+            return text
+    raise TableError(
+        "This query would have {size:,} bytes, and {dialect} takes {limit:,}. Give fewer of `control`, or"
+        " `linear=True`.",
+        size=size,
+        dialect=dialect,
+        limit=limit,
+    )
 
 
 def _with_source(query: str, source: str) -> str:
@@ -53,8 +71,8 @@ def with_steps(steps: Mapping[str, str], select: str) -> str:
     return "WITH " + ", ".join(f"{name} AS ({step})" for name, step in steps.items()) + f" {select}"
 
 
-def translated(query: str, dialect: str) -> str:
-    text: str = optional_module("sqlglot", "sql").transpile(query, read="duckdb", write=dialect, pretty=True)[0]
+def translated(query: str, dialect: str, pretty: bool = True) -> str:
+    text: str = optional_module("sqlglot", "sql").transpile(query, read="duckdb", write=dialect, pretty=pretty)[0]
     if dialect in ("spark", "databricks") and "${" in text:
         raise TableError("Spark reads ${…} as a variable, even in quotes. Rename the column or value that holds it.")
     return text

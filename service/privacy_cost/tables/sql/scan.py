@@ -16,6 +16,7 @@ from .phrases import (
     TIME_OF_DAY,
     among,
     at_least,
+    centre_names,
     double,
     equals_any,
     event_sums,
@@ -32,6 +33,9 @@ from .phrases import (
 from .proxies import proxy_steps
 
 MAX_COUNT = 1e15
+VALUE_SEPARATOR = " "
+# The fourth power of a weight times a value is then still a double.
+_SMALLEST_FACTOR = 1e-30
 
 
 def band_names(bounds: Sequence[float]) -> list[str]:
@@ -56,6 +60,7 @@ class Scan:
         aggregation = self.aggregation
         proxies = proxy_steps(len(aggregation.proxy), aggregation.missing_proxy) if aggregation.proxy else {}
         steps = {**self._centres(), "pc_rows": self._rows(), **proxies}
+        steps |= self._leaves([*steps][-1])
         return steps | {"pc_cells": self._cells([*steps][-1])}
 
     @property
@@ -74,6 +79,26 @@ class Scan:
         complete = f"{self.kept} AND NOT ({self._lacks_a_control})"
         first = f"SELECT {values} FROM {self.table} WHERE {complete} LIMIT {CENTRING_ROWS}"
         return {"pc_centres": f"SELECT {means} FROM ({first}) AS pc_first"}
+
+    def _leaves(self, source: str) -> dict[str, str]:
+        tree = self.aggregation.tree
+        values = [f"value_{at}" for at in range(len(self.aggregation.control))]
+        if self.aggregation.by_control_values:
+            leaf = f" || '{VALUE_SEPARATOR}' || ".join(f"CAST({value} AS TEXT)" for value in values)
+            return {"pc_leaves": f"SELECT *, {leaf} AS leaf FROM {source}"}
+        if tree is None:
+            return {}
+        index = " + ".join(f"{double(slope)} * {value}" for slope, value in zip(tree.slopes, values, strict=True))
+        return {
+            "pc_indexed": f"SELECT *, {index} AS pc_index FROM {source}",
+            "pc_leaves": f"SELECT *, {tree.case([*values, 'pc_index'])} AS leaf FROM pc_indexed",
+        }
+
+    def _factor(self, number: str) -> str:
+        """A number that will be multiplied."""
+        if not self.dialect.underflow_fails:
+            return number
+        return f"CASE WHEN ABS({number}) < {double(_SMALLEST_FACTOR)} THEN 0 ELSE {number} END"
 
     def _control(self, column: str) -> str:
         """Of `missing_outcome`, only a code reaches it, since a class such as 4 may be an ordinary value here."""
@@ -120,7 +145,7 @@ class Scan:
         if aggregation.person:
             fields["person"] = self.columns[aggregation.person]
         if aggregation.weight:
-            fields["weight"] = self._number(aggregation.weight, 0, 1e30)
+            fields["weight"] = self._factor(self._number(aggregation.weight, 0, 1e30))
         if aggregation.count:
             people = self._number(aggregation.count, 0, MAX_COUNT)
             fields["people"] = _whole(people)
@@ -128,9 +153,12 @@ class Scan:
         if aggregation.rate:
             fields["rate_digits"] = self._decimals(aggregation.rate)
         if aggregation.is_loss:
-            fields["loss"] = self._loss()
+            fields["loss"] = self._factor(self._loss())
         for at, name in enumerate(aggregation.control):
-            fields[f"control_{at}"] = f"{self._control(name)} - pc_centre_{at}"
+            fields[f"control_{at}"] = self._factor(f"{self._control(name)} - pc_centre_{at}")
+            fields[f"centre_{at}"] = f"pc_centre_{at}"
+            if aggregation.has_leaves:
+                fields[f"value_{at}"] = self._factor(self._control(name))
         if aggregation.omits_rows:
             lacking = f" WHEN {self._lacks_a_control} THEN {NO_CONTROL}" if aggregation.control else ""
             fields["omitted"] = f"CASE WHEN {' OR '.join(self._omissions()) or 'FALSE'} THEN 1{lacking} ELSE 0 END"
@@ -170,6 +198,12 @@ class Scan:
             text = f"TRIM(CAST({self._printable(column)} AS TEXT))"
             percent = self.dialect.number.format(f"RTRIM({text}, '% ')")
             number = f"CASE WHEN {text} <> RTRIM({text}, '%') THEN {percent} / 100 ELSE {number} END"
+        if column in self.aggregation.control:
+            cell = self._printable(column)
+            day = f"CAST(SUBSTRING(CAST({cell} AS TEXT), 1, 10) AS DATE)"
+            years = f"1970 + DATE_DIFF('day', CAST('1970-01-01' AS DATE), {day}) / {double(365.25)}"
+            within = f"WHEN {number} BETWEEN {low:g} AND {high:g} THEN {number}"
+            return f"CASE WHEN {self.dialect.is_date.format(cell)} THEN {years} {within} END"
         return f"CASE WHEN {number} BETWEEN {low:g} AND {high:g} THEN {number} END"
 
     def _model_class(self, column: str) -> str:
@@ -220,7 +254,7 @@ class Scan:
             return self._number(self.aggregation.value, -1e30, 1e30)
         label, prediction = (self._number(name, -1e15, 1e15) for name in self.aggregation.numeric_outcomes)
         error = f"ABS({prediction} - {label})"
-        return f"POWER({error}, 2)" if self.aggregation.metric == "mean_squared_error" else error
+        return f"POWER({self._factor(error)}, 2)" if self.aggregation.metric == "mean_squared_error" else error
 
     def _omissions(self) -> list[str]:
         """For the numeric outcomes; classes are left out once they are cleaned."""
@@ -266,6 +300,7 @@ class Scan:
             "readable": _count(" + ".join(numbers) or "*"),
             **{name: f"SUM({times}{term})" for name, term in row_sums(aggregation).items()},
             **{name: f"SUM(event_count * {term})" for name, term in event_sums(aggregation).items()},
+            **{name: f"MAX({name})" for name in centre_names(aggregation)},
             **({"decimals": "MAX(rate_digits)"} if aggregation.rate else {}),
             **(self._observations() if self.observing else {}),
         }

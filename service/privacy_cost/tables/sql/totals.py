@@ -1,15 +1,16 @@
 """Adding the classified cells up to a population's rows."""
 
-from collections.abc import Iterable
-from functools import partial
-from itertools import product
+from collections.abc import Sequence
+from functools import partial, reduce
 
 from ...definitions.metrics import CELLS, RATES, SCORE_WEIGHTS, rate_names
 from ..aggregation import Aggregation
 from .classes import omission_counts
 from .controls import product_lists
+from .dialects import EMBEDDED, Dialect
 from .models import model_lists
-from .phrases import FOURTH_POWERS, further_keys, group_keys, literal, outcome_sums
+from .persons import person_steps, shared_rows
+from .phrases import centre_names, further_keys, group_keys, literal, outcome_sums
 from .proxies import cell_means
 from .scores import score_steps
 
@@ -17,39 +18,22 @@ _LABELS = {"positives": 1, "negatives": 0}
 _CELL_CLASSES = {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}
 
 
-def total_steps(aggregation: Aggregation) -> tuple[dict[str, str], str]:
+def total_steps(aggregation: Aggregation, dialect: Dialect = EMBEDDED) -> tuple[dict[str, str], str]:
     """Any further steps, and the query's last SELECT."""
     counts, sums = _measures(aggregation)
+    steps: dict[str, str] = {}
     if aggregation.is_score:
-        return score_steps(aggregation), _result(aggregation, counts, sums, "pc_binned")
-    if aggregation.person is None:
-        return {}, _result(aggregation, counts, sums, "pc_classes")
-    keys = _keys(aggregation)
-    own = {key: f"MAX({key})" for key in keys} | {f"own_{name}": term for name, term in counts.items()}
-    prefixes = _rate_prefixes(aggregation)
-    for prefix, factor in product(prefixes, "gh"):
-        own[prefix + factor] = f"CAST({sums.get(f'{prefix}sum_{factor}', 'SUM(n)')} AS DOUBLE)"
-    own["own_invalid_rows"] = (
-        f"CASE WHEN person IS NULL OR {torn(keys)} THEN SUM(line_count) ELSE {counts['invalid_rows']} END"
-    )
-    columns = ", ".join(f"{term} AS {alias}" for alias, term in own.items())
-    persons = f"SELECT {columns} FROM pc_classes GROUP BY {person_keys(aggregation)}"
-    counts = {name: f"SUM(own_{name})" for name in counts} | {"count": "SUM(CASE WHEN own_count > 0 THEN 1 ELSE 0 END)"}
-    fourth = FOURTH_POWERS if len(prefixes) == 1 else ("hhhh",)
-    sums = {
-        f"{prefix}sum_{name}": f"SUM({' * '.join(prefix + factor for factor in name)})"
-        for prefix, name in product(prefixes, ("g", "gg", "h", "hh", "gh", *fourth))
-    }
-    return {"pc_persons": persons}, _result(aggregation, counts, sums, "pc_persons")
-
-
-def person_keys(aggregation: Aggregation) -> str:
-    return "person, period" if aggregation.same_people and aggregation.period else "person"
-
-
-def torn(keys: Iterable[str]) -> str:
-    """Whether one person's rows differ in these keys. A row with no report does not differ."""
-    return " OR ".join(f"MIN(LOWER({key})) <> MAX(LOWER({key}))" for key in keys)
+        steps = score_steps(aggregation)
+    elif aggregation.person and aggregation.control:
+        steps = {"pc_shared": shared_rows(aggregation)}
+        counts |= {name: "SUM(line_count)" for name in ("count", "logged_rows") if name in counts}
+        sums = {"people": "SUM(n)"} | sums
+    elif aggregation.person:
+        prefixes = list(_rate_prefixes(aggregation))
+        steps, counts, sums = person_steps(aggregation, _keys(aggregation), counts, sums, prefixes)
+    if aggregation.has_cross_products:
+        steps["pc_counted"] = _counted_step(aggregation, ["pc_classes", *steps][-1])
+    return steps, _result(aggregation, counts, sums, ["pc_classes", *steps][-1], dialect)
 
 
 def _keys(aggregation: Aggregation) -> list[str]:
@@ -83,10 +67,8 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
         counts["rounding"] = "FLOOR(SUM(n) * 5e-1 / POWER(1e1, LEAST(MAX(MAX(decimals)) OVER (), 20)) + 5e-1)"
     counts |= {name: f"SUM({name})" for name in omission_counts(aggregation)}
     unclassified = " OR ".join(f"{role}_class IS NULL" for role in aggregation.class_roles) or "FALSE"
-    return (
-        counts | {"invalid_rows": f"SUM(CASE WHEN {unclassified} THEN line_count ELSE line_count - readable END)"},
-        sums,
-    )
+    counts["invalid_rows"] = f"SUM(CASE WHEN {unclassified} THEN line_count ELSE line_count - readable END)"
+    return counts, sums
 
 
 def _rate_prefixes(aggregation: Aggregation) -> dict[str, str]:
@@ -108,11 +90,50 @@ def _rate_sums(aggregation: Aggregation, rate: str) -> dict[str, str]:
 def _over(aggregation: Aggregation, cells: tuple[str, ...], term: str) -> str:
     if cells == CELLS:
         return f"SUM({term})"
-    both = ("(label_class = {} AND prediction_class = {})".format(*_CELL_CLASSES[cell]) for cell in cells)
-    return f"SUM(CASE WHEN {' OR '.join(both) if aggregation.label else 'prediction_class = 1'} THEN {term} ELSE 0 END)"
+    return f"SUM(CASE WHEN {_is_among(aggregation, cells)} THEN {term} ELSE 0 END)"
 
 
-def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, str], source: str) -> str:
+def _is_among(aggregation: Aggregation, cells: tuple[str, ...]) -> str:
+    if cells == CELLS:
+        return "TRUE"
+    if not aggregation.label:
+        return "prediction_class = 1"
+    return " OR ".join("(label_class = {} AND prediction_class = {})".format(*_CELL_CLASSES[cell]) for cell in cells)
+
+
+def _counted_step(aggregation: Aggregation, source: str) -> str:
+    """A thousand cross-products share these two conditions, and some engines limit a query's length."""
+    events, eligible = RATES.get(rate_names(aggregation.metric or "")[0], RATES["selection_rate"])
+    is_event, is_counted = (
+        f"CAST(CASE WHEN {_is_among(aggregation, cells)} THEN 1 ELSE 0 END AS DOUBLE)"
+        for cells in (CELLS if aggregation.is_loss else events, eligible)
+    )
+    return f"SELECT *, {is_event} AS pc_g, {is_counted} AS pc_h FROM {source}"
+
+
+def _control_lists(aggregation: Aggregation) -> dict[str, list[str]]:
+    """Each term is multiplied by `pc_g` in the numerator, and by `pc_h` in the denominator."""
+    h, hh = ("lacking_h", "lacking_hh") if aggregation.weight else ("lacking_n", "lacking_n")
+    g, gg, gh = h, hh, hh
+    if aggregation.is_loss:
+        g, gg, gh = "lacking_g", "lacking_gg", "lacking_gh" if aggregation.weight else "lacking_g"
+    lacking = [f"SUM(pc_g * {g})", f"SUM(pc_h * {h})", f"SUM(pc_g * {gg})", f"SUM(pc_h * {hh})", f"SUM(pc_g * {gh})"]
+    return product_lists(aggregation) | {
+        "centres": [f"MAX({name})" for name in centre_names(aggregation)],
+        "sums_without_controls": ["CAST(SUM(lacking_n) AS DOUBLE)", *lacking],
+    }
+
+
+def _array(terms: Sequence[str], dialect: Dialect) -> str:
+    numbers = [f"COALESCE({term}, 0e0)" for term in terms]
+    size = dialect.longest_array or len(numbers)
+    first, *rest = (f"[{', '.join(numbers[start : start + size])}]" for start in range(0, len(numbers), size))
+    return reduce("LIST_CONCAT({}, {})".format, rest, first)
+
+
+def _result(
+    aggregation: Aggregation, counts: dict[str, str], sums: dict[str, str], source: str, dialect: Dialect
+) -> str:
     if len(aggregation.group) > 1:
         # BigQuery's arrays can't hold a NULL, so an attribute that was not given is empty.
         values = ", ".join(f"COALESCE({key}, '')" for key in group_keys(aggregation))
@@ -120,6 +141,8 @@ def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, st
     else:
         fields = {"pattern" if aggregation.patterns else "name": "group_0"}
     fields |= {name: name for name in aggregation.slices}
+    fields |= {"factors": str(len(aggregation.adjust_for))} if len(aggregation.adjust_for) > 1 else {}
+    fields |= {"leaf": "leaf"} if aggregation.has_leaves else {}
     fields |= {"proxy": cell_means(len(aggregation.proxy))} if aggregation.proxy else {}
     fields |= {"ask_chance": "ask_chance"} if aggregation.ask_chance else {}
     fields |= {"period": "period"} if aggregation.period else {}
@@ -127,9 +150,10 @@ def _result(aggregation: Aggregation, counts: dict[str, str], sums: dict[str, st
     whole = {name: f"CAST({term} AS BIGINT)" for name, term in counts.items()}
     last = {name: whole.pop(name) for name in list(whole) if name.endswith("_rows")}
     fields |= whole | {name: f"CAST(COALESCE({term}, 0) AS DOUBLE)" for name, term in sums.items()} | last
-    if aggregation.control:
-        rate = RATES.get(rate_names(aggregation.metric or "")[0], RATES["selection_rate"])
-        fields |= product_lists(aggregation, lambda events, name: _over(aggregation, rate[not events], name))
+    if aggregation.has_cross_products:
+        fields |= {name: _array(terms, dialect) for name, terms in _control_lists(aggregation).items()}
+    if aggregation.proxy and not aggregation.period:
+        fields["proxy_sums"] = _array([f"SUM(proxy_{at})" for at in range(len(aggregation.proxy))], dialect)
     if aggregation.models:  # With their names, so that an exported result says which entry is whose.
         fields |= model_lists(aggregation) | {"models": f"[{', '.join(map(literal, aggregation.models))}]"}
         fields |= {"baseline": literal(aggregation.baseline)} if aggregation.baseline else {}

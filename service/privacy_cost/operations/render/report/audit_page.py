@@ -69,6 +69,7 @@ def audit_page(
         and checked_date(request.distribution_date, "/distribution_date"),
         "rate_name": rate_name,
         "tables": [(table, list(_blocks(table, style))) for table in tables],
+        "summary": " ".join([withheld_in_words(result.withheld or ()), lead_of(tables[-1])]).strip(),
         "leads": [lead_of(table) for table in tables],
         "summaries": [summary_of(table) for table in tables],
         "adjusted": is_adjusted(asked),
@@ -84,9 +85,13 @@ def audit_page(
         "style": style,
         "level": level(result.confidence),
         "weighted": sums.has_sample_weights,
-        "estimated": bool(asked.mechanism.type != "none" or asked.population.proxy_groups or sums.noisy_counts),
+        "estimated": bool(
+            asked.mechanism.type != "none" or asked.population.proxy_groups or sums.count_noise is not None
+        ),
         "controls": getattr(asked.population, "controls", None),
         "strata": listing(list(dict.fromkeys(row["stratum"] for row in rows if row.get("stratum")))),
+        "is_a_regression": bool(sums.cross_products or (rows[0].get("factors") or 1) > 1) and sums.count_noise is None,
+        "leaves": len({row.get("leaf") for row in rows} - {None}),
         "logarithms": sums.logarithms,
         "clustered": sums.clustered,
         "warnings": warnings_by_table([(table.title, plain_warnings(table.result.warnings)) for table in tables]),

@@ -11,6 +11,7 @@ from ....schemas.common import Notice, notice
 from ....schemas.populations import CountedPopulation
 from ....schemas.report import Heading
 from ....tables.rows import Row, size_of, values_of
+from ...blanks import lacks_a_factor
 
 # Whether a group is named in one of these depends on its outcomes.
 _TELLING_WARNINGS = (
@@ -42,7 +43,9 @@ class Disclosure(NamedTuple):
     def of(cls, heading: Heading, stated: Comparing, cleaned: Comparing) -> "Disclosure":
         """The report embeds the `stated` request, and its figures are those of the one with `cleaned` labels."""
         has_small_rows = any(is_small(people) for count in _counts(stated) for people in count.people)
-        return cls(heading, _counts(cleaned), has_small_rows)
+        has_small_rows |= any(is_small(vars(row).get("rows_without_controls") or 0) for row in stated.population.groups)
+        counts = [count for count in _counts(cleaned) if not lacks_a_factor(cleaned, count.row)]
+        return cls(heading, counts, has_small_rows)
 
     @property
     def withholds(self) -> bool:
@@ -97,7 +100,10 @@ def _counts(request: Comparing) -> list[Count]:
         return []
     metrics = request.metrics or [getattr(population, "metric", None) or "selection_rate"]
     rates = [rate for metric in metrics for rate in rate_names(metric)]
-    return [Count(row, [size_of(row), *_counted_people(row, rates)]) for row in map(vars, population.groups)]
+    return [
+        Count(row, [row.get("people") or size_of(row), *_counted_people(row, rates)])
+        for row in map(vars, population.groups)
+    ]
 
 
 def _counted_people(row: Row, rates: Sequence[str]) -> list[float]:

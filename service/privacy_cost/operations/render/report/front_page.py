@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ....definitions.names import listing
 from ....schemas import AuditGap, AuditRequest, AuditResult, Deciding
+from ...blanks import rows_without_factors
 from ..audit_summary import comparison_in_words
 from ..numbers import counted
 from ..trouble import withheld_in_words
@@ -75,4 +76,5 @@ def left_out_people(request: AuditRequest) -> list[str]:
     rows = [vars(row) for row in request.population.groups]
     reasons = {"omitted_rows": "with no outcome", "rows_without_controls": "lacking a control"}
     people = {reason: sum(row.get(field) or 0 for row in rows) for field, reason in reasons.items()}
+    people["lacking a factor"] = rows_without_factors(request)
     return [f"{counted(count, 'row')} {reason}" for reason, count in people.items() if count]

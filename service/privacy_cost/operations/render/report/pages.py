@@ -16,7 +16,7 @@ from ..trouble import accepted_codes
 from .disclosure import Disclosure
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
+    from jinja2 import Environment, Template
 
 
 class Page(NamedTuple):
@@ -26,20 +26,20 @@ class Page(NamedTuple):
 
 
 def render(
-    template: str, asked: Comparing, answer: Answer, disclosure: Disclosure, withheld: Collection[str], **facts: Any
+    name: str, asked: Comparing, answer: Answer, disclosure: Disclosure, withheld: Collection[str], **facts: Any
 ) -> Page:
     """`withheld` has the groups some of whose figures are left out."""
     heading = disclosure.heading
-    date = checked_date(heading.date, "/date") if heading.date else datetime.datetime.now(datetime.UTC).date()
     request_text = canonical(asked)
     warnings = disclosure.warnings(withheld)
     accepted = [*facts.pop("accepted", ()), *accepted_codes(asked, [*answer.warnings, *warnings])]
     shared = {
         "heading": heading,
-        "date": date,
+        "date": date_of(heading.date),
         "version": __version__,
         "asked": asked,
         "result": answer,
+        "summary": answer.summary,
         "columns": getattr(asked.population, "columns", None),
         "accepted": list(dict.fromkeys(accepted)),
         "small_cells": plain_warnings(warnings),
@@ -47,7 +47,15 @@ def render(
         "request_text": None if disclosure.withholds or heading.omit_request else request_text,
         "request_sha256": hashlib.sha256(request_text.encode()).hexdigest(),
     }
-    return Page(_environment().get_template(template).render(shared | facts), warnings)
+    return Page(template(name).render(shared | facts), warnings)
+
+
+def template(name: str) -> "Template":
+    return _environment().get_template(name)
+
+
+def date_of(stated: str | None) -> datetime.date:
+    return checked_date(stated, "/date") if stated else datetime.datetime.now(datetime.UTC).date()
 
 
 def checked_date(text: str, pointer: str) -> datetime.date:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..numerics.arrays import Array, divide
+from .arrays import Array, divide
 
 
 class Fit(NamedTuple):

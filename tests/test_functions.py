@@ -74,7 +74,7 @@ def test_segments_from_a_frame():
         (FRAME, COLUMNS | {"keyed_by": "true_group", "sheet": "x"}, "`sheet` is for a file"),
         (FRAME, COLUMNS | {"by": "p", "adjust_for": "p"}, "a group or a segment, and only once"),
         (POPULATION, COLUMNS, "`group` is for a table"),
-        ([1, 2], COLUMNS, "not a list"),
+        ([1, 2], COLUMNS, "Expected a pandas or Polars frame"),
     ],
 )
 def test_errors_speak_python(data, options, words):

@@ -40,7 +40,7 @@ def test_a_warning_reaches_each_front_end_in_its_own_terms(run, saved):
     request |= {"compare_to": "overall", "min_ratio": 0.8}
     (warning,) = ask("audit", **request)["warnings"]
     assert "use `compare_to: highest`." in warning["message"]
-    assert "use --compare-to=highest." in run("audit", saved(request))[1]
+    assert "use --compare-to highest." in run("audit", saved(request))[1]
     assert "use compare_to='highest'." in privacy_cost.audit(request).warnings[0].message
     assert json.loads(run("audit", saved(request), "--json")[1])["warnings"] == [warning]
 

@@ -1,4 +1,4 @@
-"""The form and an endpoint for it: `uvicorn --factory examples.form.server:create_app`.
+"""An endpoint for the example form, which it serves too: `uvicorn --factory examples.form.server:create_app`.
 
 It keeps one report for each sender and mechanism in reports.db. Where people sign in, take the sender from the session.
 """
@@ -16,6 +16,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 FOLDER = Path(__file__).parent
+WEB = Path(str(files("privacy_cost") / "web"))
 
 
 class Submission(BaseModel):
@@ -27,10 +28,10 @@ class Submission(BaseModel):
 def create_app(mechanism: Path = FOLDER / "mechanism.json", database: Path = Path("reports.db")) -> FastAPI:
     app = FastAPI(openapi_url=None)
     served = {
-        "": FOLDER / "index.html",
-        "form.js": FOLDER / "form.js",
+        "": WEB / "form.html",
+        "form.js": WEB / "form.js",
         "mechanism.json": mechanism,
-        "randomize.js": Path(str(files("privacy_cost") / "web" / "randomize.js")),
+        "randomize.js": WEB / "randomize.js",
     }
 
     @app.post("/reports", status_code=204)

@@ -52,6 +52,10 @@ def folder(tmp_path_factory):
     (folder / "counts.csv").write_text("race,applicants,selected\na,90,40\nb,80,30\n")
     audit = {"mechanism": NONE, "population": events({"a": (40, 90), "b": (30, 80)})}
     (folder / "audits.json").write_text(json.dumps({"scenarios": [audit]}))
+    study = (
+        'data = "people.csv"\ngroup = "race"\nmechanism = "none"\n[audit.hiring]\nprediction = "hired"\nmax_gap = 0.1'
+    )
+    (folder / "study.toml").write_text(study)
     return folder
 
 

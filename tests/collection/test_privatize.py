@@ -81,12 +81,12 @@ def test_every_other_character_stays(privatize, tmp_path, encoding):
             " é ;{};;",
             "",
             "3;;NULL;5'10\"",
-            "id;race;n;note",
+            "id;race;amount;note",
             "4;-1;1e3;",
             "5",
             "6;{}",
         ]
-        return "Export\r\nid;race;n;note\r\n" + "\r\n".join(rows).format(*cells)
+        return "Export\r\nid;race;amount;note\r\n" + "\r\n".join(rows).format(*cells)
 
     flags = ["--group=Race", "--epsilon=50", "--domain=a", "--domain=b", "--missing=-1", "--accept=twin_column"]
     assert privatize(text('"A"', " b ", "a").encode(encoding), *flags)[0] == 0
@@ -214,7 +214,7 @@ def test_reports_are_not_taken_for_true_groups_in_other_ways(run, stored):
     assert "can't be a segment" in run("audit", stored, "--group=z", "--by=race", "--prediction=y")[2]
     assert "Give just those" in run("audit", stored, "--group=z", "--group=race", "--prediction=y")[2]
     assert "already privatized" in run("design", stored, "--prediction=y", "--epsilon=2")[2]
-    assert "--mechanism=" in run("aggregate", stored, "--prediction=y")[2]
+    assert json.loads(run("aggregate", stored, "--prediction=y")[1])["mechanism"]["type"] == "randomized_response"
     record = stored.with_name("t.csv.mechanism.json")
     record.write_text(record.read_text().replace('"format_version": 1', '"format_version": 2'))
     assert "Upgrade" in run("audit", stored, "--prediction=y")[2]

@@ -187,7 +187,7 @@ def test_slips_with_files(run, files):
     assert "Add --out" in error(files[0], "--title=x")
     assert "change the past" in error(files[0], "--period=when", "--threshold=median")
     files[1].write_text(files[1].read_text().replace("02/06/2026 00:30", "", 1))
-    assert "2026-06-02.csv: In 1 rows, column 'when' is empty" in error(*files[:2], "--period=when")
+    assert "2026-06-02.csv: In 1 row, column 'when' is empty" in error(*files[:2], "--period=when")
 
 
 def test_a_frame_with_instants_and_people_who_return():

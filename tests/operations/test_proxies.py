@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks import proxy_studies
+from privacy_cost.definitions.trouble import ACCEPTABLE
 from tests.support import NONE, ask, events, proxied, randomized, rates, refusal, reply, warning_codes
 
 # 100,000 people in each group, with rates of 0.5 and 0.3. Four in five have the proxy that leans to their group.
@@ -218,7 +219,7 @@ def test_scrappy_data_get_an_answer_and_few_answers_no_pass():
     rng = np.random.default_rng(0)
     verdicts = Counter()
     for _ in range(250):
-        request = scrappy_request(rng) | {"accept": ["constant_outcome", "answering_contradicted"]}
+        request = scrappy_request(rng) | {"accept": list(ACCEPTABLE)}
         status, answer = reply("audit", request)
         verdicts[answer["verdict"] if status == 200 else "refused"] += 1
         assert status == 200 or answer["code"] in ("possible_total", "unasked_missing"), (answer, request)

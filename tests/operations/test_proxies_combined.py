@@ -48,9 +48,9 @@ def test_real_values_and_weights_give_the_groups_own_means(people, answering, ou
 
 
 def test_controls_give_least_squares_and_the_proxy_narrows_the_interval(people):
-    design = sm.add_constant(np.column_stack([people.race == "b", people.x, people.x**2]))
+    design = sm.add_constant(np.column_stack([people.race == "b", people.x]))
     drawn, alone = (
-        privacy_cost.audit(one_in_four(people), **PROXY, answering=answering, value="y", control="x")
+        privacy_cost.audit(one_in_four(people), **PROXY, answering=answering, value="y", control="x", linear=True)
         for answering in ("at_random", "by_group")
     )
     fit = sm.OLS(people.y, design).fit(cov_type="HC1")
@@ -71,7 +71,8 @@ def test_an_adjusted_gap_is_mantel_and_haenszels(people):
 
 
 @pytest.mark.parametrize(
-    "options", [PROXY | {"prediction": "high"}, DRAWN | {"value": "y"}, DRAWN | {"value": "y", "control": "x"}]
+    "options",
+    [PROXY | {"prediction": "high"}, DRAWN | {"value": "y"}, DRAWN | {"value": "y", "control": "x", "linear": True}],
 )
 def test_each_segment_is_audited_as_if_alone_however_often_it_answers(people, rng, options):
     frame = people.assign(race=people.race.where(rng.random(len(people)) < 0.2 + 0.5 * people["product"]))
@@ -81,7 +82,9 @@ def test_each_segment_is_audited_as_if_alone_however_often_it_answers(people, rn
         assert [gap.estimate, gap.low, gap.high] == pytest.approx([expected.estimate, expected.low, expected.high])
 
 
-@pytest.mark.parametrize("outcome", [{"value": "y", "control": "x"}, {"prediction": "high", "weight": "w"}])
+@pytest.mark.parametrize(
+    "outcome", [{"value": "y", "control": "x", "linear": True}, {"prediction": "high", "weight": "w"}]
+)
 @pytest.mark.parametrize("options", [{"by": "product", "compare_to": "overall"}, {"adjust_for": "product"}])
 def test_a_perfect_sample_gives_what_everyones_answers_would(people, outcome, options):
     complete = privacy_cost.audit(people, group="race", keyed_by="true_group", reference="a", **outcome, **options)
@@ -94,7 +97,15 @@ def test_a_perfect_sample_gives_what_everyones_answers_would(people, outcome, op
 
 
 def test_a_querys_result_gives_the_same_audit(run, people, tmp_path):
-    flags = ["--group=race", "--proxy=a=p_a", "--proxy=b=p_b", "--value=y", "--control=x", "--adjust-for=product"]
+    flags = [
+        "--group=race",
+        "--proxy=a=p_a",
+        "--proxy=b=p_b",
+        "--value=y",
+        "--control=x",
+        "--linear",
+        "--adjust-for=product",
+    ]
     rows, result = tmp_path / "people.parquet", tmp_path / "result.csv"
     one_in_four(people).to_parquet(rows, index=False)
     duckdb.read_parquet(str(rows)).query("people", run("sql", "--table=people", *flags)[1]).write_csv(str(result))

@@ -151,6 +151,6 @@ def test_rows_with_no_score_stop_it_or_are_counted():
     frame = pd.DataFrame({"g": [*"aaabb"], "y": [0, 1, 1, 0, 1], "s": [0.1, None, 0.8, 0.3, 0.2]})
     with pytest.raises(privacy_cost.QuestionError, match="'s' is empty"):
         privacy_cost.scores(frame, **COLUMNS)
-    with pytest.warns(UserWarning, match="left out"):
+    with pytest.warns(UserWarning, match="Left out"):
         answer = privacy_cost.scores(frame, **COLUMNS, missing_outcome="")
     assert ([one.estimate for one in answer.auc], answer.sample_size) == ([1, 0], 4)

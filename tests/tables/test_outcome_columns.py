@@ -45,7 +45,7 @@ def test_missing_outcomes(read, columns):
     with pytest.raises(TableError, match="missing_outcome=") as refused:
         read(content, columns)
     assert "`negative`" not in str(refused.value)
-    with pytest.warns(TableWarning, match="2 rows had no outcome"):
+    with pytest.warns(TableWarning, match="no outcome: 2 rows"):
         assert rates(read(content, columns | {"missing_outcome": ["NA", ""]})) == [0.6, 0.4]
     rows = through_sql(
         pd.read_csv(io.StringIO(content), dtype=str, keep_default_na=False), columns | {"missing_outcome": ["NA", ""]}

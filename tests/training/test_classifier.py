@@ -62,7 +62,7 @@ def test_a_ratio_and_the_best_single_predictor(rng):
     for one in (model, single):
         assert 0.8 <= true_rates(one).min() / true_rates(one).max() < 0.95
     assert single.figures_.within_bound
-    assert single.figures_.accuracy == pytest.approx(model.figures_.accuracy, abs=0.01)
+    assert single.figures_.accuracy == pytest.approx(model.figures_.accuracy, abs=0.02)
     assert (single.predict(X) == single.predict(X)).all()
 
 

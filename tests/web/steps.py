@@ -1,6 +1,7 @@
 """What a user does on the page, and what they read."""
 
 import io
+import re
 import unicodedata
 
 
@@ -63,3 +64,26 @@ def printed_pages(page, paper="A4"):
         io.BytesIO(page.pdf(format=paper, margin=dict.fromkeys(("top", "bottom", "left", "right"), "1cm")))
     ).pages
     return [" ".join(unicodedata.normalize("NFKC", one.extract_text()).split()) for one in pages]
+
+
+def opened(page, path):
+    page.click("#audit-tab")
+    page.set_input_files("#table-picker", path)
+
+
+def choose(page, *attributes, outcome="hired"):
+    for name in attributes:
+        page.locator("#attribute-columns").get_by_label(name, exact=True).check()
+    page.select_option("#outcome-column", label=outcome)
+
+
+def give_meanings(page, meanings):
+    for value, meaning in meanings.items():
+        page.locator(".meanings label", has_text=re.compile(f"^{re.escape(value)}:")).locator("select").select_option(
+            meaning
+        )
+
+
+def verdict_in_words(answer):
+    """Only the command knows the columns' names."""
+    return answer.summary.partition(" It compares")[0]

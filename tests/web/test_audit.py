@@ -12,7 +12,7 @@ import privacy_cost
 from privacy_cost.tables import Aggregation, aggregation_sql
 from tests.postgres import postgres_server
 from tests.support import NONE, ask, confusion, output_of, randomized
-from tests.web.steps import cells, field, fill, fits, open_link, paste, series, settled
+from tests.web.steps import cells, field, fill, fits, open_link, paste, series, settled, verdict_in_words
 
 pytestmark = pytest.mark.system
 PASTES = {
@@ -50,7 +50,7 @@ def test_audit(page, source):
 def test_a_loss_is_shown_and_judged_in_its_own_units(page):
     paste(page, "name,count,sum_g,sum_gg\nmen,10000,25000,72500\nwomen,10000,28000,88400")
     assert settled(page, ".field .error") == "Limit: give a number of at least 0, in the loss's own units."
-    field(page, "tolerance").fill("0.5")
+    fill(page, tolerance=0.5, accept="heavy_tails")
     assert settled(page, "#verdict") == "Pass"
     page.reload()
     assert (settled(page, "#verdict"), field(page, "tolerance").input_value()) == ("Pass", "0.5")
@@ -87,7 +87,7 @@ def test_a_rate_by_person_is_never_taken_for_a_loss(page):
     assert "by person, or of a weighted loss" in settled(page, ".field:has([name=sums_of]) .error")
     fill(page, sums_of="rate_by_person")
     answer = privacy_cost.audit(people, **columns, max_gap=0.05)
-    assert (settled(page, "#verdict"), settled(page, ".sentence")) == ("Fail", answer.summary)
+    assert (settled(page, "#verdict"), settled(page, ".sentence")) == ("Fail", verdict_in_words(answer))
     assert field(page, "sums_of").is_visible()
     fill(page, counts="name,count,events\na,1000,500\nb,1000,400")
     assert "sums_of" not in settled(page, ".results")
@@ -118,7 +118,7 @@ def test_a_clients_printed_table_gives_the_commands_result(page, engine):
     with duckdb.connect() as database:
         frame = pd.DataFrame(database.execute(PEOPLE).table("people").fetchall(), columns=["race", "y", "p"])
     expected = privacy_cost.audit(frame, **COLUMNS, mechanism="none", max_gap=0.05, reference="group 0")
-    assert settled(page, ".sentence") == expected.summary
+    assert settled(page, ".sentence") == verdict_in_words(expected)
     assert len(cells(page, "rates")) == 12
 
 

@@ -68,6 +68,19 @@ def test_it_keeps_its_first_report_and_never_sends_the_answer(form, tmp_path):
     assert not any(answer in f"{sent}{form.context.storage_state()}" for answer in answers)
 
 
+def test_it_takes_the_file_that_the_explorer_saves(page, form, tmp_path):
+    with page.expect_download() as download:
+        page.get_by_label("Download: Randomized response").click()
+    download.value.save_as(tmp_path / "mechanism.json")
+    form.goto("/")
+    send(form, "minority")
+    assert set(reports(tmp_path).values()) < {"majority", "minority"}
+    assert (
+        page.request.get(page.get_by_role("link", name="a page").get_attribute("href")).text()
+        == form.request.get("/").text()
+    )
+
+
 def test_a_double_click_posts_once(form):
     posts = []
     form.on("request", lambda request: request.method == "POST" and posts.append(request))

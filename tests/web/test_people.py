@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import privacy_cost
-from tests.web.steps import cells, field, fill, fits, settled
+from tests.web.steps import cells, choose, field, fill, fits, give_meanings, opened, settled, verdict_in_words
 
 pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore::privacy_cost.tables.TableWarning")]
 
@@ -20,25 +20,14 @@ def applicants(rows=3000):
 
 
 def expected(frame, *groups, **options):
-    reading = {"prediction": "hired", "positive": "Hired", "missing": "Declined", "missing_outcome": ""}
+    reading = {"prediction": "hired", "positive": "Hired", "missing_outcome": ""}
     return privacy_cost.audit(frame, group=groups, **reading, mechanism="none", **options)
-
-
-def opened(page, path):
-    page.click("#audit-tab")
-    page.set_input_files("#table-picker", path)
-
-
-def choose(page, *attributes, outcome="hired"):
-    for name in attributes:
-        page.locator("#attribute-columns").get_by_label(name, exact=True).check()
-    page.select_option("#outcome-column", label=outcome)
 
 
 def describe(page, *attributes):
     choose(page, *attributes)
-    page.get_by_role("group", name="mean “selected”").get_by_label("Hired").check()
-    page.get_by_role("group", name="“sex” mean “did not say”").get_by_label("Declined").check()
+    give_meanings(page, {"Hired": "selected", "Rejected": "other", "(blank)": "omitted"})
+    assert page.get_by_role("group", name="“sex” mean “did not say”").get_by_label("Declined").is_checked()
 
 
 def with_a_title(frame, path):
@@ -70,7 +59,7 @@ def test_a_file_gives_the_commands_audit_and_no_row_is_in_any_request(page, tmp_
     settled(page, ".sentence")
     for button, answer in zip(page.locator("#tables button").all(), tables, strict=True):
         button.click()
-        assert settled(page, ".sentence") == answer.summary
+        assert settled(page, ".sentence") == verdict_in_words(answer)
     one = frame[(frame.sex == "Male") & (frame.race == "Métis")].hired.value_counts()
     assert ["Male × Métis", *map(str, (one.Hired + one.Rejected, one.Hired, one[""]))] in cells(page, "counts-read")
     page.get_by_text("ready to print").wait_for()
@@ -89,7 +78,7 @@ def test_pasted_rows_are_counted_and_never_sent_or_linked(page):
     field(page, "counts").press("Control+v")
     describe(page, "sex")
     fill(page, mechanism="none")
-    summary = expected(frame, "sex", max_gap=0.05).summary
+    summary = verdict_in_words(expected(frame, "sex", max_gap=0.05))
     assert settled(page, ".sentence") == summary
     assert "person-" not in "".join([*sent, page.url])
     page.reload()
@@ -135,7 +124,7 @@ def test_200_000_rows_do_not_freeze_the_page(page, tmp_path, suffix):
     opened(page, path)
     describe(page, "sex")
     fill(page, mechanism="none")
-    assert settled(page, ".sentence") == expected(frame, "sex", max_gap=0.05).summary
+    assert settled(page, ".sentence") == verdict_in_words(expected(frame, "sex", max_gap=0.05))
     assert "200,000 rows" in page.inner_text("#table-note")
     assert workers
 

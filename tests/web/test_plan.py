@@ -85,7 +85,7 @@ def test_an_unclear_number_is_asked_for_again(page, values, cause):
 def test_a_downloaded_mechanism_is_one_that_the_randomizer_and_the_command_take(page, run, tmp_path):
     page.select_option("#preset", "Six census-like groups")
     fill(page, epsilon=0.5)
-    (tmp_path / "people.csv").write_text("race,hired\n" + "White,1\nOther,0\n" * 50)
+    (tmp_path / "people.csv").write_text("race,hired\n" + "White,1\nOther,0\nWhite,0\nOther,1\n" * 25)
     for name in ("Designed for these groups", "Randomized response"):
         with page.expect_download() as download:
             settled(page, ".sentence")
@@ -151,3 +151,41 @@ def test_typed_groups_outlive_a_preset_and_a_double_click(page):
     page.select_option("#preset", "Six census-like groups")
     page.get_by_label("Remove this group").first.dblclick()
     assert field(page, "name").count() == 5
+
+
+def test_it_shows_the_main_figures_as_the_closed_forms_give_them(page):
+    gamma = 1 / (1 + math.e)
+    reported = 0.2 * (1 - gamma) + 0.8 * gamma
+    psi = (1 - 2 * gamma) * 0.16 / (reported * (1 - reported))
+    sigma2 = 0.31 * 0.69 / 0.16
+    private = 0.31 * 0.69 / (reported * (1 - reported)) / psi**2
+    shown = [float(row[1]) for row in cells(page, "costs")]
+    assert shown == pytest.approx([psi, sigma2, private, sigma2 / private, 1], rel=1e-3)
+    page.click("#covariances summary")
+    assert [float(text) for text in page.locator("#covariances td span").all_inner_texts()] == shown[1:3]
+
+
+def test_a_pilot_gives_intervals_and_the_assured_size(page):
+    fill(page, pilot="name,count,events\na,800,250\nb,200,60")
+    for _, value, interval, _ in cells(page, "costs")[:4]:
+        low, high = map(float, interval.split(" to "))
+        assert low < float(value) < high
+    needed, assured = (int(settled(page, one).replace(",", "")) for one in ("#people-private", "#people-assured"))
+    assert needed < assured < 1.5 * needed
+
+
+def test_it_says_what_declining_reveals(page):
+    fill_groups(page, "answer", 90, 40)
+    assert [row[3] for row in cells(page, "disclosure")] == ["40%", "60%"]
+
+
+@pytest.mark.parametrize(("tab", "words"), [("plan", "95% confidence"), ("tail", "Peak at")])
+def test_it_prints_in_dark_mode(page, tab, words):
+    page.emulate_media(color_scheme="dark")
+    page.click(f"#{tab}-tab")
+    settled(page, ".sentence")
+    page.route("**/v1/**", lambda route: None)
+    page.emulate_media(color_scheme="light")
+    text = " ".join(printed_pages(page))
+    assert words in text
+    assert "More options" not in text

@@ -50,7 +50,6 @@ LOSS = "name,count,sum_g,sum_gg\n"
 PROXY = "name,p_a,p_b,count,events\n"
 NOISY = "name,events,others\na,60,40\nb,40,60"
 AUDITS = [
-    ("no_header", "count\nevents", {}),
     ("no_rows", "name,count,events", {}),
     ("no_names", "race,sex,count,events\na,x,9,1\nb,y,9,1", {}),
     ("duplicate_column", "name,count,count,events\na,1,1,1", {}),
@@ -62,7 +61,7 @@ AUDITS = [
     ("unreadable_result", '[{"count", "events"', {}),
     ("ragged_row", PLAIN + "\nc,1,1,1", {}),
     ("cut_off", PLAIN + "\n(3 rows)", {}),
-    ("total_row", PLAIN + "\nBoth,200,100", {}),
+    ("possible_total", PLAIN + "\nBoth,200,100", {}),
     ("duplicate_group", PLAIN + "\na,7,1", {}),
     ("too_few_groups", "name,count,events\na,100,60", {}),
     ("no_reports", "name,count,events\na,0,0\nb,0,0", {}),
@@ -118,7 +117,7 @@ def test_every_error_of_an_audit(page):
         open_link(page, f"{example}&case={code}")
         fill(page, **{"mechanism": "none", "counts": counts, **values})
         page.locator("#audit[aria-busy=false]").wait_for()
-        shown = " ".join(page.locator("#audit .field .error").all_inner_texts())
+        shown = " ".join(page.locator("#audit .field :is(.error, .offer)").all_inner_texts())
         # A message may quote a column that the user pasted.
         foreign = [word for word in JARGON.findall(shown) if word not in counts]
         if not shown or foreign or refused[-1].json()["code"] != code:

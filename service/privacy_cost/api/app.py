@@ -26,6 +26,7 @@ needs, and how unfair a model really is. Requests hold aggregates only, and noth
 
 Start with `POST /v1/cost`: send a mechanism and your moments, and get ψ, σ², σ̃², the asymptotic relative efficiency
 (ARE), the covariances of the gaps, and the efficiency under missing data. Its examples show each case.
+To plan or audit without code, use [the explorer](./).
 
 Requests are closed: an unknown field is an error. Null means the same as leaving a field out. Every field of
 an answer is always present, and null where it does not apply. A gap is a group's rate minus the reference's.

@@ -1,11 +1,14 @@
 """Serving the explorer's files."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
 from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
+
+from ..definitions.titles import RULES_FOR_THE_PAGE
 
 _WEB = Path(__file__).parent.parent / "web"
 _HEADERS = {
@@ -28,5 +31,10 @@ def add_explorer(app: FastAPI) -> None:
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def explorer() -> Response:
         return FileResponse(_WEB / "index.html", headers=_HEADERS)
+
+    @app.get("/static/title-rules.js", include_in_schema=False)
+    async def title_rules() -> Response:
+        module = f"export default {json.dumps(RULES_FOR_THE_PAGE)};"
+        return Response(module, headers=_HEADERS, media_type="text/javascript")
 
     app.mount("/static", _Files(directory=_WEB))

@@ -2,6 +2,26 @@
 
 import re
 
+COUNT_FORMS = (
+    ("tp", "fp", "fn", "tn"),
+    ("score", "positives", "negatives"),
+    ("models", "count", "predicted"),
+    ("count", "sum_g", "sum_gg"),
+    ("count", "events"),
+    ("events", "others"),
+)
+"""The columns that make a table one of counts."""
+_SYNONYMS = {
+    "count": ("counted", "applicants", "applications", "candidates", "people", "employees", "total", "n"),
+    "events": ("selected,_or_events", "selected", "hired", "hires", "approved", "accepted", "admitted", "promoted"),
+    "tp": ("true_positives",),
+    "fp": ("false_positives",),
+    "fn": ("false_negatives",),
+    "tn": ("true_negatives",),
+    "omitted_rows": ("left_out",),
+}
+FIELD_OF_TITLE = {title: field for field, titles in _SYNONYMS.items() for title in titles}
+
 _PEOPLE = "people|persons|applicants|candidates|employees|staff|workers|customers|students|patients|respondents"
 _HEAD_COUNT = re.compile(
     rf"counts?|cnt|freq|frequency|n|head ?count|((n|no|nr|num|number|count|total)( of)? )?({_PEOPLE})"
@@ -14,9 +34,20 @@ _PERSON = (
 _PERSON_IDENTIFIER = re.compile(
     rf"(({_PERSON}) ?)?(id|uuid|guid|e ?mail|ssn)|({_PERSON})( ?(no|nr|num|number|key|code|ref|#))?|id ({_PERSON})"
 )
+_ETHNICITY = re.compile("hisp|latin[oax]|ethnic")
 _PAY = "wages?|salary|pay|income|earnings"
 _LOGARITHM = re.compile(rf"\b(log(2|10|1p)?|ln|logged|logarithm)\b|^(log|ln|l)({_PAY})$")
 _LOG_LOSS = re.compile(r"\blog (loss|lik\w*|score)|nll")
+
+
+RULES_FOR_THE_PAGE = {
+    "countForms": COUNT_FORMS,
+    "fieldOfTitle": FIELD_OF_TITLE,
+    "headCount": _HEAD_COUNT.pattern,
+    "person": _PERSON_IDENTIFIER.pattern,
+    "ethnicity": _ETHNICITY.pattern,
+}
+"""The page judges a header before anything is sent, so it needs these in the browser."""
 
 
 def _words(title: str) -> str:
@@ -43,4 +74,4 @@ def names_a_logarithm(title: str) -> bool:
 
 
 def names_ethnicity(title: str) -> bool:
-    return re.search("hisp|latin[oax]|ethnic", _words(title)) is not None
+    return _ETHNICITY.search(_words(title)) is not None

@@ -192,7 +192,7 @@ def _read_count_table(question: Question, grid: Grid, options: Options) -> Readi
     from ..operations.limits import Limits
 
     metric = _metrics(question, options)[0]
-    population, warnings, _ = read_counts(
+    population, warnings, *_ = read_counts(
         grid,
         _keyed_by(question, options),
         metric=metric,

@@ -86,6 +86,8 @@ class Disclosure(Response):
     """Its share of the people: the chance that a stranger is in it."""
     greatest_chance: Double
     """The most that this chance can become on seeing that person's report, or the noisy counts."""
+    chance_if_declined: Double | None = None
+    """What it becomes on seeing that the person gave no answer, which ε does not protect. Null if everyone answers."""
 
 
 class Efficiency(Response):

@@ -28,6 +28,7 @@ from .fields import (
     SegmentName,
     Share,
     Sum,
+    integer,
     number,
     tagged,
 )
@@ -73,7 +74,7 @@ AskChance = Annotated[
 
 
 Factors = Annotated[
-    Annotated[int, Field(strict=True, ge=1, le=100)] | None,
+    Annotated[int, *integer(1, 100)] | None,
     Field(
         description=(
             "How many additive factors are adjusted for. Their levels, joined by ` × `, are the row's `stratum`, or"

@@ -43,3 +43,6 @@ class ReadResult(Answer):
     """Ready to send to the route that takes its `type`, which checks its sums. `moments` come with `binary`."""
     lines: list[Count]
     """For each of its rows, the line of the text; for JSON, its position from 1."""
+    non_answers: list[str] | None = None
+    """The names that say that no answer was given. An audit counts those people as unknown, unless its mechanism or
+    `keep_group` names them."""

@@ -18,7 +18,7 @@ def read_frame(frame: Any, aggregation: Aggregation) -> Reading:
     is_pandas = hasattr(frame, "iloc") and hasattr(frame, "columns")
     if not (is_pandas or hasattr(frame, "collect_schema")):
         raise TableError(
-            "Expected a pandas or Polars frame, not a {kind}. For Spark, use aggregate_spark.",
+            "Expected a pandas or Polars frame, and got {kind}. For Spark, use aggregate_spark.",
             kind=type(frame).__name__,
         )
     titles = [str(name) for name in frame.columns] if is_pandas else frame.collect_schema().names()

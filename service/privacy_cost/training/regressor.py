@@ -86,7 +86,7 @@ class FairRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             named = X if hasattr(X, "columns") else features
             reports, weights = checked_rows(named, y, sensitive_features, sample_weight, self.mechanism)
             averaging = reports.averaging(np.ones(len(y)), weights)
-        total_weight = len(y) if sample_weight is None else float(np.sum(sample_weight))
+        total_weight = len(y) if sample_weight is None else float(np.asarray(sample_weight).sum())
         centres = np.append(features.T @ weights, y @ weights) / len(y) * self.fit_intercept
         averages = np.vstack([weights / len(y), averaging])
         blocks = partial(_blocks, features, y, centres, self.fit_intercept)

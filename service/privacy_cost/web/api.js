@@ -64,7 +64,7 @@ function problemIn(status, text) {
   return new Problem({ status, detail });
 }
 
-const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+export const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 export function asCurl(path, request) {
   return [

@@ -3,17 +3,21 @@
 import { post } from "./api.js";
 import { showCounts } from "./counts.js";
 import { announceChange, button, byId, linesOf, showIf } from "./dom.js";
-import { FieldError, checkFields } from "./errors.js";
+import { FieldError, checkFields, showError } from "./errors.js";
 import { fraction, numberIn } from "./numbers.js";
-import { checkTable, closeTable, looksLikeCounts } from "./people.js";
+import { checkTable, closeTable, isCounts } from "./people.js";
 import { offerReport } from "./report.js";
+import { guardCounts } from "./small-counts.js";
 import { toleranceOf } from "./tolerance.js";
+import { choices, remediesFor } from "./trouble.js";
 import { showTables, tablesOf } from "./verdict.js";
+import { warningText } from "./wording.js";
 
 const form = document.querySelector("#audit form");
 const fields = form.elements;
 const { counts, metric, mechanism, epsilon, domain, reference } = fields;
 const tolerance = toleranceOf(form);
+const guard = guardCounts(counts, byId("audit-consent"));
 const PLACES = {
   ...tolerance.places,
   "/text": counts,
@@ -27,9 +31,12 @@ const PLACES = {
   "/exclude_below": fields.exclude_below,
   "/segments": fields.segments,
   "/answering": fields.answering,
+  "/accept": fields.accept,
+  "/missing": fields.missing,
+  "/keep_group": fields.keep_group,
 };
 
-const LOCAL_LAW_144 = { compare_to: "highest", min_ratio: 0.8, exclude_below: 0.02 };
+const LOCAL_LAW_144 = { compare_to: "highest", min_ratio: 0.8, exclude_below: 0.02, exclude_among: "everyone" };
 const isByLaw = () => fields.rules.value === "nyc_ll144";
 
 // A choice of `sums_of` that other counts left behind is hidden, and needs no warning.
@@ -38,7 +45,7 @@ const isOfUnusedChoice = ({ code }) => code === "unused_field";
 let reading = { asked: "", lines: [], warnings: [] };
 
 async function read(signal) {
-  if (!looksLikeCounts(counts.value)) {
+  if (!isCounts(counts.value)) {
     throw new FieldError(counts, "Start with a header line that has the columns named below. A table with a row for each person can be opened above, or pasted whole.");
   }
   const request = {
@@ -48,9 +55,11 @@ async function read(signal) {
     noise_deviation: fields.noise_deviation.value ? numberIn(fields.noise_deviation) : undefined,
     sums_of: fields.sums_of.selectedIndex > 0 ? fields.sums_of.value : undefined,
     proxy_groups: fields.proxy_groups.value.trim() ? linesOf(fields.proxy_groups) : undefined,
+    ...choices(),
   };
   const asked = JSON.stringify(request);
   if (asked !== reading.asked) reading = { asked, ...(await post("v1/read", request, signal)) };
+  guard.noteReading(request.text, reading.population);
   return reading.population;
 }
 
@@ -87,7 +96,7 @@ function mechanismFor({ groups }) {
   if (mechanism.value !== "randomized_response") return mechanism.value === "file" ? mechanismInFile() : { type: "none" };
   const possible = linesOf(domain);
   const pasted = [...new Set(groups.flatMap((row) => row.name ?? (row.values?.every(Boolean) ? row.values.join(" × ") : [])))];
-  const unlisted = pasted.filter((name) => !possible.includes(name));
+  const unlisted = pasted.filter((name) => !possible.includes(name) && !reading.non_answers.includes(name));
   // One stray name among the user's own is a slip, which the service points out.
   if (unlisted.length && (unlisted.length === pasted.length || domain.value === domain.defaultValue)) {
     const use = () => announceChange(Object.assign(domain, { value: pasted.join("\n") }));
@@ -124,7 +133,7 @@ function reportOf(audit) {
   const texts = ["title", "outcome", "data_source", ...(isByLaw() ? ["rules", "distribution_date"] : [])];
   const names = linesOf(fields.attribute_names);
   const heading = Object.fromEntries(texts.map((name) => [name, fields[name].value.trim() || undefined]));
-  return { audit, ...heading, attribute_names: names.length ? names : undefined };
+  return { audit, ...heading, accept: guard.isAgreed() ? ["tiny_cells"] : undefined, attribute_names: names.length ? names : undefined };
 }
 
 export default {
@@ -139,13 +148,14 @@ export default {
     showIf(form, ".own-rule", !isByLaw());
     reference.closest(".field").hidden = fields.compare_to.value !== "reference";
     byId("made-up").hidden = counts.value !== counts.defaultValue;
+    byId("as-people").hidden = !byId("people").hidden || !counts.value || counts.value === counts.defaultValue;
     tolerance.arrange();
   },
 
   async request(signal) {
     const population = await read(signal);
     const options = optionsFor(population);
-    return { mechanism: mechanismFor(population), population, ...options, ...(isByLaw() ? LOCAL_LAW_144 : ownRule()) };
+    return { mechanism: mechanismFor(population), population, ...options, accept: choices().accept, ...(isByLaw() ? LOCAL_LAW_144 : ownRule()) };
   },
 
   fieldAt(pointer, code) {
@@ -153,6 +163,14 @@ export default {
     const isUnknownReport = code === "unknown_group" && pointer.startsWith("/population");
     if (pointer.startsWith("/mechanism") || isUnknownReport) return whole ?? (pointer.endsWith("epsilon") ? epsilon : domain);
     return PLACES[pointer.match(/^\/\w+/)?.[0]];
+  },
+
+  remediesFor,
+
+  showWithheld({ withheld }) {
+    for (const evidence of withheld ?? []) {
+      showError(byId("audit"), counts, `The verdict is withheld. ${warningText(evidence)}`, remediesFor(evidence));
+    }
   },
 
   placeOf(pointer) {

@@ -10,8 +10,7 @@ Chart.defaults.animation = false;
 export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
 export function line(label, data, name, options = {}) {
-  const paint = colour(name);
-  return { label, data, showLine: true, borderColor: paint, backgroundColor: paint, borderWidth: 2, pointRadius: 0, pointStyle: "line", ...options };
+  return { label, data, paint: name, showLine: true, borderWidth: 2, pointRadius: 0, pointStyle: "line", ...options };
 }
 
 export const dots = (label, data, name, options = {}) =>
@@ -72,7 +71,12 @@ const backdrop = (band) => ({
   },
 });
 
+const drawings = new Map();
+
+export const redrawCharts = () => drawings.forEach((drawing, canvas) => draw(canvas, ...drawing));
+
 export function draw(canvas, datasets, scales, band) {
+  drawings.set(canvas, [datasets, scales, band]);
   Chart.getChart(canvas)?.destroy();
   Chart.defaults.color = colour("muted");
   const grid = { color: colour("line") };
@@ -80,7 +84,7 @@ export function draw(canvas, datasets, scales, band) {
     `${dataset.label}: ${band ? rounded(parsed.x) : `${rounded(parsed.y)}% at ε = ${rounded(parsed.x)}`}`;
   new Chart(canvas, {
     type: "scatter",
-    data: { datasets },
+    data: { datasets: datasets.map((one) => ({ ...one, borderColor: colour(one.paint), backgroundColor: colour(one.paint) })) },
     plugins: [backdrop(band)],
     options: {
       maintainAspectRatio: false,

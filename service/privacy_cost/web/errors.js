@@ -4,7 +4,7 @@ import { element } from "./dom.js";
 import { numberIn, rounded } from "./numbers.js";
 
 export class FieldError extends Error {
-  /** With a `remedy`, a button or else "", it is a question and not a complaint. */
+  /** With a `remedy`, which is nodes or else "", it is a question and not a complaint. */
   constructor(field, message, remedy) {
     super(message);
     Object.assign(this, { field, remedy });
@@ -51,7 +51,7 @@ export function clearErrors(panel) {
 
 export function showError(panel, field, message, remedy) {
   const id = `error-${panel.id}-${panel.querySelectorAll(".error").length}`;
-  const note = element("p", { className: field && remedy !== undefined ? "offer" : "error", role: "alert", id }, message, remedy ?? "");
+  const note = element("p", { className: field && remedy !== undefined ? "offer" : "error", role: "alert", id }, message, ...[remedy ?? ""].flat());
   if (!field) return panel.querySelector(".output").prepend(note);
   field.closest("details")?.setAttribute("open", "");
   field.closest(".field").hidden = false;

@@ -7,17 +7,29 @@ const VERSION = 3;
 const formOf = (tab) => document.querySelector(`#${tab} form`);
 const fieldsOf = (tab) => [...formOf(tab).elements].filter((field) => field.name);
 
-function linkTo(tab) {
-  const fields = fieldsOf(tab).map((field) => [field.name, field.value]);
+const heldBack = new Map();
+
+/** While `isHeld()`, the link has this field empty. */
+export const holdBack = (field, isHeld) => heldBack.set(field, isHeld);
+export const isLinkWhole = (tab) => !fieldsOf(tab).some((field) => heldBack.get(field)?.());
+
+function linkTo(tab, isShared) {
+  const fields = fieldsOf(tab).map((field) => [field.name, isShared && heldBack.get(field)?.() ? "" : field.value]);
   return `#${new URLSearchParams([["v", VERSION], ["tab", tab], ...fields, ["end", 1]])}`;
 }
 
-/** The other tabs' forms go in the history's entry: it outlives a reload, and is not shared with the link. */
+/** Every tab's whole form goes in the history's entry: it outlives a reload, and is not shared with the link. */
 export function saveLink(tab, tabs, asNewEntry = false) {
-  history[asNewEntry ? "pushState" : "replaceState"]({ links: tabs.map(linkTo) }, "", linkTo(tab));
+  const shared = linkTo(tab, true);
+  const links = [...tabs.filter((other) => other !== tab), tab].map((one) => linkTo(one, false));
+  history[asNewEntry ? "pushState" : "replaceState"]({ links, shared }, "", shared);
 }
 
-export const savedLinks = () => history.state?.links ?? [];
+/** The links to fill the forms from, with that of the open tab last. */
+export function linksFor(hash) {
+  const { links = [], shared } = history.state ?? {};
+  return hash === shared ? links : [...links, hash];
+}
 
 export function readLink(hash, tabs) {
   if (hash.length <= 1) return null;

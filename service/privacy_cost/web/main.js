@@ -2,11 +2,11 @@
 
 import { Problem, post } from "./api.js";
 import audit from "./audit.js";
-import { addSaveButton } from "./charts.js";
+import { addSaveButton, redrawCharts } from "./charts.js";
 import { button, byId, element } from "./dom.js";
 import { FieldError, checkFields, clearErrors, showError } from "./errors.js";
 import { askForKey, stopAskingForKey, whenKeyIsGiven } from "./key.js";
-import { readLink, restore, saveLink, savedLinks } from "./link.js";
+import { isLinkWhole, linksFor, readLink, restore, saveLink } from "./link.js";
 import plan from "./plan.js";
 import { sharingRow } from "./sharing.js";
 import tail from "./tail.js";
@@ -44,6 +44,7 @@ async function update(tab, signal) {
   saveLink(tab, TABS);
   try {
     const [path, request] = await question(tab, signal);
+    saveLink(tab, TABS); // Counts may go into it now that they have been read.
     const answer = await post(path, request, signal);
     await task.show(request, answer, signal, (moreWarnings = [], shown = answer) => {
       clearErrors(panel);
@@ -52,10 +53,12 @@ async function update(tab, signal) {
       results.querySelector(".sentence").textContent = shown.summary;
       const warnings = [...moreWarnings, ...shown.warnings].filter(({ code }) => !task.explainedWarnings?.includes(code));
       results.querySelector(".warnings").replaceChildren(...warnings.map((one) => element("li", {}, warningText(one))));
+      task.showWithheld?.(shown);
       panel.ariaBusy = "false";
     });
   } catch (error) {
     if (signal.aborted) return;
+    saveLink(tab, TABS);
     // Old numbers beside new inputs would be wrong numbers.
     results.hidden = true;
     clearErrors(panel);
@@ -70,7 +73,9 @@ function explain(error, task, panel) {
   if (!error.errors?.length) return showError(panel, null, error.message, button("Try again", () => schedule()));
   stopAskingForKey();
   for (const one of error.errors) {
-    showError(panel, task.fieldAt(one.pointer, one.code), (task.placeOf?.(one.pointer) ?? "") + errorText(one));
+    const remedies = task.remediesFor?.(one) ?? [];
+    const message = (task.placeOf?.(one.pointer) ?? "") + errorText(one);
+    showError(panel, task.fieldAt(one.pointer, one.code), message, remedies.length ? remedies : undefined);
   }
 }
 
@@ -116,7 +121,7 @@ for (const [index, tab] of TABS.entries()) {
   const form = byId(tab).querySelector("form");
   form.addEventListener("input", () => schedule(TYPING_PAUSE_MS));
   form.addEventListener("submit", (event) => event.preventDefault());
-  sharing[tab] = sharingRow({ link: currentLink, question: () => question(tab, inFlight.signal) });
+  sharing[tab] = sharingRow({ link: currentLink, isWhole: () => isLinkWhole(tab), question: () => question(tab, inFlight.signal) });
   byId(tab).querySelector(".results").append(sharing[tab].row);
   byId(`${tab}-tab`).addEventListener("click", () => goTo(tab));
   byId(`${tab}-tab`).addEventListener("keydown", ({ key }) => {
@@ -128,6 +133,7 @@ for (const [index, tab] of TABS.entries()) {
 }
 document.querySelectorAll("figure").forEach(addSaveButton);
 whenKeyIsGiven(schedule);
-addEventListener("hashchange", (event) => openLink(new URL(event.newURL).hash));
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => schedule());
-openLink(...savedLinks(), location.hash);
+addEventListener("hashchange", (event) => openLink(linksFor(new URL(event.newURL).hash).at(-1)));
+// Printing changes the scheme too, so this must not ask the service again.
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redrawCharts);
+openLink(...linksFor(location.hash));

@@ -1,10 +1,14 @@
 // Plan: the people needed, what ε reveals, and the ways to collect side by side.
 
 import { post } from "./api.js";
-import { byId, fillTable, showIf } from "./dom.js";
+import { showCosts } from "./costs.js";
+import { byId, element, fillTable, showIf } from "./dom.js";
+import { FieldError } from "./errors.js";
 import { groupField, readGroups, setRowCount } from "./groups.js";
+import { looksLikeCounts } from "./headers.js";
 import { compareMechanisms } from "./mechanisms.js";
 import { atMost, fraction, numberIn, percent, rounded, roundedUp, whole } from "./numbers.js";
+import { guardCounts } from "./small-counts.js";
 import { toleranceOf } from "./tolerance.js";
 import { problemText } from "./wording.js";
 
@@ -16,31 +20,63 @@ const COUNTED = {
 const SAMPLE_SIZE = "v1/plan/sample-size";
 
 const form = document.querySelector("#plan form");
-const { known, people, question, epsilon, metric, rate, gap, records } = form.elements;
+const { known, people, question, epsilon, metric, rate, gap, records, pilot } = form.elements;
 const tolerance = toleranceOf(form);
+const guard = guardCounts(pilot, byId("plan-consent"));
 byId("slider").addEventListener("input", (event) => (epsilon.value = +(10 ** event.target.valueAsNumber).toPrecision(2)));
 
+const hasPilot = () => pilot.value.trim() !== "";
 const findsEpsilon = () => known.value === "people";
 byId("print-plan").addEventListener("click", () => print());
 
 function showDisclosure({ disclosure }, chosen) {
   byId("disclosure-title").textContent = `What one answer reveals, at ε = ${chosen}`;
+  const someDecline = disclosure[0].chance_if_declined !== null;
+  const ifDeclining = (cell) => (someDecline ? [cell] : []);
+  byId("declining-note").hidden = !someDecline;
   fillTable(
     byId("disclosure"),
-    ["The chance that a person is in", "Before", "After seeing their answer, at most"],
-    disclosure.map(({ group, share, greatest_chance: chance }) => [group, percent(share), atMost(chance)]),
+    ["The chance that a person is in", "Before", "After seeing their answer, at most", ...ifDeclining("After seeing that they declined")],
+    disclosure.map((row) => [row.group, percent(row.share), atMost(row.greatest_chance), ...ifDeclining(percent(row.chance_if_declined ?? 0))]),
   );
 }
 
-/** On paper there is no form, so its entries are put in words. */
-function showInputs({ population: { groups }, response_rates: answering }) {
+function groupsInWords({ population: { groups }, response_rates: answering }) {
   const described = groups.map(({ name, share, mean_h: counted }) => {
     const details = [answering && `${percent(answering[name])} answer`, counted && `${percent(counted)} counted`].filter(Boolean);
     return `${name} ${percent(share)}${details.length ? ` (${details.join(", ")})` : ""}`;
   });
+  return `The metric is the ${metric.selectedOptions[0].text.toLowerCase()}, usually ${percent(fraction(rate), 6)}. The groups are ${described.join("; ")}.`;
+}
+
+/** On paper there is no form, so its entries are put in words. */
+function showInputs(request) {
+  const source = hasPilot() ? `The figures come from a pilot of ${request.population.groups.map(({ name }) => name).join(", ")}.` : groupsInWords(request);
   byId("plan-inputs").textContent =
-    `Made on ${new Date().toLocaleDateString("en-CA")}. The metric is the ${metric.selectedOptions[0].text.toLowerCase()}, usually ${percent(fraction(rate), 6)}. ` +
-    `The groups are ${described.join("; ")}. It assumes that people answer truly, once each, and whatever their outcome.`;
+    `Made on ${new Date().toLocaleDateString("en-CA")}, for 95% confidence. ${source} It assumes that people answer truly, once each, and whatever their outcome.`;
+}
+
+async function pilotPopulation(signal) {
+  const text = pilot.value;
+  if (!looksLikeCounts(text)) throw new FieldError(pilot, "Start with a header line that has the columns named below. A row for each person is never sent.");
+  const { population } = await post("v1/read", { text, keyed_by: "true_group", metric: metric.value }, signal);
+  guard.noteReading(text, population);
+  return population;
+}
+
+function typedPopulation() {
+  const { groups, responseRates } = readGroups(metric.value in COUNTED);
+  return { population: { type: "rates", rate: fraction(rate), groups }, response_rates: responseRates };
+}
+
+/** A gap between rates is in points, and one between a pilot's real values is in their own units. */
+function goalFor(population) {
+  const isRate = population.binary !== false;
+  gap.labels[0].firstChild.textContent = isRate ? "Gap to detect, points " : "Gap to detect, in the values' units ";
+  form.elements.rule.options[1].textContent = isRate ? "Largest gap, points" : "Largest gap, own units";
+  if (question.value !== "pass") return { gap: isRate ? fraction(gap) : numberIn(gap) };
+  const isInOwnUnits = !isRate && form.elements.rule.value === "max_gap";
+  return { objective: "verdict", ...(isInOwnUnits ? { max_gap: numberIn(form.elements.tolerance) } : tolerance.read()) };
 }
 
 /** These may wait for the service's pool, so they come last. One that can't be had gives its reason. */
@@ -58,7 +94,7 @@ async function showWays(request, randomized, signal) {
     post(SAMPLE_SIZE, { ...request, mechanism: central }, signal).then((plan) => whole(plan.sample_size), problemText),
     held
       ? post("v1/plan/whom-to-ask", { ...request, sample_size: held }, signal).then((plan) => whole(plan.budget), problemText)
-      : "Needs “People whose outcomes you hold”, under “More options”",
+      : element("span", { className: "on-screen" }, "Needs “People whose outcomes you hold”, under “More options”"),
   ]);
   signal.throwIfAborted();
   fill(...needed);
@@ -80,6 +116,9 @@ async function showAtEpsilon(request, answer, signal, reveal) {
   byId("people-complete").textContent = whole(answer.sample_size_without_privacy);
   byId("people-complete").parentNode.hidden = !response_rates;
   byId("efficiency").textContent = percent(cost.are_privacy_only);
+  byId("people-assured").textContent = whole(answer.assured_sample_size ?? 0);
+  byId("people-assured").parentNode.hidden = !answer.assured_sample_size;
+  showCosts(cost);
   showDisclosure(cost, mechanism.epsilon);
   await Promise.all([showWays(request, answer.sample_size, signal), showMechanisms(cost.are_privacy_only, answer.limiting_group)]);
 }
@@ -91,7 +130,9 @@ export default {
   beforeRestoring: (state) => setRowCount(state.getAll("name").length),
 
   arrange() {
-    const counted = COUNTED[metric.value];
+    const counted = !hasPilot() && COUNTED[metric.value];
+    showIf(form, ".no-pilot", !hasPilot());
+    gap.max = hasPilot() ? "" : 100;
     showIf(form, ".counted", counted);
     showIf(form, ".for-gap", question.value !== "pass");
     showIf(form, ".for-pass", question.value === "pass");
@@ -103,18 +144,18 @@ export default {
     byId("slider").ariaValueText = epsilon.value;
   },
 
-  request() {
-    const { groups, responseRates } = readGroups(metric.value in COUNTED);
+  async request(signal) {
+    const study = hasPilot() ? { population: await pilotPopulation(signal) } : typedPopulation();
     const family = { type: "randomized_response" };
     return {
       ...(findsEpsilon() ? { family, sample_size: numberIn(people) } : { mechanism: { ...family, epsilon: numberIn(epsilon) } }),
-      population: { type: "rates", rate: fraction(rate), groups },
-      response_rates: responseRates,
-      ...(question.value === "pass" ? { objective: "verdict", ...tolerance.read() } : { gap: fraction(gap) }),
+      ...study,
+      ...goalFor(study.population),
     };
   },
 
   fieldAt(pointer) {
+    if (hasPilot() && /^\/(population|text|sums_of|noise_deviation)/.test(pointer)) return pilot;
     const [, index, name] = pointer.match(/^\/population\/groups\/(\d+)\/(name|share)$/) ?? [];
     if (name) return groupField(index, name);
     if (pointer === "/population/rate") return rate;

@@ -4,7 +4,7 @@ import { asCurl } from "./api.js";
 import { button, element } from "./dom.js";
 
 /** `question` reads the form at the click, since the answer on show may be to an older one. */
-export function sharingRow({ link, question }) {
+export function sharingRow({ link, isWhole, question }) {
   const [status, command] = [element("small", { role: "status" }), element("pre", { className: "card", hidden: true })];
 
   async function copy(text, otherwise) {
@@ -30,6 +30,11 @@ export function sharingRow({ link, question }) {
     command.hidden = true;
   }
 
-  const buttons = [button("Copy link", () => copy(link(), "Copy it from the address bar.")), button("Copy as curl", copyCommand)];
+  async function copyLink() {
+    await copy(link(), "Copy it from the address bar.");
+    if (!isWhole()) status.textContent += " The link leaves out the counts, since some are under 5. To share them, tick the box below them.";
+  }
+
+  const buttons = [button("Copy link", copyLink), button("Copy as curl", copyCommand)];
   return { row: element("div", { className: "sharing" }, ...buttons, status, command), forget };
 }

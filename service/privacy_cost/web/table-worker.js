@@ -1,4 +1,4 @@
-// Holds a table of people, away from the page, and counts its equal rows. No row ever leaves this worker.
+// Holds a table of people, away from the page, and counts its equal rows. No person's row ever leaves this worker.
 
 importScripts("vendor/papaparse.min.js", "vendor/read-excel-file.min.js");
 
@@ -23,13 +23,40 @@ function delimited(text) {
   return [{ sheet: "", data }];
 }
 
-/** A title above the header fills only one cell. */
+const widthOf = (row) => row.findLastIndex(Boolean) + 1;
+
+/** The header is the first row that is as wide as the table. A title or a date above it is narrower. */
 function tableOf({ sheet, data }) {
   const filled = data.map((row) => row.map(asText)).filter((row) => row.some(Boolean));
-  const [titles = [], ...rows] = filled.slice(Math.max(filled.findIndex((row) => row.filter(Boolean).length > 1), 0));
-  const wide = rows.findIndex((row) => row.slice(titles.length).some(Boolean));
+  const widths = filled.slice(0, 100).map(widthOf).sort((one, other) => one - other);
+  const width = widths[Math.floor(0.9 * (widths.length - 1))];
+  const [header = [], ...rows] = filled.slice(filled.findIndex((row) => widthOf(row) >= Math.max(width, 2)));
+  const wide = rows.findIndex((row) => widthOf(row) > header.length);
   if (wide >= 0) throw new Error(`Row ${wide + 1} below the header has more cells than the header. Mend it, or save the table as .xlsx.`);
-  return { name: sheet, titles: titles.map((title, at) => title || `Column ${at + 1}`), rows };
+  const isRepeatedHeader = (row) => row.every((cell, at) => cell === header[at]);
+  return {
+    name: sheet,
+    titles: header.map((title, at) => title || `Column ${at + 1}`),
+    rows: rows.filter((row) => !isRepeatedHeader(row)),
+    shortRows: rows.filter((row) => row.length < widthOf(header)).length,
+  };
+}
+
+function timesByValue(rows, column) {
+  const times = new Map();
+  for (const row of rows) times.set(row[column] ?? "", (times.get(row[column] ?? "") ?? 0) + 1);
+  return times;
+}
+
+/** Facts of a column that hold none of its cells. */
+function profileOf(rows, column) {
+  const filled = [...timesByValue(rows, column)].filter(([value]) => value);
+  const sum = (term) => filled.reduce((total, [, times]) => total + term(times), 0);
+  return {
+    couldCount: filled.every(([value]) => /^\d[\d,]*$/.test(value)) && filled.some(([value]) => value !== "0" && value !== "1"),
+    // A few duplicates do no harm.
+    recurs: filled.length > 3 && sum((times) => times ** 2) > 1.05 * sum((times) => times),
+  };
 }
 
 const TASKS = {
@@ -39,15 +66,19 @@ const TASKS = {
     const found = isWorkbook ? await readXlsxFile(file).catch(unreadable) : delimited(textOf(file));
     sheets = found.map(tableOf).filter(({ titles, rows }) => titles.length > 1 && rows.length);
     if (!sheets.length) throw new Error("This holds no table. It needs a header, with a column for an attribute and one for the outcome.");
-    return sheets.map(({ name, titles, rows }) => ({ name, titles, size: rows.length }));
+    return sheets.map(({ rows, ...facts }) => ({ ...facts, size: rows.length, profiles: facts.titles.map((_, column) => profileOf(rows, column)) }));
   },
 
+  /** For a table of counts. */
+  text: ({ sheet }) => Papa.unparse([sheets[sheet].titles, ...sheets[sheet].rows], { newline: "\n", delimiter: "\t" }),
+
   count({ sheet, columns }) {
-    const { titles, rows } = sheets[sheet];
+    const { rows } = sheets[sheet];
     for (const column of columns) {
-      const { size } = new Set(rows.map((row) => row[column] ?? ""));
-      if (size > MOST_VALUES || (size > 3 && 2 * size > rows.length)) {
-        throw new Error(`“${titles[column]}” has ${size.toLocaleString("en-US")} different values, so it holds neither groups nor a yes or no. Choose another column.`);
+      const values = [...timesByValue(rows, column).keys()];
+      if (values.length > MOST_VALUES || (values.length > 3 && 2 * values.length > rows.length)) {
+        const numbers = values.filter((value) => /^\W*\d[\d,. ]*\W*$/.test(value));
+        return { crowded: { column, kinds: values.length, areNumbers: 2 * numbers.length > values.length } };
       }
     }
     const counts = new Map();
@@ -55,7 +86,7 @@ const TASKS = {
       const key = JSON.stringify(columns.map((column) => row[column] ?? ""));
       counts.set(key, (counts.get(key) ?? 0) + 1);
     }
-    return [...counts].map(([key, count]) => ({ values: JSON.parse(key), count }));
+    return { rows: [...counts].map(([key, count]) => ({ values: JSON.parse(key), count })) };
   },
 };
 

@@ -8,6 +8,7 @@ const LABELS = {
   "compare_to=highest": "“Compare with” set to the highest rate",
   max_gap: "a gap as the tolerance",
   "segments=each": "“Segments” set to judge each one",
+  keep_group: "its name under “Real groups”",
   name: "“name”",
   noise_deviation: "“Noise on each count”",
   nonnegative: "a column of zeros called “negative rows”",
@@ -33,8 +34,6 @@ const TWO_GROUPS = () => "A gap needs at least two groups.";
 
 // Where the cure on the page is another one, these give its own message. If they give none, the service's is rendered.
 const WARNINGS = {
-  possible_missing_code: ({ parameters }) =>
-    `${parameters.names} counts as a group, but looks like a code for a missing attribute. If it is one, tick it under “did not say”, or leave its name blank in pasted counts; in a plan, remove it and lower “Answer %”.`,
   shares_rescaled: (warning) => `${sharesAddUp(warning)}, and were rescaled to 100%.`,
 };
 
@@ -59,6 +58,7 @@ const ERRORS = {
   },
   impossible_sums: ({ parameters }) =>
     parameters.which && "These sums can't come from any data. Check that the columns hold the count, the sum and the sum of squares, all over the same people.",
+  missing_code: ({ parameters }) => parameters.name && `${parameters.name} may be a group, or a code for no answer.`,
   missing_field: ({ pointer }) => MISSING_FIELDS[pointer],
   negative_weight: () => "These sums imply a negative weight, or a rate outside 0% to 100%.",
   no_header: () => "Start with a header line that has the columns named below.",

@@ -12,8 +12,18 @@ _MOST_QUOTED = 6
 
 
 def disclosure_rows(names: Sequence[str], population: core.Population, greatest_chances: Sequence[float]) -> list[Json]:
-    columns = zip(names, population.shares.tolist(), greatest_chances, strict=True)
-    return [{"group": name, "share": share, "greatest_chance": chance} for name, share, chance in columns]
+    columns = zip(names, population.shares.tolist(), greatest_chances, _chances_if_declined(population), strict=True)
+    return [
+        {"group": name, "share": share, "greatest_chance": chance, "chance_if_declined": if_declined}
+        for name, share, chance, if_declined in columns
+    ]
+
+
+def _chances_if_declined(population: core.Population) -> Sequence[float | None]:
+    if population.response_rates is None or (population.response_rates == 1).all():
+        return [None] * population.group_count
+    declining = population.shares * (1 - population.response_rates)
+    return list((declining / declining.sum()).tolist())
 
 
 def revealed_in_words(mechanism: core.Mechanism, disclosure: Sequence[Json]) -> str:

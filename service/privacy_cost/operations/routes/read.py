@@ -35,4 +35,5 @@ def answer(request: ReadRequest, limits: Limits) -> ReadResult:
         warnings=reading.warnings + unused,
         population=reading.population | kind,
         lines=reading.lines,
+        non_answers=reading.non_answers,
     )

@@ -7,19 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
+from ...definitions.titles import COUNT_FORMS, FIELD_OF_TITLE
 from ...schemas.common import Notice
 from ..errors import CountTableError
 from ..formats.headers import Header, Record
 from ..formats.text import UnreadableLineError, records, text_header
 
-FORMS = (
-    ("tp", "fp", "fn", "tn"),
-    ("score", "positives", "negatives"),
-    ("models", "count", "predicted"),
-    ("count", "sum_g", "sum_gg"),
-    ("count", "events"),
-    ("events", "others"),
-)
 _BARS = "│|"
 _RULE = re.compile(r"[\s\-+=|:─-╿]*|```\w*")
 _TYPE = re.compile(r"(varchar|u?int\d*|bigint|integer|hugeint|double|float|boolean|date|decimal\(.*\))(\[\])?|")
@@ -58,13 +51,18 @@ def starts_a_query_result(start: str) -> bool:
     return text_header(lambda: io.StringIO(start, None), is_query_result)[1].fit > 0
 
 
-def form_of(titles: Sequence[str]) -> tuple[str, ...] | None:
-    plain = set(map(plain_title, {*titles}))
-    return next((form for form in FORMS if plain.issuperset(form)), None)
+def field_titles(titles: Sequence[str]) -> list[str]:
+    """Everyday titles, such as Applicants and Hired, count only where the fields' own names make no form."""
+    plain = [plain_title(title) for title in titles]
+    return plain if form_of(plain) else [FIELD_OF_TITLE.get(title, title) for title in plain]
+
+
+def form_of(fields: Sequence[str]) -> tuple[str, ...] | None:
+    return next((form for form in COUNT_FORMS if set(fields).issuperset(form)), None)
 
 
 def has_form(titles: Sequence[str]) -> float:
-    return float(form_of(titles) is not None)
+    return float(form_of(field_titles(titles)) is not None)
 
 
 def read_grid(text: str) -> Grid:

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 from ...definitions.metrics import FPR_COUNTS, FPR_SUMS, MODEL_LISTS, SCORE_WEIGHTS
 from ...definitions.missing import is_non_answer
 from ...definitions.names import listing
+from ...definitions.titles import COUNT_FORMS
 from ...schemas.common import Notice, notice
 from ..errors import CountTableError, accepted_among, settled
 from ..labels import LabelRules, clean_labels, labels_to_keep, without_codes
 from ..rows import Json, group_of, keys_of, values_of
 from ..totals import named_like_a_total
 from .cells import as_array, as_number, as_text, is_absent, table_mark
-from .layouts import FORMS, Grid, form_of, plain_title
+from .layouts import Grid, field_titles, form_of
 
 _LABELS = ("name", "values", "pattern")
 _COUNTS = (
@@ -62,6 +63,7 @@ class CountsReading(NamedTuple):
     warnings: list[Notice]
     lines: list[int]
     """Where each of its rows stood."""
+    non_answers: list[str]
 
 
 def read_counts(
@@ -79,7 +81,7 @@ def read_counts(
 ) -> CountsReading:
     if not grid.rows:
         raise CountTableError("no_rows", "Add a line for each group below the header.")
-    titles = [*map(plain_title, grid.titles)]
+    titles = field_titles(grid.titles)
     if twice := [title for title in titles if title in _KNOWN and titles.count(title) > 1]:
         raise CountTableError("duplicate_column", "The header has {name} twice.", name=twice[0])
     form = form_of(titles) or ()
@@ -100,6 +102,7 @@ def read_counts(
             "missing_field", "These rows need `{option}` to say what they are.", field=absent[0], option=absent[0]
         )
     unused = [title for at, title in enumerate(grid.titles) if title and at not in (*columns.values(), *chances)]
+    _refuse_unnamed_segments(rows, grid, unused)
     warnings = settled(grid.warnings, accept)
     if unused:
         warnings.append(notice("unused_column", names=listing(unused)))
@@ -109,7 +112,21 @@ def read_counts(
     warnings += of_labels
     known = {"keep_group": labels_to_keep(kept, real_groups), "accepted": accepted_among(warnings)}
     facts |= {field: value for field, value in known.items() if value}
-    return CountsReading({"type": kind, **facts, "groups": list(kept)}, warnings, _lines(kept, rows, grid))
+    labels = dict.fromkeys(label for row in rows for label in values_of(row) if label)
+    non_answers = [label for label in labels if is_non_answer(label)]
+    return CountsReading({"type": kind, **facts, "groups": list(kept)}, warnings, _lines(kept, rows, grid), non_answers)
+
+
+def _refuse_unnamed_segments(rows: Sequence[Json], grid: Grid, unused: Sequence[str]) -> None:
+    """Adding up such rows, as the advice on a repeated group would have it, can turn two passes into a fail."""
+    keys = [keys_of(row) for row in rows]
+    if len(set(keys)) == len(rows) or "segment" in rows[0]:
+        return
+    for title in unused:
+        levels = [as_text(cells[grid.titles.index(title)]) for _, cells in grid.rows]
+        if len(set(levels)) < len(rows) == len(set(zip(keys, levels, strict=True))):
+            message = "The groups recur, once for each {column!r}. To judge or adjust for each, call it `segment`."
+            raise CountTableError("duplicate_group", message, column=title)
 
 
 def _lines(kept: Sequence[Json], rows: Sequence[Json], grid: Grid) -> list[int]:
@@ -122,7 +139,7 @@ def _lines(kept: Sequence[Json], rows: Sequence[Json], grid: Grid) -> list[int]:
 
 def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, int]:
     """The position of each field."""
-    foreign = {title for other in FORMS for title in other} - {*form}
+    foreign = {title for other in COUNT_FORMS for title in other} - {*form}
     of_forms = {
         "others": ("noise_deviation", *FPR_COUNTS),
         "score": SCORE_WEIGHTS,

@@ -1,4 +1,5 @@
-// Asks for a person's group, and sends only a randomized report. server.py is an endpoint for it.
+// The example form. It asks for a person's group, and sends only a randomized report.
+// examples/form/server.py is an endpoint for it.
 const [answer, send, status] = ["answer", "send", "status"].map((id) => document.getElementById(id));
 const SECONDS_TO_WAIT = 15;
 
@@ -20,7 +21,9 @@ async function load() {
   if (!response.ok) throw new Error("mechanism.json is missing.");
   if (!isSecureContext) throw new Error("It needs HTTPS.");
   const file = await response.arrayBuffer();
-  const { mechanism } = JSON.parse(new TextDecoder().decode(file));
+  const saved = JSON.parse(new TextDecoder().decode(file));
+  // The explorer saves the mechanism alone, and the command saves it inside an answer.
+  const mechanism = saved.mechanism ?? saved;
   // The server refuses a report that was drawn under another file than its own.
   const version = await sha256(file);
   // A report fits only the mechanism that drew it, so each has its own. Where people sign in, add the account.

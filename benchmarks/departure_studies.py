@@ -88,18 +88,6 @@ def unequal_weights(rng):
     return _two_groups(draw, 0.1499, binary=True)
 
 
-def normal_values(rng):
-    return _two_groups(lambda group: (rng.normal(0, 1, size := (2700, 300)[group]), np.ones(size)), 0.2)
-
-
-def mild_weights(rng):
-    def draw(group):
-        weights = rng.uniform(0.5, 5, (2700, 300)[group])
-        return weights * (rng.random(len(weights)) < 0.3), weights
-
-    return _two_groups(draw, 0.1, binary=True)
-
-
 def salaries(rng, size=400):
     """Lognormal pay within four job titles, which is 5% lower for the second group. That is just at the tolerance."""
     rows = []

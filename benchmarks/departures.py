@@ -1,4 +1,4 @@
-"""Verdicts under assumptions that fail mildly, by the last release and by this tree, on the same draws.
+"""Verdicts under assumptions that fail mildly.
 
 Arguments choose among `PARTS`. `proxies` needs PUBLIC_DATA, the folder of the two proxy tables.
 """
@@ -14,28 +14,18 @@ from .load import call, connect, encoded
 from .proxies import real
 from .proxy_studies import SELECTIVE, synthetic
 from .report import show
-from .servers import running, running_release
-
-_NOT_RELEASED = ("same_people", "sum_gggg", "sum_gggh", "sum_gghh", "sum_ghhh", "sum_hhhh")
+from .servers import running
 
 
-def as_released(request):
-    return json.loads(json.dumps(request), object_hook=lambda one: {k: one[k] for k in one if k not in _NOT_RELEASED})
-
-
-def compare(servers, name, route, draw, measure, draws, average=np.mean, **target):
-    rng, figures = np.random.default_rng(0), []
-    with connect(servers[0].port) as released, connect(servers[1].port) as ours:
+def measured(server, name, route, draw, measure, draws, average=np.mean, **target):
+    rng = np.random.default_rng(0)
+    figures = []
+    with connect(server.port) as connection:
         for _ in range(draws):
-            request = draw(rng)
-            replies = [
-                call(to, f"/v1/{route}", encoded(one))
-                for to, one in ((released, as_released(request)), (ours, request))
-            ]
-            assert [reply[0] for reply in replies] == [200, 200], replies
-            figures.append([measure(json.loads(reply[2])) for reply in replies])
-    before, after = average(figures, axis=0)
-    show(name, after, f"before: {before:.4g}", **target)
+            status, _, body = call(connection, f"/v1/{route}", encoded(draw(rng)))
+            assert status == 200, body
+            figures.append(measure(json.loads(body)))
+    show(name, average(figures), "", **target)
 
 
 def false_passes(run):
@@ -58,20 +48,6 @@ def adjusted_means(run):
 
     run("Adjusted pay: coverage", "audit", studies.salaries, covers, 1000, at_least=0.93)
     run("Adjusted pay: false passes", "audit", studies.salaries, studies.is_false_pass, 1000, at_most=0.035)
-
-
-def power(run):
-    fair = {
-        "A rate": partial(studies.rates, rows=3000, shares=(0.8, 0.2), true_rates=(0.3, 0.3)),
-        "A rate, ε = 2": partial(studies.rates, rows=6000, shares=(0.8, 0.2), true_rates=(0.3, 0.3), epsilon=2),
-        "Normal values": studies.normal_values,
-        "Weights from 0.5 to 5": studies.mild_weights,
-        "A proxy": partial(
-            studies.proxied, people=synthetic(0.8, rates=(0.3,) * 3), rows=20_000, answering=0.3, max_gap=0.06
-        ),
-    }
-    for name, draw in fair.items():
-        run(f"{name}: a fair model passes", "audit", draw, lambda answer: answer["verdict"] == "pass", 1000)
 
 
 def proxies(run):
@@ -111,9 +87,9 @@ def calibration(run):
     run("A calibrated score shows a gap", "scores", studies.calibrated_score, studies.shows_a_gap, 500, at_most=0.06)
 
 
-PARTS = {one.__name__: one for one in (false_passes, adjusted_means, power, proxies, monitors, calibration)}
+PARTS = {one.__name__: one for one in (false_passes, adjusted_means, proxies, monitors, calibration)}
 
 if __name__ == "__main__":
-    with running_release() as released, running() as ours:
+    with running() as server:
         for part in sys.argv[1:] or PARTS:
-            PARTS[part](partial(compare, (released, ours)))
+            PARTS[part](partial(measured, server))

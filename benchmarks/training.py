@@ -113,8 +113,9 @@ def _measure(studies, fits):
     with ProcessPoolExecutor() as pool:
         for study in studies:
             own = fits // 4 if study.learner == "boosted" else fits
+            tenth = max(own // 10, 1)
             cells = []
-            for method, count in (("corrected", own), ("true groups", own // 10), ("as they are", own // 10)):
+            for method, count in (("corrected", own), ("true groups", tenth), ("as they are", tenth)):
                 gaps, quality = np.array(list(pool.map(partial(one_fit, study, method), range(count), chunksize=4))).T
                 made = ~np.isnan(gaps)
                 refused = f", {np.sum(~made)} refused" if not made.all() else ""

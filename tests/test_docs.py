@@ -2,6 +2,7 @@
 
 import asyncio
 import doctest
+import importlib
 import json
 import re
 
@@ -14,7 +15,7 @@ from fastapi import Depends, FastAPI
 
 from privacy_cost.api.settings import PREFIX, Settings
 from privacy_cost.definitions.support import CONFLICTS
-from privacy_cost.definitions.warnings import MESSAGES
+from privacy_cost.definitions.trouble import TROUBLE
 from tests.manual import GUIDES, PAGES, blocks, check_page, check_readme_example, check_requests, commands
 from tests.support import COMPAS, ROOT, ask, output_of, randomized, rates
 
@@ -96,11 +97,24 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
 
 
-def test_every_setting_and_warning_is_documented():
-    deployment, api = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("deployment.md", "api.md"))
+def test_every_setting_is_documented():
+    deployment = (ROOT / "docs/deployment.md").read_text(encoding="utf-8")
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in deployment] == []
     assert PREFIX in deployment
-    assert [key for key in MESSAGES if f"`{key.partition('.')[0]}`" not in api] == []
+
+
+def test_the_table_of_trouble_is_the_codes_own():
+    listed = {key: trouble for key, trouble in TROUBLE.items() if trouble.finding}
+    rows = [f"| `{key.partition('.')[0]}` | {one.finding} | {one.way.value} |" for key, one in listed.items()]
+    table = "\n".join(["| Code | Finding | What happens |", "| --- | --- | --- |", *rows, "", ""])
+    assert table in (ROOT / "docs/trouble.md").read_text(encoding="utf-8"), f"Put this in docs/trouble.md:\n{table}"
+
+
+def test_the_library_page_names_the_whole_public_surface():
+    page = (ROOT / "docs/library.md").read_text(encoding="utf-8")
+    modules = ["privacy_cost", *(f"privacy_cost.{name}" for name in ("api", "client", "core", "tables", "training"))]
+    names = [name for module in modules for name in importlib.import_module(module).__all__]
+    assert [name for name in names if not re.search(rf"\b{name}\b", page)] == []
 
 
 @pytest.mark.slow

@@ -61,7 +61,7 @@ AUDITS = [
     ("unreadable_result", '[{"count", "events"', {}),
     ("ragged_row", PLAIN + "\nc,1,1,1", {}),
     ("cut_off", PLAIN + "\n(3 rows)", {}),
-    ("possible_total", PLAIN + "\nBoth,200,100", {}),
+    ("possible_total", PLAIN + "\nc,200,100", {}),
     ("duplicate_group", PLAIN + "\na,7,1", {}),
     ("too_few_groups", "name,count,events\na,100,60", {}),
     ("no_reports", "name,count,events\na,0,0\nb,0,0", {}),

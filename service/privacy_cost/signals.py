@@ -33,7 +33,8 @@ def ending_on_signals(interrupt_queries: Callable[[], None]) -> Iterator[list[in
         return
     listening, waking = socket.socketpair()
     waking.setblocking(False)
-    listener, earlier = threading.Thread(target=listen, daemon=True), signal.set_wakeup_fd(waking.fileno())
+    listener = threading.Thread(target=listen, daemon=True)
+    earlier = signal.set_wakeup_fd(waking.fileno())
     listener.start()
     try:
         with _handled_by(end):

@@ -235,3 +235,16 @@ def test_a_query_fits_its_engine_or_is_refused(dialect):
     assert len(aggregation_sql(Aggregation(**columns, control=controls), "t", dialect).encode()) < 262_144
     with pytest.raises(TableError, match="takes 262,144"):
         aggregation_sql(Aggregation(**columns, control=[500 * name for name in controls], weight="w"), "t", dialect)
+
+
+def test_a_penalty_that_spreads_over_the_lowest_leaves_withholds_a_pass(rng):
+    rows = 30_000
+    minority = rng.random(rows) < 0.3
+    score = rng.normal(size=rows)
+    chance = 0.55 + 0.12 * score.clip(-3, 3) - 0.15 * (minority & (score < -0.84))
+    frame = pd.DataFrame({"race": np.where(minority, "b", "a"), "score": score, "yes": rng.random(rows) < chance})
+    answer = privacy_cost.audit(
+        frame, group="race", keyed_by="true_group", prediction="yes", control="score", max_gap=0.05
+    )
+    assert answer.verdict == "inconclusive"
+    assert "lowest expected outcomes" in answer.withheld[0].message

@@ -27,11 +27,9 @@ UNTIL_SENT = "privacy_cost.until_sent"
 
 class Admission:
     def __init__(self, settings: Settings, telemetry: Telemetry) -> None:
-        self._keys, self._limits, self._max_body_bytes = (
-            Keys(settings.api_keys),
-            settings.limits(),
-            settings.max_body_bytes,
-        )
+        self._keys = Keys(settings.api_keys)
+        self._limits = settings.limits()
+        self._max_body_bytes = settings.max_body_bytes
         self._pool = Pool(settings.pool_size, settings.pool_queue, settings.deadline_seconds, telemetry)
         self._costs = CostGatherer(self._limits)
 
@@ -46,7 +44,8 @@ class Admission:
     async def _answer(self, route: str, request: Request) -> Response:
         """Light work is done on the event loop, and the rest in the pool."""
         self._check_headers(dict(request.scope["headers"]))
-        body, deadline = bytearray(), asyncio.get_running_loop().time() + self._pool.deadline
+        body = bytearray()
+        deadline = asyncio.get_running_loop().time() + self._pool.deadline
         more = await self._read(request.receive, body, LIGHT_BODY_BYTES, deadline)
         if len(body) <= LIGHT_BODY_BYTES and (reply := await self._respond_if_light(route, bytes(body))):
             return as_response(reply)

@@ -54,7 +54,8 @@ _TAGS = {
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     """The whole service, to run or to `mount`. Without `settings`, they are read from the environment."""
-    settings, telemetry = settings or Settings(), Telemetry()
+    settings = settings or Settings()
+    telemetry = Telemetry()
     admission = Admission(settings, telemetry)
     app = FastAPIOffline(
         routes=router_for(admission).routes,

@@ -18,11 +18,14 @@ class CostGatherer:
 
     async def respond(self, body: bytes) -> Reply | None:
         """None if the request is too heavy for the event loop."""
-        bodies, replies, place = self._bodies, self._replies, len(self._bodies)
+        bodies = self._bodies
+        replies = self._replies
+        place = len(self._bodies)
         bodies.append(body)
         await asyncio.sleep(0)
         if bodies is self._bodies:
-            self._bodies, self._replies = [], []
+            self._bodies = []
+            self._replies = []
             replies += respond_to_light_costs(bodies, self._limits)
         # With no replies the stack has failed as a whole; alone, only the request at fault will.
         return replies[place] if replies else respond_to_light_costs([body], self._limits)[0]

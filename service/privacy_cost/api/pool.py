@@ -24,9 +24,13 @@ UNSENT_BYTES = 128 * 2**20
 
 class Pool:
     def __init__(self, size: int, queue: int, deadline: float, telemetry: Telemetry) -> None:
-        self._running, self._workers = anyio.CapacityLimiter(size), anyio.CapacityLimiter(size)
-        self._places, self.deadline, self._telemetry = size + queue, deadline, telemetry
-        self._unsent, self._most_unsent = 0, size * UNSENT_BYTES
+        self._running = anyio.CapacityLimiter(size)
+        self._workers = anyio.CapacityLimiter(size)
+        self._places = size + queue
+        self.deadline = deadline
+        self._telemetry = telemetry
+        self._unsent = 0
+        self._most_unsent = size * UNSENT_BYTES
 
     @contextmanager
     def place(self) -> Iterator[None]:

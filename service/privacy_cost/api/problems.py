@@ -25,7 +25,9 @@ async def routing_problem(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     if error.status_code == 405:
         allowed = (error.headers or {}).get("Allow", "GET")
-        code, detail = "method_not_allowed", f"This route takes {allowed}, not {request.method}."
+        code = "method_not_allowed"
+        detail = f"This route takes {allowed}, not {request.method}."
     else:
-        code, detail = "not_found", "There is nothing at this path. /docs lists the routes."
+        code = "not_found"
+        detail = "There is nothing at this path. /docs lists the routes."
     return HttpProblem(error.status_code, code, detail, error.headers).response

@@ -27,7 +27,8 @@ class PairedWrites:
     """A transport that holds a short write until the next one, or until the event loop's next turn."""
 
     def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport, self._held = transport, b""
+        self._transport = transport
+        self._held = b""
         self._call_soon = asyncio.get_running_loop().call_soon
 
     def write(self, data: bytes) -> None:
@@ -43,7 +44,8 @@ class PairedWrites:
         self._transport.close()
 
     def _flush(self) -> None:
-        data, self._held = self._held, b""
+        data = self._held
+        self._held = b""
         if data and not self._transport.is_closing():
             self._transport.write(data)
 
@@ -74,11 +76,13 @@ class Protocol(HttpToolsProtocol):
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
         while data and not self.transport.is_closing():
-            if (room := MAX_REQUEST_HEAD_BYTES - self._head_bytes) <= 0:
+            room = MAX_REQUEST_HEAD_BYTES - self._head_bytes
+            if room <= 0:
                 detail = f"The limit for a request's line and headers is {MAX_REQUEST_HEAD_BYTES:,} bytes."
                 self._refuse(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, "head_too_large", detail)
                 break
-            piece, data = data[:room], data[room:]
+            piece = data[:room]
+            data = data[room:]
             self._head_bytes += len(piece)
             self._feed(piece)
         if self._is_idle and self._head_timer is None and not self.transport.is_closing():

@@ -23,7 +23,8 @@ class SlicedResponse(Response):
     def __init__(self, reply: SlicedReply, media_type: str, patience: float) -> None:
         length = {"Content-Length": str(reply.size)}
         super().__init__(None, reply.status, length, media_type if reply.status == 200 else PROBLEM_JSON)
-        self._reply, self._patience = reply, patience
+        self._reply = reply
+        self._patience = patience
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})

@@ -74,7 +74,10 @@ class Observed:
     """Paths and methods outside the known ones become "other", so labels are bounded and hold no user's text."""
 
     def __init__(self, app: ASGIApp, telemetry: Telemetry, paths: Collection[str], log_requests: bool) -> None:
-        self._app, self._telemetry, self._paths, self._log_requests = app, telemetry, paths, log_requests
+        self._app = app
+        self._telemetry = telemetry
+        self._paths = paths
+        self._log_requests = log_requests
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -82,7 +85,9 @@ class Observed:
             return
         path = scope["path"].removeprefix(scope.get("root_path", ""))
         route = path if path in self._paths else "other"
-        started, status, request_id = time.perf_counter(), CLIENT_LEFT, _request_id(scope)
+        started = time.perf_counter()
+        status = CLIENT_LEFT
+        request_id = _request_id(scope)
 
         async def send_with_id(message: Message) -> None:
             nonlocal status

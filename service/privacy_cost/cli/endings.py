@@ -14,7 +14,8 @@ from ..signals import ending_on_signals
 from .spelling import FLAGS
 
 NO_ANSWER = 2
-_BY_SIGNAL, _CLOSED_PIPE = 128, 141
+_BY_SIGNAL = 128
+_CLOSED_PIPE = 141
 _NO_ROOM = {
     errno.ENOSPC: "The disk is full",
     errno.EDQUOT: "The disk quota is full",
@@ -82,5 +83,6 @@ def _drop_unwritable_output() -> None:
 
 def _interrupt_queries() -> None:
     """There is none until that module has been imported, and importing it here would slow the start."""
-    if (interrupt := getattr(sys.modules.get("privacy_cost.tables.engine"), "interrupt_queries", None)) is not None:
+    interrupt = getattr(sys.modules.get("privacy_cost.tables.engine"), "interrupt_queries", None)
+    if interrupt is not None:
         interrupt()

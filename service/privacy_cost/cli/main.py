@@ -46,7 +46,8 @@ def _serve(arguments: Namespace) -> int:
     from ..api.settings import PREFIX, Settings
 
     for flag in ("host", "port", "workers"):
-        if (value := getattr(arguments, flag)) is not None:
+        value = getattr(arguments, flag)
+        if value is not None:
             os.environ[PREFIX + flag.upper()] = str(value)
     try:
         settings = Settings()

@@ -44,7 +44,8 @@ def why_unknown(command: str, words: list[str], flags_by_command: Mapping[str, C
         return f"{words[0]!r} is not expected. Repeat a flag for each of its values, and quote a value that has spaces."
     if flag in flags_by_command[command]:
         return f"Give {flag} after the command's name."
-    if not (owners := [name for name, flags in flags_by_command.items() if flag in flags]):
+    owners = [name for name, flags in flags_by_command.items() if flag in flags]
+    if not owners:
         close = get_close_matches(flag.lower().replace("_", "-"), flags_by_command[command], 1)
         return f"There is no flag {flag}." + (f" Did you mean {close[0]}?" if close else "")
     owners = list(dict.fromkeys(name.split()[0] if name.split()[0] not in command else name for name in owners))

@@ -85,15 +85,18 @@ class Client(_Routes):
         return httpx.Client(**self._options)
 
     def _call(self, route: Route[RequestT, AnswerT], request: BaseModel | Body) -> AnswerT:
-        content, attempt = encoded(request), 0
+        content = encoded(request)
+        attempt = 0
         while True:
             try:
                 response = self._http.post(route.path, content=content)
             except PASSING_FAULTS:
-                if (wait := self._retries.wait(attempt, None)) is None:
+                wait = self._retries.wait(attempt, None)
+                if wait is None:
                     raise
             else:
-                if (wait := self._retries.wait(attempt, response)) is None:
+                wait = self._retries.wait(attempt, response)
+                if wait is None:
                     return _decoded(route, response)
             time.sleep(wait)
             attempt += 1
@@ -116,15 +119,18 @@ class AsyncClient(_Routes):
         return httpx.AsyncClient(**self._options)
 
     async def _call(self, route: Route[RequestT, AnswerT], request: BaseModel | Body) -> AnswerT:
-        content, attempt = encoded(request), 0
+        content = encoded(request)
+        attempt = 0
         while True:
             try:
                 response = await self._http.post(route.path, content=content)
             except PASSING_FAULTS:
-                if (wait := self._retries.wait(attempt, None)) is None:
+                wait = self._retries.wait(attempt, None)
+                if wait is None:
                     raise
             else:
-                if (wait := self._retries.wait(attempt, response)) is None:
+                wait = self._retries.wait(attempt, response)
+                if wait is None:
                     return _decoded(route, response)
             await anyio.sleep(wait)
             attempt += 1

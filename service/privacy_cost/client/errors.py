@@ -12,7 +12,10 @@ class ServiceError(PrivacyCostError):
 
     def __init__(self, problem: Problem, request_id: str | None = None) -> None:
         super().__init__("{detail}", detail=problem.detail)
-        self.code, self.problem, self.request_id, self.args = problem.code, problem, request_id, (problem, request_id)
+        self.code = problem.code
+        self.problem = problem
+        self.request_id = request_id
+        self.args = (problem, request_id)
 
     def __str__(self) -> str:
         return f"{self.problem.status} {self.problem.code}: {self.problem.detail}"

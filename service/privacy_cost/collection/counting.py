@@ -136,7 +136,8 @@ def _counts_people(row: Json) -> bool:
     """The flags need not say what a query's result holds, so its sums are checked too."""
     if "count" not in row:
         return True
-    count, events = row["count"], row["sum_g"]
+    count = row["count"]
+    events = row["sum_g"]
     unweighted = row.get("sum_h", count) == row.get("sum_hh", count) == count
     return bool(unweighted and row["sum_gg"] == events == round(events))
 

@@ -20,7 +20,8 @@ def _key(value: str) -> str:
 
 class Domain:
     def __init__(self, groups: Sequence[str], columns: Sequence[str]) -> None:
-        self.groups, self._columns = groups, columns
+        self.groups = groups
+        self._columns = columns
         self.values = [name.split(NAME_SEPARATOR) if len(columns) > 1 else [name] for name in groups]
         if odd := [name for name, values in zip(groups, self.values, strict=True) if len(values) != len(columns)]:
             raise QuestionError(

@@ -9,18 +9,24 @@ from ..schemas.common import Notice, notice
 from .domains import key_of
 
 # So many cells are looked at first, and then a few rows of each batch, so that time and memory stay flat.
-_FIRST_CELLS, _MOST_CELLS, _ROWS_PER_BATCH = 200_000, 600_000, 8
+_FIRST_CELLS = 200_000
+_MOST_CELLS = 600_000
+_ROWS_PER_BATCH = 8
 _NEARLY_ALL = 0.95
-_LEAST_EVIDENCE, _COST_OF_AN_EXCEPTION = math.log(10_000), 4.0
+_LEAST_EVIDENCE = math.log(10_000)
+_COST_OF_AN_EXCEPTION = 4.0
 
 
 class LeakFinder:
     """For each of the other columns and each of its values, it counts the true groups of a sample of the rows."""
 
     def __init__(self, columns: Sequence[str], person: str | None, is_group: Callable[[Sequence[str]], bool]) -> None:
-        self._columns, self._person, self._is_group = columns, person, is_group
+        self._columns = columns
+        self._person = person
+        self._is_group = is_group
         self._groups = defaultdict[str, Counter[tuple[str, tuple[str, ...]]]](Counter)
-        self._persons, self._cells = set[str](), 0
+        self._persons = set[str]()
+        self._cells = 0
 
     def rows_wanted(self, width: int) -> int:
         """Of the next batch."""
@@ -28,7 +34,8 @@ class LeakFinder:
 
     def observe(self, wanted: Sequence[str], others: Mapping[str, str]) -> None:
         """`wanted` has a row's groups, and then any person. A person is looked at once, as they are randomized once."""
-        groups, person = wanted[: len(self._columns)], wanted[len(self._columns) :]
+        groups = wanted[: len(self._columns)]
+        person = wanted[len(self._columns) :]
         self._cells += len(wanted) + len(others)
         if self._is_group(groups) and self._persons.isdisjoint(person):
             self._persons.update(person)
@@ -38,7 +45,8 @@ class LeakFinder:
 
     def findings(self) -> Iterator[Notice]:
         for title, counts in self._groups.items():
-            values, name = {value for value, _ in counts}, _described(title)
+            values = {value for value, _ in counts}
+            name = _described(title)
             if names_a_head_count(title) and all(
                 value.replace(",", "").removesuffix(".0").isdecimal() for value in values
             ):
@@ -57,14 +65,17 @@ def _described(title: str) -> str:
 
 def _reveals(title: str, counts: Counter[tuple[str, tuple[str, ...]]], attribute: int) -> bool:
     """Whether the column repeats the attribute, or has values that single out most of one group, beyond chance."""
-    by_value, sizes = defaultdict[str, Counter[str]](Counter), Counter[str]()
+    by_value = defaultdict[str, Counter[str]](Counter)
+    sizes = Counter[str]()
     for (value, groups), rows in counts.items():
         by_value[value][groups[attribute]] += rows
         sizes[groups[attribute]] += rows
-    if len(sizes) > 1 and all([*key_of([value])] == [*groups] for value, groups in by_value.items()):
+    if len(sizes) > 1 and all(list(key_of([value])) == list(groups) for value, groups in by_value.items()):
         return True
     # A value's first row says nothing, since any value goes with some group.
-    repeats, singled_out, evidence = Counter[str](), Counter[str](), defaultdict[str, float](float)
+    repeats = Counter[str]()
+    singled_out = Counter[str]()
+    evidence = defaultdict[str, float](float)
     for sharing in (one for one in by_value.values() if one.total() > 1):
         ((commonest, rows),) = sharing.most_common(1)
         repeats.update(sharing)

@@ -136,7 +136,8 @@ def _read(document: Json) -> tuple[Json, core.Reporting]:
         mechanism = TypeAdapter[Mechanism](Mechanism).validate_python(document)
         if mechanism.type == "central":
             raise QuestionError("Noise on counts gives no table. Use aggregate with `central_epsilon`.")
-        if (groups := domain_of(mechanism, Limits())) is None:
+        groups = domain_of(mechanism, Limits())
+        if groups is None:
             raise QuestionError(
                 "Give `domain` once for each group. Taken from the data, the list itself could give a person away."
             )
@@ -158,7 +159,7 @@ def _read(document: Json) -> tuple[Json, core.Reporting]:
 def _check_order(mechanism: Json, columns: list[str]) -> None:
     """Two attributes that share their values, such as yes and no, would swap their ε in silence."""
     names = [folded(part["name"]) for part in mechanism.get("attributes", ())]
-    if names != [*map(folded, columns)] and sorted(names) == sorted(map(folded, columns)):
+    if names != list(map(folded, columns)) and sorted(names) == sorted(map(folded, columns)):
         raise QuestionError("Give `group` in the order of the product's attributes: {names}.", names=listing(names, 8))
 
 

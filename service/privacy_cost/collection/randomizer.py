@@ -21,7 +21,8 @@ _CELLS_AT_ONCE = 2_000_000
 
 class Randomizer:
     def __init__(self, source: core.Reporting, columns: Sequence[str], missing: Sequence[str]) -> None:
-        self._mechanism, self._domain = source.mechanism, Domain(source.groups, columns)
+        self._mechanism = source.mechanism
+        self._domain = Domain(source.groups, columns)
         self._missing = {"", *key_of(missing)}
         self._width = len(columns)
         self._domain_values = {key for values in self._domain.values for key in key_of(values)}
@@ -37,17 +38,19 @@ class Randomizer:
         """Whether each column takes its own attribute of the report. Otherwise the first takes it all."""
         self._first: dict[str, tuple[int, str]] = {}
         self.rows = self.nonrespondent = self.incomplete_rows = 0
-        self._members, self._changes = np.zeros(len(source.groups)), 0
+        self._members = np.zeros(len(source.groups))
+        self._changes = 0
 
     def __call__(self, cells: Coded, persons: Sequence[str] | None) -> Coded:
-        known = np.array([*map(self._position, cells.values)], int)
+        known = np.array(list(map(self._position, cells.values)), int)
         codes = np.array(cells.codes, int)
         truth = known[codes]
         answered = np.flatnonzero(truth != _NO_GROUP)
         names, drawn = self._draw(truth[answered])
         newcomers = truth[answered]
         if persons is not None:
-            present, met = [persons[row] for row in answered.tolist()], len(self._first)
+            present = [persons[row] for row in answered.tolist()]
+            met = len(self._first)
             names, drawn = self._once_each(present, truth[answered], names, drawn)
             newcomers = np.array(
                 [group for group, _ in islice(reversed(self._first.values()), len(self._first) - met)], int
@@ -92,7 +95,8 @@ class Randomizer:
     def _once_each(self, persons: list[str], truth: Array, names: list[str], drawn: Array) -> tuple[list[str], Array]:
         position: dict[str, int] = {}
         for row, (person, group, report) in enumerate(zip(persons, truth.tolist(), drawn.tolist(), strict=True)):
-            if not (person := person.strip()):
+            person = person.strip()
+            if not person:
                 raise QuestionError("`person` is empty in a row that has a group. Give each row its person.")
             first_group, name = self._first.setdefault(person, (group, names[report]))
             if first_group != group:

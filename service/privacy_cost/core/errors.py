@@ -21,7 +21,10 @@ class InputError(PrivacyCostError, ValueError):
         **parameters: object,
     ) -> None:
         super().__init__(message, **parameters)
-        self.code, self.row, self.name, self.args = code, row, name, (code, self.message)
+        self.code = code
+        self.row = row
+        self.name = name
+        self.args = (code, self.message)
 
 
 class UnsupportedError(InputError):

@@ -2,7 +2,8 @@
 
 from itertools import combinations_with_replacement
 
-MAX_CONTROLS, MAX_LINEAR_CONTROLS = 8, 30
+MAX_CONTROLS = 8
+MAX_LINEAR_CONTROLS = 30
 
 
 def terms(controls: int, linear: bool) -> list[tuple[int, ...]]:

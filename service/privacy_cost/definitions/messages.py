@@ -41,7 +41,7 @@ class FieldSpelling(Spelling):
         return path
 
     def lacks(self, name: str) -> bool:
-        return name in ("missing", "missing_outcome", "positive", "threshold")
+        return name in ("missing_outcome", "positive", "threshold")
 
 
 class ReaderSpelling(FieldSpelling):

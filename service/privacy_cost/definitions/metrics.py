@@ -84,5 +84,5 @@ def in_words(metric: str | None) -> str:
 
 def share_no_row(metrics: list[str | None]) -> bool:
     """Whether no row counts in two of them, as with equalized odds."""
-    cells = [cell for metric in metrics if metric for cell in {*RATES[metric].eligible}]
+    cells = [cell for metric in metrics if metric for cell in set(RATES[metric].eligible)]
     return len(cells) == len(set(cells))

@@ -34,12 +34,14 @@ class UnclearNumberError(ValueError):
     """`text` has another decimal mark than earlier numbers if `mixed`. Otherwise it is a decimal or thousands."""
 
     def __init__(self, text: str, mixed: bool) -> None:
-        self.text, self.mixed = text, mixed
+        self.text = text
+        self.mixed = mixed
 
 
 def decimal_mark(counts: Sequence[str], others: Sequence[str] = ()) -> str:
     """One mark for all these numbers, from those that can be read only one way. It is never guessed."""
-    marks, ambiguous = set(), []
+    marks = set()
+    ambiguous = []
     for text in (*counts, *others):
         fitting = [mark for mark, pattern in NUMBERS.items() if pattern.fullmatch(text)]
         if len(fitting) == 1:

@@ -19,7 +19,8 @@ class Batch(Generic[Item]):
     """Items by their positions, on their way through the steps of a route. One that is refused drops out alone."""
 
     def __init__(self, items: dict[int, Item], refusals: dict[int, Refusal] | None = None) -> None:
-        self.items, self.refusals = items, {} if refusals is None else refusals
+        self.items = items
+        self.refusals = {} if refusals is None else refusals
 
     @classmethod
     def of(cls, item: Item) -> "Batch[Item]":
@@ -47,7 +48,8 @@ class Batch(Generic[Item]):
         self, shape: Callable[[Item], Hashable], step: Callable[[Sequence[Item]], Sequence[Result]]
     ) -> "Batch[Result]":
         """`step` gets the items of one `shape`, which differ only in their numbers, and gives a result for each."""
-        positions, results = list(self.items), dict[int, Result]()
+        positions = list(self.items)
+        results = dict[int, Result]()
         pending = _grouped(positions, map(shape, self.items.values())) if len(positions) != 1 else [positions]
         while pending:
             positions = pending.pop()

@@ -149,10 +149,13 @@ def _computed(route: str, request: Request, limits: Limits) -> Reply:
 
 def _unreadable(cause: str) -> Json:
     if "duplicate key" in cause:
-        code, remedy = "duplicate_key", "Give each key once; parsers disagree on which would count."
+        code = "duplicate_key"
+        remedy = "Give each key once; parsers disagree on which would count."
     elif "recursion limit" in cause:
-        code, remedy = "nested_too_deeply", "No request is nested this deeply."
+        code = "nested_too_deeply"
+        remedy = "No request is nested this deeply."
     else:
-        code, remedy = "invalid_json", "Send one JSON object in UTF-8, with no NaN or Infinity."
+        code = "invalid_json"
+        remedy = "Send one JSON object in UTF-8, with no NaN or Infinity."
     detail = f"{cause[:1].upper()}{cause[1:300]}. {remedy}"
     return problem(400, code, detail, [Refusal("", code, "{detail}", detail=detail).entry()])

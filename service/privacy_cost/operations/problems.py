@@ -55,7 +55,8 @@ class Refusal(PrivacyCostError):
 
     def __init__(self, pointer: str, code: str, message: str | Message, /, **parameters: object) -> None:
         super().__init__(message, **parameters)
-        self.pointer, self.code = pointer, code
+        self.pointer = pointer
+        self.code = code
 
     def entry(self, prefix: str = "") -> Json:
         return {"pointer": prefix + self.pointer, **message_fields(self.code, self.wording)}

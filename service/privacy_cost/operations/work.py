@@ -132,11 +132,11 @@ def _audit(request: AuditRequest, size: Size, limits: Limits) -> Work:
 
 
 def _audit_measures(request: AuditRequest, size: Size, limits: Limits) -> Iterator[Measure]:
-    segments, groups, most = request.segments, size.groups, limits.max_matrix_cells
-    tables, reports = (
-        size.metrics * (size.segments if segments else 1),
-        max(size.given_reports, groups, size.proxy_cells),
-    )
+    segments = request.segments
+    groups = size.groups
+    most = limits.max_matrix_cells
+    tables = size.metrics * (size.segments if segments else 1)
+    reports = max(size.given_reports, groups, size.proxy_cells)
     pointer, what = ("/segments", "Metrics × segments") if segments else ("/metrics", "Metrics")
     remedy = "Use coarser segments, or fewer groups or metrics."
     if request.compare_to == "highest" and segments != "adjust":
@@ -158,10 +158,13 @@ def _audit_measures(request: AuditRequest, size: Size, limits: Limits) -> Iterat
 
 
 def _monitor(request: AuditRequest, size: Size, limits: Limits) -> Work:
-    each, pointer = request.segments == "each", "/population/groups"
+    each = request.segments == "each"
+    pointer = "/population/groups"
     strata = size.strata if each else size.segments * bool(request.segments)
-    gaps, reports = size.metrics * size.periods * size.groups, max(size.reports, size.groups, size.proxy_cells)
-    what, remedy = "Metrics × periods", "Use longer periods, or fewer groups, segments or metrics."
+    gaps = size.metrics * size.periods * size.groups
+    reports = max(size.reports, size.groups, size.proxy_cells)
+    what = "Metrics × periods"
+    remedy = "Use longer periods, or fewer groups, segments or metrics."
     gaps, what = (gaps * size.segments, f"{what} × segments") if each else (gaps, what)
     measures = [
         *_audit_measures(request, size, limits),
@@ -180,15 +183,18 @@ def _monitor(request: AuditRequest, size: Size, limits: Limits) -> Work:
 
 
 def _scores(request: People, size: Size, limits: Limits) -> Work:
-    cells, most = size.scores * max(size.reports, size.proxy_cells) * size.groups, 2 * limits.max_matrix_cells
+    cells = size.scores * max(size.reports, size.proxy_cells) * size.groups
+    most = 2 * limits.max_matrix_cells
     return Work(
         _SEARCH, (Measure(cells, most, "/population/groups", "Scores × reports × groups", "Use coarser scores."),)
     )
 
 
 def _models(request: AuditRequest, size: Size, limits: Limits) -> Work:
-    models, most = len(getattr(request.population, "models", None) or ()) or size.segments, limits.max_matrix_cells
-    audits, remedy = size.metrics * models, "Compare fewer models, or use fewer groups, metrics or proxy cells."
+    models = len(getattr(request.population, "models", None) or ()) or size.segments
+    most = limits.max_matrix_cells
+    audits = size.metrics * models
+    remedy = "Compare fewer models, or use fewer groups, metrics or proxy cells."
     cells = audits * max(size.rows // size.segments, size.reports) * size.groups
     pairs = audits * size.groups**2
     measures = (
@@ -200,7 +206,8 @@ def _models(request: AuditRequest, size: Size, limits: Limits) -> Work:
 
 def threshold_work(audits: int, comparisons: int, weights: int, limits: Limits) -> Work:
     """The rest of an audit of scores, whose default thresholds depend on the scores themselves."""
-    remedy, most = "Name fewer `thresholds`, or merge groups.", limits.max_matrix_cells
+    remedy = "Name fewer `thresholds`, or merge groups."
+    most = limits.max_matrix_cells
     measures = (
         Measure(audits * comparisons, most // _P_VALUE, "/thresholds", "Audits × comparisons", remedy),
         Measure(audits * weights, 3 * most, "/thresholds", "Audits × reports × groups", remedy),
@@ -224,7 +231,8 @@ def _report(request: ReportRequest, size: Size, limits: Limits) -> Work:
 
 def _read(request: ReadRequest, size: Size, limits: Limits) -> Work:
     # JSON that is laid out for reading has a line for each cell.
-    lines, most = request.text.count("\n"), 20 * limits.max_report_rows
+    lines = request.text.count("\n")
+    most = 20 * limits.max_report_rows
     return Work(1000 + len(request.text), (Measure(lines, most, "/text", "The number of lines", "Aggregate it."),))
 
 
@@ -265,7 +273,8 @@ def _risk_parity(request: RiskParityRequest, size: Size, limits: Limits) -> Work
 
 
 def _long_tail(request: LongTailRequest, size: Size, limits: Limits) -> Work:
-    points, replicates = len(request.epsilons), request.replicates or 0
+    points = len(request.epsilons)
+    replicates = request.replicates or 0
     labels = len(request.label_prior or ()) or 2
     cells = (request.majority_subpopulations + request.minority_subpopulations) * labels * bool(replicates)
     remedy = "Lower one of them, or leave out `replicates`: the exact values need no simulation."

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from .dispatch import Reply, respond
 from .limits import Limits
 
-SLICE_BYTES, _MOST_PLAIN_BYTES = 2**20, 32 * 2**20
+SLICE_BYTES = 2**20
+_MOST_PLAIN_BYTES = 32 * 2**20
 
 
 @cache

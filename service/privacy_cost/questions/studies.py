@@ -90,7 +90,7 @@ def run_study(study: Study, with_report: bool, progress: Progress | None = None)
                 pages[name] = report.page
                 verdicts[name] = report.verdict
                 if report.answers:
-                    results[name] = with_table_warnings([*report.answers.values()][-1], report.table_warnings).answer
+                    results[name] = with_table_warnings(list(report.answers.values())[-1], report.table_warnings).answer
                     continue
             answer = answer_question(question, data, options, progress).answer
             results[name] = answer

@@ -117,7 +117,7 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
             yield name, [row | {"mechanism": _named(row["mechanism"])} for row in rows]
         elif name == "models":
             old = [one | {"name": f"{one['name']} (baseline)"} for one in filter(None, [answer["baseline"]])]
-            yield "models, with gaps in percentage points", [*map(_model, [*old, *rows])]
+            yield "models, with gaps in percentage points", list(map(_model, [*old, *rows]))
         elif name == "gaps" and "sigma2" in answer:
             yield from _cost_tables(answer)
         elif name == "pairs":
@@ -211,7 +211,8 @@ def _table(title: str, rows: list[dict[str, Any]], unit: str, noiseless: bool) -
 
 
 def _needs_no_correction(row: dict[str, Any]) -> bool:
-    estimate, naive = row.get("estimate"), row.get("naive")
+    estimate = row.get("estimate")
+    naive = row.get("naive")
     return naive is None or (estimate is not None and isclose(estimate, naive, abs_tol=1e-12))
 
 

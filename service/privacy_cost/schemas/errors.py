@@ -64,7 +64,8 @@ def explain(detail: ErrorDetails, with_hint: bool) -> tuple[str, str | Message]:
 
 @cache
 def _known_fields() -> frozenset[str]:
-    models, names = [Request], set[str]()
+    models = [Request]
+    names = set[str]()
     for model in models:
         models.extend(model.__subclasses__())
         names.update(model.model_fields)

@@ -51,7 +51,8 @@ def read_dates(texts: Collection[str], options: DateOptions) -> dict[str, date]:
     if all(map(_EXCEL_SERIAL.fullmatch, texts)):
         return {text: _EXCEL_DAY_ZERO + timedelta(int(text[:5])) for text in texts}
     # Six digits are as often a year and a month, so they are a day only where the order is given.
-    orders, short = [options.date_order] if options.date_order else _MONTH_POSITIONS, bool(options.date_order)
+    orders = [options.date_order] if options.date_order else _MONTH_POSITIONS
+    short = bool(options.date_order)
     readings = [{text: _date(text, order, short) for text in texts} for order in orders]
     whole = [{text: day for text, day in one.items() if day} for one in readings if all(one.values())]
     if not whole:
@@ -125,7 +126,8 @@ def _parsed(text: str, order: str) -> date | None:
     plain = re.sub(r"(?<=\d)(st|nd|rd|th)\b|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bof\b", " ", text)
     parts = [part[:3] if part.isalpha() and len(part) == 4 else part for part in re.findall(r"\d+|[^\W\d_]+", plain)]
     numbers = [part for part in parts if part.isdecimal()]
-    lengths, year_first = sorted(map(len, numbers)), bool(numbers) and len(numbers[0]) == 4
+    lengths = sorted(map(len, numbers))
+    year_first = bool(numbers) and len(numbers[0]) == 4
     if len(parts) - len(numbers) > 1 or not (len(parts) == 3 or (len(parts) == 2 and 4 in lengths)) or 3 in lengths:
         return None
     if len(numbers) < 3:
@@ -134,7 +136,8 @@ def _parsed(text: str, order: str) -> date | None:
         )
         return _in_its_century(day, lengths) if day.year > 1 and day.time() == datetime.min.time() else None
     # A year of two digits comes first only between dashes.
-    if (own := "ymd" if year_first else order) == "ymd" and not year_first and ("-" not in text or 4 in lengths):
+    own = "ymd" if year_first else order
+    if own == "ymd" and not year_first and ("-" not in text or 4 in lengths):
         return None
     day = dateutil.parser.parse("-".join(numbers), dayfirst=own == "dmy", yearfirst=own == "ymd")
     year = numbers[0 if own == "ymd" else 2]

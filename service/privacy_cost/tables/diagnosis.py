@@ -51,7 +51,8 @@ def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row
         for cell in strange
         if looks_missing(cell["content"]) and cell["content"] not in ("none", "declined", "refused")
     ]:
-        value, rows = coded[0]["content"][:40], int(coded[0]["row_count"])
+        value = coded[0]["content"][:40]
+        rows = int(coded[0]["row_count"])
         template = "Column {column!r} holds {value!r} in {rows:,} of the rows, which is not a class. " + _LEAVE_OUT
         return Message(template, column=column, value=value, rows=rows)
     if sum(cell["row_count"] for cell in strange) == 1 < len(seen):
@@ -89,7 +90,8 @@ def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row
 
 
 def _model_trouble(cells: Cells) -> Message | None:
-    aggregation, keys = cells.aggregation, model_keys(cells.aggregation)
+    aggregation = cells.aggregation
+    keys = model_keys(cells.aggregation)
     if not (keys and (found := _first_rows(cells, "pc_rows", f"{' + '.join(keys)} IS NULL", keys))):
         return None
     column = next(name for name, key in zip(aggregation.models, keys, strict=True) if found[0][key] is None)
@@ -128,7 +130,8 @@ def _key_trouble(cells: Cells) -> Message | None:
 
 
 def _proxy_trouble(cells: Cells, count: int) -> Message | None:
-    if not (found := _first_rows(cells, "pc_proxied", "unusable = 1")):
+    found = _first_rows(cells, "pc_proxied", "unusable = 1")
+    if not found:
         return None
     (everyone,) = cells.ask("SELECT SUM(line_count) AS row_count FROM pc_classes")
     return Message(
@@ -147,7 +150,8 @@ def _proxy_trouble(cells: Cells, count: int) -> Message | None:
 
 def _number_trouble(cells: Cells) -> Message | None:
     aggregation = cells.aggregation
-    if not (count := int(cells.ask("SELECT SUM(line_count - readable) AS row_count FROM pc_classes")[0]["row_count"])):
+    count = int(cells.ask("SELECT SUM(line_count - readable) AS row_count FROM pc_classes")[0]["row_count"])
+    if not count:
         return None
     leave_out = " " + _LEAVE_OUT
     rules: list[tuple[str, Sequence[str | None], str]] = [
@@ -167,12 +171,13 @@ def _number_trouble(cells: Cells) -> Message | None:
     ]
     alias = cells.aliases
     for field, columns, rule in rules:
-        if (names := [*filter(None, columns)]) and (found := _first_rows(cells, "pc_rows", f"{field} IS NULL")):
+        names = list(filter(None, columns))
+        if names and (found := _first_rows(cells, "pc_rows", f"{field} IS NULL")):
             texts = [str(found[0][alias[name]])[:40] if found[0][alias[name]] is not None else "" for name in names]
-            is_absent = names[0] in aggregation.numeric_outcomes and [*filter(looks_missing, texts)]
+            is_absent = names[0] in aggregation.numeric_outcomes and list(filter(looks_missing, texts))
             return Message(
                 "In {rows:,} rows{places}, a number is empty, not a number or out of range. Column {columns} holds "
-                "{texts}, and must hold " + rule + leave_out * bool(is_absent),
+                "{texts}, and must hold " + rule + (leave_out if is_absent else ""),
                 rows=count,
                 places=_places(cells, found),
                 columns=" or ".join(map(repr, names)),
@@ -191,11 +196,12 @@ def _first_rows(cells: Cells, step: str, condition: str, more: Sequence[str] = (
 
 def _places(cells: Cells, rows: list[Row]) -> str:
     """Where the first of them are, in brackets."""
-    positions, locate = [row["row_position"] for row in rows[:_MOST_PLACES]], cells.table.line_numbers
+    positions = [row["row_position"] for row in rows[:_MOST_PLACES]]
+    locate = cells.table.line_numbers
     numbers = ", ".join(map(str, locate(positions) if locate else positions)) + (
         " and more" if rows[_MOST_PLACES:] else ""
     )
-    noun = ("line" if locate else "row") + "s" * (len(rows) > 1)
+    noun = ("line" if locate else "row") + ("s" if len(rows) > 1 else "")
     return f" ({noun} {numbers}{'' if locate else ', counted from 1'})" if cells.table.engine.keeps_order else ""
 
 

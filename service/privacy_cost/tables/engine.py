@@ -92,7 +92,8 @@ def connection(extra: str, progress: Progress | None = None) -> Iterator[DuckDB]
 
         def watch(report: Progress) -> None:
             while not done.wait(_PROGRESS_SECONDS):
-                if (percent := database.query_progress()) >= 0:
+                percent = database.query_progress()
+                if percent >= 0:
                     report(f"Scanning: {percent:.0f}%")
 
         _OPEN.append(database)

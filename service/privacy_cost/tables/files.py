@@ -223,7 +223,8 @@ def _json_value(key: str, numeric: bool) -> str:
 
 def _tidy_rows(header: Header, found: list[list[int]]) -> str:
     """A condition that keeps the rows that are not blank, and fails on any that needs the forgiving reader."""
-    first, cells = f"cell_{found[0][0]}", [f"cell_{index}" for index in range(len(header.titles))]
+    first = f"cell_{found[0][0]}"
+    cells = [f"cell_{index}" for index in range(len(header.titles))]
     untidy = [f"contains({cell}, chr({code}))" for cell in cells for code in (10, 13)]
     untidy += [f"cell_{twin} IS DISTINCT FROM cell_{original}" for original, *twins in found for twin in twins]
     untidy += [f"{first} = {literal(header.titles[found[0][0]])}"] if header.row == 0 else []

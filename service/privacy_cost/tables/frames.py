@@ -58,7 +58,8 @@ def _polars_columns(frame: Any, positions: list[int]) -> dict[int, Any]:
 
 def _polars_as_arrow(values: Any) -> Any:
     """DuckDB takes none of these types from Arrow. Through text, a Float16 0.7 stays 0.7."""
-    polars, kind = optional_module("polars", "frames"), str(values.dtype)
+    polars = optional_module("polars", "frames")
+    kind = str(values.dtype)
     if kind == "Float16":
         values = polars.Series(values.to_numpy().astype(str)).cast(polars.Float64).fill_nan(None)
     elif kind in ("Int128", "UInt128", "Object"):

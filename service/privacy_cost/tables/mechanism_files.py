@@ -52,7 +52,7 @@ def path_beside(table: str | os.PathLike[str]) -> Path:
 def paths_beside(table: str | os.PathLike[str]) -> list[Path]:
     """A link to the table, or a compressed copy of it, still holds reports."""
     plain = [Path(table).with_suffix("")] if Path(table).suffix in (".gz", ".zip", ".bz2", ".xz") else []
-    return [*map(path_beside, [table, os.path.realpath(table), *plain])]
+    return list(map(path_beside, [table, os.path.realpath(table), *plain]))
 
 
 def mechanism_in(document: Mapping[str, Any], name: object) -> dict[str, Any]:
@@ -65,9 +65,11 @@ def mechanism_in(document: Mapping[str, Any], name: object) -> dict[str, Any]:
             version=version,
             known=FORMAT_VERSION,
         )
-    if isinstance(ranking := document.get("ranking"), list) and ranking and isinstance(ranking[0], dict):
+    ranking = document.get("ranking")
+    if isinstance(ranking, list) and ranking and isinstance(ranking[0], dict):
         document = ranking[0]
-    if not isinstance(mechanism := document.get("mechanism", document), Mapping):
+    mechanism = document.get("mechanism", document)
+    if not isinstance(mechanism, Mapping):
         raise TableError("{name} holds no mechanism.", name=name)
     return dict(mechanism)
 
@@ -75,7 +77,8 @@ def mechanism_in(document: Mapping[str, Any], name: object) -> dict[str, Any]:
 def record_beside(table: Any) -> MechanismFile | None:
     if not isinstance(table, str | os.PathLike):
         return None
-    if (path := next((one for one in paths_beside(table) if one.exists()), None)) is None:
+    path = next((one for one in paths_beside(table) if one.exists()), None)
+    if path is None:
         return None
     document = read_json(path, " It says how the table was privatized, so restore it.")
     mechanism_in(document, path)

@@ -69,11 +69,12 @@ def with_cut_segments(population: Json, options: DateOptions) -> Json:
     """Each part of the segments that is a date becomes the week, month, quarter or year that holds it."""
     rows = population.get("groups") or ()
     parts = [str(row.get("segment") or BLANK_SEGMENT).split(NAME_SEPARATOR) for row in rows]
-    columns = [{*texts} - {BLANK_SEGMENT} for texts in zip(*parts, strict=False)]
+    columns = [set(texts) - {BLANK_SEGMENT} for texts in zip(*parts, strict=False)]
     if options.every is None or not any(columns):
         raise TableError("`every`, `date_order` and `date_format` go with `period`, or `every` with dates in `by`.")
     refuse_adding_noise(population, "every")
-    dated, failures = dict[int, dict[str, date]](), []
+    dated = dict[int, dict[str, date]]()
+    failures = []
     # Numbers may be a branch or a product, so they are taken for dates only if nothing else is one.
     for numeric in (False, True):
         for at, texts in () if dated else enumerate(columns):
@@ -91,7 +92,8 @@ def with_cut_segments(population: Json, options: DateOptions) -> Json:
 
 def _check_repeats(populations: Sequence[Json], read: dict[str, date] | dict[str, int]) -> list[Notice]:
     """Parts of one period add up. The same counts twice are a copy, or an export that repeats the past."""
-    seen, shared = defaultdict[date | int, list[list[str]]](list), []
+    seen = defaultdict[date | int, list[list[str]]](list)
+    shared = []
     for population in populations:
         own = defaultdict[date | int, list[str]](list)
         for row in population["groups"]:

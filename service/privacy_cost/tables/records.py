@@ -88,8 +88,10 @@ def without_swallowed_rows(
     """Two stray quotes make one cell of all the rows between them, and that is valid CSV. So of a row's lines only
     one may look like a row: of full width, with an outcome where the outcome goes."""
     outcome = aggregation.prediction or (*aggregation.numeric_outcomes, *aggregation.models)[0]
-    ((position, *_),), width = header.columns([outcome]), header.width
-    classes, suspects = {*YES, *NO}, dict[tuple[str, ...], int]()
+    ((position, *_),) = header.columns([outcome])
+    width = header.width
+    classes = {*YES, *NO}
+    suspects = dict[tuple[str, ...], int]()
     for record in records:
         number, row, lines = record
         if len(lines) > 1 and len(suspects) < _MOST_CLASSES:

@@ -107,7 +107,8 @@ def _chances(people: list[Row], aggregation: Aggregation, plan: Sequence[AskCell
     chances: dict[tuple[tuple[float, ...], str], float] = {
         (tuple(cell.proxy or ()), cell.outcome): cell.ask_chance for cell in plan
     }
-    proxies, rate = {proxy for proxy, _ in chances}, RATES[rate_names(aggregation.metric or "")[0]]
+    proxies = {proxy for proxy, _ in chances}
+    rate = RATES[rate_names(aggregation.metric or "")[0]]
 
     @cache
     def cell_of(proxy: tuple[float, ...]) -> tuple[float, ...]:

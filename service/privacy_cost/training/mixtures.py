@@ -168,7 +168,8 @@ class Search:
 
     def approach_bound(self, prices: Array, bound: Bound) -> None:
         """A mixture's members may lie far on either side of the bound, so a single predictor is sought between."""
-        low, high = 0.0, 2.0
+        low = 0.0
+        high = 2.0
         for _ in range(_HALVINGS if prices.max() > 1e-9 else 0):
             scale = (low + high) / 2
             self._respond(scale * prices, bound)

@@ -70,7 +70,8 @@ class Reports:
             {"report": self.distinct}, {None: core.Moments.from_counts(np.zeros(len(rows)), eligible, rows)}
         )
         weighted = first_metric(self.source.weigh(tally))
-        if (impossible := lack_of_fit(weighted)).any():
+        impossible = lack_of_fit(weighted)
+        if impossible.any():
             names = listing([name for name, flag in zip(self.source.groups, impossible, strict=True) if flag])
             raise TrainingError(
                 "These reports can't have come from this mechanism: too few are for {names}.", names=names
@@ -108,7 +109,7 @@ def _factorized(reports: Any, set_valued: bool, domain: Sequence[str]) -> tuple[
     """Several columns are the attributes of an intersection, or the digits of a set-valued report."""
     frame = pd.DataFrame(np.asarray(reports, dtype=object))
     grouped = frame.groupby(list(frame.columns), dropna=False, sort=False)
-    firsts = [[*map(_as_text, row)] for row in grouped.head(1).itertuples(index=False)]
+    firsts = [list(map(_as_text, row)) for row in grouped.head(1).itertuples(index=False)]
     names = [None if not all(row) else "".join(row) if set_valued else joined_name(row) for row in firsts]
     names = [None if name and name not in domain and is_non_answer(name) else name for name in names]
     distinct = list(dict.fromkeys(names))

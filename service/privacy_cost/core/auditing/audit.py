@@ -47,7 +47,8 @@ class Audit(GroupGaps[GroupRates]):
     @property
     def counts(self) -> tuple[Array, Array, Array]:
         """Among the respondents, each group's rows, its Σh and its Σg. Noise can make them negative."""
-        sums, weights = self.weighted.sums, self.weighted.weights
+        sums = self.weighted.sums
+        weights = self.weighted.weights
         return combine(sums.count, weights), combine(sums.h, weights), combine(sums.g, weights)
 
     @property
@@ -81,7 +82,8 @@ class Audit(GroupGaps[GroupRates]):
     @property
     def carried_by_few(self) -> Array:
         """Which groups' means may rest on a few large values, if no value is negative."""
-        sums, rows = self.answered, self.denominators * divide(self.answered.h, self.answered.hh, 0.0)
+        sums = self.answered
+        rows = self.denominators * divide(self.answered.h, self.answered.hh, 0.0)
         carriers = rows * divide(sums.g**2 * sums.hh, sums.gg * sums.h**2, np.inf).clip(0, 1)
         return np.asarray(safeguards.few_rows(carriers) & (self.weighted.sums.g.min(axis=-1, keepdims=True) >= 0))
 
@@ -93,12 +95,15 @@ class Audit(GroupGaps[GroupRates]):
         return self.judged_pairs.under(self._nonresponse_at(response_ratio))
 
     def _pair_p_values(self) -> Array:
-        p_values, columns = super()._pair_p_values(), self.columns
+        p_values = super()._pair_p_values()
+        columns = self.columns
         if not self.weighted.countable:
             return p_values
-        (first, second), apart = self.contrast.listed, self.contrast.against != "overall"
+        (first, second) = self.contrast.listed
+        apart = self.contrast.against != "overall"
         g, h = (combine(values, columns.weights).round() for values in (columns.sums.g, columns.sums.h))
-        all_events, all_rows = g[..., second] + apart * g[..., first], h[..., second] + apart * h[..., first]
+        all_events = g[..., second] + apart * g[..., first]
+        all_rows = h[..., second] + apart * h[..., first]
         smaller = np.minimum(h[..., first], all_rows - h[..., first])
         exact = safeguards.needs_exact_test(smaller, divide(all_events, all_rows, 0.0))
         p_values[exact] = fisher_p_values(
@@ -118,7 +123,8 @@ class Audit(GroupGaps[GroupRates]):
         return None if self.max_response_ratio == 1 else self._nonresponse_at(np.array(self.max_response_ratio))
 
     def _nonresponse_at(self, ratio: Array) -> NonresponseBounds:
-        weighted, cells = self.weighted, self.weighted.nonrespondent
+        weighted = self.weighted
+        cells = self.weighted.nonrespondent
         totals = weighted.sums.map(lambda values: total(values * cells)) if cells.any() else None
         if totals and weighted.has_extra_variance:
             totals = _with_noise(totals, total(weighted.extra_variance * cells))
@@ -129,7 +135,8 @@ class Audit(GroupGaps[GroupRates]):
 
 def _with_noise(counts: Moments, variance: Array) -> Moments:
     """Noisy counts of events and non-events, kept at 0 or above, with squares that include the noise."""
-    events, others = counts.g.clip(0), (counts.h - counts.g).clip(0)
+    events = counts.g.clip(0)
+    others = (counts.h - counts.g).clip(0)
     squares = events + variance
     return replace(counts, g=events, h=events + others, gg=squares, gh=squares, hh=squares + others + variance)
 

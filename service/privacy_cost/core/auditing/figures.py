@@ -155,8 +155,11 @@ def _overlap(audit: Findings) -> Overlap | None:
 
 
 def data_figures(reported: Weighted) -> DataFigures:
-    sums, absent, extra = reported.sums, reported.nonrespondent, reported.count_variance
-    rows, nonrespondents = sums.count.sum(axis=-1), (sums.count * absent).sum(axis=-1)
+    sums = reported.sums
+    absent = reported.nonrespondent
+    extra = reported.count_variance
+    rows = sums.count.sum(axis=-1)
+    nonrespondents = (sums.count * absent).sum(axis=-1)
     people_per_row = combine(1 / reported.group_response_rates, reported.weights.mT)
     implied = (sums.count * people_per_row).sum(axis=-1)
     variance = ((sums.count * people_per_row**2).sum(axis=-1) - divide(implied**2, rows, 0.0)).clip(0)
@@ -174,7 +177,8 @@ def data_figures(reported: Weighted) -> DataFigures:
 
 
 def rate_columns(audits: Mapping[MetricName, Audit]) -> ByMetric:
-    shares, by_metric = dict(zip(("share", "share_low", "share_high"), first_metric(audits).shares, strict=True)), {}
+    shares = dict(zip(("share", "share_low", "share_high"), first_metric(audits).shares, strict=True))
+    by_metric = {}
     for metric, audit in audits.items():
         people, count, events = (values.round(9) + 0.0 for values in audit.counts)
         counts = {"people": people, "count": count, "events": events if audit.binary else None}
@@ -217,13 +221,15 @@ def _interval_columns(estimates: Estimates, errors: Array) -> Columns:
 
 
 def _verdict_figures(audit: Findings, tolerance: Tolerance) -> VerdictFigures:
-    by_segment, first = audit.decisions(tolerance), first_metric(audit.pooled)
+    by_segment = audit.decisions(tolerance)
+    first = first_metric(audit.pooled)
     segment, decision = by_segment.worst()
     worst_pair = np.stack([decision.first, decision.second], -1)
     failed = decision.outcome == "fail"
     lower_first, deciding = _deciding(audit, decision, worst_pair, segment, failed)
     alone = _alone(deciding, tolerance)
-    if (not_enough := ~failed & (alone == "fail")).any():
+    not_enough = ~failed & (alone == "fail")
+    if not_enough.any():
         # This interval did not earn a fail, so it is shown at the level that a fail needs.
         lower_first, deciding = _deciding(audit, decision, worst_pair, segment, failed | not_enough)
         alone = _alone(deciding, tolerance)
@@ -243,7 +249,8 @@ def _verdict_figures(audit: Findings, tolerance: Tolerance) -> VerdictFigures:
 
 
 def _alone(deciding: Columns, tolerance: Tolerance) -> Array:
-    gap, ratio = Interval(deciding["low"], deciding["high"]), Interval(deciding["ratio_low"], deciding["ratio_high"])
+    gap = Interval(deciding["low"], deciding["high"])
+    ratio = Interval(deciding["ratio_low"], deciding["ratio_high"])
     return outcomes(*excesses_by_rule(tolerance, lambda: gap, lambda: ratio))
 
 
@@ -251,7 +258,8 @@ def _deciding(
     audit: Findings, decision: Decisions, pairs: Array, segment: Array, has_failed: Array
 ) -> tuple[Array, Columns]:
     """Each data set's deciding pair with the lower rate first, and its figures, at a fail's level if so flagged."""
-    ordered, values = pairs.copy(), np.zeros((len(Comparison._fields), len(pairs)))
+    ordered = pairs.copy()
+    values = np.zeros((len(Comparison._fields), len(pairs)))
     judged = list(audit.judged.values())
     for metric, failed in set(zip(decision.metric.tolist(), has_failed.tolist(), strict=True)):
         chosen = np.flatnonzero((decision.metric == metric) & (has_failed == failed))
@@ -266,7 +274,8 @@ def _diagnostics(stratified: Findings, metric: MetricName) -> Columns:
     audit = stratified.each[metric] if stratified.each else pooled
     rates = audit.rates
     flags = {"unidentified": ~rates.known, "clipped": audit.clipped, "small_sample": audit.scarce}
-    if (judged := stratified.judged[metric]).weighted.sums.fourth_powers:
+    judged = stratified.judged[metric]
+    if judged.weighted.sums.fourth_powers:
         flags["heavy_tails"] = judged.heavy_tails
     if not audit.binary:
         flags["zero_variance"] = rates.known & (rates.low == rates.high)

@@ -89,7 +89,7 @@ class Findings:
 
     @property
     def equality_test(self) -> EqualityTest:
-        independent = share_no_row([*self.pooled]) and not self.first.weighted.sums.clustered
+        independent = share_no_row(list(self.pooled)) and not self.first.weighted.sums.clustered
         return joint_test([audit.equality_test for audit in self.pooled.values()], independent)
 
     def decisions(self, tolerance: Tolerance) -> Decisions:
@@ -140,7 +140,8 @@ class Findings:
         def changed(audits: Mapping[MetricName, AnyGaps]) -> dict[MetricName, AnyGaps]:
             return {metric: replace(one, **changes) for metric, one in audits.items()}
 
-        each, adjusted = self.each and changed(self.each), self.adjusted and changed(self.adjusted)
+        each = self.each and changed(self.each)
+        adjusted = self.adjusted and changed(self.adjusted)
         return replace(self, pooled=changed(self.pooled), each=each, adjusted=adjusted)
 
 

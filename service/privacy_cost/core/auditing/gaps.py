@@ -98,7 +98,8 @@ class Gaps(ABC, Generic[Estimator]):
         def excesses(pairs: Pairs) -> tuple[Array, Array]:
             return excesses_by_rule(tolerance, lambda: self._gap_interval(pairs), lambda: self._ratio_interval(pairs))
 
-        nearest, farthest = excesses(self._listed)[0], excesses(self._for_a_pass(self._listed))[1]
+        nearest = excesses(self._listed)[0]
+        farthest = excesses(self._for_a_pass(self._listed))[1]
         unearned = self.bars_a_pass[..., None] & (farthest <= 0)
         return np.where(self.withheld[..., None] | unearned, "inconclusive", outcomes(nearest, farthest))
 
@@ -283,10 +284,8 @@ class Gaps(ABC, Generic[Estimator]):
         """Over the pairs that the data identify; masked where there are none."""
         if self.contrast.against != "highest":
             return masked(values, known)
-        least, any_known = (
-            self.contrast.least(or_infinite(values, known), own),
-            self.contrast.least(1.0 - known, 1) == 0,
-        )
+        least = self.contrast.least(or_infinite(values, known), own)
+        any_known = self.contrast.least(1.0 - known, 1) == 0
         return masked(np.where(any_known, least, self.contrast.least(values, own)), any_known)
 
     def _on_ratio_scale(self, first: Array, second: Array) -> tuple[Array, Array]:
@@ -324,7 +323,8 @@ class Gaps(ABC, Generic[Estimator]):
         return self._estimator(self.columns.at_face_value())
 
     def _pairs(self, first: Array, second: Array) -> Pairs:
-        if (key := first.tobytes() + second.tobytes()) not in self._known_pairs:
+        key = first.tobytes() + second.tobytes()
+        if key not in self._known_pairs:
             estimates = self._corrected.pairs(first, second)
             others = tuple(one._pairs(first, second) for one in self.departures)
             form = self._symmetric, self.weighted.sums.logarithms

@@ -22,9 +22,11 @@ class GroupGaps(Gaps[Whole]):
     def rates(self) -> Estimates:
         bounds = score_bounds(self._rates, self.level.z(len(self.weighted.groups)))
         lowest, highest = self._rates.kind.value
-        low, high = np.where(bounds.known, bounds.low, lowest), np.where(bounds.known, bounds.high, highest)
+        low = np.where(bounds.known, bounds.low, lowest)
+        high = np.where(bounds.known, bounds.high, highest)
         if other := self._alternative:
-            low, high = np.minimum(low, other.rates.low), np.maximum(high, other.rates.high)
+            low = np.minimum(low, other.rates.low)
+            high = np.maximum(high, other.rates.high)
         return Estimates(masked(bounds.estimate, bounds.known), low, high)
 
     @property

@@ -124,7 +124,7 @@ class Monitor(AuditSpec):
     def misfit(self) -> list[str]:
         """The groups for which, at some look, the data contradict the mechanism."""
         flags = [series.lack_of_fit[era.looks].any(axis=0) for series in self.judged for era in series.eras]
-        return [*compress(self.source.groups, np.any(flags, axis=0))] if flags else []
+        return list(compress(self.source.groups, np.any(flags, axis=0))) if flags else []
 
     @property
     def overdispersion(self) -> float | None:
@@ -134,7 +134,8 @@ class Monitor(AuditSpec):
     def tipping_points(self, of_nonresponse: bool, of_misreporting: bool) -> TippingPoints:
         """Of the last look's pass, as a batch of one."""
         of_nonresponse &= self.pipeline.supports(Feature.RESPONSE_RATIO)
-        if not (passed := self.verdicts[-1:] == "pass").any():
+        passed = self.verdicts[-1:] == "pass"
+        if not passed.any():
             return TippingPoints()
         latest = [audit for series in self.judged for audit in series.latest.values()]
         return tipping_points(latest, self.tolerance, passed, of_nonresponse, of_misreporting)

@@ -44,7 +44,8 @@ def proxy_figures(pipeline: Pipeline, audit: Findings) -> ProxyFigures | None:
 
 def answering_checks(pipeline: Pipeline) -> ProxyFigures | None:
     """Those of the figures that are about who answered, and need no audit."""
-    if not isinstance(source := pipeline.source, TwoPhase):
+    source = pipeline.source
+    if not isinstance(source, TwoPhase):
         return None
     if not has_reports(pipeline.tally):
         return ProxyFigures(has_answers=False)
@@ -56,13 +57,15 @@ def answering_checks(pipeline: Pipeline) -> ProxyFigures | None:
 def _respondents_differ(source: TwoPhase, pipeline: Pipeline) -> Array | None:
     if not isinstance(source, OutcomeBlind) or source.answering != "at_random":
         return None
-    tally, z = pipeline.tally, -ndtri(_FALSE_REJECTION / (4 * len(pipeline.pooled)))
+    tally = pipeline.tally
+    z = -ndtri(_FALSE_REJECTION / (4 * len(pipeline.pooled)))
     answered = ~first_metric(pipeline.pooled).nonrespondent
     inverse = divide(answered, source.ask_chances(tally), 0.0)
     surplus = inverse * divide(total(tally.counts), total(tally.counts * inverse), 0.0) - 1
     differ = []
     for sums in tally.sums.values():
-        rate, mean_h = sums.pooled_rate(), divide(total(sums.h), total(sums.count), 0.0)
+        rate = sums.pooled_rate()
+        mean_h = divide(total(sums.h), total(sums.count), 0.0)
         of_h = sums.h - mean_h * sums.count, sums.hh - 2 * mean_h * sums.h + mean_h**2 * sums.count
         # Answering may follow the outcome, or whether and how much a row counts.
         for errors, squares in ((sums.g - rate * sums.h, sums.squares_around(rate)), of_h):
@@ -88,7 +91,8 @@ class _ProxyChecks:
     audit: Findings
 
     def figures(self) -> ProxyFigures:
-        if (sizes := first_metric(self.pipeline.pooled).guessed_sizes) is not None:
+        sizes = first_metric(self.pipeline.pooled).guessed_sizes
+        if sizes is not None:
             return ProxyFigures(self._usual_gaps(), divide(sizes, total(sizes), 0.0), has_answers=False)
         of_answers = answering_checks(self.pipeline) or ProxyFigures()
         if not self.source.proxy_groups:
@@ -100,14 +104,19 @@ class _ProxyChecks:
     def _calibration(self) -> Columns:
         """For each of the source's groups, over the respondents who have a proxy. The slope of membership on the
         proxy's chance is 1 if that is calibrated, and 0 if it is useless."""
-        source, tally, reported = self.source, self.pipeline.tally, first_metric(self.pipeline.pooled).unmerged
-        rows, features = source.report_rows(tally), proxy_features(tally.keys, len(source.proxy_groups))
+        source = self.source
+        tally = self.pipeline.tally
+        reported = first_metric(self.pipeline.pooled).unmerged
+        rows = source.report_rows(tally)
+        features = proxy_features(tally.keys, len(source.proxy_groups))
         respondents = tally.counts * ~reported.nonrespondent[rows] * (1 - features[:, -1])
-        mass, weights = divide(respondents, source.ask_chances(tally), 0.0), reported.weights[..., rows, :]
+        mass = divide(respondents, source.ask_chances(tally), 0.0)
+        weights = reported.weights[..., rows, :]
         chances = features[:, [source.proxy_groups.index(group) for group in source.groups]]
         mean, share = (divide(combine(mass, values), total(mass), 0.0) for values in (chances, weights))
         centred = chances - mean[..., None, :]
-        spread, any_mass = combine(mass, centred**2), np.broadcast_to(total(mass) > 0, mean.shape)
+        spread = combine(mass, centred**2)
+        any_mass = np.broadcast_to(total(mass) > 0, mean.shape)
         slope = divide(combine(mass, centred * weights), spread, 0.0)
         return {
             "mean_chance": or_infinite(mean, any_mass),
@@ -117,7 +126,8 @@ class _ProxyChecks:
 
     def _gain(self) -> Array:
         """How many times the answers it would take to be as precise without the proxy, if they were given at random."""
-        tally, source = self.pipeline.tally, replace(self.source, answering="at_random")
+        tally = self.pipeline.tally
+        source = replace(self.source, answering="at_random")
         bare = Tally({key: labels for key, labels in tally.keys.items() if key != "proxy"}, tally.sums)
         pairs = zip(self._audits(bare, replace(source, proxy_groups=())), self._audits(tally, source), strict=True)
         variances = [
@@ -144,7 +154,8 @@ class _ProxyChecks:
         return np.asarray(np.any(rejected, axis=0))
 
     def _usual_gaps(self) -> dict[MetricName, Columns]:
-        tally, names = self.pipeline.tally, self.pipeline.names
+        tally = self.pipeline.tally
+        names = self.pipeline.names
         return {
             metric: {
                 method: replace(audit, weighted=weighted).naive_gaps[0]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...definitions.support import Feature
+from ..data.moments import Moments
 from ..data.tally import MetricName, first_metric
 from ..estimators.fixed_effects import by_level
 from ..inference.verdict import Tolerance
@@ -25,6 +26,10 @@ from .tipping import TippingPoints, tipping_points
 
 # Members are compared in pairs, in every row of the tally.
 _MOST_COMPARISONS = 4_000_000
+_TAIL_SHARES = (0.05, 0.1, 0.25)
+_TAIL_NAMES = [
+    f"the {share:.0%} with the {end} expected outcomes" for end in ("lowest", "highest") for share in _TAIL_SHARES
+]
 _SIGNIFICANCE = 0.01
 _LARGEST_ODDS_RATIO = 1e6
 _ANSWERED_OR_NOT = Reporting(RandomizedResponse(np.inf, 2), ["answered", "did not"])
@@ -152,7 +157,32 @@ def _adjusted_levels(pipeline: Pipeline, findings: Findings) -> list[tuple[Seque
         if len(names) > 1:
             sums = {metric: own.map(partial(by_level, levels=levels)) for metric, own in adjusted.items()}
             parts.append((names, pipeline.weigh(replace(slices, sums=sums))))
+    if pipeline.has_leaves:
+        leaves = factors[-1].levels
+        sums = {
+            metric: own.map(partial(_in_tails, leaves=leaves, tails=_tails(slices.sums[metric], leaves)))
+            for metric, own in adjusted.items()
+        }
+        parts.append((_TAIL_NAMES, pipeline.weigh(replace(slices, sums=sums))))
     return parts
+
+
+def _tails(sums: Moments, leaves: Array) -> Array:
+    """Indexed [tail, leaf]: whether the leaf is among those with the lowest, or the highest, mean outcomes.
+
+    A penalty on a group's weakest or strongest members spreads over several leaves, each too small to fail alone.
+    """
+    sizes = by_level(sums.h, leaves).sum(axis=-1)
+    means = divide(by_level(sums.g, leaves).sum(axis=-1), sizes, 0.0)
+    shares = divide(sizes, sizes.sum(axis=-1, keepdims=True), 0.0)
+    is_lower = means[..., None, :] < means[..., :, None]
+    ranks = (is_lower * shares[..., None, :]).sum(axis=-1) + shares / 2
+    tails = [distance < share for distance in (ranks, 1 - ranks) for share in _TAIL_SHARES]
+    return np.stack(tails, axis=-2).astype(float)
+
+
+def _in_tails(values: Array, leaves: Array, tails: Array) -> Array:
+    return np.asarray(tails @ by_level(values, leaves))
 
 
 def _failing_members(pipeline: Pipeline, tolerance: Tolerance) -> dict[str, Array] | None:

@@ -27,7 +27,8 @@ from .pipeline import Pipeline
 from .spec import AuditSpec
 
 METRICS = ("selection_rate", "true_positive_rate", "false_positive_rate")
-_BANDS, _THRESHOLDS = 10, 40
+_BANDS = 10
+_THRESHOLDS = 40
 
 
 class AucGaps(GroupGaps[AucRates]):
@@ -102,14 +103,15 @@ class Scores(AuditSpec):
     @property
     def scarce(self) -> Array:
         """Which groups have too few positives or negatives for the AUC's interval to be more than approximate."""
-        sums, weights = self.pooled.sums, self.pooled.weights
+        sums = self.pooled.sums
+        weights = self.pooled.weights
         classes = (sums.g, sums.gg), (sums.h - sums.g, sums.hh - sums.gg)
         sizes = [divide((mass @ weights) * (mass @ weights**2), square @ weights**2, 0.0) for mass, square in classes]
         return np.asarray(safeguards.few_rows(np.minimum(*sizes) * self.pooled.answered_share))
 
     @property
     def misfit(self) -> list[str]:
-        return [*compress(self.source.groups, self._lack_of_fit)]
+        return list(compress(self.source.groups, self._lack_of_fit))
 
     def calibration(self, cuts: Sequence[float] | None = None) -> Calibration:
         """A band starts at each cut. By default each score is a band if they are few, and otherwise each tenth."""
@@ -117,10 +119,13 @@ class Scores(AuditSpec):
         starts = np.unique(np.append(0, self.values.searchsorted(edges)))
         starts = starts[starts < len(self.values)]
         stops = np.append(starts[1:], len(self.values))
-        bands, people = self._cumulative.between(starts, stops), self._people
+        bands = self._cumulative.between(starts, stops)
+        people = self._people
         mean = divide(np.add.reduceat(people * self.values, starts), np.add.reduceat(people, starts), 0.0)
-        lowest, highest = self.values[starts], self.values[stops - 1]
-        mean, audit = mean.clip(lowest, highest), first_metric(self._audits(bands))
+        lowest = self.values[starts]
+        highest = self.values[stops - 1]
+        mean = mean.clip(lowest, highest)
+        audit = first_metric(self._audits(bands))
         if (lowest < highest).any():
             residuals = CumulativeSums(self._at_mean_scores(starts, stops, mean), "threshold").between(starts, stops)
             audit = BandAudit(**vars(audit), at_equal_scores=first_metric(self._audits(residuals)))
@@ -149,13 +154,16 @@ class Scores(AuditSpec):
 
     def _at_mean_scores(self, starts: Array, stops: Array, mean: Array) -> Tally:
         """Each label less what its score's distance from the band's mean explains. For probabilities the slope is 1."""
-        sums, distance = first_metric(self._by_score.sums), self.values - mean.repeat(stops - starts)
+        sums = first_metric(self._by_score.sums)
+        distance = self.values - mean.repeat(stops - starts)
         if not 0 <= self.values[0] <= self.values[-1] <= 1:
             products = distance * sums.g.sum(axis=1), distance**2 * sums.h.sum(axis=1)
             cross, square = (np.add.reduceat(one, starts) for one in products)
             distance = distance * divide(cross, square, 0.0).repeat(stops - starts)
         explained = distance[:, None]
-        g, gg, gh = sums.g - explained * sums.h, sums.squares_around(explained), sums.gh - explained * sums.hh
+        g = sums.g - explained * sums.h
+        gg = sums.squares_around(explained)
+        gh = sums.gh - explained * sums.hh
         return replace(self._by_score, sums={None: replace(sums, g=g, gg=gg, gh=gh, clustered=True)})
 
     def _quantiles(self, parts: int) -> Array:

@@ -97,7 +97,8 @@ class Series:
     @cached_property
     def eras(self) -> list[Era]:
         """Looks at which there is nothing to compare yet are in none."""
-        answered, periods = np.logical_or.accumulate(self._answers > 0), len(self.seen)
+        answered = np.logical_or.accumulate(self._answers > 0)
+        periods = len(self.seen)
         changes = np.diff(np.column_stack([self.seen, answered, self._segment_counts]), axis=0).any(axis=1)
         starts = [0, *np.flatnonzero(changes) + 1, periods]
         if len(starts) > _MOST_ERAS + 1:
@@ -107,8 +108,10 @@ class Series:
                 " `groups`, and give each segment a row in the first period, with a count of 0 if need be.",
                 limit=_MOST_ERAS,
             )
-        groups, tables = len(self.pipeline.groups), self.by_period.counts[0].size if self.is_adjusted else 1
-        longest, least = max(_MOST_COMPARISONS // (groups**2 * tables), 1), self.pipeline.spec.compare_to != "overall"
+        groups = len(self.pipeline.groups)
+        tables = self.by_period.counts[0].size if self.is_adjusted else 1
+        longest = max(_MOST_COMPARISONS // (groups**2 * tables), 1)
+        least = self.pipeline.spec.compare_to != "overall"
         spans = (
             np.arange(at, min(at + longest, stop))
             for start, stop in pairwise(starts)
@@ -168,14 +171,14 @@ class Series:
         return self._era(self.eras[-1].looks[-1:]).running
 
     def _era(self, looks: Array) -> Era:
-        spec, starts = self.pipeline.spec, looks if self.same_people else np.zeros_like(looks)
-        seen, weighted = self.seen[looks[0]], self._weighed(starts, looks)
+        spec = self.pipeline.spec
+        starts = looks if self.same_people else np.zeros_like(looks)
+        seen = self.seen[looks[0]]
+        weighted = self._weighed(starts, looks)
         # The answers so far, over those of the first period that had any.
         growth = self._answers[looks] / max(self._answers[(self._answers > 0).argmax()], 1)
-        progress, joint = (
-            8 * np.maximum(growth, 1) / _TIGHTEST_AFTER,
-            len(weighted) * int(self._segment_counts[looks[0]]),
-        )
+        progress = 8 * np.maximum(growth, 1) / _TIGHTEST_AFTER
+        joint = len(weighted) * int(self._segment_counts[looks[0]])
         level: Level = RunningLevel(spec.confidence, spec.simultaneous, joint, progress=progress)
         if self.same_people:
             level = EachPeriodLevel(spec.confidence, spec.simultaneous, joint, horizon=self.horizon)
@@ -192,7 +195,8 @@ class Series:
             for metric, audit in era.running.items():
                 yield from self._first_fail(metric, audit, era.looks, era.looks)
             return
-        alpha, start = 1 - self.pipeline.spec.confidence, np.zeros_like(era.looks)
+        alpha = 1 - self.pipeline.spec.confidence
+        start = np.zeros_like(era.looks)
         for metric, audit in era.running.items():
             running_level = replace(audit.level, confidence=1 - _RUNNING_SHARE * alpha)
             yield from self._first_fail(metric, replace(audit, level=running_level), start, era.looks)
@@ -219,15 +223,15 @@ class Series:
         if isinstance(audit, WindowAudit | AdjustedWindowGaps):
             audit = replace(audit, windows=Windows(audit.windows.periods, starts, ends, for_an_alarm=True))
         excess = safeguards.minimum_window_events(audit.fail_excesses(self.tolerance), audit.pair_events)
-        if not (failing := np.flatnonzero(excess.max(axis=-1) > 0)).size:
+        failing = np.flatnonzero(excess.max(axis=-1) > 0)
+        if not failing.size:
             return
-        at, names = int(failing[0]), [*self.pipeline.groups, EVERYONE]
+        at = int(failing[0])
+        names = [*self.pipeline.groups, EVERYONE]
         pair = [int(side[excess[at].argmax()]) for side in audit.contrast.judged]
         (first, second), comparison = audit.lower_first(pair[0], pair[1], failed=True, at=(at,))
-        comparison, groups = (
-            comparison._replace(confidence=self.pipeline.spec.confidence),
-            (names[first], names[second]),
-        )
+        comparison = comparison._replace(confidence=self.pipeline.spec.confidence)
+        groups = (names[first], names[second])
         yield Alarm(int(ends[at]), int(starts[at]), metric, groups, comparison, excess[at].max(), self.segment)
 
     def _weighed(self, starts: Array, ends: Array) -> dict[MetricName, Weighted]:
@@ -242,7 +246,8 @@ class Series:
     @cached_property
     def _single_periods(self) -> dict[MetricName, Periods]:
         """A period can be too small to tune its own weights, so it gets those of all the rows up to it."""
-        single, against_everyone = {}, self.pipeline.spec.compare_to == "overall"
+        single = {}
+        against_everyone = self.pipeline.spec.compare_to == "overall"
         for metric, running in self._running.items():
             noise = _steps(running.extra_variance) if running.has_extra_variance else running.extra_variance
             weighted = running.for_part(running.sums.map(_steps), noise)

@@ -40,7 +40,8 @@ def tipping_points(
     """Each with the other option as it was given. `passed` has the batch's shape."""
     if not passed.any():
         return TippingPoints()
-    tolerance, first = along_grid(tolerance), next(iter(judged))
+    tolerance = along_grid(tolerance)
+    first = next(iter(judged))
     strata = (1,) * (first.weighted.sums.g.ndim - 1 - passed.ndim)
     size = first.weighted.sums.g.size * (len(first.weighted.groups) + len(first.contrast.judged[0]))
 
@@ -90,15 +91,20 @@ def _first_loss(excess: Callable[[Array], Array], grid: Array, batch: tuple[int,
         if not unsure.any():
             break
         finer = step_of(step.low + _REFINED[:, None] * (step.high - step.low))
-        step, unsure = _Step(*np.where(unsure, finer, step)), unsure & finer.is_bent
+        step = _Step(*np.where(unsure, finer, step))
+        unsure = unsure & finer.is_bent
     return np.asarray(np.ceil(step.crossing * 10**_DECIMALS - 1e-6) / 10**_DECIMALS).reshape(batch)
 
 
 def _losing_step(points: Array, excess: Array) -> _Step:
-    lost, entries = excess > 0, np.arange(excess.shape[1])
+    lost = excess > 0
+    entries = np.arange(excess.shape[1])
     after = np.where(lost.any(axis=0), lost.argmax(axis=0), len(excess) - 1)
     before = np.where(lost.any(axis=0), np.maximum(after - 1, 0), after)
-    low, high, at_low = points[before, entries], points[after, entries], excess[before, entries]
-    rise, neighbour = excess[after, entries] - at_low, np.where(before > 0, before, min(2, len(excess) - 1))
+    low = points[before, entries]
+    high = points[after, entries]
+    at_low = excess[before, entries]
+    rise = excess[after, entries] - at_low
+    neighbour = np.where(before > 0, before, min(2, len(excess) - 1))
     other_rise = excess[neighbour, entries] - excess[np.maximum(neighbour - 1, 0), entries]
     return _Step(low, high, low + (high - low) * divide(-at_low, rise, 0.0), np.abs(rise - other_rise) > 0.25 * rise)

@@ -95,14 +95,16 @@ class WideningFigures(NamedTuple):
 
 
 def widening_figures(by_metric: Mapping[MetricName, Widening], tolerance: Tolerance | None) -> WideningFigures:
-    parts, judged = by_metric.values(), np.stack(first_metric(by_metric).new.contrast.judged, axis=-1)
+    parts = by_metric.values()
+    judged = np.stack(first_metric(by_metric).new.contrast.judged, axis=-1)
     estimates = np.concatenate([one.estimates for one in parts], axis=-1)
     widest = estimates.argmax(axis=-1)
     low, high = (np.max([one.limits[side].max(axis=-1) for one in parts], axis=0) for side in (0, 1))
     no_fail, no_pass = np.any([one.withheld for one in parts], axis=0)
     most = tolerance and tolerance.max_gap
     outcome = None if most is None else outcomes(np.where(no_fail, 0, low - most), np.where(no_pass, 1, high - most))
-    estimate, (metric, pair) = pick(estimates, widest), np.divmod(widest, len(judged))
+    estimate = pick(estimates, widest)
+    (metric, pair) = np.divmod(widest, len(judged))
     # A rate that was clipped to [0, 1] can leave the estimate outside limits that were not.
     estimate = np.where(np.isfinite(estimate), estimate.clip(low, high), estimate)
     return WideningFigures(estimate, low, high, judged[pair], metric, outcome)

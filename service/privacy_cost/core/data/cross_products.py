@@ -42,7 +42,8 @@ def check_cross_products(sums: Moments) -> None:
         agree = np.isclose(products[..., 0, 0], first, rtol=_ROUNDING, atol=0)
         agree &= np.abs(products[..., 0, -1] - second) <= _ROUNDING * scale[..., 0] * scale[..., -1]
         possible = np.linalg.eigvalsh(divide(products, outer(scale), 0.0))[..., 0] > -_ROUNDING
-        if (wrong := ~(agree & possible)).any():
+        wrong = ~(agree & possible)
+        if wrong.any():
             message = (
                 "The row's cross-products do not fit its other sums, or can't come from any data. Send them unrounded."
             )

@@ -51,7 +51,8 @@ class Moments:
     @classmethod
     def from_noisy_counts(cls, events: ArrayLike, others: ArrayLike, deviation: float) -> Self:
         """A 0/1 metric whose counts each had noise with this standard deviation added, and so may be negative."""
-        g, h = np.asarray(events, float), np.add(events, others, dtype=float)
+        g = np.asarray(events, float)
+        h = np.add(events, others, dtype=float)
         if not (np.isfinite(h).all() and 0 <= deviation < np.inf):
             raise InputError("impossible_sums", "The counts must be finite, and the noise's deviation at least 0.")
         noise = np.full(h.shape, float(deviation) ** 2)
@@ -60,7 +61,8 @@ class Moments:
     @classmethod
     def from_counts(cls, events: ArrayLike, eligible: ArrayLike, count: ArrayLike | None = None) -> Self:
         """A 0/1 metric: `events` out of `eligible` rows, in a group of `count` rows."""
-        g, h = np.asarray(events, float), np.asarray(eligible, float)
+        g = np.asarray(events, float)
+        h = np.asarray(eligible, float)
         rows = h if count is None else np.asarray(count, float)
         if not np.all((g >= 0) & (g <= h) & (h <= rows)):
             raise InputError("impossible_sums", "Counts must satisfy 0 ≤ events ≤ eligible ≤ count.")
@@ -115,16 +117,6 @@ class Moments:
         mixed = divide(total(self.gh - self.gg), rate * (1 - rate) * total(self.hh), 0.0)
         dispersion: Array = 1 - mixed.clip(0, 1)
         return dispersion
-
-    @property
-    def imprecise(self) -> bool:
-        """Whether the values are so large beside their spread that the sums keep few digits of the variance."""
-        return bool(loses_precision(self).any())
-
-    @property
-    def root_mean_square(self) -> float:
-        """A typical size of g / h, whatever its sign."""
-        return float(typical_value(self.map(np.ravel)))
 
     def pooled_rate(self) -> Array:
         """κ = Σg / Σh, with the last axis kept."""

@@ -50,9 +50,11 @@ class Population:
         shares = np.asarray(shares, float)
         if shares.ndim == 0 or shares.shape[-1] < 2:
             raise InputError("too_few_groups", "A gap needs at least two groups.")
-        variances, mean_h = _per_group(variances, shares), _per_group(mean_h, shares)
+        variances = _per_group(variances, shares)
+        mean_h = _per_group(mean_h, shares)
         # On plain numbers, since numpy's reductions take longer than all the rest for a few groups.
-        sizes, spreads = shares.ravel().tolist() + mean_h.ravel().tolist(), variances.ravel().tolist()
+        sizes = shares.ravel().tolist() + mean_h.ravel().tolist()
+        spreads = variances.ravel().tolist()
         if not (min(sizes) > 0 and min(spreads) >= 0):
             raise InputError("out_of_range", "Shares and mean_h must be positive, and variances at least 0.")
         if not sum(sizes) + sum(spreads) < np.inf:
@@ -85,7 +87,8 @@ class Population:
         names: Sequence[str] | None = None,
     ) -> Self:
         """A 0/1 metric with the same rate κ in every group, for which v = mκ(1 − κ)."""
-        kappa, shares = np.asarray(rate, float)[..., None], np.asarray(shares, float)
+        kappa = np.asarray(rate, float)[..., None]
+        shares = np.asarray(shares, float)
         if not ((kappa > 0) & (kappa < 1)).all():
             raise InputError("out_of_range", "The rate must be above 0 and below 1.")
         variances = _per_group(mean_h, np.atleast_1d(shares)) * kappa * (1 - kappa)

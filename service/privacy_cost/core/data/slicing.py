@@ -68,7 +68,8 @@ class CumulativeSums:
 
     def between(self, starts: Array, stops: Array) -> Tally:
         """From each start up to its stop, which is left out."""
-        before, position = self._before, self._position
+        before = self._before
+        position = self._position
         return _mapped(before, lambda values: values.take(stops, position) - values.take(starts, position), before.axes)
 
 

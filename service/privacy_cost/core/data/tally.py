@@ -52,7 +52,8 @@ class Tally:
     @classmethod
     def from_confusion(cls, counts: ArrayLike, metrics: str | Sequence[str], **keys: Sequence[Any]) -> Self:
         """`counts` has tp, fp, fn and tn for each row."""
-        table, names = np.asarray(counts, float), known_rates(metrics)
+        table = np.asarray(counts, float)
+        names = known_rates(metrics)
         if table.shape[-1:] != (len(CELLS),) or not (np.isfinite(table) & (table >= 0)).all():
             raise InputError("impossible_sums", "Give four counts of at least 0 for each row: tp, fp, fn and tn.")
         return cls(keys, {name: confusion_moments(name, table, table, table.sum(axis=-1)) for name in names})

@@ -51,7 +51,8 @@ def _rules(sums: Moments) -> Iterator[tuple[Array, str, str]]:
     for rule, broken in minors.items():
         cause = f"cannot come from any data: {rule}. Check that `sum_gg` is the sum of the squares, over the same rows."
         yield broken, "impossible_sums", cause
-    mean_g, mean_h = divide(g, np.sqrt(gg * count), 0.0), divide(h, np.sqrt(hh * count), 0.0)
+    mean_g = divide(g, np.sqrt(gg * count), 0.0)
+    mean_h = divide(h, np.sqrt(hh * count), 0.0)
     covariance = divide(gh, np.sqrt(gg * hh), 0.0) - mean_g * mean_h
     allowed = np.sqrt((_LOOSE - mean_g**2).clip(0) * (_LOOSE - mean_h**2).clip(0)) + _ROUNDING
     cause = "cannot come from any data: `sum_gh` implies a correlation beyond ±1. Check that it is Σ(g × h)."

@@ -36,19 +36,22 @@ class ExpectedGaps:
     @cached_property
     def share_noise(self) -> tuple[Array, Array]:
         """The squared relative error, per row, of the group's denominator and of its reference's."""
-        (own, _, base), (own_mass, base_mass) = self._loadings, self.masses
+        (own, _, base) = self._loadings
+        (own_mass, base_mass) = self.masses
         own_noise, _, base_noise = (0 if noise is None else 2 * noise for noise in self._count_noise)
         return (sum(own) + own_noise) / own_mass**2, (sum(base) + base_noise) / base_mass**2
 
     def covariances(self, kappa: Array, gap: Array) -> tuple[Array, Array, Array]:
         """Per row: the variance of the group's rate, its covariance with the reference's, and that one's variance."""
         # Everything is measured from κ, which keeps the digits of a rate near 1.
-        own, other = gap * self.shifts[0], -gap * self.shifts[1]
+        own = gap * self.shifts[0]
+        other = -gap * self.shifts[1]
         base = 0.0 if self.reference == "overall" else other
         own_mass, base_mass = self.masses
 
         def products(loadings: list[Array], noise: Array | None) -> Products:
-            hh, gh = sum(loadings), loadings[0] * own + loadings[1] * other
+            hh = sum(loadings)
+            gh = loadings[0] * own + loadings[1] * other
             return with_count_noise(Products(hh * kappa * (1 - kappa) + gh * (1 - 2 * kappa), gh, gh, hh), noise, kappa)
 
         first, between, second = map(products, self._loadings, self._count_noise)
@@ -87,7 +90,8 @@ class ExpectedGaps:
     def _loadings(self) -> list[list[Array]]:
         """E[Ŵ_a² h²], E[Ŵ_a Ŵ_b h²] and E[Ŵ_b² h²] for the group a and its reference b, each in three parts: over
         the group, over its counterpart and over the rest."""
-        (groups, base), member = self._pairs[1], identity(self.population.group_count)
+        (groups, base) = self._pairs[1]
+        member = identity(self.population.group_count)
         counterpart = 1 - member if self.reference == "overall" else member[base]
         parts = member[groups], counterpart, 1 - member[groups] - counterpart
         pairs = (loadings(self.mechanism, self.population, self.mean_hh, *pair) for pair in self._pairs)
@@ -99,9 +103,12 @@ def loadings(mechanism: Mechanism, population: Population, mean_hh: Array | None
     groups = population.group_count
     # h² = h for a 0/1 denominator. No h has E[h²] below E[h]², which covers a mean_h above 1.
     mean_hh = np.maximum(population.mean_h, population.mean_h**2) if mean_hh is None else mean_hh
-    member, response_rates = np.vstack([identity(groups), np.ones(groups)]), population.responding(np.ones(groups))
-    means, with_everyone = member[first] * member[second], (np.maximum(first, second) == groups)[:, None]
-    first, second = first.clip(0, groups - 1), second.clip(0, groups - 1)
+    member = np.vstack([identity(groups), np.ones(groups)])
+    response_rates = population.responding(np.ones(groups))
+    means = member[first] * member[second]
+    with_everyone = (np.maximum(first, second) == groups)[:, None]
+    first = first.clip(0, groups - 1)
+    second = second.clip(0, groups - 1)
     answered = mechanism.pair_noise(first, second, population.responding(population.spread)) + means
     scale = response_rates[..., None, :] / (response_rates[..., first] * response_rates[..., second])[..., None]
     return np.asarray(np.where(with_everyone, means, answered * scale) * (population.shares * mean_hh)[..., None, :])
@@ -109,7 +116,8 @@ def loadings(mechanism: Mechanism, population: Population, mean_hh: Array | None
 
 def shared_count_noise(mechanism: Mechanism, population: Population, first: Array, second: Array) -> Array | None:
     """Per row, the covariance of the noise in the events of `first[i]` and of `second[i]`, likewise."""
-    if (noise := mechanism.count_noise) is None:
+    noise = mechanism.count_noise
+    if noise is None:
         return None
     if not population.counted:
         message = "Noise on counts is for a 0/1 metric with no sample weights. Give `rates`, or counts of people."
@@ -140,7 +148,8 @@ def expected_rates(
 
     With `mixing`, the audit's weights are `mixing @ Ŵ`, as when it merges groups or allows for misreporting.
     """
-    groups, mass = population.group_count, np.append(population.mass, population.mass.sum())
+    groups = population.group_count
+    mass = np.append(population.mass, population.mass.sum())
     first, second = np.indices((groups + 1, groups + 1)).reshape(2, -1)
     mixing = identity(groups + 1) if mixing is None else mixing
 
@@ -149,14 +158,17 @@ def expected_rates(
         return np.asarray(mixing @ pairs.reshape(*pairs.shape[:-1], groups + 1, groups + 1) @ mixing.T)
 
     parts = mixed(loadings(mechanism, population, population.mean_hh, first, second).mT)
-    hh, noise = parts.sum(axis=-3), shared_count_noise(mechanism, population, first, second)
-    noise, mass = None if noise is None else mixed(noise), mixing @ mass
+    hh = parts.sum(axis=-3)
+    noise = shared_count_noise(mechanism, population, first, second)
+    noise = None if noise is None else mixed(noise)
+    mass = mixing @ mass
     if rates is None:
         squares = mixed(loadings(mechanism, population, population.variances, first, second).sum(axis=-1))
         rate = 0.0 if noise is None else np.asarray(population.rate)
         matrix = covariance(with_count_noise(Products(squares), noise, rate), mass[:, None], mass)
     else:
-        events, seen = np.moveaxis(parts, -3, -1) @ rates, mixed_rates(population, rates, mixing)
+        events = np.moveaxis(parts, -3, -1) @ rates
+        seen = mixed_rates(population, rates, mixing)
         products = with_count_noise(Products(events, events, events, hh), noise)
         hh = np.asarray(products.hh)
         matrix = covariance(products, mass[:, None], mass, seen[:, None], seen)

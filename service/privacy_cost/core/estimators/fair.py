@@ -50,10 +50,12 @@ def missing_excess(population: Population) -> Array:
 def noise_excess(mechanism: Mechanism, population: Population) -> Array:
     """What the mechanism adds to the covariance of the groups' rates, among those who answer."""
     if mechanism.count_noise is None:
-        mass, spread = population.responding(population.mass), population.responding(population.spread)
+        mass = population.responding(population.mass)
+        spread = population.responding(population.spread)
         return rate_covariance(mass, mechanism.noise(spread))
     # Everyone's rate is made of noisy counts too, so each rate is measured from it. That cancels between two groups.
-    size, mass = population.group_count + 1, joined([population.mass, total(population.mass)])
+    size = population.group_count + 1
+    mass = joined([population.mass, total(population.mass)])
     shared = shared_count_noise(mechanism, population, *np.indices((size, size)).reshape(2, -1))
     squares = with_count_noise(Products(np.zeros(1)), shared, np.asarray(population.rate)[..., None]).gg
     return gap_excess(rate_covariance(mass, squares.reshape(*squares.shape[:-1], size, size)), size - 1)

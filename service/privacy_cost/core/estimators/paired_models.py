@@ -39,7 +39,8 @@ def gap_covariance(
     joint: JointCounts, metric: str, weighted: tuple[Weighted, Weighted], estimates: tuple[RatePairs, RatePairs]
 ) -> Array:
     """Each pair's. Both arguments have the new model first."""
-    (new, old), (new_weights, old_weights) = estimates, map(joint.weights, weighted)
+    (new, old) = estimates
+    (new_weights, old_weights) = map(joint.weights, weighted)
     matrices = [(new_weights * sums[..., None]).mT @ old_weights for sums in joint.products(metric)]
     new_mass, old_mass = (np.where(one.rates.denominator > 0, one.rates.denominator, 1.0) for one in estimates)
 
@@ -48,5 +49,6 @@ def gap_covariance(
         rates = new.rates.unclipped[..., a], old.rates.unclipped[..., b]
         return covariance(products, new_mass[..., a], old_mass[..., b], *rates)
 
-    first, second = new.first, new.second
+    first = new.first
+    second = new.second
     return np.asarray(between(first, first) + between(second, second) - between(first, second) - between(second, first))

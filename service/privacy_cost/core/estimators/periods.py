@@ -56,7 +56,8 @@ class Periods:
     indexed [period, group, other group]."""
 
     def __init__(self, weighted: Weighted, stratified: bool) -> None:
-        self._weighted, self.stratified = weighted, stratified
+        self._weighted = weighted
+        self.stratified = stratified
 
     @cached_property
     def before(self) -> _PairSums:
@@ -78,7 +79,8 @@ class Periods:
         rows = self._over_strata(self._rows)
         # A difference counts as far as its periods are precise, and only once both groups have been seen.
         precision = outer(1.0 * seen[:-1]) * divide(rows[1:] * rows[:-1], rows[1:] + rows[:-1], 0.0)[:, :, None]
-        squares, expected = precision * np.diff(gaps, axis=0) ** 2, precision * (variances[1:] + variances[:-1])
+        squares = precision * np.diff(gaps, axis=0) ** 2
+        expected = precision * (variances[1:] + variances[:-1])
         count = (expected > 0).cumsum(axis=0)
         trimmed = squares.cumsum(axis=0) - np.maximum.accumulate(squares, axis=0)
         kept = (count > 1) * (1 - divide(_mean_largest_square(count), count, 1.0))
@@ -87,13 +89,14 @@ class Periods:
 
     def _own_gaps(self) -> tuple[Array, Array, Array]:
         """Each period's gaps, their variances, and the groups that have been seen by then."""
-        sums, weights, noise = self._weighted.sums, self._weighted.weights, self._weighted.extra_variance
-        rows, people, rate = (
-            self._over_strata(self._rows),
-            combine(sums.h, weights),
-            divide(total(sums.g), self._rows, 0.0),
-        )
-        centred, people = weights - divide(people, self._rows, 0.0)[..., None, :], self._over_strata(people)
+        sums = self._weighted.sums
+        weights = self._weighted.weights
+        noise = self._weighted.extra_variance
+        rows = self._over_strata(self._rows)
+        people = combine(sums.h, weights)
+        rate = divide(total(sums.g), self._rows, 0.0)
+        centred = weights - divide(people, self._rows, 0.0)[..., None, :]
+        people = self._over_strata(people)
         # Where a period hardly tells a group's size, its usual share stands in, so that no gap goes wild.
         usual = rows * divide(people.cumsum(axis=0), rows.cumsum(axis=0), 0.0).clip(0)
         size_variance = self._over_strata(combine(sums.hh + 2 * noise, weights**2))
@@ -125,10 +128,13 @@ class Windows(NamedTuple):
     def within_periods(self, rates: Rates, pooled: Weighted, groups: Array, others: Array) -> tuple[Rates, Array]:
         """From each group's rate beside the other over a window's `pooled` sums: the same within periods, and the
         factor on its variance."""
-        periods, starts, ends = self.periods, self.starts[:, None], self.ends[:, None]
+        periods = self.periods
+        starts = self.starts[:, None]
+        ends = self.ends[:, None]
         own = _PairSums(*(sums[ends + 1, groups, others] - sums[starts, groups, others] for sums in periods.before))
         whole = _PairSums(*(sums[..., groups, others] for sums in _pair_sums(pooled, periods.stratified)))
-        several, compared = ends > starts, (own.weight > 1e-9 * np.abs(whole.weight)) & (whole.weight > 0)
+        several = ends > starts
+        compared = (own.weight > 1e-9 * np.abs(whole.weight)) & (whole.weight > 0)
         shift = several * compared * (divide(own.events, own.weight, 0.0) - divide(whole.events, whole.weight, 0.0))
         scale = periods.dispersion[ends, groups, others]
         if self.for_an_alarm:
@@ -154,7 +160,9 @@ class WindowRates(GroupRates):
 
     def __init__(self, weighted: Weighted, windows: Windows, overlapping: bool) -> None:
         super().__init__(weighted)
-        self._weighted, self._windows, self._overlapping = weighted, windows, overlapping
+        self._weighted = weighted
+        self._windows = windows
+        self._overlapping = overlapping
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
         # Each pair has weights of its own over the periods, so each group has an entry beside each other.
@@ -162,8 +170,10 @@ class WindowRates(GroupRates):
             rates, scale = self._beside(np.concatenate([first, second]), np.concatenate([second, first]))
             left, right = np.arange(2 * len(first)).reshape(2, -1)
         else:
-            (rates, scale), size = self._beside_all, len(self._weighted.groups)
-            left, right = first * size + second, second * size + first
+            (rates, scale) = self._beside_all
+            size = len(self._weighted.groups)
+            left = first * size + second
+            right = second * size + first
         return RatePairs(rates, left, right, super().pairs(first, second).covariance * scale[..., left])
 
     @cached_property
@@ -184,7 +194,8 @@ class AdjustedWindowRates(AdjustedRates):
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
         rates, left, right, covariance = super().pairs(first, second)
-        groups, others = np.concatenate([first, second]), np.concatenate([second, first])
+        groups = np.concatenate([first, second])
+        others = np.concatenate([second, first])
         rates, scale = self._windows.within_periods(rates, self._weighted, groups, others)
         return RatePairs(rates, left, right, covariance * scale[..., left])
 

@@ -84,7 +84,8 @@ def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_siz
     mass = np.where(usable, h, 1.0)
     rate = np.where(usable, g / mass, 0.0)
     event_size = row_size / mass
-    variance, pooled = np.maximum(covariance(squares, mass, mass, rate, rate), 0), sums.pooled_rate()
+    variance = np.maximum(covariance(squares, mass, mass, rate, rate), 0)
+    pooled = sums.pooled_rate()
     if sums.kind is Outcome.BINARY:
         spread = sums.dispersion()
     else:
@@ -112,7 +113,8 @@ def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_siz
 
 
 def paired(rates: Rates, first: Array, second: Array, products: Products) -> RatePairs:
-    mass, rate = np.where(rates.denominator > 0, rates.denominator, 1.0), rates.unclipped
+    mass = np.where(rates.denominator > 0, rates.denominator, 1.0)
+    rate = rates.unclipped
     between = covariance(products, mass[..., first], mass[..., second], rate[..., first], rate[..., second])
     return RatePairs(rates, first, second, between)
 
@@ -121,7 +123,8 @@ class GroupRates:
     """Every group's rate over all rows."""
 
     def __init__(self, weighted: Weighted) -> None:
-        sums, weights = weighted.sums, weighted.weights
+        sums = weighted.sums
+        weights = weighted.weights
         self._products = [gram(weighted.influence, values) for values in (sums.gg, sums.gh, sums.hh)]
         sample_weight = divide(diagonal(self._products[2]), combine(sums.h, weights**2), 1.0)
         extra = gram(weights, weighted.extra_variance) if weighted.has_extra_variance else None
@@ -130,19 +133,23 @@ class GroupRates:
             noisy = with_count_noise(Products(gg, gh, gh, hh), extra)
             self._products = [np.asarray(part) for part in (noisy.gg, noisy.gh, noisy.hh)]
         gg, gh, hh = map(diagonal, self._products)
-        g, h = combine(sums.g, weights), combine(sums.h, weights)
+        g = combine(sums.g, weights)
+        h = combine(sums.h, weights)
         self.rates = rates_from(g, h, Products(gg, gh, gh, hh), weighted.own_square, sample_weight, sums)
         if extra is not None:
             self.rates = replace(self.rates, extra_variance=divide(diagonal(extra), self.rates.denominator**2, 0.0))
-        if (fitted := weighted.by_outcome) is not None:
+        fitted = weighted.by_outcome
+        if fitted is not None:
             identified = fitted.identified & safeguards.possible_rate(self.rates.unclipped, self.rates.variance + 1e-24)
-            rate, mass = self.rates.unclipped.clip(0, 1), self.rates.denominator * identified
+            rate = self.rates.unclipped.clip(0, 1)
+            mass = self.rates.denominator * identified
             member, other = (divide(square, mass, 1.0) for square in (fitted.event_square, fitted.other_square))
             event_size = (member * (1 - rate) + other * rate) / weighted.own_square
             self.rates = replace(self.rates, denominator=mass, member=member, other_member=other, event_size=event_size)
         if sums.kind is Outcome.NONNEGATIVE:
             own = Products(*(combine(values, weights) for values in (sums.gg, sums.gh, sums.gh, sums.hh)))
-            rate, mass = self.rates.unclipped, np.where(self.rates.denominator > 0, h, 1.0)
+            rate = self.rates.unclipped
+            mass = np.where(self.rates.denominator > 0, h, 1.0)
             members = weighted.own_square * covariance(own, mass, mass, rate, rate)
             self.rates = replace(self.rates, own_variance=members.clip(0, self.rates.variance))
 

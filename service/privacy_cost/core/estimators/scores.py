@@ -28,7 +28,8 @@ class AucRates:
     """
 
     def __init__(self, weighted: Weighted) -> None:
-        sums, weights = weighted.sums, np.array(weighted.weights, ndmin=3)
+        sums = weighted.sums
+        weights = np.array(weighted.weights, ndmin=3)
         counts = np.stack([sums.g, sums.h - sums.g], axis=-3)
         squares = np.stack([sums.gg, sums.hh - sums.gg], axis=-3)
         histograms = np.einsum("...csr,...ra->...csa", counts, weights[..., 0, :, :])
@@ -46,7 +47,8 @@ class AucRates:
         usable = (sizes > 1e-9).all(axis=(-3, -2))
         square_sums, plain_sums = (one.sum(axis=-2) @ weights[..., 0, :, :] ** 2 for one in (squares, counts))
         row_size = scale * divide(square_sums, plain_sums, 1.0)[..., None, :]
-        own_square, one_row = np.atleast_2d(weighted.own_square).mean(axis=-2), row_size.sum(axis=(-3, -2))
+        own_square = np.atleast_2d(weighted.own_square).mean(axis=-2)
+        one_row = row_size.sum(axis=(-3, -2))
         member = safeguards.placement_variance(own_square * one_row)
         rates = rates_from(auc * usable, usable * 1.0, Products(gg, gh, gh, hh), own_square, member / own_square, _EVEN)
         # The group's own rows add no uncertainty to its size; only noise does.
@@ -54,7 +56,8 @@ class AucRates:
         self.rates = replace(rates, curvature=curvature, event_size=row_size.prod(axis=(-3, -2)))
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
-        gg, hh = self._gg[..., first, second], self._hh[..., first, second]
+        gg = self._gg[..., first, second]
+        hh = self._hh[..., first, second]
         return paired(
             self.rates, first, second, Products(gg, self._gh[..., first, second], self._gh[..., second, first], hh)
         )

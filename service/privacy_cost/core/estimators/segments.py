@@ -30,13 +30,19 @@ class StratumTerms(NamedTuple):
 
 def stratum_terms(weighted: Weighted) -> StratumTerms:
     """Noise on a count pairs with itself, as a row does."""
-    sums, weights, noise = weighted.sums, weighted.weights, weighted.extra_variance
-    g, h, size = sums.g, sums.h, total(sums.h)
+    sums = weighted.sums
+    weights = weighted.weights
+    noise = weighted.extra_variance
+    g = sums.g
+    h = sums.h
+    size = total(sums.h)
     if weighted.has_extra_variance:
         size = safeguards.noisy_stratum_size(total(h), 2 * total(noise))
         shift = safeguards.noisy_stratum_shift(total(h), size, noise)
-        g, h = g + shift, h + 2 * shift
-    events, people = combine(g, weights)[..., None], combine(h, weights)[..., None]
+        g = g + shift
+        h = h + 2 * shift
+    events = combine(g, weights)[..., None]
+    people = combine(h, weights)[..., None]
     return StratumTerms(
         divide(events * people.mT - gram(weights, sums.gh + noise), size[..., None], 0.0),
         divide(people * people.mT - gram(weights, sums.hh + 2 * noise), size[..., None], 0.0),
@@ -55,18 +61,25 @@ class AdjustedRates:
     """`weighted` has an axis over the segments just before its rows."""
 
     def __init__(self, weighted: Weighted) -> None:
-        self._weighted, self._sums = weighted, weighted.sums.map(lambda values: values[..., None])
-        self._terms, self._noise = stratum_terms(weighted), weighted.extra_variance[..., None]
+        self._weighted = weighted
+        self._sums = weighted.sums.map(lambda values: values[..., None])
+        self._terms = stratum_terms(weighted)
+        self._noise = weighted.extra_variance[..., None]
         plain = Products(self._sums.gg, self._sums.gh, self._sums.gh, self._sums.hh)
         self._squares = with_count_noise(plain, self._noise if weighted.has_extra_variance else None)
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
         # Each pair has weights of its own over the segments, so its two groups get entries of their own.
-        groups, others = np.concatenate([first, second]), np.concatenate([second, first])
-        sums, own, other = self._sums, self._weighted.weights[..., groups], self._weighted.weights[..., others]
+        groups = np.concatenate([first, second])
+        others = np.concatenate([second, first])
+        sums = self._sums
+        own = self._weighted.weights[..., groups]
+        other = self._weighted.weights[..., others]
         g, h = (terms[..., None, groups, others] for terms in self._terms[:2])
         rows = self._terms.size[..., None]
-        own_g, own_h, other_h = _within(own * sums.g), _within(own * sums.h), _within(other * sums.h)
+        own_g = _within(own * sums.g)
+        own_h = _within(own * sums.h)
+        other_h = _within(other * sums.h)
 
         one_row = np.ones(1) if self._weighted.has_extra_variance else divide(sums.hh, sums.h, 0.0)
         scale = divide(np.ones(1), safeguards.segment_freedom(rows, one_row), 0.0)
@@ -92,7 +105,8 @@ class AdjustedRates:
         return paired(rates, left, right, Products(gg, cross[..., left], cross[..., right], hh[..., left]))
 
     def _product(self, first: _Influence, second: _Influence) -> Array:
-        (gg, gh, _, hh), mixed = self._squares, first.per_g * second.per_h + first.per_h * second.per_g
+        (gg, gh, _, hh) = self._squares
+        mixed = first.per_g * second.per_h + first.per_h * second.per_g
         return _overall(first.per_g * second.per_g * gg + mixed * gh + first.per_h * second.per_h * hh)
 
 

@@ -14,12 +14,14 @@ _EVEN = Moments.from_counts([1], [2])
 
 def share_rates(weighted: Weighted) -> Rates:
     size, squares = weighted.row_sizes
-    squares, response_rates = squares + weighted.count_variance, weighted.group_response_rates
+    squares = squares + weighted.count_variance
+    response_rates = weighted.group_response_rates
     own = weighted.weights / response_rates[..., None, :]
     whole = np.broadcast_to(total(own), own.shape)
     varying = weighted.influence / response_rates[..., None, :]
     cross = combine(squares, varying * whole)
     products = Products(combine(squares, varying**2), cross, cross, combine(squares, whole**2))
-    people, answers = combine(size, whole), ~weighted.nonrespondent
+    people = combine(size, whole)
+    answers = ~weighted.nonrespondent
     row_size = divide(total(weighted.row_sizes[1] * answers), total(size * answers), 1.0) / response_rates
     return rates_from(combine(size, own), people, products, np.ones(1), row_size, _EVEN)

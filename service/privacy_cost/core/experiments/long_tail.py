@@ -82,14 +82,16 @@ class LongTail:
         """Draw labels and a training set, train, and score on the population. Indexed [ε, replicate]."""
         rng = np.random.default_rng(seed)
         sizes = self.majority_subpopulations, self.minority_subpopulations
-        masses, labels = np.repeat(self._masses, sizes), len(self.label_prior)
+        masses = np.repeat(self._masses, sizes)
+        labels = len(self.label_prior)
         at_once = max(_CELLS_AT_ONCE // (sum(sizes) * labels), 1)
         errors = np.empty((2, len(epsilons), replicates))
         for start in range(0, replicates, at_once):
             shape = (min(at_once, replicates - start), sum(sizes))
             truth = rng.choice(labels, shape, p=self.label_prior)
             seen = rng.multinomial(self.sample_size, masses / masses.sum(), shape[0])
-            counts, draws = seen[..., None] * (truth[..., None] == np.arange(labels)), rng.random((*shape, 1))
+            counts = seen[..., None] * (truth[..., None] == np.arange(labels))
+            draws = rng.random((*shape, 1))
             for point, epsilon in enumerate(epsilons):
                 bounds = label_chances(counts, self.label_prior, epsilon).cumsum(axis=-1)
                 wrong = (draws >= bounds[..., :-1]).sum(axis=-1) != truth

@@ -39,7 +39,8 @@ class Model:
 
     def population(self) -> Population:
         """The groups at the fair optimum, if the theorem holds there."""
-        shares, gap = np.array([self.share_0, 1 - self.share_0]), self.risks[1] - self.risks[0]
+        shares = np.array([self.share_0, 1 - self.share_0])
+        gap = self.risks[1] - self.risks[0]
         optimum = minimise_subject_to(np.tensordot(shares, self.risks, 1), gap)
         gradient = gap[:-1] @ np.append(optimum.coefficients, -1)
         flat = np.abs(gradient).max() <= 1e-7 * np.abs(self.risks[:, :-1]).max()
@@ -85,7 +86,8 @@ def _train_chunk(model: Model, shape: tuple[int, int], gammas: Array, rng: np.ra
     data[..., -1] *= model.noise
     data[..., -1] += np.einsum("...i,...i->...", data[..., :-1], model.coefficients.take(group, 0))
     draws = rng.random(shape)
-    constraints, both_seen = [], []
+    constraints = []
+    both_seen = []
     for gamma in gammas:
         reported = in_group_1 ^ (draws < gamma)
         ones = reported.sum(axis=1, keepdims=True)
@@ -107,7 +109,8 @@ def measure(true_gaps: Array, private_gaps: Array) -> Measured | None:
     """The ratio of two paired samples' variances, with a 95% interval by the delta method on its logarithm."""
     if len(true_gaps) < MIN_FITS:
         return None
-    true, private = (true_gaps - true_gaps.mean()) ** 2, (private_gaps - private_gaps.mean()) ** 2
+    true = (true_gaps - true_gaps.mean()) ** 2
+    private = (private_gaps - private_gaps.mean()) ** 2
     if not (true.mean() > 0 and private.mean() > 0):
         return None
     are = true.mean() / private.mean()

@@ -33,7 +33,9 @@ def score_bounds(rates: Rates, z: float | Array) -> Bounds:
 
 
 def _score_bounds(rates: Rates, z: float | Array) -> Bounds:
-    rate, slope, curvature = rates.unclipped, rates.slope, rates.curvature
+    rate = rates.unclipped
+    slope = rates.slope
+    curvature = rates.curvature
     if rates.kind is Outcome.BINARY:
         slope, curvature = safeguards.member_variance(
             slope, curvature, rate, rates.member * rates.dispersion, rates.other_member * rates.dispersion
@@ -42,7 +44,8 @@ def _score_bounds(rates: Rates, z: float | Array) -> Bounds:
     if np.count_nonzero(rates.extra_variance):
         more = rates.extra_variance * (safeguards.laplace_tail(z) - 1)
         variance = variance + more * ((1 - rate) ** 2 + rate**2)
-        slope, curvature = slope + more * (4 * rate - 2), curvature + 2 * more
+        slope = slope + more * (4 * rate - 2)
+        curvature = curvature + 2 * more
     known = (z * z * curvature < 1) & (rates.denominator > 0)
     low, high = _roots(rate, variance, slope, curvature, z, known)
     if rates.kind is Outcome.BINARY:
@@ -65,10 +68,8 @@ def passing_bounds(rates: Rates, bounds: Bounds, z: float | Array) -> Bounds:
         return Bounds(estimate, (low - margin).clip(0), (high + margin).clip(None, 1), known)
     if rates.kind is Outcome.REAL:
         return bounds
-    own, pooled = (
-        divide(rates.own_variance, estimate**2, 0.0),
-        divide(rates.member * rates.dispersion, rates.pooled, 1.0),
-    )
+    own = divide(rates.own_variance, estimate**2, 0.0)
+    pooled = divide(rates.member * rates.dispersion, rates.pooled, 1.0)
     highest = safeguards.unseen_tail(estimate, np.maximum(own, pooled), z)
     bounded = np.isfinite(highest)
     return Bounds(estimate, low, np.where(bounded, np.maximum(high, highest), high), known & bounded)
@@ -85,7 +86,9 @@ def _roots(
 
 
 def _with_few_events(rates: Rates, low: Array, high: Array, z: float | Array) -> tuple[Array, Array]:
-    size, rate, pooled = rates.event_size, rates.unclipped, rates.pooled
+    size = rates.event_size
+    rate = rates.unclipped
+    pooled = rates.pooled
     if not np.count_nonzero(np.minimum(pooled, 1 - pooled) < safeguards.HARDLY_AN_EVENT * size):
         return low, high
     least = safeguards.poisson_limit(low, rate, pooled, size, z)

@@ -75,7 +75,8 @@ def _partitioned(events: Array, rows: Array, scarce: Array) -> Array:
     order = np.argsort(-rows, axis=-1, kind="stable")
     events, rows, scarce = (np.take_along_axis(values, order, -1) for values in (events, rows, scarce))
     parts = _pearson_parts(events * ~scarce, rows * ~scarce)
-    all_events, all_rows = events.cumsum(axis=-1), rows.cumsum(axis=-1)
+    all_events = events.cumsum(axis=-1)
+    all_rows = rows.cumsum(axis=-1)
     # Even a group that is scarce at the pooled rate can expect many events at the rate of those before it.
     exact = scarce & safeguards.needs_exact_test(rows, divide(all_events, all_rows, 0.0)) & (rows < all_rows)
     expected = rows * divide(all_events, all_rows, 0.0)
@@ -91,16 +92,22 @@ def _wald_test(weighted: Weighted, included: Array) -> EqualityTest:
     compared, with the variance that they have at their common value."""
     sums = weighted.sums
     weights, influence = (values * included[..., None, :] for values in (weighted.weights, weighted.influence))
-    g, h = combine(sums.g, weights), combine(sums.h, weights)
-    rate, part = divide(total(g), total(h), 0.0), divide(h, total(h), 0.0)
-    features, squares = influence - total(influence) * part[..., None, :], np.maximum(sums.squares_around(rate), 0)
+    g = combine(sums.g, weights)
+    h = combine(sums.h, weights)
+    rate = divide(total(g), total(h), 0.0)
+    part = divide(h, total(h), 0.0)
+    features = influence - total(influence) * part[..., None, :]
+    squares = np.maximum(sums.squares_around(rate), 0)
     return EqualityTest(*quadratic_form(g - rate * h, gram(features, squares), combine(squares, influence**2)))
 
 
 def _noisy_test(weighted: Weighted, included: Array) -> EqualityTest:
     """Pearson's χ² with the noise in each group's variance. The common rate is weighted by those variances."""
-    sums, weights = weighted.sums, weighted.weights[..., included]
-    g, h, noise = combine(sums.g, weights), combine(sums.h, weights), combine(weighted.extra_variance, weights**2)
+    sums = weighted.sums
+    weights = weighted.weights[..., included]
+    g = combine(sums.g, weights)
+    h = combine(sums.h, weights)
+    noise = combine(weighted.extra_variance, weights**2)
 
     def variances(rate: Array) -> Array:
         squares = Products(h.clip(0) * rate * (1 - rate))
@@ -115,9 +122,13 @@ def _noisy_test(weighted: Weighted, included: Array) -> EqualityTest:
 
 def _noisy_stratified_test(weighted: Weighted, included: Array) -> EqualityTest:
     """Cochran, Mantel and Haenszel's test, with the noise in each group's variance."""
-    sums, weights, terms = weighted.sums, weighted.weights[..., included], stratum_terms(weighted)
+    sums = weighted.sums
+    weights = weighted.weights[..., included]
+    terms = stratum_terms(weighted)
     events = terms.events[..., included, :][..., included]
-    g, h, noise = combine(sums.g, weights), combine(sums.h, weights), combine(weighted.extra_variance, weights**2)
+    g = combine(sums.g, weights)
+    h = combine(sums.h, weights)
+    noise = combine(weighted.extra_variance, weights**2)
     rate = divide(total(g), total(h), 0.5).clip(0, 1)
     variances = with_count_noise(Products(h.clip(0) * rate * (1 - rate)), noise, rate).gg
     # How each group's G − κH enters each score.
@@ -127,7 +138,8 @@ def _noisy_stratified_test(weighted: Weighted, included: Array) -> EqualityTest:
 
 
 def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> EqualityTest:
-    sums, weights = weighted.sums, weighted.weights[..., included]
+    sums = weighted.sums
+    weights = weighted.weights[..., included]
     inside = weighted.represented - weighted.weights[..., ~included].sum(axis=-1)
     counted = sums.map(lambda values: values * inside)
     # Only differences between groups matter, and κ is estimated: centre across groups, then across rows.

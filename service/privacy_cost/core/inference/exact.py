@@ -16,9 +16,11 @@ def fisher_p_values(events: Array, rows: Array, all_events: Array, all_rows: Arr
     have a small expectation."""
     # Turned so that the rarest cell is the one that is counted.
     other = 2 * rows > all_rows
-    events, rows = np.where(other, all_events - events, events), np.where(other, all_rows - rows, rows)
+    events = np.where(other, all_events - events, events)
+    rows = np.where(other, all_rows - rows, rows)
     common = 2 * all_events > all_rows
-    events, all_events = np.where(common, rows - events, events), np.where(common, all_rows - all_events, all_events)
+    events = np.where(common, rows - events, events)
+    all_events = np.where(common, all_rows - all_events, all_events)
     tables = np.array_split(np.stack([events, rows, all_events, all_rows]), 1 + len(events) // _TABLES_AT_ONCE, axis=1)
     return np.concatenate([_two_sided(*part[..., None]) for part in tables]).clip(SMALLEST_P, 1)
 

@@ -20,7 +20,9 @@ def lack_of_fit(weighted: Weighted, tables: int = 1) -> Array:
 
     It is all of them where the groups' recovered people do not add up. `tables` counts the checks made together.
     """
-    sums, weights, noise = weighted.sums, weighted.weights, weighted.noise
+    sums = weighted.sums
+    weights = weighted.weights
+    noise = weighted.noise
     if weighted.certain:  # Sums that no data could give were refused.
         return np.zeros((*sums.g.shape[:-1], len(weighted.groups)), bool)
     z = -ndtri(_FALSE_REJECTION / (tables * (3 * len(weighted.groups) + 2)))
@@ -42,7 +44,8 @@ def lack_of_fit(weighted: Weighted, tables: int = 1) -> Array:
         for values, squares in parts
     ]
     surplus = (total(weights) - ~weighted.nonrespondent[:, None]).round(9)
-    error, seen = np.abs(combine(sums.count, surplus)), combine(sums.count, surplus**2)
+    error = np.abs(combine(sums.count, surplus))
+    seen = combine(sums.count, surplus**2)
     unbalanced = safeguards.beyond_noise(error, total(variances(sums.count)), seen, z)
     return np.asarray(np.logical_or.reduce(beyond) | unbalanced)
 

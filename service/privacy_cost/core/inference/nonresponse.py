@@ -24,8 +24,10 @@ class NonresponseBounds:
 
     def extremes(self, rates: Rates, bounds: Bounds, z: float | Array) -> tuple[Bounds, Bounds]:
         """The rates as low and as high as that allows."""
-        lowest, highest = _with_odds(bounds, 1 / self.ratio), _with_odds(bounds, self.ratio)
-        if (totals := self.nonrespondents) is None:
+        lowest = _with_odds(bounds, 1 / self.ratio)
+        highest = _with_odds(bounds, self.ratio)
+        totals = self.nonrespondents
+        if totals is None:
             return lowest, highest
         others = totals.h - totals.g, np.maximum(totals.squares_around(np.ones(1)), 0)
         floor = _diluted(bounds, rates, *others, z)

@@ -153,9 +153,11 @@ class Pairs:
                 return self._plain._lowest(limit, z)  # A pass usually needs no more.
             ways = self._once("extremes", z, lambda: self._extremes(score, z))
             lowest = reduce(np.minimum, [limit(self, *sides) for sides in ways])
-            down, up = lowest[..., 0, :], lowest[..., 1, :]
+            down = lowest[..., 0, :]
+            up = lowest[..., 1, :]
             for other_down, other_up in (one._lowest(limit, z) for one in self.alternatives):
-                down, up = np.minimum(down, other_down), np.minimum(up, other_up)
+                down = np.minimum(down, other_down)
+                up = np.minimum(up, other_up)
             return down, up
 
         lowest: tuple[Array, Array] = self._once(limit.__name__, z, computed)
@@ -174,26 +176,31 @@ class Pairs:
         ranges = [(bounds, bounds) for bounds in candidates]
         if self.nonresponse is not None:
             groups = np.zeros(rates.unclipped.shape[-1], int)
-            groups[first], groups[second] = self.first, self.second
+            groups[first] = self.first
+            groups[second] = self.second
             ranges += [self.nonresponse.take(groups).extremes(rates, bounds, z) for bounds in candidates]
         both = np.array([first, second])
         return [(lowest.take(both), highest.take(both[::-1])) for lowest, highest in ranges]
 
     def _lowest_gap(self, first: Bounds, second: Bounds) -> Array:
         widest = 1.0 if self.binary else np.inf
-        down, up = first.estimate - first.low, second.high - second.estimate
+        down = first.estimate - first.low
+        up = second.high - second.estimate
         margin = np.sqrt(np.maximum(down * down + up * up - 2 * self._correlation[..., None, :] * down * up, 0))
         low = np.maximum(first.estimate - second.estimate - margin, -widest)
         return np.where(first.known & second.known, low, -widest)
 
     def _lowest_ratio(self, first: Bounds, second: Bounds) -> Array:
-        down, up = first.estimate - first.low, second.high - second.estimate
+        down = first.estimate - first.low
+        up = second.high - second.estimate
         # The smaller root of a·t² − 2b·t + c, in whichever form does not cancel.
-        a, c = second.estimate**2 - up**2, first.estimate**2 - down**2
+        a = second.estimate**2 - up**2
+        c = first.estimate**2 - down**2
         b = first.estimate * second.estimate - self._correlation[..., None, :] * down * up
         root = np.sqrt(np.maximum(b * b - a * c, 0))
         low = divide(c, b + root, 0.0)
-        if np.count_nonzero(cancels := b < 0):
+        cancels = b < 0
+        if np.count_nonzero(cancels):
             low = np.where(cancels, divide(root - b, -a, 0.0) * (first.low > 1e-12 * first.estimate), low)
         usable = first.known & second.known & (first.low >= 0) & (second.low >= 0)
         return np.where(usable, low, 0.0 if self.binary else -np.inf)

@@ -92,7 +92,8 @@ def _gap_excesses(interval: Interval, max_gap: float | Array) -> tuple[Array, Ar
 
 
 def _ratio_excesses(interval: Interval, min_ratio: float | Array) -> tuple[Array, Array]:
-    (low, high), one = interval, np.ones(1)
+    (low, high) = interval
+    one = np.ones(1)
     return min_ratio - np.minimum(high, divide(one, low, np.inf)), min_ratio - np.minimum(
         low, divide(one, high, np.inf)
     )

@@ -29,7 +29,8 @@ class Gap(NamedTuple):
     def of(cls, pairs: Pairs, z: float) -> "Gap":
         rates, first, second, _ = pairs.estimates
         one, other = pairs.sides(z)
-        plain, widened = pairs.alone(with_nonresponse=False).gap(z), pairs.alone(with_nonresponse=True).gap(z)
+        plain = pairs.alone(with_nonresponse=False).gap(z)
+        widened = pairs.alone(with_nonresponse=True).gap(z)
         event = np.maximum(rates.member, rates.other_member) * rates.event_size
         return cls(
             rates.unclipped[..., first] - rates.unclipped[..., second],
@@ -43,9 +44,11 @@ class Gap(NamedTuple):
 def widening_limits(new_pairs: Pairs, old_pairs: Pairs, covariance: Array | None, level: Level) -> Interval:
     """`covariance` is that of the two models' gaps, or None if it is unknown. Lower limits are corrected for the pairs,
     since one is enough for a fail."""
-    sure_z, unsure_z = level.z(1), level.z(1, rivals=2)
+    sure_z = level.z(1)
+    unsure_z = level.z(1, rivals=2)
     lower_z = level.fail_z(2 * len(new_pairs.first))
-    new, old = Gap.of(new_pairs, sure_z), Gap.of(old_pairs, sure_z)
+    new = Gap.of(new_pairs, sure_z)
+    old = Gap.of(old_pairs, sure_z)
     # An upper limit is the least of two, and needs a correction for that unless the old gap's sign is beyond doubt.
     old_limits = old_pairs.gap(max(3.0, unsure_z + 0.75))
     upper_z = np.where((old_limits.low > 0) | (old_limits.high < 0), sure_z, unsure_z)

@@ -32,7 +32,8 @@ def minimise_subject_to(objective: Array, constraint: Array) -> Fit:
     u = −λb / (1 + λe) for the one λ that keeps every 1 + λe positive and meets the constraint (Moré,
     "Generalizations of the trust region problem"). The constraint's value falls as λ rises.
     """
-    curvature, cross = objective[..., :-1, :-1], objective[..., :-1, -1:]
+    curvature = objective[..., :-1, :-1]
+    cross = objective[..., :-1, -1:]
     values, vectors = np.linalg.eigh(curvature)
     regular = values[..., 0] > 1e-13 * values[..., -1]
     whitening = vectors / np.sqrt(np.where(regular[..., None], values, 1.0))[..., None, :]
@@ -43,7 +44,9 @@ def minimise_subject_to(objective: Array, constraint: Array) -> Fit:
     offset = evaluate(constraint, free[..., 0])[..., None]
     # With the constraint's sign chosen to start positive, λ ≥ 0.
     sign = np.where(offset < 0, -1.0, 1.0)
-    bend, slope, offset = bend * sign, slope * sign, offset * sign
+    bend = bend * sign
+    slope = slope * sign
+    offset = offset * sign
     pole = np.maximum(-bend.min(axis=-1, keepdims=True), 0)
 
     def at(log_reach: Array) -> tuple[Array, Array]:
@@ -52,11 +55,13 @@ def minimise_subject_to(objective: Array, constraint: Array) -> Fit:
         return point, (point * (bend * point + 2 * slope)).sum(axis=-1, keepdims=True) + offset
 
     scale = np.log(divide(np.ones(1), np.abs(bend).max(axis=-1, keepdims=True), 1.0).clip(1e-12, 1e12))
-    low, high = scale - 70, scale + 20
+    low = scale - 70
+    high = scale + 20
     reached = at(high)[1][..., 0] <= 0
     for _ in range(56):
         middle = (low + high) / 2
         above = at(middle)[1] > 0
-        low, high = np.where(above, middle, low), np.where(above, high, middle)
+        low = np.where(above, middle, low)
+        high = np.where(above, high, middle)
     coefficients = (free + basis @ at(high)[0][..., None])[..., 0]
     return Fit(coefficients, reached | (pole[..., 0] > 1e-12), reached & regular)

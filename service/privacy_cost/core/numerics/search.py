@@ -26,15 +26,24 @@ def threshold(
 
 def crossing(rising: Callable[[float], float], low: float, high: float, precision: float = 1e-9) -> float:
     """Where a function that is at least 0 at `high` reaches 0, approached from above by the Illinois method."""
-    at_low, at_high, moved = rising(low), rising(high), 0
+    at_low = rising(low)
+    at_high = rising(high)
+    moved = 0
     for _ in range(60):
         if at_low >= 0 or at_high <= precision or high - low <= precision:
             break
         middle = (low * at_high - high * at_low) / (at_high - at_low)
-        if (value := rising(middle)) >= 0:
-            high, at_high, at_low, moved = middle, value, at_low / (1 + (moved > 0)), 1
+        value = rising(middle)
+        if value >= 0:
+            high = middle
+            at_high = value
+            at_low = at_low / (1 + (moved > 0))
+            moved = 1
         else:
-            low, at_low, at_high, moved = middle, value, at_high / (1 + (moved < 0)), -1
+            low = middle
+            at_low = value
+            at_high = at_high / (1 + (moved < 0))
+            moved = -1
     return low if at_low >= 0 else high
 
 
@@ -48,14 +57,19 @@ def last_root(falling: Callable[[Array], Array], guess: Array, highest: float, p
 
     `falling` gets candidates along a new first axis. A smooth one takes about three rounds of the secant method.
     """
-    low, high, root = np.zeros(guess.size), np.full(guess.size, highest), guess.ravel().clip(0, highest)
+    low = np.zeros(guess.size)
+    high = np.full(guess.size, highest)
+    root = guess.ravel().clip(0, highest)
     entries = np.arange(guess.size)
     while (width := high - low).max(initial=0) > precision:
         near = np.minimum(np.maximum(root + _NEAR[:, None] * width, low), high)
         points = np.sort(np.concatenate([near, low + _ACROSS[:, None] * width]), axis=0)
         values = np.maximum(falling(points.reshape(-1, *guess.shape)), -1e100).reshape(points.shape)
         below = (np.arange(1, len(points) + 1)[:, None] * (values > 0)).max(axis=0)
-        before, after = np.maximum(below - 1, 0), np.minimum(below, len(points) - 1)
-        low, high, at_low = points[before, entries], points[after, entries], values[before, entries]
+        before = np.maximum(below - 1, 0)
+        after = np.minimum(below, len(points) - 1)
+        low = points[before, entries]
+        high = points[after, entries]
+        at_low = values[before, entries]
         root = low + (high - low) * divide(at_low, at_low - values[after, entries], 0.0)
     return root.reshape(guess.shape)

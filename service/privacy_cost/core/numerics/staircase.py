@@ -72,7 +72,8 @@ def _formulate(mass: Array, spread: Array, epsilon: float, reference: int) -> tu
     subsets = subsets[subsets.sum(axis=1).argsort(kind="stable")]
     signal = -np.expm1(-epsilon)
     heights = np.exp(-epsilon) + signal * (shares @ subsets.T)
-    unit, largest = identity(groups), int(shares[0].argmax())
+    unit = identity(groups)
+    largest = int(shares[0].argmax())
     differences = unit[all_but(groups, largest)] - unit[largest]
     contrasts = (unit[all_but(groups, reference)] - unit[reference]) * (np.sqrt(total(spread)) / mass)[:, None, :]
     steps = subsets @ differences.T
@@ -88,7 +89,9 @@ def _formulate(mass: Array, spread: Array, epsilon: float, reference: int) -> tu
 def _generate_columns(problem: _Problem) -> tuple[Array, Array, float]:
     """Columns, their θ, and a lower bound on the objective of every mechanism."""
     groups = problem.subsets.shape[1]
-    columns, theta, bound = np.arange(groups), np.ones(groups), 0.0
+    columns = np.arange(groups)
+    theta = np.ones(groups)
+    bound = 0.0
     for _ in range(_MAX_ROUNDS):
         theta, multipliers = _minimise(problem, columns, problem.feasible(columns, theta))
         value, inverse = problem.solved(columns, theta)
@@ -113,7 +116,8 @@ def _generate_columns(problem: _Problem) -> tuple[Array, Array, float]:
 
 def _minimise(problem: _Problem, columns: Array, theta: Array) -> tuple[Array, Array]:
     """A primal-dual interior-point method over these columns: θ, and the constraints' multipliers."""
-    vectors, constraints = problem.vectors[:, columns], problem.constraints[columns]
+    vectors = problem.vectors[:, columns]
+    constraints = problem.constraints[columns]
     count, rows = constraints.shape
     slack = 0.1 * problem.solved(columns, theta)[0] / (count * theta)
     for _ in range(100):
@@ -129,7 +133,8 @@ def _minimise(problem: _Problem, columns: Array, theta: Array) -> tuple[Array, A
         step = solution[:count] * scale
         slack_step = barrier / theta - slack * (1 + step / theta)
         length = 1 / max(1.0, float((-step / theta).max()) / 0.9, float((-slack_step / slack).max()) / 0.9)
-        theta, slack = theta + length * step, slack + length * slack_step
+        theta = theta + length * step
+        slack = slack + length * slack_step
         if theta @ slack < 2e-11 * value and step @ hessian @ step < 1e-14 * value:
             break
     return theta, solution[count:]

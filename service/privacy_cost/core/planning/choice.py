@@ -62,10 +62,8 @@ def compare(populations: Populations, epsilon: float, reference: Reference = 0) 
     groups = each_metric(populations)[0].group_count
 
     ranked = partial(_ranked, populations=populations, reference=reference)
-    standard, subsets = (
-        ranked(RandomizedResponse(epsilon, groups)),
-        best_subset_selection(epsilon, populations, reference),
-    )
+    standard = ranked(RandomizedResponse(epsilon, groups))
+    subsets = best_subset_selection(epsilon, populations, reference)
     ranking = [
         standard,
         # Subsets of one are randomized response, and rounding must not rank them above it.
@@ -89,9 +87,12 @@ def _ranked(mechanism: Exchangeable, populations: Populations, reference: Refere
 
 def curve(family: Family, epsilons: Array, populations: Populations, reference: Reference = 0) -> Curve:
     """The cost at each ε, without the matrices."""
-    mechanism, first = family(epsilons), each_metric(populations)[0]
+    mechanism = family(epsilons)
+    first = each_metric(populations)[0]
     plain, private = gap_variances(mechanism, populations, reference)
-    sigma2, sigma2_private, psi = float(plain.mean()), private.mean(axis=-1), None
+    sigma2 = float(plain.mean())
+    sigma2_private = private.mean(axis=-1)
+    psi = None
     if plain.size == 1 and reference != "overall":
         psi = mechanism.attenuation(first.responding(first.mass), reference)
     are = np.minimum(sigma2 / sigma2_private, 1)

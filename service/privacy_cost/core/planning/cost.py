@@ -48,7 +48,8 @@ def _cost(mechanism: Mechanism, population: Population, reference: Reference) ->
     rate_excess = fair.rate_excess(mechanism, population)
     excess = fair.gap_excess(rate_excess, reference)
     private = fair.with_excess(variances, excess)
-    sigma2, sigma2_private = _mean(variances), _mean(private)
+    sigma2 = _mean(variances)
+    sigma2_private = _mean(private)
     are = sigma2 / sigma2_private
 
     def efficiency(part: Array) -> Array:
@@ -56,7 +57,8 @@ def _cost(mechanism: Mechanism, population: Population, reference: Reference) ->
         return ratio
 
     if population.response_rates is None:
-        privacy_only, missing_only = are, are * 0 + 1
+        privacy_only = are
+        missing_only = np.ones_like(are)[()]
     else:
         privacy_only = efficiency(fair.noise_excess(mechanism, population.with_fields(response_rates=None)))
         missing_only = efficiency(fair.missing_excess(population))
@@ -85,7 +87,8 @@ def _joint_cost(parts: Sequence[Cost]) -> Cost:
     def mean(figure: Callable[[Cost], Array]) -> Array:
         return _mean(joined([figure(part)[..., None] for part in parts]))
 
-    sigma2, private = mean(lambda part: part.sigma2), mean(lambda part: part.sigma2_private)
+    sigma2 = mean(lambda part: part.sigma2)
+    private = mean(lambda part: part.sigma2_private)
     psi = [part.psi_matrix for part in parts if part.psi_matrix is not None]
     proxy = [part.covariance_proxy for part in parts if part.covariance_proxy is not None]
     return Cost(
@@ -108,7 +111,8 @@ def _joint_cost(parts: Sequence[Cost]) -> Cost:
 
 def gap_variances(mechanism: Mechanism, populations: Populations, reference: Reference) -> tuple[Array, Array]:
     """σ² and σ̃² of each gap, for callers that need nothing else."""
-    plain, private = [], []
+    plain = []
+    private = []
     for population in each_metric(populations):
         _check_setting(mechanism, population, reference)
         plain.append(_checked_variances(fair.gap_covariance(population, reference)))
@@ -118,10 +122,12 @@ def gap_variances(mechanism: Mechanism, populations: Populations, reference: Ref
 
 def scarce_groups(populations: Populations, reference: Reference, rows: float | Array, gap_are: Array) -> Array:
     """Whether so many rows leave a group too few, after the noise, for the normal approximation."""
-    metrics, scarce = each_metric(populations), []
+    metrics = each_metric(populations)
+    scarce = []
     groups = np.arange(metrics[0].group_count)
     for population, efficiencies in zip(metrics, np.split(gap_are, len(metrics), axis=-1), strict=True):
-        mean_h, mean_hh = population.mean_h, population.mean_hh
+        mean_h = population.mean_h
+        mean_hh = population.mean_hh
         counted = population.shares * np.minimum(mean_h if mean_hh is None else mean_h**2 / mean_hh, 1)
         smaller = compared_groups(len(groups), reference)
         effective = counted[..., smaller]
@@ -154,7 +160,8 @@ def constant_groups(population: Population, reference: Reference) -> list[str]:
 def two_group_ratios(population: Population, reference: int) -> tuple[float, float | None]:
     """The paper's r₁ = w₀/w₁ and r₂ = (v₀/m₀)/(v₁/m₁), where 0 is the reference."""
     order = slice(None, None, -1 if reference else 1)
-    (share_0, share_1), (m0, m1) = population.shares.tolist()[order], population.mean_h.tolist()[order]
+    (share_0, share_1) = population.shares.tolist()[order]
+    (m0, m1) = population.mean_h.tolist()[order]
     v0, v1 = population.variances.tolist()[order]
     return share_0 * m0 / (share_1 * m1), v0 * m1 / (v1 * m0) if v1 else None
 
@@ -184,7 +191,8 @@ def _checked_variances(covariance: Array) -> Array:
 def violation_law(are: Array) -> tuple[Array, Array, Array]:
     """The correlation of two trained models' gaps, the Cauchy scale of their ratio, and the chance that
     privacy enlarges the violation."""
-    correlation, rest = np.sqrt(are), np.sqrt(1 - are)
+    correlation = np.sqrt(are)
+    rest = np.sqrt(1 - are)
     # [atan((1 − ARE)/β) + atan((1 + ARE)/β)] / π as one angle, which holds at β = 0 too.
     return correlation, correlation * rest, 1 - np.arctan2(2 * correlation, rest) / np.pi
 
@@ -208,6 +216,7 @@ def _between_reports(
     if matrix is None or reference == "overall":
         return None, None
     mass = population.responding(population.mass)
-    reported_mass, reported_spread = (combine(mass, matrix), combine(population.responding(population.spread), matrix))
+    reported_mass = combine(mass, matrix)
+    reported_spread = combine(population.responding(population.spread), matrix)
     proxy = fair.independent_gaps(fair.rate_variances(reported_mass, reported_spread), reference)
     return mechanism.attenuation(mass, reference), proxy

@@ -64,7 +64,8 @@ def design(population: Populations, epsilon: float, reference: int = 0) -> Desig
     if mechanism.epsilon > epsilon:
         raise InputError("ill_conditioned", _TOO_UNEVEN)
     designed = cost(mechanism, population, reference)
-    plain, private = float(designed.sigma2.sum()), float(designed.sigma2_private.sum())
+    plain = float(designed.sigma2.sum())
+    private = float(designed.sigma2_private.sum())
     lowest = best.least_variance / len(metrics)
     return Design(
         mechanism,

@@ -29,12 +29,14 @@ class PlannedAudit:
     def mixings(self, population: Population, rates: Array) -> list[Array]:
         """The audit's weights from the groups' and everyone's: with no misreporting, and with the most."""
         groups = population.group_count
-        answering, shares = population.responding(np.ones(groups)), [0.0]
+        answering = population.responding(np.ones(groups))
+        shares = [0.0]
         if self.max_misreport:
             answers = population.mass * answering
             parts = np.array([answers * rates, answers * (1 - rates)] if population.binary else [answers])
             shares += [min(self.max_misreport, _NEARLY_ALL * groups * (parts / parts.sum(1, keepdims=True)).min())]
-        picked, members = answering / answering[:, None] / groups, self.members(groups)
+        picked = answering / answering[:, None] / groups
+        members = self.members(groups)
         mixings = np.zeros((len(shares), len(members) + 1, groups + 1))
         mixings[:, -1, -1] = 1
         mixings[:, :-1, :-1] = [members @ (identity(groups) - share * picked) / (1 - share) for share in shares]
@@ -45,11 +47,13 @@ class PlannedAudit:
         ratio = np.array([[1 / self.max_response_ratio], [self.max_response_ratio]])
         if self.max_response_ratio == 1:
             return np.array([seen, seen]), np.ones((2, len(seen)))
-        ends, slopes = ratio * seen / (1 + (ratio - 1) * seen), ratio / (1 + (ratio - 1) * seen) ** 2
+        ends = ratio * seen / (1 + (ratio - 1) * seen)
+        slopes = ratio / (1 + (ratio - 1) * seen) ** 2
         if population.response_rates is None:
             return ends, slopes
         # Few nonrespondents can move a rate only a little, and they can't move everyone's.
-        answers, absent = population.responding(population.mass), population.mass * (1 - population.response_rates)
+        answers = population.responding(population.mass)
+        absent = population.mass * (1 - population.response_rates)
         mass = mixing @ np.append(answers, answers.sum())
         kept = mass / (mass + np.array([[absent @ (1 - rates)], [absent @ rates]]))
         kept[:, -1] = 1

@@ -182,4 +182,5 @@ def smallest_epsilon(
     span = np.log(2 * MIN_EPSILON), np.log(LARGEST_EPSILON)
     points = 2 if not at_once else 32 if family(1.0).group_count <= 16 else 3
     found = float(np.exp(threshold(lambda logs: enough(np.exp(logs)), *span, points=points, precision=1e-9)))
-    return rounded if enough(rounded := rounded_up(found, 6)) else found
+    rounded = rounded_up(found, 6)
+    return rounded if enough(rounded) else found

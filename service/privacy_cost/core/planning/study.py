@@ -132,7 +132,8 @@ class Study:
         own, other = self._expected.shifts
         if self._kappa is None or not self._bounded:
             return np.full_like(own, np.inf), np.full_like(own, np.inf)
-        up, down = 1 - self._kappa, self._kappa
+        up = 1 - self._kappa
+        down = self._kappa
         return np.minimum(up / own, down / other), np.minimum(down / own, up / other)
 
     @cached_property

@@ -69,7 +69,8 @@ class TrainingPlan:
 
     def reported_bound(self, bound: float) -> float | None:
         """The gap or the ratio between two reports that keeps the corrected one within `bound`, for every metric."""
-        matrix, strictest = self.mechanism.square_matrix(), []
+        matrix = self.mechanism.square_matrix()
+        strictest = []
         if matrix is None or len(matrix) != 2:
             return None
         for population in each_metric(self.populations):
@@ -108,7 +109,8 @@ class TrainingPlan:
 
     def _deviations(self, population: Population) -> Array:
         own = diagonal_matrix(fair.rate_variances(population.mass, population.spread))
-        covariance, (first, second) = own + fair.rate_excess(self.mechanism, population), self.pairs
+        covariance = own + fair.rate_excess(self.mechanism, population)
+        (first, second) = self.pairs
         variances = diagonal(covariance)[first] + diagonal(covariance)[second] - 2 * covariance[first, second]
         unit = 1.0 if self.tolerance.min_ratio is None else population.kappa
         return np.asarray(np.sqrt(variances.clip(0)) / unit)

@@ -8,10 +8,11 @@ so the chance is taken over evenly spread normal draws.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from .. import safeguards
 from ..data.population import Population, each_metric
@@ -21,8 +22,7 @@ from ..estimators.expected import ExpectedRates, expected_rates, mixed_rates
 from ..inference.contrast import Contrast
 from ..inference.level import Level
 from ..inference.verdict import Tolerance
-from ..numerics.arrays import Array, diagonal, divide, identity, joined, total
-from ..numerics.draws import normal_points
+from ..numerics.arrays import Array, diagonal, divide, identity, joined, read_only, total
 from ..numerics.rounding import rounded_up
 from ..numerics.search import threshold
 from .planned_audit import PlannedAudit
@@ -30,6 +30,7 @@ from .plans import BasePlan, Planned
 
 MAX_GROUPS = 32
 # z_power / (z + z_power), at the usual levels.
+_DRAWS = 8192
 _BY_ERROR = 0.3
 
 
@@ -85,7 +86,8 @@ class VerdictPlan(BasePlan):
 
     def rates(self, population: Population, gap: float) -> Array:
         """Each group's true rate."""
-        kappa, low = float(population.kappa or 0), self._members[self._lowest]
+        kappa = float(population.kappa or 0)
+        low = self._members[self._lowest]
         drop = gap * kappa if self.relative else gap
         if self.reference == "overall":  # Everyone's rate falls with the group's.
             part = population.mass @ low / population.mass.sum()
@@ -162,7 +164,8 @@ class VerdictPlan(BasePlan):
         ]
 
     def _rows_needed(self, gap: float) -> Array:
-        if np.isinf((need := self._need(gap)).rows).any():
+        need = self._need(gap)
+        if np.isinf(need.rows).any():
             return np.array([np.inf])
         surely = 4 * max(float(np.quantile(need.rows, (1 + self.power) / 2)), 100 * float(need.share_noise.max()), 1)
         logs = threshold(lambda logs: self._chance(need, np.exp(logs)) >= self.power, np.zeros(1), np.log([surely]))
@@ -171,7 +174,8 @@ class VerdictPlan(BasePlan):
     def detectable_gap(self, rows: int) -> Planned[float | None]:
         """The smallest shortfall that fails often enough."""
         mechanism = self.mechanism.for_rows(rows)
-        metrics, low = each_metric(self.populations), self.hardest(np.zeros(0))
+        metrics = each_metric(self.populations)
+        low = self.hardest(np.zeros(0))
         edge = 1 - self.tolerance.min_ratio if self.tolerance.min_ratio else self.tolerance.max_gap or 0.0
         if self.relative:
             largest = 1.0
@@ -204,17 +208,21 @@ class VerdictPlan(BasePlan):
 
     def _margins(self, population: Population, gap: float) -> tuple[Array, Array]:
         """The contrasts, over the groups and then everyone, and how far inside its bound each truly is."""
-        (first, second), unit = self._contrast.judged, identity(len(self._members) + 1)
+        (first, second) = self._contrast.judged
+        unit = identity(len(self._members) + 1)
         contrasts = unit[np.append(first, second)] - (self.tolerance.min_ratio or 1) * unit[np.append(second, first)]
         rates = mixed_rates(population, self.rates(population, gap), self._merging)
         return contrasts, contrasts @ rates + (self.tolerance.max_gap or 0)
 
     def _need(self, gap: float) -> _Need:
-        metrics, passing = each_metric(self.populations), self.target(gap) == "pass"
-        roots, noises = [], []
+        metrics = each_metric(self.populations)
+        passing = self.target(gap) == "pass"
+        roots = []
+        noises = []
         draws = np.split(normal_points(len(metrics) * (len(self._members) + 1)), len(metrics), axis=1)
         for population, normal in zip(metrics, draws, strict=True):
-            (contrasts, margins), rates = self._margins(population, gap), self.rates(population, gap)
+            (contrasts, margins) = self._margins(population, gap)
+            rates = self.rates(population, gap)
             deciding = np.full(len(margins), True) if passing else margins < 0
             if not deciding.any():
                 continue
@@ -242,7 +250,8 @@ class VerdictPlan(BasePlan):
         ends, slopes = (
             np.where((contrasts > 0) == passing, *both) for both in self.audit.extremes(population, rates, seen, mixing)
         )
-        margins, contrasts = (contrasts * ends).sum(axis=-1) + (self.tolerance.max_gap or 0), contrasts * slopes
+        margins = (contrasts * ends).sum(axis=-1) + (self.tolerance.max_gap or 0)
+        contrasts = contrasts * slopes
         room = (margins if passing else -margins)[:, None]
         expected = expected_rates(self.mechanism, population, rates if population.binary else None, mixing)
         values, vectors = np.linalg.eigh(expected.covariance)
@@ -281,3 +290,11 @@ def _at_limits(expected: ExpectedRates, rates: Array, contrasts: Array, margins:
     scaled = contrasts * divide(np.sqrt(variances.clip(0)), own, 0.0)
     fixed = (contrasts**2 * variances.clip(0) * (own == 0)).sum(axis=-1)
     return np.asarray(np.sqrt((((scaled @ expected.covariance) * scaled).sum(axis=-1) + fixed).clip(0)))
+
+
+@lru_cache(maxsize=4)
+def normal_points(dimensions: int) -> Array:
+    """Evenly spread stand-ins for normal draws, so that an answer repeats: a Kronecker sequence, whose steps are the
+    square roots of the primes."""
+    primes = [n for n in range(2, 8 * dimensions + 2) if all(n % factor for factor in range(2, n))][:dimensions]
+    return read_only(ndtri(np.outer(np.arange(_DRAWS) + 0.5, np.sqrt(primes)) % 1))

@@ -58,13 +58,15 @@ class Asking:
                 "The budget must be at most the {eligible:,.0f} people whom the metric counts.",
                 eligible=self.eligible,
             )
-        counts, ideal = self.counts[:2], np.sqrt(self._variances[0].sum(axis=-1))
+        counts = self.counts[:2]
+        ideal = np.sqrt(self._variances[0].sum(axis=-1))
         wanted = safeguards.with_uniform_part(
             divide(ideal, (counts * ideal).sum(keepdims=True), 0.0), 1 / self.eligible
         )
         # The cells that would pass 1 are asked in full, and the rest share what is left.
         order = np.argsort(-wanted, axis=None)
-        people, shape = counts.ravel()[order], wanted.ravel()[order]
+        people = counts.ravel()[order]
+        shape = wanted.ravel()[order]
         scales = divide(budget - (people.cumsum() - people), (people * shape)[::-1].cumsum()[::-1], 0.0)
         return np.vstack([np.minimum(scales.max() * wanted, 1), np.zeros(counts.shape[1])])
 
@@ -109,11 +111,13 @@ class Asking:
     @cached_property
     def _variances(self) -> tuple[Array, Array]:
         """[outcome, cell, gap]: the part of a person's squared influence that only asking tells, and the rest."""
-        (posterior, rates), groups = self._posterior, self.mechanism.group_count
+        (posterior, rates) = self._posterior
+        groups = self.mechanism.group_count
         others = compared_groups(groups, self.reference)
         base = np.full_like(others, self.reference)
         step = np.array([1 - rates, -rates]) / self._mass
-        own, against = step[:, others, None], step[:, base, None]
+        own = step[:, others, None]
+        against = step[:, base, None]
         noise = [
             self.mechanism.pair_noise(*pair, self._mass) for pair in ((others, others), (others, base), (base, base))
         ]

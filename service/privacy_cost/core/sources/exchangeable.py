@@ -102,5 +102,6 @@ class Exchangeable(Mechanism):
                 raise InputError("patterns_required", "A set-valued mechanism's reports need their patterns.")
             patterns = identity(self.group_count)
         chances = self.chances()
-        named, unnamed = chances.not_q / chances.p_minus_q, -chances.q / chances.p_minus_q
+        named = chances.not_q / chances.p_minus_q
+        unnamed = -chances.q / chances.p_minus_q
         return np.where(patterns, named[..., None, None], unnamed[..., None, None])

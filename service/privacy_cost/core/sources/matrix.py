@@ -77,7 +77,8 @@ class TransitionMatrix(Mechanism):
         return noise
 
     def pair_noise(self, first: Array, second: Array, mass: Array) -> Array:
-        weights, means = self.weights(mass), identity(self.group_count)
+        weights = self.weights(mass)
+        means = identity(self.group_count)
         products = weights[..., first] * weights[..., second]
         noise: Array = (self.matrix @ products).mT - means[first] * means[second]
         return noise
@@ -90,7 +91,8 @@ class TransitionMatrix(Mechanism):
         return None if self._inverse is None else self.matrix
 
     def sample(self, groups: Array, uniform: Uniform) -> Array:
-        draws, reports = uniform(groups.shape), np.zeros_like(groups)
+        draws = uniform(groups.shape)
+        reports = np.zeros_like(groups)
         for group, bounds in enumerate(self.matrix.cumsum(axis=1)):
             members = groups == group
             reports[members] = np.searchsorted(bounds / bounds[-1], draws[members], side="right")
@@ -99,7 +101,8 @@ class TransitionMatrix(Mechanism):
 
 def matrix_epsilon(matrix: Array) -> float:
     """The largest log(Q[a, z] / Q[b, z]), over the reports that can occur."""
-    high, low = matrix.max(axis=0), matrix.min(axis=0)
+    high = matrix.max(axis=0)
+    low = matrix.min(axis=0)
     high, low = high[high > 0], low[high > 0]
     if low.min() == 0:
         return float("inf")

@@ -19,7 +19,8 @@ def new_names(
 ) -> list[str]:
     """What each group becomes: first its values of these `attributes` alone, and then its name in `unions`."""
     names = list(groups) if attributes is None else _attributes_of(groups, attributes)
-    known, renamed = list(dict.fromkeys(names)), dict[str, str]()
+    known = list(dict.fromkeys(names))
+    renamed = dict[str, str]()
     for name, members in (unions or {}).items():
         for member in members:
             if member not in known:

@@ -17,7 +17,9 @@ _STANDARD_ERRORS = 3
 def largest_misreport(weighted: Weighted) -> Array:
     """For each table, the m beyond which a group's people, events or non-events are negative beyond their noise."""
     source = weighted.unmerged
-    sums, weights, picked = source.sums, source.weights, source.picked_at_random
+    sums = source.sums
+    weights = source.weights
+    picked = source.picked_at_random
     parts = [(sums.h, sums.hh)]
     if sums.kind is Outcome.BINARY:
         parts = [(sums.g, sums.gg), (sums.h - sums.g, sums.squares_around(np.ones(1)))]
@@ -31,7 +33,8 @@ def largest_misreport(weighted: Weighted) -> Array:
 
 def with_misreport(weighted: Weighted, share: Array) -> Weighted:
     """The weights that undo this share of random picks. It has one value for each table, and may add leading axes."""
-    m, picked = share[..., None], weighted.picked_at_random
+    m = share[..., None]
+    picked = weighted.picked_at_random
     counted = weighted.sums.count.clip(0)
     chance = divide(combine(counted, picked), total(combine(counted, picked)), 0.0)
 

@@ -13,7 +13,8 @@ class NoisyCounts(Source):
     """The weights are those that exact counts would have, and the noise is extra variance."""
 
     def __init__(self, exact: Source) -> None:
-        self._exact, self.groups = exact, exact.groups
+        self._exact = exact
+        self.groups = exact.groups
 
     @property
     def features(self) -> frozenset[Feature]:
@@ -29,7 +30,8 @@ def source_of(tally: Tally, stated: Source) -> Source:
 
 
 def with_noise_variance(weighted: Weighted) -> Weighted:
-    if (noise := weighted.sums.count_noise) is None:
+    noise = weighted.sums.count_noise
+    if noise is None:
         return weighted
     before = weighted.before_merging
     return replace(weighted, extra_variance=noise, before_merging=before and with_noise_variance(before))

@@ -53,8 +53,10 @@ class OutcomeBlind(TwoPhase):
         self, tally: Tally, metric: MetricName, reported: Weighted, features: Array, names: Sequence[str]
     ) -> Weighted:
         plain = merged(reported if self.answering == "by_group" else replace(reported, response_rates=None), names)
-        rows, sums = self.report_rows(tally), tally.sums[metric]
-        answered, counted = ~reported.nonrespondent[rows], sums.count * (sums.h != 0)
+        rows = self.report_rows(tally)
+        sums = tally.sums[metric]
+        answered = ~reported.nonrespondent[rows]
+        counted = sums.count * (sums.h != 0)
         counts = np.array([counted, 0 * counted, sums.count - counted])
         inverse_probability = self._inverse_probability(counts, answered, self.ask_chances(tally))
         cells = Cells(sums.count, inverse_probability, plain.weights[..., rows, :], features)

@@ -100,7 +100,8 @@ class TwoPhase(Reporting):
     @staticmethod
     def ask_chances(tally: Tally) -> Array:
         chances = np.array(tally.keys.get("ask_chance", [1.0] * len(tally.keys["report"])), float)
-        if (wrong := ~((chances >= 0) & (chances <= 1))).any():
+        wrong = ~((chances >= 0) & (chances <= 1))
+        if wrong.any():
             raise InputError(
                 "out_of_range",
                 "Give every row a chance of being asked from 0 to 1, or give none.",
@@ -117,7 +118,8 @@ class TwoPhase(Reporting):
     def usual_methods(self, tally: Tally, weighted: Weighted, names: Sequence[str]) -> dict[str, Weighted]:
         """A proxy taken at face value in the three usual ways. None of them is unbiased."""
         chances = proxy_features(weighted.cells, len(self.proxy_groups))[:, :-1]
-        counted, own = weighted.sums.h, [self.proxy_groups.index(group) for group in self.groups]
+        counted = weighted.sums.h
+        own = [self.proxy_groups.index(group) for group in self.groups]
         likeliest = (chances.argmax(axis=1)[:, None] == np.arange(chances.shape[1])) & (total(chances) > 0)
         slopes = np.linalg.pinv(gram(chances, counted), hermitian=True) * combine(counted, chances)[..., None, :]
         methods = {"likeliest": likeliest, "weighted": chances, "linear": chances @ slopes}
@@ -138,8 +140,10 @@ class TwoPhase(Reporting):
     ) -> Weighted:
         # Under the other assumptions, the fit allows for nonresponse itself.
         plain = merged(reported if self.answering == "by_group" else replace(reported, response_rates=None), names)
-        rows, counts = self.report_rows(tally), outcome_counts(tally.sums[metric])
-        answered, weights = ~reported.nonrespondent[rows], plain.weights[..., rows, :]
+        rows = self.report_rows(tally)
+        counts = outcome_counts(tally.sums[metric])
+        answered = ~reported.nonrespondent[rows]
+        weights = plain.weights[..., rows, :]
         inverse_probability = self._inverse_probability(counts, answered, self.ask_chances(tally))
         classes = [Cells(people, inverse_probability, weights, features) for people in counts]
         fits = [self._fit(outcome, cells) for outcome, cells in zip(OUTCOMES, classes, strict=True)]
@@ -148,7 +152,7 @@ class TwoPhase(Reporting):
         chances = plain.picked_at_random.max(axis=-2)
         events, others, _ = counts
         sums = Moments.from_counts(
-            joined([events, 0 * events, 0 * events]), joined([events, others, 0 * events]), joined([*counts])
+            joined([events, 0 * events, 0 * events]), joined([events, others, 0 * events]), joined(list(counts))
         )
 
         def by_cell(parts: list[Array]) -> Array:
@@ -156,7 +160,7 @@ class TwoPhase(Reporting):
 
         return replace(
             plain,
-            cells={key: [*labels] * 3 for key, labels in tally.keys.items()}
+            cells={key: list(labels) * 3 for key, labels in tally.keys.items()}
             | {"outcome": [outcome for outcome in OUTCOMES for _ in rows]},
             sums=sums,
             weights=by_cell([fit.weights for fit in fits]),
@@ -168,11 +172,13 @@ class TwoPhase(Reporting):
 
     def _inverse_probability(self, counts: Array, answered: Array, chances: Array) -> Array:
         needed = (counts[:2].any(axis=0) | (answered & counts.any(axis=0))).reshape(-1, len(chances)).any(axis=0)
-        if (never := (chances == 0) & needed).any():
+        never = (chances == 0) & needed
+        if never.any():
             message = "People whom the metric counts, or who answered, can't have had no chance of being asked."
             raise InputError("never_asked", message, row=int(never.argmax()))
         inverse = divide(answered, chances, 0.0)
-        surplus, variance = counts @ (inverse - 1), counts @ (inverse * (inverse - 1))
+        surplus = counts @ (inverse - 1)
+        variance = counts @ (inverse * (inverse - 1))
         if self.answering != "by_group" and (surplus > 5 * np.sqrt(variance) + 1e-6).any():
             raise InputError(
                 "unasked_missing",
@@ -185,7 +191,8 @@ class TwoPhase(Reporting):
         plain = proxy_fits.by_group(cells)
         if self.answering == "by_group":
             return plain
-        people, counted = cells.people, outcome != "not_counted"
+        people = cells.people
+        counted = outcome != "not_counted"
         has_answers = people @ cells.inverse_probability > 0
         # With no answer, nothing is known of a class. That matters only if it is counted and has people.
         harmless = plain.identified & (not counted or total(people) == 0)
@@ -213,13 +220,17 @@ def outcome_counts(sums: Moments) -> Array:
 
 def proxy_features(keys: Mapping[str, Sequence[Any]], width: int) -> Array:
     """Each row's probabilities, rescaled to add up to 1, and then whether it has none."""
-    proxies, nothing = keys.get("proxy") or [None] * len(keys["report"]), (0.0,) * width
-    if (wrong := next((row for row, one in enumerate(proxies) if one and len(one) != width), None)) is not None:
+    proxies = keys.get("proxy") or [None] * len(keys["report"])
+    nothing = (0.0,) * width
+    wrong = next((row for row, one in enumerate(proxies) if one and len(one) != width), None)
+    if wrong is not None:
         message = "Give {count} probabilities, one for each of `proxy_groups`."
         raise InputError("size_mismatch", message, row=wrong, count=width)
     chances = np.array([one or nothing for one in proxies], float).reshape(len(proxies), width)
-    whole, given = chances.sum(axis=1), np.array([bool(one) for one in proxies])
-    if (wrong_sum := given & ~((np.abs(whole - 1) <= proxy_rounding(width)) & (chances >= 0).all(axis=1))).any():
+    whole = chances.sum(axis=1)
+    given = np.array([bool(one) for one in proxies])
+    wrong_sum = given & ~((np.abs(whole - 1) <= proxy_rounding(width)) & (chances >= 0).all(axis=1))
+    if wrong_sum.any():
         message = "The proxy's probabilities add up to {total:.4g}, not 1. Give every group's, or none."
         raise InputError("not_a_distribution", message, row=int(wrong_sum.argmax()), total=whole[wrong_sum][0])
     return np.column_stack([divide(chances, whole[:, None], 0.0), ~given])

@@ -45,7 +45,8 @@ class Fit(NamedTuple):
 
     def where(self, chosen: Array, other: "Fit") -> "Fit":
         """This fit for the chosen tables of a batch, and the other for the rest."""
-        cells, groups = chosen[..., None, None], chosen[..., None]
+        cells = chosen[..., None, None]
+        groups = chosen[..., None]
         return Fit(*map(np.where, (cells, cells, groups, groups, cells), self, other))
 
 
@@ -61,14 +62,16 @@ def at_random(cells: Cells) -> Fit:
     respondents = total(mass)[..., None]
     nonresponse_weight = total(people)[..., None] / respondents
     mean, mean_features = (combine(mass, values)[..., None, :] / respondents for values in (weights, features))
-    centred, answers = features - mean_features, respondents**2 / total(mass * inverse_probability)[..., None]
+    centred = features - mean_features
+    answers = respondents**2 / total(mass * inverse_probability)[..., None]
     spread = safeguards.cautious_spread(gram(centred, mass), gram(centred, people) / nonresponse_weight, answers)
     inverse = _pseudoinverse(spread, respondents[..., 0])
     fitted = centred @ (inverse @ ((centred * mass[..., None]).mT @ (weights - mean)))
     leverage = inverse_probability * ((centred @ inverse) * centred).sum(axis=-1)
     by_chance = total(mass * leverage * ((weights - mean - fitted) ** 2).sum(axis=-1))
     shrinkage = np.asarray(safeguards.trust_in_fit(total(mass * (fitted**2).sum(axis=-1)), by_chance))
-    imputed, own = mean + shrinkage[..., None] * fitted, nonresponse_weight * inverse_probability[:, None]
+    imputed = mean + shrinkage[..., None] * fitted
+    own = nonresponse_weight * inverse_probability[:, None]
     leverage = inverse_probability / respondents[..., 0] + shrinkage * leverage
     return Fit(
         imputed + own * (weights - imputed),

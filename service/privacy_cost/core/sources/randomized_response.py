@@ -51,10 +51,12 @@ class RandomizedResponse(Exchangeable):
 
     def attenuation(self, mass: Array, reference: int) -> Array:
         # The general form with its differences taken by hand: at ε = 1e-8 they would lose half the digits.
-        gamma, signal = self._chances.q[..., None], self._chances.p_minus_q[..., None]
+        gamma = self._chances.q[..., None]
+        signal = self._chances.p_minus_q[..., None]
         others = all_but(self.group_count, reference)
         reported = gamma * total(mass) + signal * mass
-        own, base = mass.take(others, -1), mass[..., reference, None]
+        own = mass.take(others, -1)
+        base = mass[..., reference, None]
         scale = signal / (reported.take(others, -1) * reported[..., reference, None])
         on = (gamma * (sum_of_others(mass).take(others, -1) + base) + signal * base)[..., None]
         off = (gamma * (base - own))[..., None]

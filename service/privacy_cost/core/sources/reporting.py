@@ -31,7 +31,8 @@ class Reporting(Source):
     response_rates: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
-        size, reports = self.mechanism.group_count, self.reports or self.groups
+        size = self.mechanism.group_count
+        reports = self.reports or self.groups
         if not len(self.groups) == len(set(self.groups)) == size:
             raise InputError("size_mismatch", "The mechanism needs {size} distinct groups.", size=size)
         if not len(reports) == len(set(reports)) == self.mechanism.report_count:
@@ -96,7 +97,8 @@ class Reporting(Source):
         if impossible := self.mechanism.why_impossible(seen if patterns is None else patterns[seen]):
             raise InputError("impossible_report", impossible[1], name=reports[seen[impossible[0]]])
         weighted = {metric: weigh(self.mechanism, self.groups, rows, sums, patterns) for metric, sums in table.items()}
-        if (rates := self._response_rates(answered, counts)) is None:
+        rates = self._response_rates(answered, counts)
+        if rates is None:
             return weighted
         return {metric: replace(one, response_rates=rates) for metric, one in weighted.items()}
 

@@ -31,7 +31,9 @@ class SubsetSelection(Exchangeable):
             )
 
     def chances(self) -> Chances:
-        size, others, exponent = self.subset_size, self.group_count - 1, np.negative(self.epsilon)
+        size = self.subset_size
+        others = self.group_count - 1
+        exponent = np.negative(self.epsilon)
         left_out = self.group_count - size
         p = size / (size + left_out * np.exp(exponent))
         not_p = p * left_out * np.exp(exponent) / size
@@ -47,7 +49,8 @@ class SubsetSelection(Exchangeable):
 
     def greatest_chances(self, shares: Array) -> Array:
         # The most telling set holds the group and the smallest others.
-        ordered, size = np.sort(shares), int(np.max(self.subset_size))
+        ordered = np.sort(shares)
+        size = int(np.max(self.subset_size))
         fewest = ordered[..., : size - 1].sum(axis=-1, keepdims=True)
         fellows = fewest + (ordered[..., size - 1, None] - shares).clip(0)
         rest = (sum_of_others(shares) - fellows).clip(0)
@@ -56,7 +59,8 @@ class SubsetSelection(Exchangeable):
 
     def why_impossible(self, reports: Array) -> tuple[int, str] | None:
         named = reports.sum(axis=1)
-        if not (wrong := np.flatnonzero(named != np.max(self.subset_size))).size:
+        wrong = np.flatnonzero(named != np.max(self.subset_size))
+        if not wrong.size:
             return None
         message = f"Names {named[wrong[0]]} groups, but every report of this mechanism names {self.subset_size}."
         return int(wrong[0]), message

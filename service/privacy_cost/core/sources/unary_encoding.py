@@ -26,7 +26,8 @@ class UnaryEncoding(Exchangeable):
     def chances(self) -> Chances:
         exponent = np.negative(self.epsilon) / (2 if self.variant == "symmetric" else 1)
         not_q = 1 / (1 + np.exp(exponent))
-        q, contrast = np.exp(exponent) * not_q, -np.expm1(exponent) * not_q
+        q = np.exp(exponent) * not_q
+        contrast = -np.expm1(exponent) * not_q
         if self.variant == "symmetric":
             return Chances(not_q, q, q, not_q, contrast)
         half = np.full_like(q, 0.5)

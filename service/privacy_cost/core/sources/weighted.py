@@ -163,7 +163,8 @@ class Weighted:
 
     def with_everyone(self) -> "Weighted":
         """Everyone is one more group, with a weight of 1 on every cell."""
-        ones, fitted = np.ones((len(self.nonrespondent), 1)), self.by_outcome
+        ones = np.ones((len(self.nonrespondent), 1))
+        fitted = self.by_outcome
         return replace(
             self,
             groups=[*self.groups, EVERYONE],
@@ -184,7 +185,8 @@ class Weighted:
 
         `by_report` is the same table with a cell for each report, if these cells are finer.
         """
-        tables, parts = (self.weights, self.noise, self.named, self.picked_at_random), self.imputation
+        tables = (self.weights, self.noise, self.named, self.picked_at_random)
+        parts = self.imputation
         weights, noise, named, random_pick = (table[..., None, :, :] for table in tables)
         return replace(
             self,
@@ -207,7 +209,8 @@ class Weighted:
         An imputation is corrected by the part's own answers alone. The part then counts in proportion to how often its
         people answered, as if that were a sample weight.
         """
-        if (parts := self.imputation) is None:
+        parts = self.imputation
+        if parts is None:
             return replace(self, sums=sums, extra_variance=extra_variance)
         response = divide(total(sums.count * parts.inverse_probability), total(sums.count), 0.0)
         squares = {name: getattr(sums, name) * response**2 for name in ("gg", "gh", "hh")}
@@ -237,8 +240,11 @@ def weigh(
     Only a mechanism with more reports than groups has a choice of weights. They are tuned to a first estimate of
     the groups' masses.
     """
-    size, nonrespondent_cells, cells = mechanism.group_count, reports.count(None), {"report": reports}
-    given, mass = sums.count.shape[-1] - nonrespondent_cells, np.ones(size)
+    size = mechanism.group_count
+    nonrespondent_cells = reports.count(None)
+    cells = {"report": reports}
+    given = sums.count.shape[-1] - nonrespondent_cells
+    mass = np.ones(size)
     if given != (mechanism.report_count if patterns is None else len(patterns)):
         raise InputError("size_mismatch", "The sums need one entry for each of the mechanism's reports.")
     if mechanism.report_count > size:

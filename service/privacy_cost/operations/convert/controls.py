@@ -12,7 +12,8 @@ def controls_of(population: CountedPopulation) -> tuple[str, ...]:
 
 def product_values(population: MomentsPopulation) -> list[tuple[float, ...]]:
     """For each row, its cross-products and then those with squared weights."""
-    controls, rows = controls_of(population), population.groups
+    controls = controls_of(population)
+    rows = population.groups
     if any(row.cross_products or row.squared_weight_products for row in rows) != bool(controls):
         message = "`controls` names what the rows' `cross_products` are of. Give both, or neither."
         raise Refusal("/population/controls", "missing_field", message)

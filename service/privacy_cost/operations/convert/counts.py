@@ -43,7 +43,8 @@ def read_counts(
     metrics: Sequence[str] | None = None,
     attributes: Sequence[int] | None = None,
 ) -> Counts:
-    rows, remedy = len(population.groups), "Use coarser segments or proxy cells."
+    rows = len(population.groups)
+    remedy = "Use coarser segments or proxy cells."
     check_limit(rows, limits.max_report_rows, "/population/groups", "The number of rows", remedy)
     keys = _keys(population, set_valued, limits, attributes)
     if metrics and population.type in ("moments", "noisy_counts"):
@@ -58,7 +59,7 @@ def read_counts(
     if population.type == "score_counts":
         values = _score_sums(population)
     elif population.type == "model_counts":  # The first model stands for all, until they are taken apart.
-        check_model_rows(population, [*(metrics or [population.metric])])
+        check_model_rows(population, list(metrics or [population.metric]))
         values = confusion_counts(population)[0].tolist()
     elif population.type == "confusion_counts":
         values = [(row.tp, row.fp, row.fn, row.tn) for row in population.groups]
@@ -148,10 +149,8 @@ def _keys(
     population: CountedPopulation, set_valued: bool, limits: Limits, attributes: Sequence[int] | None
 ) -> dict[str, list[Any]]:
     rows = population.groups
-    names, patterns = (
-        [row_name(row, index, limits, attributes) for index, row in enumerate(rows)],
-        [*map(pattern_of, rows)],
-    )
+    names = [row_name(row, index, limits, attributes) for index, row in enumerate(rows)]
+    patterns = list(map(pattern_of, rows))
     reports, others = (patterns, names) if set_valued else (names, patterns)
     for index, other in enumerate(others):
         if other is not None and set_valued:
@@ -171,7 +170,8 @@ def _keys(
     if isinstance(population, ScorePopulation):
         keys["score"] = [row.score for row in population.groups]
     for key in ("segment", "stratum", "leaf"):
-        if any(labels := [vars(row).get(key) for row in population.groups]):
+        labels = [vars(row).get(key) for row in population.groups]
+        if any(labels):
             if None in labels:
                 message = "Other rows have a {key}, so this one needs one too. Name it, such as '(blank)'."
                 raise Refusal(f"{row_pointer(labels.index(None))}/{key}", "missing_field", message, key=key)
@@ -200,7 +200,8 @@ def _refuse_invalid_rows(rows: Sequence[ReportRow]) -> None:
 
 def _score_sums(population: ScorePopulation) -> list[tuple[float, ...]]:
     """The people, and then the sums that `SCORE_WEIGHTS` names. Without weights those are the counts."""
-    rows, weighted = [], population.groups[0].positive_weight is not None
+    rows = []
+    weighted = population.groups[0].positive_weight is not None
     for index, row in enumerate(population.groups):
         weights = [value for name in SCORE_WEIGHTS if (value := getattr(row, name)) is not None]
         if len(weights) != len(SCORE_WEIGHTS) * weighted:

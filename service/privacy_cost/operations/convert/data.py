@@ -38,7 +38,8 @@ class Data(NamedTuple):
 
 
 def stacked_source(alike: Sequence[Data]) -> core.Reporting:
-    first, mechanism = alike[0].source, stacked_mechanism([data.source.mechanism for data in alike])
+    first = alike[0].source
+    mechanism = stacked_mechanism([data.source.mechanism for data in alike])
     return first if mechanism is first.mechanism else replace(first, mechanism=mechanism)
 
 
@@ -76,7 +77,7 @@ def read_data(
     elif (
         source.reports == source.groups
         and not source.mechanism.set_valued
-        and {*given} <= {*source.groups}
+        and set(given) <= set(source.groups)
         and given != source.groups
     ):
         source = source.in_order(list(dict.fromkeys([*given, *source.groups])))

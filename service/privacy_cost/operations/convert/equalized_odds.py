@@ -14,11 +14,13 @@ def fpr_fields(population: CountedPopulation) -> tuple[str, ...]:
 
 def fpr_values(population: MomentsPopulation | NoisyPopulation) -> list[tuple[float, ...]]:
     """For each row."""
-    fields, width = FPR_SUMS if population.type == "moments" else FPR_COUNTS, len(fpr_fields(population))
+    fields = FPR_SUMS if population.type == "moments" else FPR_COUNTS
+    width = len(fpr_fields(population))
     rows = [tuple(value for name in fields if (value := vars(row)[name]) is not None) for row in population.groups]
     metric = getattr(population, "metric", None)
     width = len(fields) if metric == EQUALIZED_ODDS else width
-    if (wrong := next((index for index, values in enumerate(rows) if len(values) != width), None)) is not None:
+    wrong = next((index for index, values in enumerate(rows) if len(values) != width), None)
+    if wrong is not None:
         message = "For equalized odds, every row needs all of {names}."
         raise Refusal(row_pointer(wrong), "missing_field", message, names=", ".join(fields))
     if width and metric not in (None, EQUALIZED_ODDS):

@@ -49,7 +49,8 @@ def read_aim(goal: Goal, people: People, mechanism: core.Mechanism) -> Aim:
         raise Refusal(
             "/gap", "conflicting_fields", "For a verdict, give the tolerance as `max_gap` and the truth as `true_gap`."
         )
-    if (tolerance := read_tolerance(goal.max_gap, goal.min_ratio)) is None:
+    tolerance = read_tolerance(goal.max_gap, goal.min_ratio)
+    if tolerance is None:
         raise Refusal(
             "/max_gap", "missing_field", "A plan for a verdict needs its tolerance: `max_gap` or `min_ratio`."
         )

@@ -55,7 +55,8 @@ def mechanism_shape(mechanism: core.Mechanism) -> Hashable:
 
 
 def stacked_mechanism(alike: Sequence[core.Mechanism]) -> core.Mechanism:
-    first, epsilons = alike[0], [mechanism.epsilon for mechanism in alike]
+    first = alike[0]
+    epsilons = [mechanism.epsilon for mechanism in alike]
     if isinstance(first, Exchangeable) and len(set(epsilons)) > 1:
         return replace(first, epsilon=np.array(epsilons))
     return first
@@ -72,7 +73,8 @@ def domain_of(mechanism: wire.Mechanism, limits: Limits, pointer: str = "/mechan
     domains = []
     for index, part in enumerate(mechanism.attributes):
         place = f"/mechanism/attributes/{index}/mechanism"
-        if (domain := domain_of(part.mechanism, limits, place)) is None:
+        domain = domain_of(part.mechanism, limits, place)
+        if domain is None:
             raise Refusal(f"{place}/groups", "missing_field", "Inside a product, add the attribute's `groups`.")
         domains.append(domain)
     check_group_count(math.prod(map(len, domains)), limits, "/mechanism/attributes")
@@ -139,12 +141,10 @@ def _central(mechanism: wire.Central, place: Place) -> core.Mechanism:
 
 
 def _matrix(mechanism: wire.TransitionMatrix, place: Place) -> core.Mechanism:
-    groups, reports, limits, pointer = (
-        mechanism.groups,
-        mechanism.reports or mechanism.groups,
-        place.limits,
-        place.pointer,
-    )
+    groups = mechanism.groups
+    reports = mechanism.reports or mechanism.groups
+    limits = place.limits
+    pointer = place.pointer
     check_distinct(reports, f"{pointer}/reports")
     check_limit(len(reports), limits.max_report_rows, f"{pointer}/reports", "The number of reports", "Use fewer.")
     entries = len(reports) * len(groups)

@@ -14,7 +14,9 @@ def has_labels(population: ModelPopulation) -> bool:
 
 
 def check_model_rows(population: ModelPopulation, metrics: list[str]) -> None:
-    names, labelled, paired = population.models, has_labels(population), population.baseline is not None
+    names = population.models
+    labelled = has_labels(population)
+    paired = population.baseline is not None
     if len(set(names)) < len(names):
         raise Refusal("/population/models", "duplicate_name", "Give each model once.")
     if paired and population.baseline not in names:
@@ -39,14 +41,17 @@ def check_model_rows(population: ModelPopulation, metrics: list[str]) -> None:
 
 def confusion_counts(population: ModelPopulation) -> Array:
     """Indexed [model, row, cell]. With no labels, everyone counts as a negative."""
-    people, predicted = _by_label(population, "count", "positive_labels"), _by_label(population, *MODEL_LISTS[:2])
+    people = _by_label(population, "count", "positive_labels")
+    predicted = _by_label(population, *MODEL_LISTS[:2])
     return np.concatenate([predicted, people - predicted], axis=-1)
 
 
 def joint_counts(population: ModelPopulation) -> Array:
     """Indexed [model, row, label, the model's prediction, the baseline's], each with the positive one first."""
-    people, new = _by_label(population, "count", "positive_labels"), _by_label(population, *MODEL_LISTS[:2])
-    both, old = _by_label(population, *MODEL_LISTS[2:]), new[population.models.index(population.baseline or "")]
+    people = _by_label(population, "count", "positive_labels")
+    new = _by_label(population, *MODEL_LISTS[:2])
+    both = _by_label(population, *MODEL_LISTS[2:])
+    old = new[population.models.index(population.baseline or "")]
     return np.stack([both, new - both, old - both, people - new - old + both], axis=-1).reshape(*new.shape, 2, 2)
 
 

@@ -44,7 +44,7 @@ def read_models(stated: ModelsRequest, limits: Limits) -> ModelSet:
     population = request.population
     baseline = request.baseline or getattr(population, "baseline", None)
     counts = _by_column(data.counts) if population.type == "model_counts" else _by_segment(data.counts)
-    _check_names(request, [*counts], baseline)
+    _check_names(request, list(counts), baseline)
     pairing: Literal["counted", "independent", "unknown"] = "unknown" if request.same_people else "independent"
     joint: dict[str, Array] = {}
     if population.type == "model_counts":
@@ -62,7 +62,7 @@ def read_models(stated: ModelsRequest, limits: Limits) -> ModelSet:
         for name, one in counts.items()
     }
     old = models.pop(baseline) if baseline else None
-    return ModelSet([*models.values()], old, _max_widening(request), pairing, data)
+    return ModelSet(list(models.values()), old, _max_widening(request), pairing, data)
 
 
 def _by_column(counts: Counts) -> dict[str, Counts]:
@@ -80,14 +80,16 @@ def _by_segment(counts: Counts) -> dict[str, Counts]:
     if {"stratum", "period"} & counts.keys.keys() or getattr(counts.population, "controls", None):
         message = "Models are compared over all rows together. Aggregate the table with no strata, periods or controls."
         raise Refusal("/population", "conflicting_fields", message)
-    names, keys = dict.fromkeys(counts.keys["segment"]), {**counts.keys}
+    names = dict.fromkeys(counts.keys["segment"])
+    keys = {**counts.keys}
     check_limit(len(names), MAX_MODELS + 1, "/population/groups", "The number of models", "Compare fewer.")
-    segments, parts = keys.pop("segment"), {}
+    segments = keys.pop("segment")
+    parts = {}
     for name in names:
         kept = [segment == name for segment in segments]
-        population = counts.population.model_copy(update={"groups": [*compress(counts.population.groups, kept)]})
-        own_keys = {key: [*compress(labels, kept)] for key, labels in keys.items()}
-        parts[name] = Counts(population, own_keys, [*compress(counts.values, kept)], counts.metrics)
+        population = counts.population.model_copy(update={"groups": list(compress(counts.population.groups, kept))})
+        own_keys = {key: list(compress(labels, kept)) for key, labels in keys.items()}
+        parts[name] = Counts(population, own_keys, list(compress(counts.values, kept)), counts.metrics)
     return parts
 
 
@@ -119,7 +121,7 @@ def _common_spec(request: ModelsRequest, data: Data, candidates: int) -> AuditSp
         reference = everyone.groups[int(everyone.reference(weighted, everyone.included))]
     if not weighted.sums.binary:
         raise Refusal("/population", "not_binary", "Models are compared by a 0/1 metric, and these are real values.")
-    excluded = [*compress(everyone.groups, ~everyone.included)]
+    excluded = list(compress(everyone.groups, ~everyone.included))
     confidence = 1 - (1 - spec.confidence) / candidates
     return replace(spec, reference=reference, exclude=excluded, exclude_below=0.0, confidence=confidence)
 

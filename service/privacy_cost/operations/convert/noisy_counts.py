@@ -14,7 +14,8 @@ def check_noisy_rows(population: NoisyPopulation, keys: dict[str, list[Any]]) ->
     # An absent row would count as exactly nobody, where a tool may have withheld it for being small.
     slicing = [key for key in ("segment", "stratum", "period") if key in keys]
     rows = list(zip(zip(*(keys[key] for key in slicing), strict=True), keys["report"], strict=False))
-    given, names = set(rows), [*filter(None, dict.fromkeys(keys["report"]))]
+    given = set(rows)
+    names = list(filter(None, dict.fromkeys(keys["report"])))
     for part, name in product(dict.fromkeys(part for part, _ in rows), names):
         if (part, name) not in given:
             message = "The {key} '{part}' has no row for '{name}'. Every group needs its noisy counts in each."

@@ -74,8 +74,7 @@ def _folded(row: Row, origin: int, race: int) -> Row:
         values[race] = _HISPANIC
     elif not (_NOT_HISPANIC.fullmatch(answer) or looks_missing(answer)):
         message = (
-            "Hispanic origin is given as {answer!r}, which is neither a yes nor a no. Recode it, or name it with"
-            " `missing`."
+            "Hispanic origin is given as {answer!r}, which is neither a yes nor a no. Recode it, or leave it empty."
         )
         raise Refusal("/population/groups", "unknown_value", message, answer=values[origin])
     del values[origin]

@@ -35,7 +35,7 @@ def mechanism_of(mechanism: Mechanism, attributes: Sequence[int] | None) -> Mech
     if mechanism.groups:
         with error_location("/attributes"):
             return mechanism.model_copy(
-                update={"groups": [*dict.fromkeys(new_names(mechanism.groups, attributes, None))]}
+                update={"groups": list(dict.fromkeys(new_names(mechanism.groups, attributes, None)))}
             )
     return mechanism
 

@@ -74,11 +74,13 @@ def read_people(request: common.People, limits: Limits) -> People:
 
 
 def scenario_from(request: common.Scenario, pilot: Pilot | None, limits: Limits) -> tuple[People, core.Mechanism]:
-    people, mechanism = _people_from(request, pilot, limits), request.mechanism
+    people = _people_from(request, pilot, limits)
+    mechanism = request.mechanism
     if pilot and getattr(request.population, "keyed_by", None) == "reported_group":
         return people, pilot.source.mechanism
     best = partial(best_subset_selection, populations=people.populations, reference=people.against)
-    if (domain := domain_of(mechanism, limits)) is None:
+    domain = domain_of(mechanism, limits)
+    if domain is None:
         return people, read_mechanism(mechanism, Place(people.names, limits, best_subsets=best)).for_rows(people.rows)
     _check_same_groups(domain, people.names)
     source = read_source(mechanism, Place(domain, limits, best_subsets=best)).in_order(people.names)
@@ -86,7 +88,8 @@ def scenario_from(request: common.Scenario, pilot: Pilot | None, limits: Limits)
 
 
 def _pilot(request: common.People, limits: Limits) -> Pilot | None:
-    return pilots([data])[0] if (data := pilot_data(request, limits)) else None
+    data = pilot_data(request, limits)
+    return pilots([data])[0] if data else None
 
 
 def check_pilot_size(request: common.People, people: People) -> None:

@@ -13,18 +13,21 @@ from .names import row_pointer
 def period_keys(population: CountedPopulation) -> dict[str, list[Any]]:
     periods: list[Any] = [getattr(row, "period", None) for row in population.groups]
     # A query gives every period as text.
-    numbers = {one: int(one) for one in {*periods} if isinstance(one, str) and re.fullmatch(r"-?[0-9]{1,15}", one)}
+    numbers = {one: int(one) for one in set(periods) if isinstance(one, str) and re.fullmatch(r"-?[0-9]{1,15}", one)}
     periods = [numbers.get(one, one) for one in periods] if numbers else periods
     distinct = dict.fromkeys(periods)
-    if [*distinct] == [None]:
+    if list(distinct) == [None]:
         return {}
     for period in distinct:
         if period is None:
-            code, message = "missing_field", "Other rows have a period, so this one needs one too."
+            code = "missing_field"
+            message = "Other rows have a period, so this one needs one too."
         elif isinstance(period, str) and not _is_date(period):
-            code, message = "bad_period", "Must be a date written as 2026-01-31, or a whole number."
+            code = "bad_period"
+            message = "Must be a date written as 2026-01-31, or a whole number."
         elif type(period) is not type(periods[0]):
-            code, message = "bad_period", "The periods must all be dates, or all whole numbers."
+            code = "bad_period"
+            message = "The periods must all be dates, or all whole numbers."
         else:
             continue
         raise Refusal(f"{row_pointer(periods.index(period))}/period", code, message)

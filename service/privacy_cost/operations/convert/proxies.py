@@ -15,7 +15,8 @@ from .names import check_distinct, row_pointer
 def proxy_keys(population: CountedPopulation) -> dict[str, list[Any]]:
     if population.type == "noisy_counts":
         return {}
-    rows, keys = population.groups, dict[str, list[Any]]()
+    rows = population.groups
+    keys = dict[str, list[Any]]()
     proxies = [tuple(row.proxy) if row.proxy else None for row in rows]
     if any(proxies) != bool(population.proxy_groups):
         message = "`proxy_groups` names the chances in the rows' proxy. Give both, or neither."

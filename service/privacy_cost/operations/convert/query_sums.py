@@ -15,7 +15,8 @@ _KINDS = {"rate": {"binary": True}, "rate_by_person": {"binary": True, "clustere
 
 def kind_of(population: Json, sums_of: SumsOf | None, limits: Limits) -> tuple[Json, list[Notice]]:
     """The population's fields that say it. `sums_of` decides only where the sums leave it open."""
-    if (fields := _evident_kind(population, limits)) is not None:
+    fields = _evident_kind(population, limits)
+    if fields is not None:
         return fields, [notice("unused_field.sums_of")] if sums_of else []
     if sums_of is None:
         message = "These sums could be of a rate that was added up by person, or of a weighted loss. Give `sums_of`."

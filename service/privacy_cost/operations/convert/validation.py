@@ -19,7 +19,8 @@ class InvalidRequest(Refusal):
 
     def __init__(self, error: ValidationError, data: object) -> None:
         super().__init__("", "invalid_request", "The request does not fit its schema.")
-        self._error, self._data = error, data
+        self._error = error
+        self._data = data
 
     def problem(self, prefix: str = "") -> Json:
         return _problem(self._error, self._data, prefix)
@@ -52,7 +53,8 @@ def _problem(error: ValidationError, data: object, prefix: str) -> Json:
 
 def _pointer(location: tuple[int | str, ...], node: Any) -> str:
     """The location without the tags that pydantic puts after each union."""
-    pointer, tag_due = "", False
+    pointer = ""
+    tag_due = False
     for index, part in enumerate(location):
         if tag_due and index < len(location) - 1 and isinstance(node, dict) and node.get("type") == part:
             tag_due = False

@@ -85,7 +85,8 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
     tally = single_tally(rows)
     if len(tally.sums) > 1:
         raise Refusal("/population/metric", "conflicting_fields", _ONE_RATE)
-    proxy_groups, given = population.proxy_groups or [], [row.name for row in population.groups if row.name]
+    proxy_groups = population.proxy_groups or []
+    given = [row.name for row in population.groups if row.name]
     names = domain_of(request.mechanism, limits) or proxy_groups or list(dict.fromkeys(given))
     names = names if len(names) > 1 else ["first group", "second group"]
     check_limit(len(names), MAX_GROUPS, "/mechanism", "The number of groups", "Collect with fewer.")
@@ -97,12 +98,14 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
             names=listing(absent),
         )
     with row_error_location(rows):
-        by_row, features = outcome_counts(*tally.sums.values()), proxy_features(tally.keys, len(proxy_groups))
+        by_row = outcome_counts(*tally.sums.values())
+        features = proxy_features(tally.keys, len(proxy_groups))
     position: dict[Sequence[float] | None, int] = {}
     cell = np.array(
         [position.setdefault(one, len(position)) for one in tally.keys.get("proxy", [None] * len(features))]
     )
-    counts, chances = np.array([np.bincount(cell, row) for row in by_row]), np.zeros((len(position), len(names)))
+    counts = np.array([np.bincount(cell, row) for row in by_row])
+    chances = np.zeros((len(position), len(names)))
     if proxy_groups:
         chances[cell] = features[:, [proxy_groups.index(name) for name in names]]
     chances = _filled(chances, counts.sum(axis=0))
@@ -112,7 +115,7 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
         allocation = Asking(read_mechanism(request.mechanism, Place(names, limits)), counts, chances, reference)
     warnings = [] if proxy_groups else [notice("shares_assumed")]
     warnings += [notice("unused_field.goal", option="ask_chance")] if "ask_chance" in tally.keys else []
-    return Candidates(allocation, names, [*position], warnings)
+    return Candidates(allocation, names, list(position), warnings)
 
 
 def _filled(chances: Array, people: Array) -> Array:

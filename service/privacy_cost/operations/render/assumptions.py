@@ -59,8 +59,10 @@ def assumptions(
     proxy: ProxyFigures | None = None,
 ) -> list[Assumption]:
     """`tipping` is given for a pass."""
-    options, has_proxy = vars(request), Feature.PROXY in source.features
-    ratio, share = options.get("max_response_ratio") or 1, options.get("max_misreport") or 0
+    options = vars(request)
+    has_proxy = Feature.PROXY in source.features
+    ratio = options.get("max_response_ratio") or 1
+    share = options.get("max_misreport") or 0
     keys = {
         "nonresponse" + (".proxy" if has_proxy else ".bounded" * (ratio > 1)): data.has_nonrespondents,
         "misreporting" + ".bounded" * (share > 0): is_reported(request) and data.rows > data.nonrespondents,

@@ -14,7 +14,8 @@ from .numbers import digits_to_tell, gap_size, level, plain_digits
 def audit_summary(
     request: AuditRequest, result: AuditResult, figures: AuditFigures, tolerance: core.Tolerance | None
 ) -> str:
-    lead, binary = result.deciding or _clearest(request, result, figures), figures.binary
+    lead = result.deciding or _clearest(request, result, figures)
+    binary = figures.binary
     opening = "The data can't tell any gap." if lead is None else comparison_in_words(request, lead, binary)
     if getattr(request.population.groups[0], "logged_rows", None):
         opening += " Gaps are in logarithms, and ratios are of geometric means."
@@ -55,7 +56,8 @@ def _clearest(request: AuditRequest, result: AuditResult, figures: AuditFigures)
 
 
 def comparison_in_words(request: AuditRequest, lead: Deciding, binary: bool) -> str:
-    first, second = f"'{lead.groups[0]}'", "everyone" if request.compare_to == "overall" else f"'{lead.groups[1]}'"
+    first = f"'{lead.groups[0]}'"
+    second = "everyone" if request.compare_to == "overall" else f"'{lead.groups[1]}'"
     if request.compare_to == "highest" and request.max_gap is None and request.min_ratio is None:
         second = "the highest"
     kind = "adjusted " * is_adjusted(request)
@@ -64,13 +66,11 @@ def comparison_in_words(request: AuditRequest, lead: Deciding, binary: bool) -> 
     )
     if lead.estimate is None:
         return f"The data can't tell the {kind}gap{where} between {first} and {second}."
-    unit, interval = (
-        100 if binary else 1,
-        (
-            f"{100 * lead.confidence:.4g}% interval"
-            if lead.confidence < 0.9999
-            else f"{level(round(lead.confidence, 9))} interval"
-        ),
+    unit = 100 if binary else 1
+    interval = (
+        f"{100 * lead.confidence:.4g}% interval"
+        if lead.confidence < 0.9999
+        else f"{level(round(lead.confidence, 9))} interval"
     )
     naive = (
         ""
@@ -159,7 +159,7 @@ def _why_unsettled(result: AuditResult, deciding_alone: str) -> Iterator[str]:
         yield "That interval is inside it, but a pass needs a wider margin where events are few or values are skewed."
     elif deciding_alone == "fail":
         yield "That interval is outside it, but a fail also needs the test that the groups differ, which falls short."
-    elif failing := [*dict.fromkeys(gap.group for gap in rows if gap.verdict == "fail")]:
+    elif failing := list(dict.fromkeys(gap.group for gap in rows if gap.verdict == "fail")):
         yield (
             f"Taken alone, the {level(result.confidence)} interval of {listing(failing, 3)} is outside it, but that is"
             " not enough for a fail once the number of comparisons and of events is allowed for."

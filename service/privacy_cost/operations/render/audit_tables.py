@@ -7,9 +7,11 @@ from ..problems import Json
 
 
 def table_rows(groups: Sequence[str], by_metric: ByMetric) -> list[Json]:
-    rows, nulls = [], [None] * len(groups)
+    rows = []
+    nulls = [None] * len(groups)
     for metric, columns in by_metric.items():
-        fields, cells = ("group", "metric", *columns), [column or nulls for column in columns.values()]
+        fields = ("group", "metric", *columns)
+        cells = [column or nulls for column in columns.values()]
         rows += [
             dict(zip(fields, row, strict=True)) for row in zip(groups, [metric] * len(groups), *cells, strict=True)
         ]

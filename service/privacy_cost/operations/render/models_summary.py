@@ -39,7 +39,8 @@ def models_summary(request: ModelsRequest, result: ModelsResult, tolerance: core
 
 
 def choice_in_words(result: ModelsResult, leading: ModelAudit, demands: str) -> str:
-    name, count = f"'{leading.name}'", len(result.models)
+    name = f"'{leading.name}'"
+    count = len(result.models)
     best = (
         f"the first is {name}"
         if leading.accuracy is None
@@ -63,7 +64,8 @@ def choice_in_words(result: ModelsResult, leading: ModelAudit, demands: str) -> 
 
 def _widening(request: ModelsRequest, model: ModelAudit) -> str:
     assert model.widening is not None
-    widening, (first, second) = model.widening, model.widening.groups
+    widening = model.widening
+    (first, second) = model.widening.groups
     other = "everyone" if request.compare_to == "overall" else f"'{second}'"
     where = f"in the {in_words(widening.metric)} between '{first}' and {other}"
     if widening.estimate is None:

@@ -16,7 +16,7 @@ def unstacked(figures: Any, count: int) -> list[Any]:
         rows = zip(*[unstacked(value, count) for value in figures.values()], strict=True)
         return [dict(zip(figures, row, strict=True)) for row in rows]
     if hasattr(figures, "_make"):
-        return [*map(figures._make, zip(*[unstacked(value, count) for value in figures], strict=True))]
+        return list(map(figures._make, zip(*[unstacked(value, count) for value in figures], strict=True)))
     return [figures] * count
 
 

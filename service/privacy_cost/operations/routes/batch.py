@@ -29,7 +29,8 @@ def _serialised(
     request: Envelope, route: str, answer_each: Callable[[Batch[Any], Limits], Batch[Any]], limits: Limits
 ) -> bytes:
     """The answer, written out item by item: held whole as objects, the largest would take a gigabyte."""
-    count, refusals = len(request.scenarios), dict[int, Refusal]()
+    count = len(request.scenarios)
+    refusals = dict[int, Refusal]()
     items = [b""] * count
     for part in _parts(request, route, limits, refusals):
         for position, answer in answer_each(part, limits).map(Answer.as_json).items.items():
@@ -45,10 +46,13 @@ def _serialised(
 def _parts(request: Envelope, route: str, limits: Limits, refusals: dict[int, Refusal]) -> Iterator[Batch[Any]]:
     admitted = Batch(dict(enumerate(request.scenarios)), refusals).map(lambda data: admit(route, data, limits))
     check_batch(route, (work for _, work in admitted.items.values()), limits)
-    part, cells = {}, 0.0
+    part = {}
+    cells = 0.0
     for position, (scenario, work) in admitted.items.items():
-        part[position], cells = scenario, cells + work.cells
+        part[position] = scenario
+        cells = cells + work.cells
         if len(part) == _SCENARIOS_AT_ONCE or cells >= _CELLS_AT_ONCE:
             yield Batch(part, refusals)
-            part, cells = {}, 0.0
+            part = {}
+            cells = 0.0
     yield Batch(part, refusals)

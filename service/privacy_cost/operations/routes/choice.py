@@ -29,10 +29,13 @@ def compare(request: MechanismRequest, limits: Limits) -> CompareResult:
     ranking = [
         _ranked(one, people.names) for one in core.compare(people.populations, request.epsilon, people.reference)
     ]
-    best, standard = ranking[0], next(one for one in ranking if one.mechanism.type == "randomized_response")
+    best = ranking[0]
+    standard = next(one for one in ranking if one.mechanism.type == "randomized_response")
     saving = "" if best is standard else f"; randomized response needs {amount(best.are / standard.are)} times its rows"
-    counted, beside = None, ""
-    if (rows := request.sample_size or people.rows) and people.populations[0].counted:
+    counted = None
+    beside = ""
+    rows = request.sample_size or people.rows
+    if rows and people.populations[0].counted:
         counted = _ranked(central(people.populations, request.epsilon, rows, people.reference), people.names)
         beside = (
             f" If one party may see the true groups, noise on the counts of {rows:,} people keeps"
@@ -76,7 +79,7 @@ def design_mechanism(request: MechanismRequest, limits: Limits) -> DesignResult:
         ),
         warnings=people.warnings
         + loose
-        + [notice("unused_field.goal", option="sample_size")] * bool(request.sample_size),
+        + ([notice("unused_field.goal", option="sample_size")] if request.sample_size else []),
         reference=people.names[people.reference],
         mechanism=TransitionMatrix(
             type="transition_matrix",

@@ -15,9 +15,11 @@ from ..work import default_points
 
 def answer(request: CurveRequest, limits: Limits) -> CurveResult:
     people = read_people(request, limits)
-    family, epsilons = read_family(request.family, people), np.array(_epsilons(request, len(people.names), limits))
+    family = read_family(request.family, people)
+    epsilons = np.array(_epsilons(request, len(people.names), limits))
     curve = core.curve(family, epsilons, people.populations, people.against)
-    mechanism, are = curve.mechanism, curve.are
+    mechanism = curve.mechanism
+    are = curve.are
     gammas = (request.gammas or mechanism.chances().q) if isinstance(mechanism, core.RandomizedResponse) else None
     columns = {
         "gamma": gammas,
@@ -29,7 +31,8 @@ def answer(request: CurveRequest, limits: Limits) -> CurveResult:
         "standard_error_private": np.sqrt(curve.sigma2_private / people.rows) if people.rows else None,
     }
     table = [np.broadcast_to(np.asarray(column), epsilons.shape).tolist() for column in columns.values()]
-    low, high = epsilons.argmin(), epsilons.argmax()
+    low = epsilons.argmin()
+    high = epsilons.argmax()
     return CurveResult(
         summary=f"With {name_of(request.family.type)} the efficiency goes from {percent(are[low])} at "
         f"ε = {epsilons[low]:.4g} to {percent(are[high])} at ε = {epsilons[high]:.4g}.".replace("= inf", "= ∞"),

@@ -13,7 +13,8 @@ _FIELDS = ("majority_error", "minority_error", "error", "discrepancy")
 
 
 def answer(request: LongTailRequest, limits: Limits) -> LongTailResult:
-    prior, epsilons = np.array(request.label_prior or [0.5, 0.5]), np.array(request.epsilons)
+    prior = np.array(request.label_prior or [0.5, 0.5])
+    epsilons = np.array(request.epsilons)
     if abs(prior.sum() - 1) > 1e-6:
         raise Refusal("/label_prior", "not_a_distribution", "The chances sum to {total:.8g}, not 1.", total=prior.sum())
     tail = LongTail(
@@ -23,7 +24,8 @@ def answer(request: LongTailRequest, limits: Limits) -> LongTailResult:
         request.sample_size,
         prior / prior.sum(),
     )
-    floors, learners = _rows(tail.floor(epsilons, request.delta or 0.0)), _rows(tail.learner(epsilons))
+    floors = _rows(tail.floor(epsilons, request.delta or 0.0))
+    learners = _rows(tail.learner(epsilons))
     allowed = request.max_error
     for floor in floors:
         floor["discrepancy"] = None if allowed is None else floor["minority_error"] - allowed
@@ -33,7 +35,8 @@ def answer(request: LongTailRequest, limits: Limits) -> LongTailResult:
         if request.replicates
         else [None] * len(epsilons)
     )
-    plain, peak = _rows(tail.without_privacy())[0], tail.peak_epsilon()
+    plain = _rows(tail.without_privacy())[0]
+    peak = tail.peak_epsilon()
     warnings = [notice("unused_field.seed")] if request.seed is not None and not request.replicates else []
     if not tail.has_long_tail:
         warnings.append(notice("no_long_tail"))

@@ -92,8 +92,10 @@ def answer(request: ModelsRequest, limits: Limits) -> ModelsResult:
 
 
 def _audited(alike: Sequence[Model], models: ModelSet, old: _Audited | None) -> _Audited:
-    first, is_paired = alike[0].case, models.pairing == "counted"
-    tally, purpose = stacked_tally([model.case.data.counts for model in alike]), [Feature.PAIRING] * is_paired
+    first = alike[0].case
+    is_paired = models.pairing == "counted"
+    tally = stacked_tally([model.case.data.counts for model in alike])
+    purpose = [Feature.PAIRING] * is_paired
     with row_error_location(first.data.counts, **PLACES):
         pipeline = Pipeline(tally, first.data.source, first.spec, *purpose)
         audit = pipeline.findings()
@@ -175,7 +177,7 @@ def _row(model: Model, judged: _Judged, caveats: Caveats) -> ModelAudit:
 
 
 def _widening(figures: AuditFigures, widened: WideningFigures) -> Json:
-    where = {"groups": figures.names_of(widened.pair), "metric": [*figures.rates][widened.metric]}
+    where = {"groups": figures.names_of(widened.pair), "metric": list(figures.rates)[widened.metric]}
     return {"estimate": widened.estimate, "low": widened.low, "high": widened.high, "verdict": widened.outcome, **where}
 
 

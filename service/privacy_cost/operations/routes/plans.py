@@ -38,7 +38,8 @@ from .cost import scarcity_warnings
 def sample_size(request: SampleSizeRequest, limits: Limits) -> SampleSizeResult:
     people, mechanism = read_scenario(request, limits)
     aim = read_aim(request, people, mechanism)
-    plan, (gap, warnings) = aim.plan, checked_gap(aim)
+    plan = aim.plan
+    (gap, warnings) = checked_gap(aim)
     warnings += [] if request.sample_size is None else [notice("unused_field.sample_size")]
     with error_location("", out_of_range=aim.pointer):
         rows = plan.sample_size(gap)
@@ -70,10 +71,13 @@ def _assurance_in_words(people: People, assured: int | None) -> str:
 
 def power(request: PowerRequest, limits: Limits) -> PowerResult:
     people, mechanism = read_scenario(request, limits)
-    aim, rows = read_aim(request, people, mechanism), required_rows(people)
-    plan, (gap, warnings) = aim.plan, checked_gap(aim)
+    aim = read_aim(request, people, mechanism)
+    rows = required_rows(people)
+    plan = aim.plan
+    (gap, warnings) = checked_gap(aim)
     warnings += _unused(request, "power") if plan.objective != "bound_gap" else []
-    chance, plain = plan.chance(gap, rows), plan.without_privacy().chance(gap, rows).value
+    chance = plan.chance(gap, rows)
+    plain = plan.without_privacy().chance(gap, rows).value
     return PowerResult(
         summary=(
             f"With {in_words(request.mechanism.type, float(mechanism.epsilon))} and {rows:,} people, the chance to "
@@ -88,13 +92,16 @@ def power(request: PowerRequest, limits: Limits) -> PowerResult:
 
 def detectable_gap(request: DetectableGapRequest, limits: Limits) -> DetectableGapResult:
     people, mechanism = read_scenario(request, limits)
-    (plan, _, pointer), rows = read_aim(request, people, mechanism), required_rows(people)
+    (plan, _, pointer) = read_aim(request, people, mechanism)
+    rows = required_rows(people)
     if request.true_gap is not None or request.true_ratio is not None:
         raise Refusal(
             pointer, "conflicting_fields", "This route finds the smallest true gap that fails. Remove this field."
         )
-    found, plain = plan.detectable_gap(rows), plan.without_privacy().detectable_gap(rows).value
-    gap, relative = found.value, request.min_ratio is not None
+    found = plan.detectable_gap(rows)
+    plain = plan.without_privacy().detectable_gap(rows).value
+    gap = found.value
+    relative = request.min_ratio is not None
     outcome = (
         f"can {_aim(plan, people, rounded_up(gap, 3))}"
         if gap
@@ -122,9 +129,12 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
             "Give either `gap` or a verdict's tolerance, with a sample size; or `min_are`.",
         )
     people = read_people(request, limits)
-    family, rows = read_family(request.family, people), people.rows if request.min_are else required_rows(people)
+    family = read_family(request.family, people)
+    rows = people.rows if request.min_are else required_rows(people)
     aim = read_aim(request, people, family(LARGEST_EPSILON))
-    best, gap, target = aim.plan, aim.gap, request.min_are or aim.plan.wanted_chance
+    best = aim.plan
+    gap = aim.gap
+    target = request.min_are or aim.plan.wanted_chance
 
     def scores(mechanism: core.Mechanism) -> Array:
         plan = replace(best, mechanism=mechanism)

@@ -20,11 +20,14 @@ _DEFAULTS = {"mean_0": [1.0, 2.0], "mean_1": [2.0, 1.0], "coefficients_0": [1.0,
 
 
 def answer(request: RiskParityRequest, limits: Limits) -> RiskParityResult:
-    epsilons, replicates, model = _epsilons(request), request.replicates or DEFAULT_REPLICATES, _model(request)
+    epsilons = _epsilons(request)
+    replicates = request.replicates or DEFAULT_REPLICATES
+    model = _model(request)
     with error_location("/coefficients_1"):
         population = model.population()
     mechanism = RandomizedResponse(np.array(epsilons), 2)
-    theory, gammas = cost(mechanism, population), request.gammas or mechanism.chances().q.tolist()
+    theory = cost(mechanism, population)
+    gammas = request.gammas or mechanism.chances().q.tolist()
     inflation = violation_law(theory.are)[2]
     gaps, solved = train(model, request.sample_size, np.array(gammas), replicates, request.seed or 0)
 

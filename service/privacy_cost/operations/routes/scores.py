@@ -39,7 +39,8 @@ def answer(stated: ScoresRequest, limits: Limits) -> ScoresResult:
 
 def _result(request: ScoresRequest, scores: core.Scores, data: Data, limits: Limits) -> ScoresResult:
     thresholds = scores.usual_thresholds() if request.thresholds is None else np.unique(request.thresholds)
-    metrics, pooled = request.metrics or METRICS, scores.pooled
+    metrics = request.metrics or METRICS
+    pooled = scores.pooled
     compared = [pooled.groups[group] for group in scores.auc.compared]
     threshold_work(
         audits=len(thresholds) * len(metrics) + (len(request.bands or ()) or _MOST_DEFAULT_BANDS),
@@ -112,7 +113,7 @@ def _warnings(request: ScoresRequest, scores: core.Scores, data: Data) -> list[N
         "small_sample.labels": scores.scarce,
     }
     warnings += [
-        notice(key, names=listing([*compress(groups, at)]), rate="AUC") for key, at in flags.items() if at.any()
+        notice(key, names=listing(list(compress(groups, at))), rate="AUC") for key, at in flags.items() if at.any()
     ]
     low, high = scores.values[[0, -1]].tolist()
     outside = [threshold for threshold in request.thresholds or () if not low <= threshold <= high]

@@ -22,7 +22,8 @@ from .plans import required_rows
 def answer(request: TrainingRequest, limits: Limits) -> TrainingResult:
     if request.mechanism.type == "central":
         raise Refusal("/mechanism/type", "conflicting_fields", "Training needs a report for each person, not counts.")
-    if (tolerance := read_tolerance(request.max_gap, request.min_ratio)) is None:
+    tolerance = read_tolerance(request.max_gap, request.min_ratio)
+    if tolerance is None:
         raise Refusal("/max_gap", "missing_field", "A plan for training needs its tolerance: `max_gap` or `min_ratio`.")
     people, mechanism = read_scenario(request, limits)
     check_pilot_size(request, people)
@@ -65,7 +66,8 @@ def answer(request: TrainingRequest, limits: Limits) -> TrainingResult:
 
 
 def _advice(plan: TrainingPlan, result: TrainingResult, binary: bool) -> str:
-    rule, by_ratio = rule_in_words(plan.tolerance, binary), plan.tolerance.min_ratio is not None
+    rule = rule_in_words(plan.tolerance, binary)
+    by_ratio = plan.tolerance.min_ratio is not None
     aim = f"keeps a pair truly within {rule} with {level(plan.confidence)} confidence"
     if plan.audit_size:
         aim = (

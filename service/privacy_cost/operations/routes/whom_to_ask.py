@@ -21,7 +21,8 @@ def answer(request: WhomToAskRequest, limits: Limits) -> WhomToAskResult:
     allocation, names, proxies, warnings = candidates = read_candidates(request, limits)
     budget, of_goal = (request.budget, []) if request.budget else _budget_for_goal(request, candidates)
     with error_location("/budget"):
-        chances, gain = allocation.ask_chances(budget), allocation.gain_over_uniform(budget)
+        chances = allocation.ask_chances(budget)
+        gain = allocation.gain_over_uniform(budget)
     cells = [
         {"proxy": proxy and list(proxy), "outcome": outcome, "ask_chance": chance, "count": count}
         for proxy, own, counts in zip(proxies, chances.T.tolist(), allocation.counts.T.tolist(), strict=True)

@@ -50,8 +50,7 @@ def refuse_misread_groups(rows: Sequence[Row], cells: Cells) -> None:
         nameless = [row for row in rows if not group_of(row)]
         raise TableError(
             "There is no group in {rows:,} rows, but data keyed by true_group must be complete. If these people"
-            " declined to"
-            " answer, use `keyed_by=reported_group`.",
+            " declined to answer, use `keyed_by=reported_group`.",
             rows=sum(
                 size_of(row) + row.get("omitted_rows", 0) + row.get("rows_without_controls", 0) for row in nameless
             ),

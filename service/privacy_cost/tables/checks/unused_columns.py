@@ -99,9 +99,8 @@ def _profile(cells: Cells, alias: str) -> _Profile:
     number = f"TRY_CAST(REPLACE({text}, ',', '') AS DOUBLE)"
     first = f"(SELECT {text} AS content, {number} AS amount FROM {cells.rows} LIMIT {MOST_LINES_OF_COUNTS}) AS pc_first"
     (found,) = cells.ask_rows(
-        "SELECT COUNT(content) AS filled, COUNT(amount) AS numbers, COUNT(DISTINCT amount) AS kinds, MIN(amount) AS"
-        " low,"
-        f" MAX(amount) AS high, MAX(amount - FLOOR(amount)) AS fraction FROM {first}"
+        "SELECT COUNT(content) AS filled, COUNT(amount) AS numbers, COUNT(DISTINCT amount) AS kinds,"
+        f" MIN(amount) AS low, MAX(amount) AS high, MAX(amount - FLOOR(amount)) AS fraction FROM {first}"
     )
     if not found["filled"] or found["numbers"] < found["filled"]:
         return _Profile(is_numeric=False, could_count=False)
@@ -151,8 +150,8 @@ def _recurring_value(cells: Cells, alias: str, apart: Sequence[str]) -> str | No
     keys = ", ".join([text, *(cells.aliases[name] for name in apart)])
     each = f"SELECT {text} AS content, COUNT(*) AS times FROM {cells.rows} WHERE {sample}{text} <> '' GROUP BY {keys}"
     (found,) = cells.ask_rows(
-        "SELECT COUNT(DISTINCT content) AS people, SUM(times) AS line_count, SUM(CAST(times AS DOUBLE) * times) AS"
-        " pairs,"
+        "SELECT COUNT(DISTINCT content) AS people, SUM(times) AS line_count,"
+        " SUM(CAST(times AS DOUBLE) * times) AS pairs,"
         f" MIN(CASE WHEN times > 1 THEN content END) AS example FROM ({each}) AS pc_each"
     )
     return found["example"][:40] if _recurs(found) else None

@@ -30,7 +30,8 @@ def as_array(cell: Any, line: int) -> list[Any] | None:
     if not (isinstance(cell, str) and cell[:1] + cell[-1:] in ("[]", "{}") and len(cell) < 50_000):
         raise CountTableError("not_an_array", "{text!r} is not an array.", line, text=as_text(cell)[:40])
     with suppress(ValueError, RecursionError):
-        if isinstance(items := json.loads(cell, parse_float=str, parse_int=str), list):
+        items = json.loads(cell, parse_float=str, parse_int=str)
+        if isinstance(items, list):
             return items or None
     # An empty item keeps its place. The pattern also matches the empty text after the last one.
     inner = cell[1:-1].strip()

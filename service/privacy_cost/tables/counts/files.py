@@ -14,7 +14,8 @@ from ..formats.parquet import ParquetTable
 from ..formats.workbooks import Sheet
 from .layouts import Grid, NoCountsError, grid_of, has_form, is_query_result, starts_a_query_result
 
-_MOST_ROWS, _MOST_RESULT_BYTES = 1_000_000, 2**23
+_MOST_ROWS = 1_000_000
+_MOST_RESULT_BYTES = 2**23
 
 
 def holds_query_result(file: TableFile) -> bool:
@@ -63,7 +64,7 @@ def _parquet_grid(path: Path) -> Grid:
 
 def _as_json(cell: Any) -> Any:
     if isinstance(cell, list):
-        return [*map(_as_json, cell)]
+        return list(map(_as_json, cell))
     if isinstance(cell, Decimal):
         return int(cell) if cell == int(cell) else float(cell)
     return None if cell != cell else cell if cell is None or isinstance(cell, str | int | float) else str(cell)

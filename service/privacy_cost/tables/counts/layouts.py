@@ -114,7 +114,7 @@ def _from_json(text: str) -> Grid:
     titles = list(dict.fromkeys(key for row in rows for key in row))
     if len(titles) > 100 or not has_form(titles):
         raise NoCountsError(titles)
-    return Grid(titles, [(at, [*map(row.get, titles)]) for at, row in enumerate(rows, 1)], True, True)
+    return Grid(titles, [(at, list(map(row.get, titles))) for at, row in enumerate(rows, 1)], True, True)
 
 
 def _rows(body: Iterable[Record], delimiter: str, width: int) -> Iterator[tuple[int, list[Any]]]:
@@ -122,7 +122,8 @@ def _rows(body: Iterable[Record], delimiter: str, width: int) -> Iterator[tuple[
     count = 0
     for number, padded, lines in body:
         cells = [cell.strip() for cell in padded]
-        line, filled = lines[0].rstrip("\r\n") if lines else " ".join(cells), sum(map(bool, cells))
+        line = lines[0].rstrip("\r\n") if lines else " ".join(cells)
+        filled = sum(map(bool, cells))
         if _CUT_OFF.search(line) and (delimiter in _BARS or filled < 2):
             raise _cut_off(number)
         if not filled or _RULE.fullmatch(line) or (not count and all(map(_TYPE.fullmatch, cells))):

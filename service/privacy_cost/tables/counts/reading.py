@@ -85,7 +85,8 @@ def read_counts(
     if twice := [title for title in titles if title in _KNOWN and titles.count(title) > 1]:
         raise CountTableError("duplicate_column", "The header has {name} twice.", name=twice[0])
     form = form_of(titles) or ()
-    kind, columns = _TYPES[form[0]], _columns(grid, titles, form)
+    kind = _TYPES[form[0]]
+    columns = _columns(grid, titles, form)
     chances = [at for at, title in enumerate(titles) if title.startswith("p_") and "proxy" not in titles]
     chances = chances if len(chances) > 1 else []
     rows = _rows(grid, columns, chances, kind, decimal)
@@ -139,7 +140,7 @@ def _lines(kept: Sequence[Json], rows: Sequence[Json], grid: Grid) -> list[int]:
 
 def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, int]:
     """The position of each field."""
-    foreign = {title for other in COUNT_FORMS for title in other} - {*form}
+    foreign = {title for other in COUNT_FORMS for title in other} - set(form)
     of_forms = {
         "others": ("noise_deviation", *FPR_COUNTS),
         "score": SCORE_WEIGHTS,
@@ -148,7 +149,7 @@ def _columns(grid: Grid, titles: list[str], form: Sequence[str]) -> dict[str, in
     }
     foreign |= {title for mark, titles in of_forms.items() if mark not in form for title in titles}
     columns = {title: at for at, title in enumerate(titles) if title in _KNOWN and title not in foreign}
-    if columns.keys() & {*_LABELS}:
+    if columns.keys() & set(_LABELS):
         return columns
     if titles.count("group") == 1:
         return columns | {"name": titles.index("group")}

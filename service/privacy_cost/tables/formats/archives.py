@@ -16,7 +16,8 @@ from ..errors import TableError
 Opener: TypeAlias = Callable[[], IO[bytes]]
 ZIP = b"PK\x03\x04"
 BLOCK_BYTES = 2**20
-MAX_EXPANSION, ALWAYS_UNPACKED_BYTES = 200, 2**30
+MAX_EXPANSION = 200
+ALWAYS_UNPACKED_BYTES = 2**30
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open}
 _DECOMPRESSORS |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
 
@@ -30,9 +31,11 @@ def content_of(name: str, stored: Opener, stored_bytes: int) -> tuple[str, Calla
     if start.startswith(ZIP):
         with _unpacking(name), stored() as file, zipfile.ZipFile(file) as archive:
             check_expansion(name, sum(one.file_size for one in archive.infolist()), stored_bytes)
-            if (member := _only_member(name, archive.namelist())) is None:
+            member = _only_member(name, archive.namelist())
+            if member is None:
                 return None
-        unpack, inner = partial(_open_member, member), PurePosixPath(member.replace("\\", "/")).name
+        unpack = partial(_open_member, member)
+        inner = PurePosixPath(member.replace("\\", "/")).name
     if unpack is None:
         return None
 

@@ -65,7 +65,8 @@ def small_file(name: str | Path, hint: Message | str, encoding: str | None = Non
 def text_of(file: TableFile, hint: Message | str) -> str:
     if not file.is_text:
         raise TableError("{name} is not JSON.{hint}", name=file.name, hint=hint)
-    if (text := file.text(MAX_BYTES)) is None:
+    text = file.text(MAX_BYTES)
+    if text is None:
         raise _too_large(file.name, hint)
     return text
 

@@ -131,7 +131,7 @@ class TableFile:
             raise TableError("The table is empty.")
         is_large_archive = self.path is None and len(self.start) == BLOCK_BYTES and re.search("[\r\n]", self.opening)
         if self.format is Format.JSON and is_large_archive:
-            keys = sorted({*re.findall(r'"([^"\\]*)"\s*:', self.opening)})
+            keys = sorted(set(re.findall(r'"([^"\\]*)"\s*:', self.opening)))
             find_columns([name for name in in_every_row if re.fullmatch(r"[\w -]+", name, re.ASCII)], keys)
         elif self.format is Format.DELIMITED and (is_large_archive or self.looks_binary):
             _, header = text_header(lambda: io.StringIO(self.opening, ""), fit_to(wanted), no_header)
@@ -143,7 +143,8 @@ class TableFile:
         """The same table and its path, which is in `scratch` if it had none."""
         if self.path is not None:
             return self, self.path
-        path, line_bytes = scratch / "unpacked", 0
+        path = scratch / "unpacked"
+        line_bytes = 0
         with path.open("wb") as copy:
             for block in self.blocks():
                 line_bytes = 0 if b"\n" in block or b"\r" in block else line_bytes + len(block)

@@ -45,7 +45,7 @@ class Header(NamedTuple):
 
 def fit_to(wanted: Sequence[str]) -> Fit:
     names = set(map(folded, wanted))
-    return lambda titles: len(names.intersection(map(folded, {*titles}))) / len(names)
+    return lambda titles: len(names.intersection(map(folded, set(titles)))) / len(names)
 
 
 def find_header(records: Iterable[Record], fit: Fit, no_header: bool = False) -> Header:

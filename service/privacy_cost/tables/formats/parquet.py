@@ -42,7 +42,7 @@ class ParquetTable(NamedTuple):
     def require_in_every_file(self, positions: list[int], database: "DuckDBPyConnection") -> None:
         """A file without a column would give it as empty, and its people would count as nonrespondents."""
         counts = f"SELECT lower(name), count(DISTINCT file_name) FROM parquet_schema({_listed(self.files)}) GROUP BY 1"
-        for name, count in database.execute(counts).fetchall() if self.files[1:] else ():
+        for name, count in database.execute(counts).fetchall() if len(self.files) > 1 else ():
             if count < len(self.files) and name in (self.titles[at].lower() for at in positions):
                 template = "Column {name!r} is in only {count} of the {files} files."
                 raise TableError(template, name=name, count=count, files=len(self.files))

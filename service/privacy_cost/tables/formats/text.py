@@ -48,7 +48,8 @@ def decoding(name: str) -> Iterator[None]:
 
 
 def next_line(file: TextIO) -> str:
-    if len(line := file.readline(MAX_LINE_CHARACTERS + 1)) > MAX_LINE_CHARACTERS:
+    line = file.readline(MAX_LINE_CHARACTERS + 1)
+    if len(line) > MAX_LINE_CHARACTERS:
         raise line_too_long()
     return line
 
@@ -82,7 +83,8 @@ def records(lines: Iterable[str], delimiter: str, *, strict: bool = True, quoted
     # Spaces after a closing quote are harmless, but the strict reader, which catches unclosed ones, refuses them.
     mark = re.escape(delimiter)
     padding = re.compile(rf'(?<=[^{mark}]") +(?={mark}|\r|\n|$)')
-    number, used = 1, list[str]()
+    number = 1
+    used = list[str]()
 
     def tidied() -> Iterator[str]:
         for line in lines:
@@ -94,7 +96,8 @@ def records(lines: Iterable[str], delimiter: str, *, strict: bool = True, quoted
     try:
         for row in csv.reader(tidied(), delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=strict):
             yield number, row, used
-            number, used = number + len(used), []
+            number = number + len(used)
+            used = []
     except csv.Error as error:
         raise UnreadableLineError(
             "Line {number:,} cannot be read ({cause}). Look for an unclosed quote.", number=number, cause=error

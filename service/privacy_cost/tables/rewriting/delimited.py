@@ -19,11 +19,13 @@ _QUOTED = r' *+"(?:[^"]++|"")*+"[ ]*+'
 
 
 def copy_delimited(table: TableFile, source: Path, target: Path, job: Job) -> None:
-    (delimiter, header), encoding = text_header(table.lines, fit_to(job.wanted), job.no_header), table.encoding
+    (delimiter, header) = text_header(table.lines, fit_to(job.wanted), job.no_header)
+    encoding = table.encoding
     positions = job.positions(header.titles, header.advice)
     if delimiter == " " and len(header.titles) > 1:
         raise TableError("A table that is delimited by spaces can't be copied faithfully. Save it as CSV.")
-    layout, rows = _Layout(delimiter, positions, header.titles, job), 0
+    layout = _Layout(delimiter, positions, header.titles, job)
+    rows = 0
     if encoding == "utf-16":
         encoding = "utf-16-le" if table.start.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
     with source.open(encoding=encoding, newline="") as file, target.open("w", encoding=encoding, newline="") as copy:
@@ -48,7 +50,8 @@ def _blocks(file: TextIO, whole_rows: re.Pattern[str]) -> Iterator[str]:
         found = whole_rows.match(rest) if '"' in rest else None
         end = found.end() if found else len(rest)
         yield rest[:end]
-        if len(rest := rest[end:]) > MAX_LINE_CHARACTERS:
+        rest = rest[end:]
+        if len(rest) > MAX_LINE_CHARACTERS:
             break
     if rest:
         raise TableError("A row that starts with {rest!r} cannot be read. Look for an unclosed quote.", rest=rest[:30])
@@ -56,8 +59,12 @@ def _blocks(file: TextIO, whole_rows: re.Pattern[str]) -> Iterator[str]:
 
 class _Layout:
     def __init__(self, delimiter: str, positions: Sequence[int], titles: Sequence[str], job: Job) -> None:
-        self._delimiter, self._positions, self._titles, self._job = delimiter, positions, titles, job
-        mark, self._ordered = re.escape(delimiter), sorted(positions)
+        self._delimiter = delimiter
+        self._positions = positions
+        self._titles = titles
+        self._job = job
+        mark = re.escape(delimiter)
+        self._ordered = sorted(positions)
         plain = rf"[^{mark}\r\n]*+"
         cell = rf'(?:\ufeff?{_QUOTED}|(?! *+"){plain})'
         self.any_row = re.compile(rf"(?!\Z){cell}(?:{mark}{cell})*+(?:\r\n?|\n|\Z)")
@@ -82,7 +89,8 @@ class _Layout:
 
     def _row(self, cell: str, mark: str) -> re.Pattern[str]:
         """Its groups are the wanted cells, the text between them, and last any row that does not fit."""
-        parts, done = list[str](), 0
+        parts = list[str]()
+        done = 0
         for at in self._ordered:
             parts.append(f"({mark * bool(parts)}{(cell + mark) * (at - done)})({cell})")
             done = at + 1
@@ -93,19 +101,21 @@ class _Layout:
         return re.compile(rf"(?![\r\n]|\Z){''.join(parts)}{rest}|(?!\Z)({cell}(?:{mark}{cell})*+{end})")
 
     def replaced(self, block: str) -> tuple[str, int]:
-        quoted, job = '"' in block, self._job
+        quoted = '"' in block
+        job = self._job
         shown = islice(
             records(io.StringIO(block, ""), self._delimiter, strict=False), job.observer.rows_wanted(len(self._titles))
         )
         job.show(self._titles, self._positions, (cells for _, cells, _ in shown))
-        pieces, step = (self._quoted_row if quoted else self._plain_row).split(block), 2 * len(self._ordered) + 3
+        pieces = (self._quoted_row if quoted else self._plain_row).split(block)
+        step = 2 * len(self._ordered) + 3
         if quoted:
             self._refuse_swallowed_rows(block)
         slots = [2 + 2 * self._ordered.index(at) for at in self._positions]
         seen = set(pieces[slots[0] :: step])
         odd = self._rows_to_keep(pieces, step, slots[0]) if None in seen or self._has_title(seen) else {}
         columns = [pieces[slot::step] for slot in slots]
-        persons = [*map(_unquoted, columns[-1])] if job.person else None
+        persons = list(map(_unquoted, columns[-1])) if job.person else None
         cells = job.replace(Coded.of(columns[: len(job.columns)], _unquoted), persons)
         for index, slot in enumerate(slots[: len(job.columns)]):
             pieces[slot::step] = cells.column(index, self._written)
@@ -120,14 +130,15 @@ class _Layout:
     def _rows_to_keep(self, pieces: list[str], step: int, slot: int) -> dict[int, str]:
         """Takes out the blank rows, those that end before the columns, and repeated headers. Gives their text, by
         the number of the row that they stand before."""
-        kept, fitting = dict[int, str](), list[str]()
+        kept = dict[int, str]()
+        fitting = list[str]()
         for start in range(0, len(pieces) - 1, step):
             row = pieces[start : start + step]
             text = "".join(filter(None, row))
             if row[slot] is not None and not (self._has_title([row[slot]]) and self._is_header(text)):
                 fitting += row
                 continue
-            cells = [*map(_unquoted, text.rstrip("\r\n\x1a").split(self._delimiter))]
+            cells = list(map(_unquoted, text.rstrip("\r\n\x1a").split(self._delimiter)))
             # In a row that has lost a cell, or has another delimiter, the group may stand anywhere.
             beyond = any(cells[min(self._positions[: len(self._job.columns)]) :])
             if row[slot] is None and (beyond or self._job.mentions_a_value(text)):
@@ -142,11 +153,12 @@ class _Layout:
         return kept
 
     def _is_header(self, text: str) -> bool:
-        return [_unquoted(cell).strip() for cell in text.split(self._delimiter)] == [*map(str.strip, self._titles)]
+        return [_unquoted(cell).strip() for cell in text.split(self._delimiter)] == list(map(str.strip, self._titles))
 
     def _refuse_swallowed_rows(self, block: str) -> None:
         """Two stray quotes make one cell of the rows between them, whose values would then stay in the clear."""
-        rows, positions = self.any_row.findall(block), self._positions[: len(self._job.columns)]
+        rows = self.any_row.findall(block)
+        positions = self._positions[: len(self._job.columns)]
         for row in rows if len(rows) < len(block.splitlines()) else ():
             lines = [line.split(self._delimiter) for line in row.splitlines()]
             full = [[cells[at].strip(' "') for at in positions] for cells in lines if len(cells) >= len(self._titles)]

@@ -21,13 +21,14 @@ class _Number(str):
 
 def copy_json_lines(text: Iterable[str], target: Path, job: Job) -> None:
     decode = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_Number).decode
-    rows, keys = 0, dict[str, str]()
+    rows = 0
+    keys = dict[str, str]()
     with target.open("wb") as copy:
         lines = (line for line in text if line.strip())
         while batch := list(islice(lines, _ROWS_AT_ONCE)):
             try:
                 records = [decode(line) for line in batch]
-                keys |= {key: folded(key) for key in {key for record in records for key in record.keys()} - {*keys}}  # noqa: SIM118
+                keys |= {key: folded(key) for key in {key for record in records for key in record.keys()} - set(keys)}  # noqa: SIM118
             except (ValueError, AttributeError):
                 raise TableError("Each line must be one JSON object, and some are not.") from None
             # Each line has keys of its own, so every spelling of a name is that column.

@@ -13,12 +13,14 @@ _ROWS_AT_ONCE = 250_000
 
 
 def copy_parquet(source: Path, target: Path, job: Job) -> None:
-    arrow, parquet = optional_module("pyarrow", "files"), optional_module("pyarrow.parquet", "files")
+    arrow = optional_module("pyarrow", "files")
+    parquet = optional_module("pyarrow.parquet", "files")
     if job.no_header:
         raise TableError("`no_header=True` is for text, and a Parquet file's columns have names.")
     try:
         with parquet.ParquetFile(source, pre_buffer=False, buffer_size=2**20) as file:
-            positions, rows = job.positions(file.schema_arrow.names), 0
+            positions = job.positions(file.schema_arrow.names)
+            rows = 0
             replaced = positions[: len(job.columns)]
             dropped = job.dropped_positions(file.schema_arrow.names)
             schema = _schema_of_copy(file.schema_arrow, replaced, dropped)
@@ -45,7 +47,8 @@ def copy_parquet(source: Path, target: Path, job: Job) -> None:
 
 def _show(batch: Any, positions: list[int], job: Job) -> None:
     # A batch is large, so its rows are taken from all over it.
-    wanted = min(max(wanted := job.observer.rows_wanted(batch.num_columns), 250 * bool(wanted)), len(batch))
+    wanted = job.observer.rows_wanted(batch.num_columns)
+    wanted = min(max(wanted, 250 * bool(wanted)), len(batch))
     rows = batch.take([row * len(batch) // wanted for row in range(wanted)]) if wanted else batch.slice(0, 0)
     job.show(batch.schema.names, positions, zip(*map(_texts, rows.columns), strict=True))
 
@@ -69,7 +72,8 @@ def _coded(columns: list[Any]) -> Coded:
 
 def _schema_of_copy(schema: Any, replaced: list[int], dropped: set[int]) -> Any:
     """Reports are text. pandas keeps its own note of each column's type, which must not say otherwise."""
-    arrow, notes = optional_module("pyarrow", "files"), dict(schema.metadata or {})
+    arrow = optional_module("pyarrow", "files")
+    notes = dict(schema.metadata or {})
     names = [schema.names[at] for at in replaced]
     for at, name in zip(replaced, names, strict=True):
         schema = schema.set(at, arrow.field(name, arrow.string()))

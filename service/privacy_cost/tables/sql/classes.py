@@ -45,8 +45,8 @@ def model_classes(aggregation: Aggregation) -> tuple[set[str], set[str]]:
     """
     positive = set(map(canonical, aggregation.positive))
     negative = set(map(canonical, aggregation.negative))
-    recoded = negative & {*YES} or any(one in NO or (numbers_among([one]) and one not in YES) for one in positive)
-    return (positive, negative) if recoded else (positive | {*YES}, negative | {*NO})
+    recoded = negative & set(YES) or any(one in NO or (numbers_among([one]) and one not in YES) for one in positive)
+    return (positive, negative) if recoded else (positive | set(YES), negative | set(NO))
 
 
 def text_roles(aggregation: Aggregation) -> list[str]:
@@ -70,7 +70,7 @@ def omission_counts(aggregation: Aggregation) -> list[str]:
 
 
 def carried_fields(aggregation: Aggregation) -> list[str]:
-    keys = [*aggregation.slices] + ["person"] * bool(aggregation.person)
+    keys = [*aggregation.slices, "person"] if aggregation.person else aggregation.slices
     return [
         *group_keys(aggregation),
         *keys,
@@ -152,7 +152,8 @@ def _class_of(role: str, aggregation: Aggregation) -> str:
         return _side_of_threshold(aggregation)
     # Beside zeros, -1 is more likely a code for "unknown" than a second way to say no.
     is_no = f"({among(role, NO)} OR ({role} = '-1' AND NOT {anywhere(among(role, NO))}))"
-    positive, negative = aggregation.positive, aggregation.negative
+    positive = aggregation.positive
+    negative = aggregation.negative
     if not positive:
         return f"CASE WHEN {among(role, YES)} THEN 1 WHEN {is_no} THEN 0 END"
     other = f"CASE WHEN NOT {among(role, positive)} THEN {role} END"

@@ -19,7 +19,8 @@ def model_sums(aggregation: Aggregation) -> dict[str, str]:
 def model_lists(aggregation: Aggregation) -> dict[str, str]:
     """The result's fields, from the classified cells."""
     terms = ("own_{}", "label_class * own_{}", "both_{}", "label_class * both_{}")
-    labelled, paired = bool(aggregation.label), bool(aggregation.baseline)
+    labelled = bool(aggregation.label)
+    paired = bool(aggregation.baseline)
     keys = model_keys(aggregation)
     return {
         field: f"[{', '.join(f'CAST(COALESCE(SUM({term.format(key)}), 0) AS BIGINT)' for key in keys)}]"

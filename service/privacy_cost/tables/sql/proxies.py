@@ -7,7 +7,8 @@ from .phrases import double
 def proxy_steps(width: int, forgiving: bool) -> dict[str, str]:
     """From `pc_rows`. `whole` is NULL for a row with no usable proxy. If that row has part of one it is `unusable`,
     and then `proxied` is NULL unless that is forgiven."""
-    chances, slack = [f"chance_{at}" for at in range(width)], proxy_rounding(width)
+    chances = [f"chance_{at}" for at in range(width)]
+    slack = proxy_rounding(width)
     adds_up = " OR ".join(
         f"added BETWEEN {double(unit * (1 - slack))} AND {double(unit * (1 + slack))}" for unit in (1, 100)
     )

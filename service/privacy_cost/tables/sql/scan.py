@@ -60,8 +60,8 @@ class Scan:
         aggregation = self.aggregation
         proxies = proxy_steps(len(aggregation.proxy), aggregation.missing_proxy) if aggregation.proxy else {}
         steps = {**self._centres(), "pc_rows": self._rows(), **proxies}
-        steps |= self._leaves([*steps][-1])
-        return steps | {"pc_cells": self._cells([*steps][-1])}
+        steps |= self._leaves(list(steps)[-1])
+        return steps | {"pc_cells": self._cells(list(steps)[-1])}
 
     @property
     def kept(self) -> str:
@@ -72,7 +72,8 @@ class Scan:
         )
 
     def _centres(self) -> dict[str, str]:
-        if not (controls := self.aggregation.control):
+        controls = self.aggregation.control
+        if not controls:
             return {}
         values = ", ".join(f"{self._control(name)} AS control_{at}" for at, name in enumerate(controls))
         means = ", ".join(f"COALESCE(AVG(control_{at}), 0) AS pc_centre_{at}" for at in range(len(controls)))
@@ -228,7 +229,8 @@ class Scan:
         return f"CASE {moved}ELSE {number} END" if moved else number
 
     def _key(self, column: str) -> str:
-        aggregation, bounds = self.aggregation, self.aggregation.bands.get(column)
+        aggregation = self.aggregation
+        bounds = self.aggregation.bands.get(column)
         if bounds is None and column in aggregation.group:
             return self._printable(column)
         if bounds is None:
@@ -236,7 +238,8 @@ class Scan:
         # A code for "no answer" is not a low number, and stays as it is.
         kept = set(map(canonical, aggregation.keep_group))
         codes = numbers_among([*(code for code in NUMBER_CODES if code not in kept), *aggregation.missing])
-        number, names = self._number(column, -1e300, 1e300), band_names(bounds)
+        number = self._number(column, -1e300, 1e300)
+        names = band_names(bounds)
         coded = f" OR {equals_any(number, codes)}" if codes else ""
         cuts = "".join(
             f" WHEN NOT {at_least(number, bound)} THEN {literal(name)}"
@@ -258,7 +261,8 @@ class Scan:
 
     def _omissions(self) -> list[str]:
         """For the numeric outcomes; classes are left out once they are cleaned."""
-        values, conditions = self.aggregation.missing_outcome, []
+        values = self.aggregation.missing_outcome
+        conditions = []
         words = [value for value in values if not numbers_among([value])]
         for name in (*self.aggregation.numeric_outcomes, *self.aggregation.models):
             if words:
@@ -276,7 +280,10 @@ class Scan:
             *further_keys(aggregation),
             *aggregation.class_roles,
         ]
-        keys += ["person"] * bool(aggregation.person) + ["omitted"] * aggregation.omits_rows
+        if aggregation.person:
+            keys.append("person")
+        if aggregation.omits_rows:
+            keys.append("omitted")
         times = "people * " if aggregation.count else ""
         numbers = [
             name
@@ -308,7 +315,8 @@ class Scan:
         return f"SELECT {', '.join(keys)}, {measures} FROM {source} GROUP BY {', '.join(keys)}"
 
     def _observations(self) -> dict[str, str]:
-        aggregation, fields = self.aggregation, dict[str, str]()
+        aggregation = self.aggregation
+        fields = dict[str, str]()
         for at in range(len(aggregation.measured_columns)):
             fields |= {f"lowest_{at}": f"MIN(number_{at})", f"highest_{at}": f"MAX(number_{at})"}
         fields |= {"most_people": "MAX(people)"} if aggregation.count else {}

@@ -7,16 +7,20 @@ are cut where every report's positives and negatives count alike, however small 
 from ..aggregation import Aggregation
 from .phrases import double, group_keys, sampling_keys
 
-_BINS_PER_CLASS, _MOST_ROWS, _FEWEST_BINS = 600, 45_000, 100
+_BINS_PER_CLASS = 600
+_MOST_ROWS = 45_000
+_FEWEST_BINS = 100
 
 
 def score_steps(aggregation: Aggregation) -> dict[str, str]:
     """From `pc_classes` to `pc_binned`. Scores that are few enough are kept as they are."""
-    groups, cuts = ", ".join(group_keys(aggregation)), sorted(set(aggregation.cuts))
+    groups = ", ".join(group_keys(aggregation))
+    cuts = sorted(set(aggregation.cuts))
     cells = ", ".join([*group_keys(aggregation), *sampling_keys(aggregation)])
     size = "h" if aggregation.weight else "n"
     part = f"CAST({size} AS DOUBLE) / SUM({size}) OVER (PARTITION BY {groups}, label_class)"
-    classes, room = "SUM(part) OVER ()", f"GREATEST({_MOST_ROWS} / reports, {_FEWEST_BINS})"
+    classes = "SUM(part) OVER ()"
+    room = f"GREATEST({_MOST_ROWS} / reports, {_FEWEST_BINS})"
     before = "(SUM(part) OVER (ORDER BY known_score ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) - part)"
     bins = (
         f"CASE WHEN COUNT(*) OVER () <= {room} THEN CAST(ROW_NUMBER() OVER (ORDER BY known_score) AS BIGINT) ELSE"

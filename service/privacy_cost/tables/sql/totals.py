@@ -45,7 +45,8 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
     """The whole numbers and the sums of some cells."""
 
     over = partial(_over, aggregation)
-    counts, sums = {"count": "SUM(n)"}, {}
+    counts = {"count": "SUM(n)"}
+    sums = {}
     if aggregation.counts_cells:
         counts = {cell: over((cell,), "n") for cell in CELLS}
     elif aggregation.models:
@@ -77,7 +78,8 @@ def _rate_prefixes(aggregation: Aggregation) -> dict[str, str]:
 
 
 def _rate_sums(aggregation: Aggregation, rate: str) -> dict[str, str]:
-    (events, eligible), over = RATES[rate], partial(_over, aggregation)
+    (events, eligible) = RATES[rate]
+    over = partial(_over, aggregation)
     first, second = ("h", "hh") if aggregation.weight else ("n", "n")
     sums = {"sum_g": over(events, first), "sum_gg": over(events, second)}
     if aggregation.is_tallied:
@@ -114,9 +116,13 @@ def _counted_step(aggregation: Aggregation, source: str) -> str:
 def _control_lists(aggregation: Aggregation) -> dict[str, list[str]]:
     """Each term is multiplied by `pc_g` in the numerator, and by `pc_h` in the denominator."""
     h, hh = ("lacking_h", "lacking_hh") if aggregation.weight else ("lacking_n", "lacking_n")
-    g, gg, gh = h, hh, hh
+    g = h
+    gg = hh
+    gh = hh
     if aggregation.is_loss:
-        g, gg, gh = "lacking_g", "lacking_gg", "lacking_gh" if aggregation.weight else "lacking_g"
+        g = "lacking_g"
+        gg = "lacking_gg"
+        gh = "lacking_gh" if aggregation.weight else "lacking_g"
     lacking = [f"SUM(pc_g * {g})", f"SUM(pc_h * {h})", f"SUM(pc_g * {gg})", f"SUM(pc_h * {hh})", f"SUM(pc_g * {gh})"]
     return product_lists(aggregation) | {
         "centres": [f"MAX({name})" for name in centre_names(aggregation)],
@@ -157,5 +163,6 @@ def _result(
     if aggregation.models:  # With their names, so that an exported result says which entry is whose.
         fields |= model_lists(aggregation) | {"models": f"[{', '.join(map(literal, aggregation.models))}]"}
         fields |= {"baseline": literal(aggregation.baseline)} if aggregation.baseline else {}
-    keys, columns = ", ".join(_keys(aggregation)), ", ".join(f'{term} AS "{name}"' for name, term in fields.items())
+    keys = ", ".join(_keys(aggregation))
+    columns = ", ".join(f'{term} AS "{name}"' for name, term in fields.items())
     return f"SELECT {columns} FROM {source} GROUP BY {keys} ORDER BY {keys}"

@@ -123,7 +123,7 @@ def _left_out(tables: Sequence[Table], style: Style) -> tuple[str, float | None]
     """The groups that no verdict covers, and the farthest of their figures from equality."""
     names = dict.fromkeys(rate.group for table in tables for rate in table.result.rates if rate.excluded)
     gaps = [gap for table in tables for gap in table.result.gaps if gap.group in names]
-    return (listing([*names], 4), _farthest(gaps, style)) if names else None
+    return (listing(list(names), 4), _farthest(gaps, style)) if names else None
 
 
 def _farthest(gaps: Sequence[AuditGap], style: Style) -> float | None:

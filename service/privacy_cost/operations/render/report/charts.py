@@ -17,7 +17,8 @@ class Axis:
     def around(cls, values: Iterable[float | None], ticks: int = 6) -> "Axis":
         """The smallest axis with round ends that holds the values."""
         known = [value for value in values if value is not None] or [0.0]
-        low, high = min(known), max(known)
+        low = min(known)
+        high = max(known)
         rough = (high - low or abs(high) or 1) / ticks
         unit = 10 ** math.floor(math.log10(rough))
         step = next(size * unit for size in (1, 2, 5, 10) if size * unit >= rough * (1 - 1e-9))
@@ -75,4 +76,4 @@ class Chart:
 
 
 def _runs(points: Sequence[Point]) -> list[list[Point]]:
-    return [[*run] for known, run in groupby(points, lambda one: None not in (one.x, one.estimate)) if known]
+    return [list(run) for known, run in groupby(points, lambda one: None not in (one.x, one.estimate)) if known]

@@ -116,7 +116,8 @@ def _without(part: Part, withheld: Withheld) -> Part:
         "rates": [_without_outcomes(rate) if rate.group in withheld.groups else rate for rate in part.rates]
     }
     for field in ("gaps", "adjusted_gaps", "linear_gaps"):
-        if (gaps := getattr(part, field)) is not None:
+        gaps = getattr(part, field)
+        if gaps is not None:
             changes[field] = [gap for gap in gaps if not (withheld.all_gaps or gap.group in withheld.groups)]
     return part.model_copy(update=changes)
 

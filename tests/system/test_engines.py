@@ -242,11 +242,9 @@ def test_spark_names_a_value_that_it_cannot_read(spark_frame):
 
 def test_every_engine_adjusts_for_controls(people, postgres, spark_frame):
     def gap(population):
-        return ask("audit", mechanism=NONE, population=population, reference="bad")["adjusted_gaps"][0]["estimate"]
+        return ask("audit", mechanism=NONE, population=population, reference="bad")["linear_gaps"][0]["estimate"]
 
-    aggregation = Aggregation(
-        group="grade", value="rest", control=["score", "big"], weight="sex", keyed_by="true_group"
-    )
+    aggregation = Aggregation(group="grade", value="y", control=["score", "big"], weight="sex", keyed_by="true_group")
     population = aggregate_frame(people, aggregation)
     from_postgres = population | {
         "groups": postgres.execute(aggregation_sql(aggregation, "people", "postgres")).fetchall()

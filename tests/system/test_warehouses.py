@@ -17,7 +17,7 @@ from tests.trino import trino_server
 
 pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore")]
 CLASSIFIER = {"group": "people", "label": "y", "prediction": "p", "metric": "false_positive_rate"}
-LISTS = ("cross_products", "squared_weight_products", *MODEL_LISTS)
+LISTS = ("cross_products", "squared_weight_products", "centres", "sums_without_controls", "proxy_sums", *MODEL_LISTS)
 AGGREGATIONS = {
     "a column named like its table": CLASSIFIER,
     "a boolean loss": {"group": "people", "value": "p", "weight": "n"},

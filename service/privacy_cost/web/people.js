@@ -16,10 +16,10 @@ const MEANINGS = { "": "Choose one", selected: "Selected", other: "Not selected"
 
 /** The open table: its worker, its sheets, its rows counted by the chosen columns, and what still has to be mended. */
 let table = null;
-/** Text whose header did not say so, and that the user has called counts. */
+/** The text that the user has called counts. It is sent only once it has their titles too. */
 let vouched = null;
 
-export const isCounts = (text) => text === vouched || looksLikeCounts(text);
+export const isCounts = (text) => looksLikeCounts(text, text === vouched);
 
 const sheet = () => table.sheets[sheetChoice.selectedIndex];
 

@@ -19,6 +19,8 @@ class Dialect(NamedTuple):
     is_date: str = f"REGEXP_MATCHES({_TEXT}, '^[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]')"
     """Whether a cell is a date or an instant."""
     ending: str = ""
+    fence: str = ""
+    """What ends a step that the planner must not copy into each of the many products that use its columns."""
     underflow_fails: bool = False
     """Whether a product that is too small for a double is an error, and not 0."""
     longest_array: int | None = None
@@ -61,6 +63,7 @@ BY_NAME = {
     "postgres": Dialect(
         f"CAST({_BOOLEAN_AS_DIGIT} AS DOUBLE)",
         utc_text=_in_utc("CAST(PG_TYPEOF({0}) AS TEXT) = 'timestamp with time zone'", _AT_UTC),
+        fence=" OFFSET 0",
         underflow_fails=True,
     ),
     "spark": _SPARK,

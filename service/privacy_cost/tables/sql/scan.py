@@ -169,8 +169,10 @@ class Scan:
                 for at, name in enumerate(aggregation.measured_columns)
             }
         selected = ", ".join([*(f"{term} AS {alias}" for alias, term in fields.items()), *self.carried])
-        source = self.table + " CROSS JOIN pc_centres" * bool(aggregation.control)
-        return f"SELECT {selected} FROM {source}" + (f" WHERE {self.kept}" if aggregation.where else "")
+        condition = f" WHERE {self.kept}" if aggregation.where else ""
+        if aggregation.control:
+            return f"SELECT {selected} FROM {self.table} CROSS JOIN pc_centres{condition}{self.dialect.fence}"
+        return f"SELECT {selected} FROM {self.table}{condition}"
 
     def _printable(self, column: str) -> str:
         return self.dialect.printable.format(self.columns[column])

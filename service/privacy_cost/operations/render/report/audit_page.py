@@ -103,6 +103,8 @@ def audit_page(
 def _assumptions(tables: Sequence[Table]) -> list[Assumption]:
     """A report passes only if every table does, so each tipping point is the least of theirs."""
     listed = [one for table in reversed(tables) for one in table.result.assumptions or ()]
+    if any(warning.code == "proxy_only" for warning in tables[-1].result.warnings):  # Nobody answered.
+        listed = [assumption for assumption in listed if assumption.code != "proxy_response"]
     if any(table.result.verdict != "pass" for table in tables):
         listed = [one.model_copy(update={"tipping_point": None, "withstands": None}) for one in listed]
     return [

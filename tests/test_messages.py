@@ -26,12 +26,12 @@ AWKWARD = "--missing `max_gap` {name}. Unknown"
     ("spelling", "expected"),
     [
         (FieldSpelling(), "Give `max_gap` and `keyed_by: true_group`, or use /v1/plan/power."),
-        (FLAGS, "Give --max-gap and --keyed-by true_group, or use `privacy-cost plan power`. Or --missing='-1'."),
-        (KEYWORDS, "Give `max_gap` and keyed_by='true_group', or use `privacy_cost.plan_power`. Or missing='-1'."),
+        (FLAGS, "Give --max-gap and --keyed-by true_group, or use `privacy-cost plan power`. Or --positive='-1'."),
+        (KEYWORDS, "Give `max_gap` and keyed_by='true_group', or use `privacy_cost.plan_power`. Or positive='-1'."),
     ],
 )
 def test_one_template_in_each_front_ends_terms(spelling, expected):
-    template = "Give `max_gap` and `keyed_by=true_group`, or use `/v1/plan/power`. Or `missing={code!r}`."
+    template = "Give `max_gap` and `keyed_by=true_group`, or use `/v1/plan/power`. Or `positive={code!r}`."
     assert Message(template, code="-1").render(spelling) == expected
 
 

@@ -80,6 +80,7 @@ def test_factors_go_with_controls_and_with_each_segment_and_through_a_query(rng,
 
 
 @pytest.mark.parametrize("mechanism", ["randomized_response", "unary_encoding"])
+@pytest.mark.slow
 def test_additive_factors_are_unbiased_and_covered_under_noise(rng, mechanism):
     gaps = []
     for _ in range(40):
@@ -229,6 +230,7 @@ def test_a_factor_of_nearly_unique_values_is_refused(rng):
 
 
 @pytest.mark.parametrize("dialect", ["clickhouse", "athena"])
+@pytest.mark.slow
 def test_a_query_fits_its_engine_or_is_refused(dialect):
     columns = {"group": "g", "label": "y", "prediction": "p", "metric": "recall"}
     controls = [f"x{at}" for at in range(8)]

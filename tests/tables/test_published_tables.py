@@ -95,8 +95,8 @@ def test_a_table_of_frequencies_is_not_taken_for_means(audit):
 
 
 def test_the_error_for_unnamed_columns_shows_the_flags(audit):
-    _, error = audit("Category,Applicants,Selected\nMen,900,450\nWomen,700,245\n", TRUE)
-    assert all(words in error for words in ("--events COLUMN", "--count COLUMN", "'Applicants', 'Selected'"))
+    _, error = audit("Category,Stops,Searches\nMen,900,450\nWomen,700,245\n", TRUE)
+    assert all(words in error for words in ("--events COLUMN", "--count COLUMN", "'Stops', 'Searches'"))
 
 
 @pytest.mark.parametrize(

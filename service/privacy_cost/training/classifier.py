@@ -141,8 +141,9 @@ class FairClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # typ
         """The chance that the mixture predicts each class. It is not a calibrated probability of the label."""
         check_is_fitted(self)
         X = _indexable(X)
-        if all(isinstance(predictor, Constant) for predictor in self.predictors_):
-            self._plain.predict(X)  # A constant would not notice features that the learner can't take.
+        # A constant would not notice features that the learner can't take, and the learner says best what is wrong.
+        if getattr(X, "ndim", 2) == 1 or all(isinstance(predictor, Constant) for predictor in self.predictors_):
+            self._plain.predict(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         each = np.array([predictions_of(predictor, X) for predictor in self.predictors_])
         chances = (self.weights_ @ each).round(12).clip(0, 1)

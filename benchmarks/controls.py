@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import pandas as pd
 import statsmodels.api as sm
 from scipy.special import expit
 
@@ -74,12 +75,18 @@ def sums_of(x, y, cells, cell_count, weights=None):
     )
 
 
-def adjusted(rng, outcome, rows, epsilon, branches, gap, weighted=False, unary=False, shares=SHARES):
-    """One sample's audit. Groups b and c have worse controls and other branches, and b's outcome is higher by `gap`."""
+def people(rng, outcome, rows, branches, gap, shares=SHARES):
+    """Groups b and c have worse controls and other branches, and b's outcome is higher by `gap`."""
     group = rng.choice(3, rows, p=shares)
     x = rng.normal(size=(rows, 3)) @ [[1, 0.3, 0.2], [0, 1, 0.2], [0, 0, 1]] - np.outer(group > 0, (0.6, 0.3, 0.2))
     branch = np.minimum((rng.random(rows) ** (1 - 0.3 * (group > 0)) * branches).astype(int), branches - 1)
     y = outcome(rng, x, np.linspace(-0.5, 0.5, branches)[branch] * (branches > 1), gap * (group == 1))
+    return group, x, branch, y
+
+
+def adjusted(rng, outcome, rows, epsilon, branches, gap, weighted=False, unary=False, shares=SHARES):
+    """One sample's audit, from sums without a tree."""
+    group, x, branch, y = people(rng, outcome, rows, branches, gap, shares)
     mechanism = core.UnaryEncoding(epsilon, 3) if unary else core.RandomizedResponse(min(epsilon, 700), 3)
     drawn = mechanism.sample(group, rng.random)
     reports = [f"{bits:03b}" for bits in range(8)] if unary else NAMES
@@ -115,6 +122,24 @@ def accuracy(draws=400):
         coverage, passes, fails = error_rates(rng, name, rows, epsilon, branches, draws, **options)
         title = f"{name}, {rows:,} rows, ε = {epsilon:g}, {branches} branches {' '.join(options)}"
         show(title, coverage, f"false passes {passes:.1%}; a fair model fails {fails:.1%}", at_least=0.93)
+
+
+def with_a_tree(draws=150):
+    """From the table itself, at ε = 3. The widths are against those of as many samples without a tree."""
+    rng = np.random.default_rng(0)
+    options = {"group": "race", "value": "y", "control": CONTROLS, "epsilon": 3, "domain": NAMES, "reference": "a"}
+    for name, (outcome, gap) in OUTCOMES.items():
+        limits = []
+        for _ in range(draws):
+            group, x, _, y = people(rng, outcome, 3000, 1, gap)
+            reports = np.array(NAMES)[core.RandomizedResponse(3, 3).sample(group, rng.random)]
+            table = pd.DataFrame(x, columns=CONTROLS).assign(race=reports, y=y)
+            limits.append([(one.low, one.high) for one in privacy_cost.audit(table, **options).adjusted_gaps])
+        low, high = np.moveaxis(limits, -1, 0)
+        plain = [adjusted(rng, outcome, 3000, 3, 1, gap).gaps for _ in range(draws)]
+        width = np.mean(high - low) / np.mean([gaps.high - gaps.low for gaps in plain])
+        coverage = np.mean((low <= (gap, 0)) & ((gap, 0) <= high))
+        show(f"{name}, with a tree", coverage, f"{width:.3f} times as wide", at_least=0.93)
 
 
 def loans(rows):
@@ -177,6 +202,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    for measure in (accuracy, speed):
+    for measure in (accuracy, with_a_tree, speed):
         if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
             measure()

@@ -118,6 +118,16 @@ def test_an_unchosen_column_that_changes_the_answer_stops(page, title, flag):
     assert f"{flag} '{title}'" in settled(page, ".offer code")
 
 
+def test_a_workbook_that_hides_rows_stops(page, tmp_path):
+    with pd.ExcelWriter(tmp_path / "people.xlsx") as book:
+        pd.DataFrame({"sex": ["f", "m"] * 9, "hired": ["Yes", "No", "No"] * 6}).to_excel(book, index=False)
+        book.sheets["Sheet1"].row_dimensions[3].hidden = True
+    opened(page, tmp_path / "people.xlsx")
+    choose(page, "sex")
+    give_meanings(page, YES_OR_NO)
+    assert "hides or filters rows" in settled(page, ".offer")
+
+
 def test_pay_leads_to_a_command_that_runs(page, run, tmp_path, monkeypatch):
     frame = pd.DataFrame({"sex": ["f", "m"] * 100, "base pay": range(40_000, 60_000, 100)})
     frame.to_csv(tmp_path / "pay.csv", index=False)

@@ -201,9 +201,10 @@ function markUnsaid({ value, checked }) {
 
 /** The command's stops on the columns that were not chosen. Those never reach the service, so they are made here. */
 function* stops() {
-  const { titles, profiles, shortRows } = sheet();
+  const { titles, profiles, shortRows, hasHiddenRows } = sheet();
   const attributes = table.columns.slice(0, -1);
   const outcomeFlag = `--prediction ${quoted(titles[table.columns.at(-1)])}`;
+  if (hasHiddenRows) yield ["filtered_rows", "This workbook hides or filters rows, and they would be counted all the same. To keep only those that you see, copy them and paste them below."];
   if (shortRows) yield ["short_rows", `Some rows have fewer cells than the header (${whole(shortRows)}), so their values may stand in the wrong columns.`];
   for (const [column, title] of titles.entries()) {
     if (table.columns.includes(column)) continue;

@@ -23,6 +23,25 @@ function delimited(text) {
   return [{ sheet: "", data }];
 }
 
+/** The workbook's reader does not say, so this looks in its sheets' XML, by way of the zip file's directory. */
+async function hidesRows(file) {
+  const bytes = await file.arrayBuffer();
+  const view = new DataView(bytes);
+  const [short, long] = [(at) => view.getUint16(at, true), (at) => view.getUint32(at, true)];
+  let end = bytes.byteLength - 22;
+  while (long(end) !== 0x06054b50) end -= 1;
+  for (let entry = long(end + 16); entry < end; entry += 46 + short(entry + 28) + short(entry + 30) + short(entry + 32)) {
+    const name = new TextDecoder().decode(bytes.slice(entry + 46, entry + 46 + short(entry + 28)));
+    if (!name.startsWith("xl/worksheets/sheet")) continue;
+    const header = long(entry + 42);
+    const start = header + 30 + short(header + 26) + short(header + 28);
+    const stored = file.slice(start, start + long(entry + 20)).stream();
+    const xml = await new Response(short(entry + 10) ? stored.pipeThrough(new DecompressionStream("deflate-raw")) : stored).text();
+    if (/<row [^>]*hidden="(1|true)"/.test(xml)) return true;
+  }
+  return false;
+}
+
 const widthOf = (row) => row.findLastIndex(Boolean) + 1;
 
 /** The header is the first row that is as wide as the table. A title or a date above it is narrower. */
@@ -66,7 +85,8 @@ const TASKS = {
     const found = isWorkbook ? await readXlsxFile(file).catch(unreadable) : delimited(textOf(file));
     sheets = found.map(tableOf).filter(({ titles, rows }) => titles.length > 1 && rows.length);
     if (!sheets.length) throw new Error("This holds no table. It needs a header, with a column for an attribute and one for the outcome.");
-    return sheets.map(({ rows, ...facts }) => ({ ...facts, size: rows.length, profiles: facts.titles.map((_, column) => profileOf(rows, column)) }));
+    const hasHiddenRows = isWorkbook && (await hidesRows(file).catch(unreadable));
+    return sheets.map(({ rows, ...facts }) => ({ ...facts, hasHiddenRows, size: rows.length, profiles: facts.titles.map((_, column) => profileOf(rows, column)) }));
   },
 
   /** For a table of counts. */

@@ -12,7 +12,7 @@ COUNT_FORMS = (
 )
 """The columns that make a table one of counts."""
 _SYNONYMS = {
-    "count": ("counted", "applicants", "applications", "candidates", "people", "employees", "total", "n"),
+    "count": ("counted", "applicants", "applications", "candidates", "people", "employees"),
     "events": ("selected,_or_events", "selected", "hired", "hires", "approved", "accepted", "admitted", "promoted"),
     "tp": ("true_positives",),
     "fp": ("false_positives",),

@@ -172,7 +172,10 @@ def _number_trouble(cells: Cells) -> Message | None:
     alias = cells.aliases
     for field, columns, rule in rules:
         names = list(filter(None, columns))
-        if names and (found := _first_rows(cells, "pc_rows", f"{field} IS NULL")):
+        if not names:
+            continue
+        found = _first_rows(cells, "pc_rows", f"{field} IS NULL")
+        if found:
             texts = [str(found[0][alias[name]])[:40] if found[0][alias[name]] is not None else "" for name in names]
             is_absent = names[0] in aggregation.numeric_outcomes and list(filter(looks_missing, texts))
             return Message(

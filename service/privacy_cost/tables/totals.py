@@ -52,7 +52,10 @@ def find_totals(
         others = dimensions[:at] + dimensions[at + 1 :]
         contexts = list(zip(*others, strict=True)) if others else [()] * len(rows)
         for label in _suspects(labels, sizes, subtotals, has_margins=len(attributes) > 1):
-            if label not in real_labels and (total := _as_total(label, rows, labels, contexts, subtotals)):
+            if label in real_labels:
+                continue
+            total = _as_total(label, rows, labels, contexts, subtotals)
+            if total:
                 yield total
 
 

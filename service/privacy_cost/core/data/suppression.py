@@ -25,11 +25,13 @@ def suppressed(sums: Array, people: Array, withheld: Array, reluctance: Array) -
     people = people[people > 0]
     sizes = sums @ people
     withheld = withheld | ((sizes > 0) & (sizes < FEWEST_PEOPLE))
-    while (exposed := _exposed(sums[~withheld], people)) is not None:
+    exposed = _exposed(sums[~withheld], people)
+    while exposed is not None:
         shown = np.flatnonzero(~withheld)
         coefficients = np.linalg.lstsq(sums[shown].T, exposed, rcond=None)[0]
         involved = shown[np.abs(coefficients) > _ROUNDING]
         withheld[involved[reluctance[involved].argmin()]] = True
+        exposed = _exposed(sums[~withheld], people)
     return np.asarray(withheld)
 
 
@@ -45,7 +47,10 @@ def _exposed(shown: Array, people: Array) -> Array | None:
         return known[:, 0]
     for count in range(1, FEWEST_PEOPLE):
         for parts in map(list, combinations(involved, count)):
-            if people[parts].sum() < FEWEST_PEOPLE and (found := _known_within(np.array(parts), unknown)).size:
+            if people[parts].sum() >= FEWEST_PEOPLE:
+                continue
+            found = _known_within(np.array(parts), unknown)
+            if found.size:
                 return found[:, 0]
     return None
 

@@ -159,7 +159,8 @@ def _why_unsettled(result: AuditResult, deciding_alone: str) -> Iterator[str]:
         yield "That interval is inside it, but a pass needs a wider margin where events are few or values are skewed."
     elif deciding_alone == "fail":
         yield "That interval is outside it, but a fail also needs the test that the groups differ, which falls short."
-    elif failing := list(dict.fromkeys(gap.group for gap in rows if gap.verdict == "fail")):
+    elif any(gap.verdict == "fail" for gap in rows):
+        failing = list(dict.fromkeys(gap.group for gap in rows if gap.verdict == "fail"))
         yield (
             f"Taken alone, the {level(result.confidence)} interval of {listing(failing, 3)} is outside it, but that is"
             " not enough for a fail once the number of comparisons and of events is allowed for."

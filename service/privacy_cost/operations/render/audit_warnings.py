@@ -37,7 +37,10 @@ def rate_warnings(
     for metric, diagnostics in figures.diagnostics.items():
         rate = in_words(metric) if figures.binary else "mean"
         for trouble, key in keys.items():
-            if key and (names := _flagged(diagnostics, trouble, figures)):
+            if not key:
+                continue
+            names = _flagged(diagnostics, trouble, figures)
+            if names:
                 yield notice(key, names=names, rate=rate)
         if unidentified := names_where(figures.compared, diagnostics.get("unidentified_once_adjusted", ())):
             key = "undetermined_rate.controls" if figures.controls else "undetermined_rate.adjusted"

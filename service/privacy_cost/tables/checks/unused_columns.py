@@ -135,7 +135,10 @@ def repeated_people(cells: Cells) -> Iterator[Notice]:
     # Each segment of `by` is judged alone, and so is each period of the same people.
     apart = aggregation.by + ([aggregation.period] if aggregation.period and aggregation.same_people else [])
     for title, alias in cells.table.unused.items():
-        if names_a_person(title) and (example := _recurring_value(cells, alias, apart)):
+        if not names_a_person(title):
+            continue
+        example = _recurring_value(cells, alias, apart)
+        if example:
             is_over_time = aggregation.period and not _recurring_value(cells, alias, [*apart, aggregation.period])
             yield notice(
                 "repeated_people.periods" if is_over_time else "repeated_people", column=title, example=example

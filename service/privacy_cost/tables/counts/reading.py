@@ -203,7 +203,7 @@ def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, de
             if row["sum_g"] > row["count"]:
                 raise CountTableError("impossible_sums", "There are more events than the count of people.", line)
         rows.append(row)
-    lengths = {len(values) for row in rows if isinstance(values := row.get("values"), list)}
+    lengths = {len(row["values"]) for row in rows if isinstance(row.get("values"), list)}
     if len(lengths) > 1:
         raise CountTableError(
             "not_an_array", "The `values` differ in length, so one may hold a comma. Export it as JSON."

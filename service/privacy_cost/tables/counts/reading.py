@@ -203,7 +203,8 @@ def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, de
             if row["sum_g"] > row["count"]:
                 raise CountTableError("impossible_sums", "There are more events than the count of people.", line)
         rows.append(row)
-    lengths = {len(row["values"]) for row in rows if isinstance(row.get("values"), list)}
+    attributes = [row.get("values") for row in rows]
+    lengths = {len(values) for values in attributes if isinstance(values, list)}
     if len(lengths) > 1:
         raise CountTableError(
             "not_an_array", "The `values` differ in length, so one may hold a comma. Export it as JSON."

@@ -154,14 +154,14 @@ def _reasons(request: AuditRequest, result: AuditResult, figures: AuditFigures) 
 
 def _why_unsettled(result: AuditResult, deciding_alone: str) -> Iterator[str]:
     """Where a figure, taken alone, suggests a pass or a fail."""
-    rows = (gap for gaps in _judged_gaps(result).values() for gap in gaps)
+    failing = [gap.group for gaps in _judged_gaps(result).values() for gap in gaps if gap.verdict == "fail"]
     if deciding_alone == "pass":
         yield "That interval is inside it, but a pass needs a wider margin where events are few or values are skewed."
     elif deciding_alone == "fail":
         yield "That interval is outside it, but a fail also needs the test that the groups differ, which falls short."
-    elif any(gap.verdict == "fail" for gap in rows):
-        failing = list(dict.fromkeys(gap.group for gap in rows if gap.verdict == "fail"))
+    elif failing:
+        groups = listing(list(dict.fromkeys(failing)), 3)
         yield (
-            f"Taken alone, the {level(result.confidence)} interval of {listing(failing, 3)} is outside it, but that is"
+            f"Taken alone, the {level(result.confidence)} interval of {groups} is outside it, but that is"
             " not enough for a fail once the number of comparisons and of events is allowed for."
         )

@@ -239,14 +239,24 @@ def test_a_query_fits_its_engine_or_is_refused(dialect):
         aggregation_sql(Aggregation(**columns, control=[500 * name for name in controls], weight="w"), "t", dialect)
 
 
-def test_a_penalty_that_spreads_over_the_lowest_leaves_withholds_a_pass(rng):
+def penalized(rng, penalty, below):
+    """Randomized reports, and a minority that loses so much of its chance at scores below that one."""
     rows = 30_000
     minority = rng.random(rows) < 0.3
     score = rng.normal(size=rows)
-    chance = 0.55 + 0.12 * score.clip(-3, 3) - 0.15 * (minority & (score < -0.84))
-    frame = pd.DataFrame({"race": np.where(minority, "b", "a"), "score": score, "yes": rng.random(rows) < chance})
-    answer = privacy_cost.audit(
-        frame, group="race", keyed_by="true_group", prediction="yes", control="score", max_gap=0.05
-    )
-    assert answer.verdict == "inconclusive"
-    assert "lowest expected outcomes" in answer.withheld[0].message
+    chance = 0.55 + 0.12 * score.clip(-3, 3) - penalty * (minority & (score < below))
+    report = minority ^ (rng.random(rows) < 1 / (np.e**2 + 1))
+    frame = pd.DataFrame({"race": np.where(report, "b", "a"), "score": score, "yes": rng.random(rows) < chance})
+    options = {"epsilon": 2, "domain": ["a", "b"], "prediction": "yes", "control": "score", "max_gap": 0.06}
+    return privacy_cost.audit(frame, group="race", **options)
+
+
+def test_a_penalty_on_the_weakest_withholds_a_pass_though_no_leaf_fails_alone(rng):
+    answer = penalized(rng, 0.1, below=-0.84)
+    [reason] = answer.withheld
+    assert (answer.verdict, reason.code) == ("inconclusive", "segment_fails")
+    assert "by their expected outcome, and in the lowest" in reason.message
+
+
+def test_a_gap_within_the_tolerance_that_is_the_same_throughout_passes(rng):
+    assert penalized(rng, 0.024, below=np.inf).verdict == "pass"

@@ -195,7 +195,12 @@ TROUBLE = {
     "segment_fails": Trouble(
         Way.NO_PASS,
         "The adjusted gaps are within the tolerance, but {names} fails when judged alone. See `segments=each`.",
-        "A segment of an adjusted audit or monitor fails alone",
+        "A segment of an adjusted audit or monitor fails alone, or the weakest or strongest people have a larger gap",
+    ),
+    "segment_fails.range": Trouble(
+        Way.NO_PASS,
+        "The adjusted gaps are within the tolerance overall. But rank people by their expected outcome, and in {range}"
+        " a gap is beyond it, and larger than the overall gap by more than chance. Audit that range alone.",
     ),
     "member_fails": Trouble(
         Way.NO_PASS,

@@ -29,6 +29,7 @@ from .estimates import Estimates, Masked, masked, or_infinite
 Estimator = TypeVar("Estimator", GroupRates, AdjustedRates, ControlledRates, AucRates)
 # A gap need not grow steadily with the share who misreport, so it is also tried at these parts of the largest.
 _MISREPORT_STEPS = (1 / 3, 2 / 3, 1)
+_HARDLY_AN_INTERVAL = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,8 +143,16 @@ class Gaps(ABC, Generic[Estimator]):
 
     def fail_excesses(self, tolerance: Tolerance) -> Array:
         """The other half: for each judged pair, how far its whole interval is beyond the tolerance."""
-        excess = np.where(self.withheld[..., None], 0.0, tolerance.excesses(self.judged_pairs, self._fail_z)[0])
+        excess = np.where(self.withheld[..., None], 0.0, self.least_excesses(tolerance))
         return safeguards.confirmed_excess(excess, self._rates_differ) if (excess > 0).any() else excess
+
+    def least_excesses(self, tolerance: Tolerance) -> Array:
+        """For each judged pair, how far beyond the tolerance the near end of its interval is, at a fail's level."""
+        return tolerance.excesses(self.judged_pairs, self._fail_z)[0]
+
+    def estimated_excesses(self, tolerance: Tolerance) -> Array:
+        """The same for the estimate itself."""
+        return tolerance.excesses(self.judged_pairs, _HARDLY_AN_INTERVAL)[0]
 
     def lower_first(
         self, first: int, second: int, failed: bool, at: tuple[int, ...] = ()

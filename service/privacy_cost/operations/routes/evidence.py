@@ -69,9 +69,12 @@ def _found(key: str, **facts: Hashable) -> Evidence:
 def _hidden_fails(audited: Audited) -> Iterator[Evidence]:
     robustness = audited.robustness
     segments = [segment for segment, fails in (robustness.failing_segments or {}).items() if fails]
+    ranges = [name for name, is_penalized in (robustness.penalized_ranges or {}).items() if is_penalized]
     if segments:
         opening = "each of the segments" if len(segments) > 1 else "the segment"
         yield _found("segment_fails", names=f"{opening} {listing(segments)}")
+    elif ranges:
+        yield _found("segment_fails.range", range=ranges[0])
     members = [member for member, fails in (robustness.failing_members or {}).items() if fails]
     if members:
         yield _found("member_fails", names=listing(members))

@@ -1,12 +1,24 @@
 """The Audit tab meets trouble as the command does, and keeps people and small counts to itself."""
 
+import io
 import shlex
 
 import pandas as pd
 import pytest
 
 import privacy_cost
-from tests.web.steps import cells, choose, field, fill, give_meanings, open_link, opened, paste, settled
+from tests.web.steps import (
+    cells,
+    choose,
+    field,
+    fill,
+    give_meanings,
+    open_link,
+    opened,
+    paste,
+    settled,
+    verdict_in_words,
+)
 
 pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore::privacy_cost.tables.TableWarning")]
 YES_OR_NO = {"Yes": "selected", "No": "other"}
@@ -109,13 +121,12 @@ def test_a_withheld_pass_is_shown_at_the_counts_and_can_be_accepted(page):
     assert settled(page, "#verdict") == "Inconclusive"
 
 
-@pytest.mark.parametrize(("title", "flag"), [("num_applicants", "--count"), ("employee_id", "--person")])
-def test_an_unchosen_column_that_changes_the_answer_stops(page, title, flag):
+def test_an_unchosen_column_of_recurring_people_stops(page):
     rows = [f"{'fm'[at % 2]},{'Yes' if at % 3 else 'No'},{at % 10}" for at in range(60)]
-    open_text(page, "\n".join([f"sex,hired,{title}", *rows]))
+    open_text(page, "\n".join(["sex,hired,employee_id", *rows]))
     choose(page, "sex")
     give_meanings(page, YES_OR_NO)
-    assert f"{flag} '{title}'" in settled(page, ".offer code")
+    assert "--person 'employee_id'" in settled(page, ".offer code")
 
 
 def test_a_workbook_that_hides_rows_stops(page, tmp_path):
@@ -162,3 +173,96 @@ def test_small_counts_reach_the_link_and_the_report_only_once_agreed(page):
     settled(page, "#verdict")
     open_link(page, link)
     assert "9137" in field(page, "counts").input_value()
+
+
+LONG_FORM = (
+    "sex,hired,people\nf,Yes,1960\nf,No,3040\nm,Yes,2000\nm,No,3000\nDecline to state,Yes,60\nDecline to state,No,90"
+)
+TWO_ATTRIBUTES = """sex,race,applicants,selected
+f,Asian,400,150
+f,White,"1,900",750
+m,Asian,500,190
+m,White,1100,430
+Unknown,Unknown,650,"""
+
+
+def choose_counts(page, text, *attributes, outcome):
+    open_text(page, text)
+    page.get_by_role("button", name="Choose the columns").click()
+    choose(page, *attributes, outcome=outcome)
+
+
+def test_counts_with_a_row_for_each_yes_and_no_give_the_commands_answer(page):
+    choose_counts(page, LONG_FORM, "sex", outcome="hired")
+    give_meanings(page, YES_OR_NO)
+    frame = pd.read_csv(io.StringIO(LONG_FORM))
+    answer = privacy_cost.audit(frame, group="sex", prediction="hired", count="people", mechanism="none", max_gap=0.05)
+    assert settled(page, ".sentence") == verdict_in_words(answer)
+    assert [rate[2] for rate in cells(page, "rates")] == ["39.2%", "40%"]
+
+
+def test_counts_of_two_attributes_give_the_commands_answer(page, tmp_path):
+    choose_counts(page, TWO_ATTRIBUTES, "sex", "race", outcome="selected")
+    assert settled(page, ".field:has(#outcome-kind) .offer") == "Choose one."
+    page.select_option("#outcome-kind", "events")
+    page.get_by_role("button", name="By sex and race").click()
+    (tmp_path / "counts.csv").write_text(TWO_ATTRIBUTES)
+    columns = {"group": ["sex", "race"], "events": "selected", "count": "applicants"}
+    answer = privacy_cost.audit(tmp_path / "counts.csv", **columns, mechanism="none", max_gap=0.05)
+    assert settled(page, ".sentence") == verdict_in_words(answer)
+    assert cells(page, "counts-read")[-1] == ["m × White", "1,100", "430", "0"]
+
+
+@pytest.mark.parametrize(
+    ("row", "complaint"),
+    [
+        ("f,Black,1.000,1", "must be a whole number of people"),
+        ("f,Black,30,40", "Are the two swapped?"),
+        ("f,Black,30,", "is blank for “f”"),
+    ],
+)
+def test_a_number_of_people_that_is_unclear_or_impossible_is_refused(page, row, complaint):
+    choose_counts(page, f"{TWO_ATTRIBUTES}\n{row}", "sex", "race", outcome="selected")
+    page.select_option("#outcome-kind", "events")
+    assert complaint in settled(page, ".error")
+
+
+def test_a_total_over_an_unchosen_column_stops(page):
+    sizes = {"North": 300, "South": 100, "Everywhere": 400}
+    rows = [f"{region},{sex},{hired},{size}" for region, size in sizes.items() for sex in "fm" for hired in YES_OR_NO]
+    choose_counts(page, "\n".join(["region,sex,hired,people", *rows]), "sex", outcome="hired")
+    give_meanings(page, YES_OR_NO)
+    assert "Remove those totals" in settled(page, ".offer")
+    page.click("#close-table")
+    assert field(page, "counts").input_value() == ""
+
+
+def test_a_forgotten_head_count_is_mended_by_a_button(page):
+    open_text(page, "sex,offer,num_applicants\nf,Yes,200\nf,No,800\nm,Yes,500\nm,No,500")
+    choose(page, "sex", outcome="offer")
+    give_meanings(page, YES_OR_NO)
+    page.get_by_role("button", name="It is the head count").click()
+    assert [rate[2] for rate in cells(page, "rates")] == ["20%", "50%"]
+
+
+def test_a_workbook_of_counts_that_hides_rows_stops(page, tmp_path):
+    with pd.ExcelWriter(tmp_path / "counts.xlsx") as book:
+        pd.DataFrame({"Race": list("abc"), "Applicants": 900, "Hired": 400}).to_excel(book, index=False)
+        book.sheets["Sheet1"].row_dimensions[3].hidden = True
+    opened(page, tmp_path / "counts.xlsx")
+    page.get_by_text("hides or filters rows").wait_for()
+    assert "900" not in page.url
+
+
+@pytest.mark.parametrize("attributes", [("sex", "race"), ("sex", "hispanic", "race")])
+def test_hispanic_origin_in_its_own_column_leads_to_a_report_that_runs(page, run, tmp_path, monkeypatch, attributes):
+    kinds = {"No,White": 400, "No,Black": 400, "Yes,White": 200}
+    rows = [f"{sex},{kind},1000,{selected}" for sex in "fm" for kind, selected in kinds.items()]
+    text = "\n".join(["sex,hispanic,race,applicants,selected", *rows])
+    choose_counts(page, text, *attributes, outcome="selected")
+    page.select_option("#outcome-kind", "events")
+    fill(page, rules="nyc_ll144")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "people.csv").write_text(text)
+    run(*shlex.split(settled(page, ".offer code"))[1:])
+    assert "Hispanic" in (tmp_path / "report.html").read_text()

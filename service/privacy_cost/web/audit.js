@@ -5,7 +5,7 @@ import { showCounts } from "./counts.js";
 import { announceChange, button, byId, linesOf, showIf } from "./dom.js";
 import { FieldError, checkFields, showError } from "./errors.js";
 import { fraction, numberIn } from "./numbers.js";
-import { checkTable, closeTable, isCounts } from "./people.js";
+import { checkTable, chooseColumns, closeTable, isCounts } from "./people.js";
 import { offerReport } from "./report.js";
 import { guardCounts } from "./small-counts.js";
 import { toleranceOf } from "./tolerance.js";
@@ -136,6 +136,11 @@ function reportOf(audit) {
   return { audit, ...heading, accept: guard.isAgreed() ? ["tiny_cells"] : undefined, attribute_names: names.length ? names : undefined };
 }
 
+/** Counts may have several columns of labels, or a row for each yes and no. */
+function needsColumns({ code, parameters }) {
+  return code === "no_names" || code === "duplicate_group" || (code === "not_a_number" && parameters?.title === "events");
+}
+
 export default {
   path: "v1/audit",
   check: checkTable,
@@ -165,7 +170,10 @@ export default {
     return PLACES[pointer.match(/^\/\w+/)?.[0]];
   },
 
-  remediesFor,
+  remediesFor(error) {
+    const remedies = remediesFor(error);
+    return remedies.length || !needsColumns(error) ? remedies : [button("Choose the columns instead", () => chooseColumns("counts"))];
+  },
 
   showWithheld({ withheld }) {
     for (const evidence of withheld ?? []) {

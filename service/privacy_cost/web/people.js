@@ -1,20 +1,27 @@
-// A table with a row for each person: its columns and values are chosen here, and it becomes counts.
+// A table of people, or of their numbers: its columns and values are chosen here, and it becomes counts by group.
 // The rules on spellings, non-answers, codes and totals are the service's, which applies them to those counts.
 
 import { post, quoted } from "./api.js";
-import { announceChange, byId, element, linesOf } from "./dom.js";
+import { announceChange, button, byId, element, linesOf } from "./dom.js";
 import { FieldError } from "./errors.js";
-import { areTitlesOfCounts, looksLikeCounts, namesEthnicity, namesHeadCount, namesPerson } from "./headers.js";
+import { areTitlesOfCounts, looksLikeCounts, namesHeadCount } from "./headers.js";
 import { whole } from "./numbers.js";
+import { commandFor, stopsAtColumns, stopsAtEthnicity, stopsAtHiddenRows } from "./table-stops.js";
 import { accepting, forgetChoices, setLine } from "./trouble.js";
 
 const fields = document.querySelector("#audit form").elements;
 const { counts, attribute_names: attributeNames, outcome, data_source: dataSource } = fields;
-const [panel, picker, sheetChoice, outcomeChoice] = ["people", "table-picker", "sheet", "outcome-column"].map(byId);
+const panel = byId("people");
+const picker = byId("table-picker");
+const sheetChoice = byId("sheet");
+const outcomeChoice = byId("outcome-column");
+const headCountChoice = byId("head-count-column");
+const outcomeKind = byId("outcome-kind");
 const MOST_ATTRIBUTES = 3;
 const MEANINGS = { "": "Choose one", selected: "Selected", other: "Not selected", omitted: "No outcome: leave out" };
 
-/** The open table: its worker, its sheets, its rows counted by the chosen columns, and what still has to be mended. */
+/** The open table: its worker, its sheets, the user's choice of columns, its rows counted by those, and what
+ * still has to be mended. With its panel hidden, it has been taken as counts. */
 let table = null;
 /** The text that the user has called counts. It is sent only once it has their titles too. */
 let vouched = null;
@@ -42,7 +49,7 @@ export function closeTable() {
 const sourceInWords = (name) => (name ? `The file ${name}.` : "");
 const outcomeInWords = (title, values) => `“${title}” is ${values.map((value) => `“${value}”`).join(" or ")}.`;
 // They are known by their form, which outlives a reload and a link.
-const hasSuggestedOutcome = () => /^“.*” is “.*”\.$/.test(outcome.value);
+const hasSuggestedOutcome = () => /^“.*” (is “.*”|counts those selected)\.$/.test(outcome.value);
 
 /** What was filled in from one table must not describe the next, and what the user wrote stays. */
 function forgetDescriptions() {
@@ -50,7 +57,8 @@ function forgetDescriptions() {
   if (/^The file .*\.\w+\.$/.test(dataSource.value)) dataSource.value = "";
 }
 
-export async function openTable(file, isPeople = false) {
+/** It `holds` "people" or "counts" where the user has said so, and its header decides otherwise. */
+export async function openTable(file, holds = null) {
   closeTable();
   forgetDescriptions();
   forgetChoices();
@@ -65,15 +73,22 @@ export async function openTable(file, isPeople = false) {
   }
   if (table !== opened) return;
   sheetChoice.replaceChildren(...opened.sheets.map(({ name }) => element("option", {}, name)));
-  if (!isPeople && opened.sheets.length === 1 && areTitlesOfCounts(sheet().titles)) return useAsCounts();
   sheetChoice.closest(".field").hidden = opened.sheets.length < 2;
-  panel.hidden = false;
-  showColumns();
+  if (!holds && opened.sheets.length === 1 && areTitlesOfCounts(sheet().titles)) return useAsCounts();
+  showColumns(holds);
+}
+
+/** For a table that was taken as counts, or pasted as such. */
+export function chooseColumns(holds) {
+  if (table) showColumns(holds);
+  else openTable(new Blob([counts.value]), holds);
 }
 
 async function useAsCounts() {
   const text = await ask(table.worker, { task: "text", sheet: sheetChoice.selectedIndex });
-  closeTable();
+  table.trouble = null;
+  panel.hidden = true;
+  byId("table-note").textContent = "";
   counts.value = text;
   vouched = counts.value;
   announceChange(picker);
@@ -82,11 +97,16 @@ async function useAsCounts() {
 const tick = (value, text, more = {}) => element("label", {}, element("input", { type: "checkbox", value, ...more }), text);
 const options = (entries) => entries.map(([value, text]) => element("option", { value }, text));
 
-function showColumns() {
+function showColumns(holds) {
   const { titles, size } = sheet();
+  panel.hidden = false;
   byId("table-note").textContent = `${table.name ?? "The pasted table"} has ${whole(size)} rows below its header.`;
   byId("attribute-columns").replaceChildren(...titles.map((title, at) => tick(at, title)));
   outcomeChoice.replaceChildren(...options([["", "Choose one"], ...titles.entries()]));
+  headCountChoice.replaceChildren(...options([["", "None: a row is one person"], ...titles.entries()]));
+  if (holds === "counts") headCountChoice.selectedIndex = titles.findIndex(namesHeadCount) + 1;
+  outcomeKind.value = "";
+  table.meanings = {};
   byId("value-ticks").replaceChildren();
   countRows();
 }
@@ -97,46 +117,64 @@ function wait(trouble) {
   announceChange(picker);
 }
 
-const chosenAttributes = () => [...byId("attribute-columns").querySelectorAll(":checked")].map(({ value }) => Number(value));
+const columnIn = (select) => (select.value ? Number(select.value) : null);
 
-function troubleWithColumns(attributes) {
+function readChoice() {
+  const { titles, profiles, name } = sheet();
+  const outcomeColumn = columnIn(outcomeChoice);
+  const headCount = columnIn(headCountChoice);
+  // Beside a head count, whole numbers may be people too, or else codes for what happened.
+  const couldBeEvents = headCount !== null && outcomeColumn !== null && profiles[outcomeColumn].couldCount;
+  return {
+    fileName: table.name,
+    sheetName: table.sheets.length > 1 ? name : null,
+    titles,
+    attributes: [...byId("attribute-columns").querySelectorAll(":checked")].map(({ value }) => Number(value)),
+    outcome: outcomeColumn,
+    headCount,
+    couldBeEvents,
+    isEvents: couldBeEvents && outcomeKind.value === "events",
+  };
+}
+
+function troubleWithColumns({ attributes, outcome, headCount, couldBeEvents }) {
   const said = (message, remedy) => new FieldError(outcomeChoice, message, remedy);
-  if (!attributes.length || !outcomeChoice.value) return said("Tick the attributes' columns, and choose the outcome's.", "");
-  if (attributes.includes(Number(outcomeChoice.value))) return said("A column is either an attribute or the outcome.");
+  if (!attributes.length || outcome === null) return said("Tick the attributes' columns, and choose the outcome's.", "");
+  if (attributes.includes(outcome)) return said("A column is either an attribute or the outcome.");
   if (attributes.length > MOST_ATTRIBUTES) return said(`Tick at most ${MOST_ATTRIBUTES} attributes. With more, many a count is one person's row.`);
+  if ([...attributes, outcome].includes(headCount)) return new FieldError(headCountChoice, "The head count needs a column of its own.");
+  if (couldBeEvents && !outcomeKind.value) return new FieldError(outcomeKind, "Choose one.", "");
 }
 
-/** The same question as a command, for what the page can't do. */
-function command(attributes, ...flags) {
-  const groups = attributes.map((column) => `--group ${quoted(sheet().titles[column])}`);
-  const ofSheet = table.sheets.length > 1 ? [`--sheet ${quoted(sheet().name)}`] : [];
-  const words = ["privacy-cost audit", quoted(table.name ?? "people.csv"), ...ofSheet, ...groups, ...flags, "--mechanism none"];
-  return element("code", {}, words.join(" "));
-}
-
-function tooManyValues({ column, kinds, areNumbers }, attributes) {
-  const title = sheet().titles[column];
-  if (attributes.includes(column) || !areNumbers) {
+function tooManyValues({ column, kinds, areNumbers }, choice) {
+  const title = choice.titles[column];
+  if (choice.attributes.includes(column) || !areNumbers) {
     return new FieldError(outcomeChoice, `“${title}” has ${whole(kinds)} different values, so it holds neither groups nor a yes or no. Choose another column.`);
   }
   const message = `“${title}” holds amounts, and this page counts only a yes or no. This command compares their means, with the groups as people gave them and a smallest ratio of 95%:`;
-  return new FieldError(outcomeChoice, message, command(attributes, `--value ${quoted(title)}`, "--min-ratio 0.95"));
+  return new FieldError(outcomeChoice, message, commandFor("audit", choice, `--value ${quoted(title)}`, "--min-ratio 0.95"));
 }
 
 async function countRows() {
   const opened = table;
-  const attributes = chosenAttributes();
-  const columns = (opened.columns = [...attributes, Number(outcomeChoice.value)]);
+  const choice = readChoice();
+  const isCurrent = () => table === opened && opened.choice === choice;
+  opened.choice = choice;
+  outcomeKind.closest(".field").hidden = !choice.couldBeEvents;
   byId("value-ticks").hidden = true;
-  const trouble = troubleWithColumns(attributes);
+  const trouble = troubleWithColumns(choice);
   wait(trouble ?? new FieldError(outcomeChoice, "Counting…", ""));
   if (trouble) return;
-  const { rows, crowded } = await ask(opened.worker, { task: "count", sheet: sheetChoice.selectedIndex, columns });
-  const nonAnswers = crowded ? [] : await nonAnswersAmong(rows);
-  if (table !== opened || opened.columns !== columns) return;
-  if (crowded) return wait(tooManyValues(crowded, attributes));
-  Object.assign(opened, { rows, nonAnswers });
-  showValues();
+  try {
+    const { rows, crowded, hasTotals } = await ask(opened.worker, { task: "count", sheet: sheetChoice.selectedIndex, choice });
+    const nonAnswers = crowded ? [] : await nonAnswersAmong(rows);
+    if (!isCurrent()) return;
+    if (crowded) return wait(tooManyValues(crowded, choice));
+    Object.assign(opened, { rows, nonAnswers, hasTotals });
+    showValues();
+  } catch (error) {
+    if (isCurrent()) wait(new FieldError(headCountChoice, error.message));
+  }
 }
 
 /** If the service can't be asked, nothing is ticked, and the audit recognises them all the same. */
@@ -154,42 +192,89 @@ function valuesAt(position) {
   return [...sizes.keys()].sort().map((value) => [value, `${value || "(blank)"}: ${whole(sizes.get(value))}`]);
 }
 
+function valueList(className, legend, items) {
+  return element("fieldset", { className: `field ${className}` }, element("legend", {}, legend), element("div", {}, ...items));
+}
+
+/** What the user has said of each value of the outcome. It outlasts a change of the other columns. */
+const meanings = () => (table.meanings[table.choice.outcome] ??= new Map());
+
+function meaningMenu(value) {
+  const menu = element("select", { oninput: () => meanings().set(value, menu.value) }, ...options(Object.entries(MEANINGS)));
+  menu.value = meanings().get(value) ?? "";
+  return menu;
+}
+
+function meaningsList({ titles, outcome: column }) {
+  const items = valuesAt(-1).map(([value, label]) => element("label", {}, label, meaningMenu(value)));
+  return valueList("meanings", `What does each value of “${titles[column]}” mean?`, items);
+}
+
+function isUnsaid(value) {
+  if (!value || linesOf(fields.missing).includes(value)) return true;
+  return table.nonAnswers.includes(value) && !linesOf(fields.keep_group).includes(value);
+}
+
+function unsaidList({ titles }, column, position) {
+  const items = valuesAt(position).map(([value, label]) => tick(value, label, { checked: isUnsaid(value), disabled: !value }));
+  return valueList("ticks", `Which values of “${titles[column]}” mean “did not say”?`, items);
+}
+
 function showValues() {
-  const { columns, nonAnswers } = table;
-  const titles = columns.map((column) => sheet().titles[column]);
-  const list = (id, className, legend, items) =>
-    byId(id) ?? element("fieldset", { className: `field ${className}`, id }, element("legend", {}, legend), element("div", {}, ...items));
-  const meaning = ([value, label]) => element("label", {}, label, Object.assign(element("select", {}, ...options(Object.entries(MEANINGS))), { outcome: value }));
-  const isUnsaid = (value) => !value || linesOf(fields.missing).includes(value) || (nonAnswers.includes(value) && !linesOf(fields.keep_group).includes(value));
-  const unsaid = ([value, label]) => tick(value, label, { checked: isUnsaid(value), disabled: !value });
-  byId("value-ticks").replaceChildren(
-    list(`outcomes-${columns.at(-1)}`, "meanings", `What does each value of “${titles.at(-1)}” mean?`, valuesAt(-1).map(meaning)),
-    ...titles.slice(0, -1).map((title, at) => list(`unsaid-${columns[at]}`, "ticks", `Which values of “${title}” mean “did not say”?`, valuesAt(at).map(unsaid))),
-  );
+  const { choice } = table;
+  const ofOutcome = choice.isEvents ? [] : [meaningsList(choice)];
+  const ofAttributes = choice.attributes.map((column, position) => unsaidList(choice, column, position));
+  byId("value-ticks").replaceChildren(...ofOutcome, ...ofAttributes);
   byId("value-ticks").hidden = false;
-  attributeNames.value = titles.slice(0, -1).join("\n");
+  attributeNames.value = choice.attributes.map((column) => choice.titles[column]).join("\n");
   writeCounts();
 }
 
-function writeCounts() {
-  const { rows, columns } = table;
-  const place = byId(`outcomes-${columns.at(-1)}`);
-  const meanings = new Map([...place.querySelectorAll("select")].map((select) => [select.outcome, select.value]));
-  const meaning = (wanted) => [...meanings.keys()].filter((value) => meanings.get(value) === wanted);
-  if (meaning("").length) return wait(new FieldError(place, `Say what ${meaning("")[0] ? `“${meaning("")[0]}”` : "a blank"} means.`, ""));
-  if (!meaning("selected").length) return wait(new FieldError(place, "At least one value must mean “selected”."));
-
+/** `meaningOf` takes an outcome's value, and gives a key of `MEANINGS`. */
+function countsAsText(rows, meaningOf) {
+  const hasSeveral = table.choice.attributes.length > 1;
   const totals = new Map();
   for (const { values, count } of rows) {
-    const key = columns.length > 2 ? JSON.stringify(values.slice(0, -1)) : values[0];
+    const key = hasSeveral ? JSON.stringify(values.slice(0, -1)) : values[0];
     if (!totals.has(key)) totals.set(key, { selected: 0, other: 0, omitted: 0 });
-    totals.get(key)[meanings.get(values.at(-1))] += count;
+    totals.get(key)[meaningOf(values.at(-1))] += count;
   }
-  const line = (key, { selected, other, omitted } = totals.get(key)) => [key, selected + other, selected, omitted];
   // The people with no group come first, where they can't be taken for a row of totals.
-  const lines = [...totals.keys()].sort().map((key) => line(key));
-  counts.value = Papa.unparse([[columns.length > 2 ? "values" : "name", "count", "events", "omitted_rows"], ...lines], { newline: "\n" });
-  if (!outcome.value || hasSuggestedOutcome()) outcome.value = outcomeInWords(sheet().titles[columns.at(-1)], meaning("selected"));
+  const lines = [...totals.keys()].sort().map((key) => {
+    const { selected, other, omitted } = totals.get(key);
+    return [key, selected + other, selected, omitted];
+  });
+  return Papa.unparse([[hasSeveral ? "values" : "name", "count", "events", "omitted_rows"], ...lines], { newline: "\n" });
+}
+
+function writeCounts() {
+  const title = table.choice.titles[table.choice.outcome];
+  if (table.choice.isEvents) writeEvents(table.rows, title);
+  else writeOutcomes(table.rows, title);
+}
+
+function writeEvents(rows, title) {
+  const groupsWithBlanks = rows.filter(({ values }) => values.at(-1) === "omitted").flatMap(({ values }) => values.slice(0, -1));
+  const named = groupsWithBlanks.find((value) => !isUnsaid(value));
+  if (named) return wait(new FieldError(outcomeChoice, `“${title}” is blank for “${named}”. Only people of no known group may lack it, so write 0 if nobody was selected.`));
+  showAsCounts(countsAsText(rows, (meaning) => meaning), `“${title}” counts those selected.`);
+}
+
+function writeOutcomes(rows, title) {
+  const place = panel.querySelector(".meanings");
+  const meaningOf = (value) => meanings().get(value) ?? "";
+  const values = valuesAt(-1).map(([value]) => value);
+  const valuesMeaning = (wanted) => values.filter((value) => meaningOf(value) === wanted);
+  const [unexplained] = valuesMeaning("");
+  const selected = valuesMeaning("selected");
+  if (unexplained !== undefined) return wait(new FieldError(place, `Say what ${unexplained ? `“${unexplained}”` : "a blank"} means.`, ""));
+  if (!selected.length) return wait(new FieldError(place, "At least one value must mean “selected”."));
+  showAsCounts(countsAsText(rows, meaningOf), outcomeInWords(title, selected));
+}
+
+function showAsCounts(text, suggestedOutcome) {
+  counts.value = text;
+  if (!outcome.value || hasSuggestedOutcome()) outcome.value = suggestedOutcome;
   table.trouble = null;
   announceChange(picker);
 }
@@ -197,47 +282,42 @@ function writeCounts() {
 function markUnsaid({ value, checked }) {
   if (table.nonAnswers.includes(value)) setLine(fields.keep_group, value, !checked);
   else setLine(fields.missing, value, checked);
+  writeCounts();
 }
 
-/** The command's stops on the columns that were not chosen. Those never reach the service, so they are made here. */
-function* stops() {
-  const { titles, profiles, shortRows, hasHiddenRows } = sheet();
-  const attributes = table.columns.slice(0, -1);
-  const outcomeFlag = `--prediction ${quoted(titles[table.columns.at(-1)])}`;
-  if (hasHiddenRows) yield ["filtered_rows", "This workbook hides or filters rows, and they would be counted all the same. To keep only those that you see, copy them and paste them below."];
-  if (shortRows) yield ["short_rows", `Some rows have fewer cells than the header (${whole(shortRows)}), so their values may stand in the wrong columns.`];
-  for (const [column, title] of titles.entries()) {
-    if (table.columns.includes(column)) continue;
-    if (namesHeadCount(title) && profiles[column].couldCount) {
-      yield ["forgotten_count", `“${title}” is titled like a head count, and each row would count as one person. If it is one, run:`, command(attributes, outcomeFlag, `--count ${quoted(title)}`)];
-    }
-    if (namesPerson(title) && profiles[column].recurs) {
-      yield ["repeated_people", `The values of “${title}” recur, and each row would count as another person. If it says who a row is about, run:`, command(attributes, outcomeFlag, `--person ${quoted(title)}`)];
-    }
-    if (fields.rules.value === "nyc_ll144" && namesEthnicity(title) && !attributes.some((at) => namesEthnicity(titles[at]))) {
-      yield ["separate_ethnicity", `“${title}” seems to hold Hispanic origin, which this law counts as a category beside the races. To fold it into race, run:`, command([...attributes, column], outcomeFlag, "--rules nyc_ll144")];
-    }
-  }
+function offerAsHeadCount(column) {
+  return button("It is the head count", () => {
+    headCountChoice.value = column;
+    countRows();
+  });
 }
+
+function* stops() {
+  yield* stopsAtHiddenRows(sheet());
+  if (panel.hidden) return;
+  yield* stopsAtColumns({ ...sheet(), hasTotals: table.hasTotals }, table.choice, offerAsHeadCount);
+  if (fields.rules.value === "nyc_ll144") yield* stopsAtEthnicity(table.choice);
+}
+
+const firstStop = () => [...stops()].find(({ code }) => !linesOf(fields.accept).includes(code));
 
 export function checkTable() {
   if (!table) return;
   if (table.trouble) throw table.trouble;
-  for (const [code, message, ...remedies] of stops()) {
-    if (!linesOf(fields.accept).includes(code)) throw new FieldError(picker, message, [...remedies, accepting(code)]);
-  }
+  const stop = firstStop();
+  if (stop) throw new FieldError(picker, stop.message, [stop.remedy ?? "", stop.code ? accepting(stop.code) : ""]);
 }
 
 // Otherwise the same file could not be opened again once it has been mended.
 picker.addEventListener("click", () => (picker.value = ""));
 picker.addEventListener("change", () => picker.files.length && openTable(picker.files[0]));
-sheetChoice.addEventListener("input", showColumns);
-outcomeChoice.addEventListener("input", countRows);
-byId("attribute-columns").addEventListener("input", countRows);
+sheetChoice.addEventListener("input", () => showColumns());
+for (const field of [byId("attribute-columns"), outcomeChoice, headCountChoice, outcomeKind]) field.addEventListener("input", countRows);
 byId("value-ticks").addEventListener("input", ({ target }) => (target.type === "checkbox" ? markUnsaid(target) : writeCounts()));
 byId("as-counts").addEventListener("click", useAsCounts);
-byId("as-people").addEventListener("click", () => openTable(new Blob([counts.value]), true));
+byId("as-people").addEventListener("click", () => chooseColumns("people"));
 byId("close-table").addEventListener("click", () => {
+  if (!table.trouble && firstStop()) counts.value = ""; // Closing the table must be no way past its stop.
   closeTable();
   picker.value = "";
   announceChange(picker);

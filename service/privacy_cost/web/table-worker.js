@@ -4,6 +4,8 @@ importScripts("vendor/papaparse.min.js", "vendor/read-excel-file.min.js");
 
 // A column with more values than this holds names, numbers or dates, whose counts would be the rows themselves.
 const MOST_VALUES = 60;
+// Not 1.000, which may be one or a thousand.
+const WHOLE_NUMBER = /^(\d+|\d{1,3}(,\d{3})+)(\.00?)?$/;
 
 let sheets = [];
 
@@ -72,10 +74,56 @@ function profileOf(rows, column) {
   const filled = [...timesByValue(rows, column)].filter(([value]) => value);
   const sum = (term) => filled.reduce((total, [, times]) => total + term(times), 0);
   return {
-    couldCount: filled.every(([value]) => /^\d[\d,]*$/.test(value)) && filled.some(([value]) => value !== "0" && value !== "1"),
+    couldCount: filled.every(([value]) => /^\d[\d,. ]*$/.test(value)) && filled.some(([value]) => !/^[01](\.0+)?$/.test(value)),
     // A few duplicates do no harm.
     recurs: filled.length > 3 && sum((times) => times ** 2) > 1.05 * sum((times) => times),
   };
+}
+
+/** Facts of a column whose values are too many to be groups or outcomes. */
+function crowding(rows, column, people) {
+  const values = [...timesByValue(rows, column).keys()];
+  const isMostlyUnique = values.length > 3 && 2 * values.length > people;
+  if (values.length <= MOST_VALUES && !isMostlyUnique) return null;
+  const numbers = values.filter((value) => /^\W*\d[\d,. ]*\W*$/.test(value));
+  return { column, kinds: values.length, areNumbers: 2 * numbers.length > values.length };
+}
+
+/** The people of one row. Where its outcome is a number of people, the last value says which they are. */
+function cellsOf(row, rowNumber, { titles, attributes, outcome, headCount, isEvents }) {
+  const complaint = (words) => new Error(`Row ${rowNumber} below the header: ${words}`);
+  const peopleIn = (column) => {
+    if (!WHOLE_NUMBER.test(row[column] ?? "")) throw complaint(`“${titles[column]}” must be a whole number of people, such as 1200.`);
+    return Number(row[column].replaceAll(",", ""));
+  };
+  const labels = attributes.map((column) => row[column] ?? "");
+  const cell = (value, count) => ({ values: [...labels, value], count });
+  const people = headCount === null ? 1 : peopleIn(headCount);
+  if (!isEvents) return [cell(row[outcome] ?? "", people)];
+  if (!row[outcome]) return [cell("omitted", people)];
+  const selected = peopleIn(outcome);
+  if (selected > people) throw complaint(`“${titles[outcome]}” is more than “${titles[headCount]}”. Are the two swapped?`);
+  return [cell("selected", selected), cell("other", people - selected)];
+}
+
+function addedUp(cells) {
+  const sums = new Map();
+  for (const { values, count } of cells) {
+    const key = JSON.stringify(values);
+    if (!sums.has(key)) sums.set(key, { values, count: 0, lines: 0, largest: 0 });
+    const sum = sums.get(key);
+    sum.count += count;
+    sum.lines += 1;
+    sum.largest = Math.max(sum.largest, count);
+  }
+  return [...sums.values()];
+}
+
+/** A total over a column that was not chosen shows as one line that holds half of each count. */
+function holdsTotals(counted) {
+  const telling = counted.filter(({ lines, count }) => lines > 2 && count >= 20);
+  const halved = telling.filter(({ largest, count }) => 2 * largest === count);
+  return telling.length > 1 && 2 * halved.length > telling.length;
 }
 
 const TASKS = {
@@ -92,21 +140,16 @@ const TASKS = {
   /** For a table of counts. */
   text: ({ sheet }) => Papa.unparse([sheets[sheet].titles, ...sheets[sheet].rows], { newline: "\n", delimiter: "\t" }),
 
-  count({ sheet, columns }) {
+  /** Each distinct row of the attributes and the outcome, with its number of people. */
+  count({ sheet, choice }) {
     const { rows } = sheets[sheet];
-    for (const column of columns) {
-      const values = [...timesByValue(rows, column).keys()];
-      if (values.length > MOST_VALUES || (values.length > 3 && 2 * values.length > rows.length)) {
-        const numbers = values.filter((value) => /^\W*\d[\d,. ]*\W*$/.test(value));
-        return { crowded: { column, kinds: values.length, areNumbers: 2 * numbers.length > values.length } };
-      }
-    }
-    const counts = new Map();
-    for (const row of rows) {
-      const key = JSON.stringify(columns.map((column) => row[column] ?? ""));
-      counts.set(key, (counts.get(key) ?? 0) + 1);
-    }
-    return { rows: [...counts].map(([key, count]) => ({ values: JSON.parse(key), count })) };
+    const cells = rows.flatMap((row, at) => cellsOf(row, at + 1, choice));
+    const people = cells.reduce((total, { count }) => total + count, 0);
+    const labelColumns = choice.isEvents ? choice.attributes : [...choice.attributes, choice.outcome];
+    const crowded = labelColumns.map((column) => crowding(rows, column, people)).find(Boolean);
+    if (crowded) return { crowded };
+    const counted = addedUp(cells);
+    return { rows: counted, hasTotals: holdsTotals(counted) };
   },
 };
 

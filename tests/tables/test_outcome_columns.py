@@ -5,6 +5,7 @@ import io
 import pandas as pd
 import pytest
 
+import privacy_cost
 from privacy_cost.tables import (
     Aggregation,
     TableError,
@@ -96,3 +97,13 @@ def test_bands(read):
 def test_an_option_with_no_effect_is_pointed_out(read, columns, options, words):
     with pytest.warns(TableWarning, match=words):
         read(PLAIN, SELECTED | columns, **options)
+
+
+@pytest.mark.filterwarnings("ignore::privacy_cost.tables.TableWarning")
+def test_a_column_of_yes_or_empty_asks_and_its_advice_gives_the_rates():
+    frame = pd.DataFrame({"sex": ["f"] * 10 + ["m"] * 10, "hired": ["Yes"] * 2 + [None] * 8 + ["Yes", ""] * 5})
+    options = {"group": "sex", "prediction": "hired", "keyed_by": "true_group"}
+    with pytest.raises(privacy_cost.QuestionError, match=r"positive='yes'.*negative=''"):
+        privacy_cost.audit(frame, **options)
+    answer = privacy_cost.audit(frame, **options, positive="yes", negative="")
+    assert [rate.estimate for rate in answer.rates] == [0.2, 0.5]

@@ -299,3 +299,27 @@ def test_a_request_follows_the_same_rules():
     answer = ask("audit", mechanism=NONE, population=moments(rows, "true_group"))
     assert (answer["groups"], answer["unknown_count"]) == (["Female", "Male"], 300)
     assert warning_codes(answer) >= {"non_answer", "similar_names"}
+
+
+def test_a_column_titled_like_an_average_is_not_taken_for_everyones_own_value():
+    rows = [(sex, 50_000 + 900 * office, 200 + office) for sex in "FM" for office in range(3)]
+    table = pd.DataFrame(rows, columns=["sex", "avg_salary", "people"])
+    with pytest.raises(privacy_cost.QuestionError, match="each row's mean"):
+        privacy_cost.audit(table, group="sex", value="avg_salary", count="people", **TRUE, min_ratio=0.95)
+
+
+def test_a_table_of_how_often_each_value_occurs_is_read():
+    rows = [("F", 1, 300), ("F", 5, 100), ("M", 1, 100), ("M", 5, 300)]
+    table = pd.DataFrame(rows, columns=["sex", "rating", "people"])
+    answer = privacy_cost.audit(table, group="sex", value="rating", count="people", **TRUE)
+    assert [rate.estimate for rate in answer.rates] == [2, 4]
+
+
+def test_a_part_that_is_a_copy_stops_and_small_parts_may_be_alike():
+    def twice(rates):
+        part = privacy_cost.aggregate(counted(rates), **COUNTED)
+        return privacy_cost.audit([part, part])
+
+    with pytest.raises(privacy_cost.QuestionError, match="1,000 people would count twice"):
+        twice({"F": (200, 500), "M": (210, 500)})
+    assert twice({"F": (2, 5), "M": (1, 5)}).sample_size == 20

@@ -37,6 +37,7 @@ _PERSON_IDENTIFIER = re.compile(
 _ETHNICITY = re.compile("hisp|latin[oax]|ethnic")
 _PAY = "wages?|salary|pay|income|earnings"
 _LOGARITHM = re.compile(rf"\b(log(2|10|1p)?|ln|logged|logarithm)\b|^(log|ln|l)({_PAY})$")
+_AVERAGE = re.compile(r"\b(avg|average|mean|median)\b|^(avg|average)")
 _LOG_LOSS = re.compile(r"\blog (loss|lik\w*|score)|nll")
 
 
@@ -71,6 +72,10 @@ def names_an_identifier(title: str) -> bool:
 def names_a_logarithm(title: str) -> bool:
     """A log loss is a loss like any other."""
     return bool(_LOGARITHM.search(_words(title)) and not _LOG_LOSS.search(_words(title)))
+
+
+def names_an_average(title: str) -> bool:
+    return _AVERAGE.search(_words(title)) is not None
 
 
 def names_ethnicity(title: str) -> bool:

@@ -79,7 +79,7 @@ TROUBLE = {
         " would count as another person, so the intervals would be too narrow. Give `person={column!r}`, or keep one"
         " row for each.",
         "An unused column that is titled like a person's identifier, whose values recur; or several parts that were"
-        " each added up by person",
+        " each added up by person, or are copies of each other",
     ),
     "repeated_people.periods": Trouble(
         Way.STOP,
@@ -90,6 +90,11 @@ TROUBLE = {
         Way.STOP,
         "These parts were each added up by person, and a person who is in two of them would count as two. Aggregate"
         " the rows together, unless nobody is in two parts.",
+    ),
+    "repeated_people.same_parts": Trouble(
+        Way.STOP,
+        "Some of the parts hold the very same counts. If one is a copy, {people:,} people would count twice. Leave the"
+        " copies out.",
     ),
     "repeated_people.copy": Trouble(
         Way.STOP,

@@ -216,7 +216,6 @@ TABLE_MESSAGES = {
     "files_added": (
         "Several files have rows for the period {period}, which were added up. They must be different people."
     ),
-    "files_added.alike": "Some of the parts hold the very same counts. If one is a copy, its people count twice.",
     "whole_weights": (
         "Column {weight!r} holds whole numbers, and each row was counted as one weighted person. If it says how many"
         " people a row stands for, give it as `count`. A survey's weights are not counts."

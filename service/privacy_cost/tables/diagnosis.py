@@ -32,15 +32,27 @@ def _class_trouble(cells: Cells, role: str) -> Message | None:
         f"WHERE line_count > 0 GROUP BY {role} ORDER BY MAX({role}_class) NULLS FIRST, SUM(line_count) DESC, {role}",
         6,
     )
-    if strange := [cell for cell in seen if cell["verdict"] is None and cell["content"] is not None]:
+    strange = [cell for cell in seen if cell["verdict"] is None and cell["content"] is not None]
+    if strange:
         return _strange_classes(cells, role, seen, strange)
-    if empty := sum(int(cell["row_count"]) for cell in seen if cell["content"] is None):
-        cause = "is empty" if role in text_roles(aggregation) else "is empty or not a number"
-        template = "Column {column!r} {cause} in {rows:,} of the rows. " + _LEAVE_OUT
+    empty = sum(int(cell["row_count"]) for cell in seen if cell["content"] is None)
+    if not empty:
+        return None
+    is_text = role in text_roles(aggregation)
+    filled = [cell for cell in seen if cell["content"] is not None]
+    if is_text and [cell["verdict"] for cell in filled] == [1]:
         return Message(
-            template + " Remove any note or total below the data.", column=column, cause=cause, rows=empty, value=""
+            "Column {column!r} holds only {value!r}, and is empty in {rows:,} of the rows. If an empty cell is a no,"
+            " give `positive={value!r}` and `negative=''`.",
+            column=column,
+            value=filled[0]["content"],
+            rows=empty,
         )
-    return None
+    template = "Column {column!r} {cause} in {rows:,} of the rows. " + _LEAVE_OUT
+    cause = "is empty" if is_text else "is empty or not a number"
+    return Message(
+        template + " Remove any note or total below the data.", column=column, cause=cause, rows=empty, value=""
+    )
 
 
 def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row]) -> Message:

@@ -71,7 +71,7 @@ class OutcomeOptions(OptionModel):
     positive: Values = []
     """The positive class, unless it is 1, yes or true."""
     negative: Values = []
-    """Each class that is a no, if there are several."""
+    """Each class that is a no, if there are several; '' for an empty cell."""
     missing_outcome: Values = []
     """Leave out the rows with this label, prediction or value, or with this code in a control; '' for an empty cell."""
     value: Column = None

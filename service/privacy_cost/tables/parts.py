@@ -14,6 +14,8 @@ from .labels import with_first_spellings
 from .rows import Json, Reading, Row, added, added_up, size_of
 
 _LISTED_FACTS = ("keep_group", "accepted")
+_FEWEST_PEOPLE_IN_A_COPY = 50
+_HARMLESS_SHARE = 0.05
 _NO_LEAF = "(no tree)"
 _PRODUCT_FIELDS = ("cross_products", "squared_weight_products")
 
@@ -21,14 +23,14 @@ _PRODUCT_FIELDS = ("cross_products", "squared_weight_products")
 def added_parts(populations: Sequence[Json], accept: Collection[str]) -> Reading:
     facts = common_facts(populations)
     is_by_person = facts.get("clustered") or facts.get("columns", {}).get("person")
-    warnings = settled([notice("repeated_people.parts")] if is_by_person else [], accept)
+    warnings = settled([notice("repeated_people.parts")] if is_by_person else _copies(populations), accept)
     if warnings:
         facts["accepted"] = list(dict.fromkeys([*facts.get("accepted", ()), *accepted_among(warnings)]))
     rows = [row for population in populations for row in _with_own_noise(population)]
     rows = _with_one_proxy_for_each_cell(_with_one_centre(with_first_spellings(rows), facts))
     if any(row.get("leaf") for row in rows):
         rows = [row | {"leaf": row.get("leaf") or _NO_LEAF} for row in rows]
-    return Reading(_with_stated_noise(facts | {"groups": added_up(rows)}), warnings + _copy_warnings(populations))
+    return Reading(_with_stated_noise(facts | {"groups": added_up(rows)}), warnings)
 
 
 def common_facts(populations: Sequence[Json]) -> Json:
@@ -60,9 +62,14 @@ def _check_alike(field: str, first: object, other: object) -> None:
         raise TableError(template, field=field, first=first, other=other)
 
 
-def _copy_warnings(populations: Sequence[Json]) -> list[Notice]:
-    distinct = {repr(population["groups"]) for population in populations}
-    return [notice("files_added.alike")] if len(distinct) < len(populations) else []
+def _copies(populations: Sequence[Json]) -> list[Notice]:
+    """Small parts can be alike by chance, and a few copies leave the variance within a twentieth."""
+    people_by_counts = defaultdict[str, list[int]](list)
+    for population in populations:
+        people_by_counts[repr(population["groups"])].append(sum(map(size_of, population["groups"])))
+    everyone = sum(map(sum, people_by_counts.values()))
+    copied = sum(sum(sizes[1:]) for sizes in people_by_counts.values() if sizes[0] >= _FEWEST_PEOPLE_IN_A_COPY)
+    return [notice("repeated_people.same_parts", people=copied)] if copied > _HARMLESS_SHARE * everyone else []
 
 
 def _with_own_noise(population: Json) -> list[Row]:

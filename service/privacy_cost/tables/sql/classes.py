@@ -99,7 +99,10 @@ def _text(aggregation: Aggregation, cells: str) -> str:
     if aggregation.tree:
         names = " ".join(f"WHEN {at} THEN {literal(name)}" for at, name in enumerate(aggregation.tree.leaves))
         fields["leaf"] = f"CASE leaf {names} END"
-    fields |= {role: f"NULLIF(LOWER({cleaned(role)}), '')" for role in text_roles(aggregation)}
+    empty_is_a_no = "" in aggregation.negative
+    for role in text_roles(aggregation):
+        text = f"LOWER({cleaned(role)})"
+        fields[role] = f"COALESCE({text}, '')" if empty_is_a_no else f"NULLIF({text}, '')"
     return _select(fields | _unchanged(*cell_sums(aggregation), *centre_names(aggregation)), cells)
 
 

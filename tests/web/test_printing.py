@@ -4,7 +4,7 @@ import pytest
 
 from tests.reports import REPORTS
 from tests.support import ask
-from tests.web.steps import paste, printed_pages, settled
+from tests.web.steps import fits, paste, printed_pages, settled
 
 pytestmark = pytest.mark.system
 COUNTS = "name,count,events\na,1000,600\nb,1000,400"
@@ -27,6 +27,13 @@ def test_the_first_page_has_the_outcome_the_assumptions_and_then_the_signature(b
             ]
             assert 0 < places[0] < places[1] < places[2]
             assert all(len(text) > 40 for text in others)
+
+
+@pytest.mark.parametrize("kind", REPORTS)
+def test_no_figure_of_a_report_is_cut_off_on_a_phone(browser, kind):
+    with browser.new_page(viewport={"width": 375, "height": 700}) as page:
+        page.set_content(ask("report", **REPORTS[kind]))
+        assert fits(page)
 
 
 def test_the_report_is_downloaded_and_is_what_prints(page):

@@ -94,7 +94,7 @@ def _print_query(arguments: Namespace, options: Options) -> int:
 
 
 def _save_report(question: Question, data: object, options: Options, output: Output, arguments: Namespace) -> int:
-    report = write_report(question, data, options, FLAGS, say)
+    report = write_report(question, data, options, say)
     with writing(output) as (draft,):
         draft.write_text(report.page, encoding="utf-8")
     saved = f"Wrote {output.name}."

@@ -255,7 +255,7 @@ TABLE_MESSAGES = {
     ),
     "query_result": "A query's result was read as it is. The columns that you name are taken to be those of its query.",
     "repeated_header": "The header is repeated in {rows:,} rows, and was not counted there.",
-    "rows_kept": "`where` keeps {kept:,} of the {lines:,} rows.",
+    "rows_kept": "The filter `where` keeps {kept:,} of the {lines:,} rows.",
     "table_changed": (
         "The table has changed since {name} was written. If its groups are no longer reports, delete that file."
     ),

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..definitions.messages import Spelling
+from ..definitions.messages import READERS, Spelling
 from ..definitions.names import listing
 from ..definitions.verdicts import gravest
 from ..schemas import ReportRequest, routes
@@ -59,9 +59,7 @@ def respell_warnings(answer: Answer, spelling: Spelling) -> None:
         warning.message = wording_of(warning).render(spelling)
 
 
-def write_report(
-    question: Question, data: Any, options: Options, spelling: Spelling, progress: Progress | None = None
-) -> Reported:
+def write_report(question: Question, data: Any, options: Options, progress: Progress | None = None) -> Reported:
     """What the reader noted of the table goes into the report's notes."""
     subject, data, heading = _subject_of(question, data, options)
     assert subject.route is not None
@@ -70,7 +68,7 @@ def write_report(
         heading["median_score"] = median
     heading |= options.values_of(question.page_fields)
     remarks = [
-        wording_of(warning).render(spelling)[:_LONGEST_NOTE]
+        wording_of(warning).render(READERS)[:_LONGEST_NOTE]
         for warning in table_warnings
         if warning.code not in _IN_EVERY_REPORT
     ]

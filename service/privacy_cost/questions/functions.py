@@ -27,7 +27,7 @@ def _result(question: Question, data: Any, options: Options) -> tuple[Any, list[
         reading = collecting.aggregate(data, options)
         return reading.population, reading.warnings
     if question.name == "report":
-        report = write_report(question, data, options, KEYWORDS)
+        report = write_report(question, data, options)
         return report.page, report.table_warnings
     answer, table_warnings = answer_question(question, data, options)
     respell_warnings(answer, KEYWORDS)

@@ -86,7 +86,7 @@ def run_study(study: Study, with_report: bool, progress: Progress | None = None)
     for name, question, data, options in study.entries:
         try:
             if question.page and (with_report or options.rules):
-                report = write_report(question, data, options, KEYWORDS, progress)
+                report = write_report(question, data, options, progress)
                 pages[name] = report.page
                 verdicts[name] = report.verdict
                 if report.answers:

@@ -62,7 +62,8 @@ class Telemetry:
 def _forget_dead_gauges(folder: str) -> None:
     """uvicorn has no hook for a worker's death, and a killed one would count its heavy requests for ever."""
     for name in os.listdir(folder) if os.name == "posix" else ():
-        if match := re.fullmatch(r"gauge_livesum_(\d+)\.db", name):
+        match = re.fullmatch(r"gauge_livesum_(\d+)\.db", name)
+        if match:
             try:
                 os.kill(int(match[1]), 0)
             except ProcessLookupError:

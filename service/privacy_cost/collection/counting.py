@@ -153,9 +153,11 @@ def with_noise(counts: list[int], epsilon: float) -> list[int]:
 def _check(aggregation: Aggregation, epsilon: float) -> None:
     if not 1e-6 <= epsilon <= 100:
         raise QuestionError("`central_epsilon` must be from 0.000001 to 100.")
-    if conflict := first_conflict({Feature.NOISY_COUNTS, *aggregation.features}):
+    conflict = first_conflict({Feature.NOISY_COUNTS, *aggregation.features})
+    if conflict:
         raise QuestionError(conflict.message)
-    if filtered := [column for column in aggregation.where if folded(column) in map(folded, aggregation.group)]:
+    filtered = [column for column in aggregation.where if folded(column) in map(folded, aggregation.group)]
+    if filtered:
         raise QuestionError("`where` can't be used on {column!r}, which the noise protects.", column=filtered[0])
     if aggregation.patterns:
         raise QuestionError("`central_epsilon` needs the true groups, so it can't be combined with `patterns=True`.")

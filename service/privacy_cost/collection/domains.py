@@ -23,7 +23,8 @@ class Domain:
         self.groups = groups
         self._columns = columns
         self.values = [name.split(NAME_SEPARATOR) if len(columns) > 1 else [name] for name in groups]
-        if odd := [name for name, values in zip(groups, self.values, strict=True) if len(values) != len(columns)]:
+        odd = [name for name, values in zip(groups, self.values, strict=True) if len(values) != len(columns)]
+        if odd:
             raise QuestionError(
                 "With {count} of `group`, each of `domain` is their values joined by '{separator}', and {name!r} is "
                 "not.",

@@ -28,9 +28,10 @@ class Randomizer:
         self._domain_values = {key for values in self._domain.values for key in key_of(values)}
         self.non_answers: dict[str, None] = {}
         """Those that were met, in that order."""
-        if clashes := [
+        clashes = [
             name for name, values in zip(source.groups, self._domain.values, strict=True) if self._is_missing(values)
-        ]:
+        ]
+        if clashes:
             raise QuestionError("{name!r} is both a group of the mechanism and `missing`. Choose one.", name=clashes[0])
         self._reports = list(source.reports or source.groups)
         parts = {len(report.split(NAME_SEPARATOR)) for report in self._reports}

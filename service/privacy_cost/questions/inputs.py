@@ -74,7 +74,8 @@ def aggregation_of(question: Question, options: Options) -> Aggregation:
         raise QuestionError("Give `group`, the column that holds the attribute.")
     aggregations = [_aggregation_for(metric, question, options) for metric in _metrics(question, options)]
     if len(aggregations) > 1:
-        if conflict := first_conflict({Feature.SEVERAL_METRICS, *aggregations[0].features}):
+        conflict = first_conflict({Feature.SEVERAL_METRICS, *aggregations[0].features})
+        if conflict:
             raise QuestionError(conflict.message)
         if not all(each.counts_cells or (each.models and each.label) for each in aggregations):
             raise QuestionError("Several of `metric` need a `label`, and must all be rates. Run each alone.")
@@ -148,7 +149,8 @@ def _check_supported(question: Question, aggregation: Aggregation, options: Opti
         Feature.RESPONSE_RATIO: options.max_response_ratio not in (None, 1),
         Feature.MONITOR: question.name == "monitor",
     }
-    if conflict := first_conflict(aggregation.features | features_among(asked)):
+    conflict = first_conflict(aggregation.features | features_among(asked))
+    if conflict:
         raise QuestionError(conflict.message)
 
 

@@ -214,7 +214,8 @@ def _check_keys(given: Aggregation) -> None:
         raise TableError(template, limit=MAX_PROXY_GROUPS)
     if given.missing_proxy and not given.proxy:
         raise TableError("`missing_proxy=True` goes with `proxy`.")
-    if conflict := first_conflict(given.features):
+    conflict = first_conflict(given.features)
+    if conflict:
         raise TableError(conflict.message)
     keys = given.group + given.segments
     if len(set(keys)) < len(keys):

@@ -62,7 +62,8 @@ def read_dates(texts: Collection[str], options: DateOptions) -> dict[str, date]:
             "whole numbers. For any other spelling, give `date_format`.",
             text=min(unread)[:40],
         )
-    if ambiguous := sorted(text for text in texts if len({one[text] for one in whole}) > 1):
+    ambiguous = sorted(text for text in texts if len({one[text] for one in whole}) > 1)
+    if ambiguous:
         meanings = listing(sorted({one[ambiguous[0]].isoformat() for one in whole}))
         template = "The date {text!r} could be any of {meanings}. Give `date_order`, such as dmy or mdy."
         raise TableError(template, text=ambiguous[0], meanings=meanings)
@@ -71,7 +72,8 @@ def read_dates(texts: Collection[str], options: DateOptions) -> dict[str, date]:
 
 def start_of(day: date, every: str) -> date:
     """A week starts on Monday."""
-    if months := _MONTHS_IN.get(every):
+    months = _MONTHS_IN.get(every)
+    if months:
         return date(day.year, day.month - (day.month - 1) % months, 1)
     return day - timedelta(day.weekday() if every == "week" else 0)
 
@@ -101,9 +103,11 @@ def _by_pattern(text: str, pattern: str) -> date:
 def _date(written: str, order: str, six_digits: bool) -> date | None:
     text = re.sub(TIME_OF_DAY, "", written).lower()
     with suppress(ValueError, OverflowError):
-        if week := re.fullmatch(r"(\d{4})[- ]?w(\d\d?)", text):
+        week = re.fullmatch(r"(\d{4})[- ]?w(\d\d?)", text)
+        if week:
             return date.fromisocalendar(int(week[1]), int(week[2]), 1)
-        if quarter := re.fullmatch(r"(\d{4})[- ]?q([1-4])|q([1-4])[- /]?(\d{4})", text):
+        quarter = re.fullmatch(r"(\d{4})[- ]?q([1-4])|q([1-4])[- /]?(\d{4})", text)
+        if quarter:
             return date(int(quarter[1] or quarter[4]), 3 * int(quarter[2] or quarter[3]) - 2, 1)
         # pandas writes a week as its first and its last day.
         text = re.sub(r"(?<=^\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", "", text)

@@ -19,7 +19,8 @@ _LEAVE_OUT = "If those people have no outcome, leave them out with `missing_outc
 
 def why_unreadable(cells: Cells) -> Message:
     for role in cells.aggregation.class_roles:
-        if cause := _class_trouble(cells, role):
+        cause = _class_trouble(cells, role)
+        if cause:
             return cause
     return _model_trouble(cells) or _key_trouble(cells) or _number_trouble(cells) or _person_trouble(cells)
 
@@ -58,11 +59,12 @@ def _class_trouble(cells: Cells, role: str) -> Message | None:
 def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row]) -> Message:
     aggregation = cells.aggregation
     column = getattr(aggregation, role)
-    if coded := [
+    coded = [
         cell
         for cell in strange
         if looks_missing(cell["content"]) and cell["content"] not in ("none", "declined", "refused")
-    ]:
+    ]
+    if coded:
         value = coded[0]["content"][:40]
         rows = int(coded[0]["row_count"])
         template = "Column {column!r} holds {value!r} in {rows:,} of the rows, which is not a class. " + _LEAVE_OUT
@@ -134,7 +136,8 @@ def _key_trouble(cells: Cells) -> Message | None:
     for key in reversed(further_keys(aggregation)):
         (found,) = cells.ask(f"SELECT SUM(line_count - readable) AS row_count FROM pc_classes WHERE {key} IS NULL")
         if found["row_count"] and key == "proxy_cell" and not aggregation.missing_proxy:
-            if cause := _proxy_trouble(cells, int(found["row_count"])):
+            cause = _proxy_trouble(cells, int(found["row_count"]))
+            if cause:
                 return cause
         elif found["row_count"] and key in causes:
             return Message("In {rows:,} rows, {cause}", rows=int(found["row_count"]), cause=causes[key])
@@ -234,6 +237,7 @@ def _person_trouble(cells: Cells) -> Message:
         )
     for condition, cause in causes.items():
         query = f"SELECT person FROM pc_classes GROUP BY {person_keys(aggregation)} HAVING {condition} ORDER BY person"
-        if found := cells.ask(query):
+        found = cells.ask(query)
+        if found:
             return Message(f"Column {{column!r}} {cause}.", column=aggregation.person, person=found[0]["person"])
     raise AssertionError("Some rows are invalid for no known reason.")

@@ -184,7 +184,8 @@ class _Column:
                 mark = ","
             else:
                 raise ambiguous(self.name, error.text) from None
-        if strays := [one for one in examples if one not in others and not NUMBERS[mark].fullmatch(one)]:
+        strays = [one for one in examples if one not in others and not NUMBERS[mark].fullmatch(one)]
+        if strays:
             template = "Column {name!r} holds {stray!r}, though its decimal mark is {mark!r}. Use one mark throughout."
             raise TableError(template, name=self.name, stray=strays[0], mark=mark)
         return mark

@@ -45,7 +45,8 @@ def draw_sample(
         TemporaryDirectory(prefix="privacy-cost-") as scratch,
     ):
         titles = load_whole(engine, source, aggregation, Path(scratch), options)
-        if taken := [title for title in titles if folded(title) in _ADDED]:
+        taken = [title for title in titles if folded(title) in _ADDED]
+        if taken:
             raise TableError(
                 "The table already has a column {name!r}. Rename it. If it is from an earlier draw, audit that: a "
                 "second one would change the chances.",

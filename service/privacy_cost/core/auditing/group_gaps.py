@@ -24,7 +24,8 @@ class GroupGaps(Gaps[Whole]):
         lowest, highest = self._rates.kind.value
         low = np.where(bounds.known, bounds.low, lowest)
         high = np.where(bounds.known, bounds.high, highest)
-        if other := self._alternative:
+        other = self._alternative
+        if other:
             low = np.minimum(low, other.rates.low)
             high = np.maximum(high, other.rates.high)
         return Estimates(masked(bounds.estimate, bounds.known), low, high)

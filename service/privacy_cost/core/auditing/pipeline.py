@@ -46,7 +46,8 @@ class Pipeline:
         self.spec = spec
         self.stated_source = source
         self.features = {*purpose, *spec.features, *self.source.features, *_features_of(tally)}
-        if conflict := first_conflict(self.features):
+        conflict = first_conflict(self.features)
+        if conflict:
             raise UnsupportedError(conflict)
         self.source = suited_to(self.features, self.source)
         self.batch = batch_shape(tally)
@@ -74,7 +75,8 @@ class Pipeline:
     @cached_property
     def included(self) -> Array:
         """The groups that count in the verdict."""
-        if strange := [name for name in self.spec.exclude if name not in self.groups]:
+        strange = [name for name in self.spec.exclude if name not in self.groups]
+        if strange:
             message = "'{group}' is not a group. The groups are {names}."
             raise InputError("unknown_excluded", message, group=strange[0], names=listing(self.groups, 10))
         included = np.array([name not in self.spec.exclude for name in self.groups])

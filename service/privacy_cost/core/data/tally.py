@@ -109,7 +109,8 @@ class Tally:
 
 def known_rates(metrics: str | Sequence[str]) -> list[str]:
     names = [rate for metric in ([metrics] if isinstance(metrics, str) else metrics) for rate in rate_names(metric)]
-    if unknown := [name for name in names if name not in RATES]:
+    unknown = [name for name in names if name not in RATES]
+    if unknown:
         template = "Unknown metric '{metric}'. Choose among {metrics}."
         raise InputError("unknown_metric", template, metric=unknown[0], metrics=", ".join(RATES))
     return names

@@ -38,7 +38,8 @@ def new_names(
                     earlier=renamed[member],
                     group=name,
                 )
-    if taken := [name for name in unions or {} if name in known and name not in renamed]:
+    taken = [name for name in unions or {} if name in known and name not in renamed]
+    if taken:
         raise InputError(
             "unknown_member",
             "'{group}' is a group already. List it among the members, or use another name.",

@@ -61,7 +61,8 @@ class Reporting(Source):
         given = tally.labels("report")
         reports = given if self.mechanism.set_valued else self.reports or self.groups
         known = {*reports, None}
-        if strange := [report for report in given if report not in known]:
+        strange = [report for report in given if report not in known]
+        if strange:
             raise InputError(
                 "unknown_group",
                 "'{report}' is not among the mechanism's reports, which are {reports}. Mend the name, or make it null "
@@ -94,7 +95,8 @@ class Reporting(Source):
             )
         patterns = self._patterns(reports) if self.mechanism.set_valued else None
         seen = np.flatnonzero(answered.reshape(-1, len(reports)).any(axis=0))
-        if impossible := self.mechanism.why_impossible(seen if patterns is None else patterns[seen]):
+        impossible = self.mechanism.why_impossible(seen if patterns is None else patterns[seen])
+        if impossible:
             raise InputError("impossible_report", impossible[1], name=reports[seen[impossible[0]]])
         weighted = {metric: weigh(self.mechanism, self.groups, rows, sums, patterns) for metric, sums in table.items()}
         rates = self._response_rates(answered, counts)

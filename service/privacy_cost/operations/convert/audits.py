@@ -92,7 +92,8 @@ def read_spec(request: AuditRequest | ScoresRequest, data: Data) -> AuditSpec:
     with error_location("/only_reference"):
         spec = AuditSpec.of(request)
     changes: dict[str, Any] = {}
-    if controls := controls_of(request.population):
+    controls = controls_of(request.population)
+    if controls:
         changes["controls"] = controls
     if factor_count(data.counts) > 1:
         changes["factors"] = factor_count(data.counts)

@@ -45,7 +45,8 @@ def product_width(population: CountedPopulation) -> int:
 def has_logarithms(population: CountedPopulation) -> bool:
     if population.type != "moments" or not any(row.logged_rows for row in population.groups):
         return False
-    if partly := [index for index, row in enumerate(population.groups) if row.count and not row.logged_rows]:
+    partly = [index for index, row in enumerate(population.groups) if row.count and not row.logged_rows]
+    if partly:
         message = "Other rows hold logarithms, and this one does not. Make them all in the same way."
         raise Refusal(f"{row_pointer(partly[0])}/logged_rows", "conflicting_fields", message)
     return True

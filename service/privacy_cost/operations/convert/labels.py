@@ -71,7 +71,8 @@ def _rules(request: People, population: CountedPopulation) -> LabelRules:
 def _named_groups(request: People) -> Iterator[str]:
     """Whatever the mechanism or an option names is meant as a group."""
     fields = vars(request)
-    if mechanism := fields.get("mechanism"):
+    mechanism = fields.get("mechanism")
+    if mechanism:
         parts = [part.mechanism for part in mechanism.attributes] if mechanism.type == "product" else [mechanism]
         for part in parts:
             yield from part.groups or ()

@@ -77,7 +77,8 @@ def ordered_response_rates(rates: dict[str, float] | None, names: Sequence[str])
                 name=name[:MAX_NAME_LENGTH],
                 names=listing(names, 10),
             )
-    if absent := [name for name in names if name not in rates]:
+    absent = [name for name in names if name not in rates]
+    if absent:
         raise Refusal(
             "/response_rates",
             "missing_group",
@@ -97,7 +98,8 @@ def described_group_warnings(names: Sequence[str]) -> list[Notice]:
     warnings = []
     if len(set(map(str.casefold, map(str.strip, names)))) < len(names):
         warnings.append(notice("similar_names.described"))
-    if codes := [name for name in names if _has_missing_part(name)]:
+    codes = [name for name in names if _has_missing_part(name)]
+    if codes:
         warnings.append(notice("possible_missing_code", names=listing(codes)))
     return warnings
 

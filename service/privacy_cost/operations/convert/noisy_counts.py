@@ -9,7 +9,8 @@ from ..problems import Refusal
 
 
 def check_noisy_rows(population: NoisyPopulation, keys: dict[str, list[Any]]) -> None:
-    if conflict := first_conflict(features_among({Feature.NOISY_COUNTS: True, Feature.F1: population.metric == "f1"})):
+    conflict = first_conflict(features_among({Feature.NOISY_COUNTS: True, Feature.F1: population.metric == "f1"}))
+    if conflict:
         raise Refusal("/population/metric", conflict.code, conflict.message)
     # An absent row would count as exactly nobody, where a tool may have withheld it for being small.
     slicing = [key for key in ("segment", "stratum", "period") if key in keys]

@@ -94,7 +94,8 @@ def _pilot(request: common.People, limits: Limits) -> Pilot | None:
 
 def check_pilot_size(request: common.People, people: People) -> None:
     """A cost can show a small pilot's figures without limits, but a plan would be a promise."""
-    if names := people.groups_with_too_few_rows:
+    names = people.groups_with_too_few_rows
+    if names:
         stop = notice("pilot_too_small", names=listing(names), fewest=safeguards.MIN_PILOT_ROWS)
         people.warnings.extend(accepted_stops(request, "/population", [stop]))
 
@@ -212,7 +213,8 @@ def _variance_warnings(people: People) -> list[Notice]:
         with error_location("/population/groups"):
             constant = constant_groups(population, people.against)
         warnings.append(notice("zero_variance.plan", names=listing(constant)))
-    if rough := people.groups_where(safeguards.few_rows):
+    rough = people.groups_where(safeguards.few_rows)
+    if rough:
         warnings.append(notice("small_sample.pilot_variance", names=listing(rough)))
     return warnings
 

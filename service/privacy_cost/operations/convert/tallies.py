@@ -96,7 +96,8 @@ def _noisy_sums(population: NoisyPopulation, columns: Array) -> dict[MetricName,
             for events, others in zip(columns[::2], columns[1::2], strict=True)
         ]
     everyone: dict[str, Any] = {"count": columns.sum(axis=0), "noisy_counts": len(columns)}
-    if variances := own_noise_variances(population):
+    variances = own_noise_variances(population)
+    if variances:
         everyone["count_noise"] = np.broadcast_to(variances, columns.shape[1:])
     return {name: replace(sums, **everyone) for name, sums in zip(names, rates, strict=True)}
 

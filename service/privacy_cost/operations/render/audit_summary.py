@@ -137,7 +137,8 @@ def _reasons(request: AuditRequest, result: AuditResult, figures: AuditFigures) 
     assert figures.verdict is not None
     if result.verdict == "inconclusive":
         yield from _why_unsettled(result, figures.verdict.deciding_alone)
-    if plain := figures.verdict.without_sensitivity:
+    plain = figures.verdict.without_sensitivity
+    if plain:
         options = {
             "outcome-dependent nonresponse": (request.max_response_ratio or 1) > 1,
             "misreporting": request.max_misreport,
@@ -145,7 +146,8 @@ def _reasons(request: AuditRequest, result: AuditResult, figures: AuditFigures) 
         allowed = " and ".join(name for name, value in options.items() if value)
         changed = "" if plain == result.verdict else f"; without that, the verdict would be {plain}"
         yield f"The interval allows for {allowed}{changed}."
-    if whole := figures.verdict.with_everyone:
+    whole = figures.verdict.with_everyone
+    if whole:
         changed = "" if whole == result.verdict else f"; with every group, the verdict would be {whole}"
         yield f"The verdict leaves out {listing(figures.excluded, 3)}{changed}."
     if result.verdict == "pass":

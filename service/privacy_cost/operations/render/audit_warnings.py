@@ -42,10 +42,12 @@ def rate_warnings(
             names = _flagged(diagnostics, trouble, figures)
             if names:
                 yield notice(key, names=names, rate=rate)
-        if unidentified := names_where(figures.compared, diagnostics.get("unidentified_once_adjusted", ())):
+        unidentified = names_where(figures.compared, diagnostics.get("unidentified_once_adjusted", ()))
+        if unidentified:
             key = "undetermined_rate.controls" if figures.controls else "undetermined_rate.adjusted"
             yield notice(key, names=listing(unidentified), rate=rate)
-        if reversed_gaps := names_where(figures.compared, diagnostics.get("reversed", ())):
+        reversed_gaps = names_where(figures.compared, diagnostics.get("reversed", ()))
+        if reversed_gaps:
             yield notice("gap_reversed", names=listing(reversed_gaps), rate=rate)
     constant = [
         metric for metric, diagnostics in figures.diagnostics.items() if diagnostics["constant_rate"] is not None

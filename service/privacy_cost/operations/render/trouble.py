@@ -24,9 +24,11 @@ def complete_summary(answer: Answer, request: People, withheld: Sequence[Notice]
     """The reason for a withheld verdict comes first. The columns, and what was accepted, come last."""
     if withheld:
         answer.summary = f"{withheld_in_words(withheld)} {answer.summary}"
-    if columns := _columns_in_words(request):
+    columns = _columns_in_words(request)
+    if columns:
         answer.summary += f" {columns}"
-    if accepted := accepted_codes(request, answer.warnings):
+    accepted = accepted_codes(request, answer.warnings)
+    if accepted:
         answer.summary += f" This trouble was found, and accepted: {', '.join(accepted)}."
 
 

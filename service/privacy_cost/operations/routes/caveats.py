@@ -63,7 +63,8 @@ def audit_caveats(audited: Audited, verdict: str | None) -> Caveats:
                 withheld.append(with_way_past(found) if found.code in ACCEPTABLE else found)
                 lost.update(outcome for outcome in ("pass", "fail") if way.withholds(outcome))
     warnings += option_warnings(request, figures)
-    if blank := rows_without_factors(request):
+    blank = rows_without_factors(request)
+    if blank:
         warnings.append(notice("rows_left_out.factors", rows=blank))
     if withheld:
         verdict = "inconclusive"

@@ -96,7 +96,8 @@ def _answers(alike: Sequence[Case]) -> list[CostResult]:
     if stacked_pilots:
         plain, private = audited_variances(mechanism, populations, _stacked_models(stacked_pilots), against)
         figures["audited"] = _audited_figures(with_mean(plain), with_mean(private))
-    if errors := [pilot.error for pilot in stacked_pilots if pilot.error]:
+    errors = [pilot.error for pilot in stacked_pilots if pilot.error]
+    if errors:
         error = PilotError(np.array([error.covariance for error in errors]), errors[0].randomized)
         figures["intervals"] = cost_intervals(mechanism, populations, against, error)
     return list(map(_result, alike, unstacked(figures, len(alike))))

@@ -166,7 +166,8 @@ def _own_warnings(request: MonitorRequest, monitor: core.Monitor, latest: Json) 
     ratio = monitor.overdispersion
     warnings = [notice("overdispersion", ratio=ratio)] if ratio else []
     judged = (row for part in latest["segments"] or [latest] for row in part["adjusted_gaps"] or part["gaps"])
-    if unknown := list(dict.fromkeys(row["group"] for row in judged if row["estimate"] is None)):
+    unknown = list(dict.fromkeys(row["group"] for row in judged if row["estimate"] is None))
+    if unknown:
         warnings.append(notice("undetermined_rate.periods", names=listing(unknown)))
     if len(monitor.periods) > 0.9 * monitor.horizon and request.horizon is None:
         warnings.append(notice("near_horizon", left=monitor.horizon - len(monitor.periods)))

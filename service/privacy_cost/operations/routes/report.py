@@ -67,7 +67,8 @@ def build(request: ReportRequest, limits: Limits) -> Report:
 def _with_its_accept(request: ReportRequest) -> ReportRequest:
     """It may be given to the report, or to what the report is about."""
     for field in ("audit", "monitor", "scores", "models"):
-        if asked := getattr(request, field):
+        asked = getattr(request, field)
+        if asked:
             accept = list(dict.fromkeys([*(asked.accept or ()), *(request.accept or ())])) or None
             return request.model_copy(update={"accept": accept, field: asked.model_copy(update={"accept": accept})})
     return request

@@ -81,7 +81,8 @@ def _model(request: RiskParityRequest) -> Model:
 
 def _warnings(points: list[Json], replicates: int) -> list[Notice]:
     warnings = []
-    if failed := max(point["failed_fits"] for point in points):
+    failed = max(point["failed_fits"] for point in points)
+    if failed:
         warnings.append(notice("failed_fits", failed=failed, replicates=replicates))
     if any(
         point["empirical_are"] and not point["empirical_low"] / 1.1 <= point["are"] <= point["empirical_high"] * 1.1

@@ -82,7 +82,8 @@ def read_counts(
     if not grid.rows:
         raise CountTableError("no_rows", "Add a line for each group below the header.")
     titles = field_titles(grid.titles)
-    if twice := [title for title in titles if title in _KNOWN and titles.count(title) > 1]:
+    twice = [title for title in titles if title in _KNOWN and titles.count(title) > 1]
+    if twice:
         raise CountTableError("duplicate_column", "The header has {name} twice.", name=twice[0])
     form = form_of(titles) or ()
     kind = _TYPES[form[0]]
@@ -98,7 +99,8 @@ def read_counts(
     if any(row.get("proxy") for row in rows):
         facts["proxy_groups"] = [grid.titles[at].strip()[2:] for at in chances] or proxy_groups
     facts |= {"controls": controls} if "cross_products" in columns else {}
-    if absent := [field for field, value in facts.items() if value is None]:
+    absent = [field for field, value in facts.items() if value is None]
+    if absent:
         raise CountTableError(
             "missing_field", "These rows need `{option}` to say what they are.", field=absent[0], option=absent[0]
         )

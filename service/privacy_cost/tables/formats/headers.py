@@ -55,7 +55,8 @@ def find_header(records: Iterable[Record], fit: Fit, no_header: bool = False) ->
         widths = Counter(len(row) for _, row in rows).most_common(1)
         rows = ((-1, [str(number + 1) for number in range(width)]) for width, _ in widths)
     headers = (Header(index, row, fit(row)) for index, row in rows)
-    if best := max(headers, key=lambda header: (header.fit, 0 if header.fit else len(header.titles)), default=None):
+    best = max(headers, key=lambda header: (header.fit, 0 if header.fit else len(header.titles)), default=None)
+    if best:
         return best
     raise TableError("The table is empty.")
 

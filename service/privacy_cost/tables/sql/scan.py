@@ -270,7 +270,8 @@ class Scan:
             if words:
                 text = f"COALESCE(LOWER(TRIM(CAST({self._printable(name)} AS TEXT))), '')"
                 conditions.append(among(text, with_nan(words)))
-            if codes := numbers_among(values):
+            codes = numbers_among(values)
+            if codes:
                 conditions.append(equals_any(self._number(name, -1e300, 1e300), codes))
         return conditions
 

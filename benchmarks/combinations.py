@@ -133,7 +133,7 @@ def monitor_errors(rng, design, runs):
         monitor = design.watched(rng, gap)
         for series in monitor.judged:
             for metric in monitor.tally.sums:
-                gaps = [era.running[metric].gaps for era in series.eras]
+                gaps = [stage.running[metric].gaps for stage in series.stages]
                 inside = [(one.low <= (gap, 0)) & ((gap, 0) <= one.high) for one in gaps]
                 covered.append(np.concatenate(inside).all(axis=0))
         passes += ["pass" in monitor.verdicts] * bool(gap)

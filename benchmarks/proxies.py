@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from privacy_cost.core import RandomizedResponse, audit_tally
-from privacy_cost.core.planning.whom_to_ask import Asking
+from privacy_cost.core.planning.whom_to_ask import Allocation
 from privacy_cost.core.sources.proxy import TwoPhase
 
 from .proxy_studies import REAL, SELECTIVE, coverage, draw, from_file, gain, gaps, synthetic
@@ -78,7 +78,7 @@ def planned_sample(rng):
     """Warfarin's proxy is too sure of itself, so a plan made from it asks too few where it is wrong."""
     people = real()["Warfarin"]
     for rows in (5000, 50_000):
-        plan = Asking(
+        plan = Allocation(
             RandomizedResponse(np.inf, len(people.groups)), rows * people.chances.sum(axis=-1), people.proxies
         )
         found = gaps(rng, people, rows, 1, np.inf, "at_random", 2 * DRAWS, plan.ask_chances(500))

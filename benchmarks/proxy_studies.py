@@ -7,7 +7,7 @@ import numpy as np
 
 from privacy_cost.core import RandomizedResponse, Reporting, Tally, Tolerance, audit_tally
 from privacy_cost.core.data.moments import Moments
-from privacy_cost.core.planning.whom_to_ask import Asking
+from privacy_cost.core.planning.whom_to_ask import Allocation
 from privacy_cost.core.sources.proxy import TwoPhase
 
 from .studies import randomized_response_matrix
@@ -111,7 +111,7 @@ def coverage(people, results):
 def gain(rng, people, epsilon, draws, rows=400_000, budget=4000):
     """Over uniform sampling with no proxy, in the mean variance of all gaps: as measured, and as the plan says."""
     mechanism = RandomizedResponse(epsilon, len(people.groups))
-    plan = Asking(mechanism, rows * people.chances.sum(axis=-1), people.proxies)
+    plan = Allocation(mechanism, rows * people.chances.sum(axis=-1), people.proxies)
 
     def variance(source, answering, ask):
         tallies = (draw(rng, people, rows, answering, epsilon, ask) for _ in range(draws))

@@ -17,10 +17,10 @@ def source_of(epsilon, groups):
     return Reporting(RandomizedResponse(epsilon, groups), [f"g{at}" for at in range(groups)])
 
 
-def watched(rng, rows, shares, epsilon, tolerance, *eras, horizon=1000):
-    """Each era is its number of periods and its outcomes."""
+def watched(rng, rows, shares, epsilon, tolerance, *stages, horizon=1000):
+    """Each stage is its number of periods and its outcomes."""
     matrix, source = randomized_response_matrix(epsilon, len(shares)), source_of(epsilon, len(shares))
-    first, *later = (draw(rng, rows, shares, outcomes, matrix, days)[0].map(np.ravel) for days, outcomes in eras)
+    first, *later = (draw(rng, rows, shares, outcomes, matrix, days)[0].map(np.ravel) for days, outcomes in stages)
     for sums in later:
         first = first.followed_by(sums)
     periods = len(first.g) // len(shares)
@@ -45,9 +45,9 @@ def errors(rng, rows, groups, epsilon, rule, runs, looks=365, rate=0.3, outcomes
 
 def delay(rng, start, runs, horizon=1000):
     """The median days until a gap of 6 points rings at a tolerance of 2, counting the first day that it is there."""
-    eras = [(start - 1, coin([0.3, 0.3]))] * (start > 1) + [(80, coin([0.312, 0.252]))]
+    stages = [(start - 1, coin([0.3, 0.3]))] * (start > 1) + [(80, coin([0.312, 0.252]))]
     alarms = [
-        watched(rng, 2000, SHARES[2], 2, Tolerance(max_gap=0.02), *eras, horizon=horizon).alarm for _ in range(runs)
+        watched(rng, 2000, SHARES[2], 2, Tolerance(max_gap=0.02), *stages, horizon=horizon).alarm for _ in range(runs)
     ]
     return np.median([alarm.at + 2 - start if alarm else np.inf for alarm in alarms])
 

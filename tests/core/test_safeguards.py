@@ -19,7 +19,7 @@ from benchmarks import controls as control_studies
 from benchmarks import models as model_studies
 from benchmarks import pilots as pilot_studies
 from privacy_cost.core import RandomizedResponse, Tolerance, TransitionMatrix, audit, safeguards
-from privacy_cost.core.planning.whom_to_ask import Asking
+from privacy_cost.core.planning.whom_to_ask import Allocation
 from tests.support import NONE, ROOT, ask, events, proxied, randomized, rates, statistics, warning_codes
 
 PROMISES = {}
@@ -307,7 +307,7 @@ def possible_rate(rng):
 def with_uniform_part(rng):
     """A proxy that is sure of itself may be wrong, and nobody would be asked to find out."""
     sure = np.array([[1, 0], [0, 1], [0.5, 0.5]])
-    plan = Asking(RandomizedResponse(np.inf, 2), np.outer([300, 700, 0], np.ones(3)), sure)
+    plan = Allocation(RandomizedResponse(np.inf, 2), np.outer([300, 700, 0], np.ones(3)), sure)
     return plan.ask_chances(300)[:2].min() >= 0.0099
 
 

@@ -61,13 +61,13 @@ def test_unary_reports_must_add_up_to_their_people(rng, stated, doubted):
     on = np.where(np.eye(3), 0.5, 1 / (1 + np.exp(2)))[:, None]
     counts = rng.multinomial(40_000, np.where(patterns, on, 1 - on).prod(axis=2).mean(axis=0), 500)
     found = audit(UnaryEncoding(stated, 3), Moments.from_counts(rng.binomial(counts, 0.3), counts), patterns=patterns)
-    assert found.misfit.any(axis=1).mean() == doubted
+    assert found.lack_of_fit.any(axis=1).mean() == doubted
 
 
 @pytest.mark.parametrize(("rows", "epsilon"), [(60, 0.5), (2000, 1), (2000, 8), (10**6, 3)])
 def test_the_right_mechanism_is_not_doubted_even_when_a_group_is_empty(rng, rows, epsilon):
     found = studies.audited(rng, rows, [0.7, 0.3, 0], studies.weighted_coin([0.3, 0, 0.5]), epsilon, 5000)
-    assert found.misfit.any(axis=1).mean() <= 0.001
+    assert found.lack_of_fit.any(axis=1).mean() <= 0.001
 
 
 @pytest.mark.parametrize(("kind", "base"), [("rare claims", 0.01), ("squared t₅", 1), ("0/1", 0.02), ("weighted", 0.3)])

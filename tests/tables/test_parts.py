@@ -56,7 +56,7 @@ def thirds(table):
         ("plan_sample_size", {"prediction": "p"}, {"gap": 0.05}),
     ],
 )
-def test_three_parts_give_the_whole_tables_answer(people, route, columns, options):
+def test_three_parts_give_the_tables_of_whole_counts_answer(people, route, columns, options):
     ask = getattr(privacy_cost, route)
     whole = ask(privacy_cost.aggregate(people, **PRIVATE, **columns), **options).model_dump()
     parts = [privacy_cost.aggregate(part, **PRIVATE, **columns) for part in thirds(people)]

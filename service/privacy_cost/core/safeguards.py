@@ -6,7 +6,7 @@ Each safeguard has a name here, a line in docs/method.md, and a test that switch
 import numpy as np
 from scipy.special import gammaincinv, log_ndtr, ndtr
 
-from .numerics.arrays import Array, divide, total
+from .numerics.arrays import Array, divide, reciprocal, total
 
 MIN_ROWS = 30
 MIN_EVENTS = 5
@@ -133,7 +133,7 @@ def plain_margins(z: float | Array, variance: Array) -> list[Array]:
 def small_group_inflation(z: float | Array, curvature: Array) -> Array:
     """A group's own residuals understate its variance when they are few, and one person's is 0. So an adjusted mean's
     variance is taken this many times, as in Fieller's interval. `curvature` is about 1/n, so it acts as Student's t."""
-    return divide(np.ones(1), 1 - z * z * curvature, 1.0)
+    return reciprocal(1 - z * z * curvature, 1.0)
 
 
 def cautious_statistic(pooled: Array, own: Array) -> Array:
@@ -199,7 +199,7 @@ def unseen_disagreement(z: float | Array, one_event: Array) -> Array:
 def residual_freedom(leverage: Array, left: Array, fitted: int) -> Array:
     """The factor on a regression's squared residuals: for the fixed effects' `leverage`, and for the other things
     that were `fitted`, out of the degrees of freedom that the strata have `left`."""
-    return np.asarray(divide(np.ones(1), 1 - leverage, 1.0) * left / np.maximum(left - fitted, 1e-9))
+    return np.asarray(reciprocal(1 - leverage, 1.0) * left / np.maximum(left - fitted, 1e-9))
 
 
 def pooled_residual_floor(shortfall: Array, events: Array) -> Array:

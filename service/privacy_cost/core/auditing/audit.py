@@ -18,7 +18,7 @@ from ..inference.level import Level
 from ..inference.nonresponse import NonresponseBounds
 from ..inference.pairs import Pairs
 from ..inference.verdict import Tolerance
-from ..numerics.arrays import Array, combine, divide, total
+from ..numerics.arrays import Array, combine, divide, reciprocal, total
 from ..sources.mechanism import Mechanism
 from ..sources.noisy_counts import with_noise_variance
 from ..sources.weighted import Weighted, weigh
@@ -67,7 +67,7 @@ class Audit(GroupGaps[GroupRates]):
         # Rows that answered, discounted for unequal sample weights.
         rows = self.denominators * divide(self.answered.h, self.answered.hh, 0.0)
         if self.weighted.by_outcome is not None:
-            return safeguards.few_events(divide(np.ones(1), self._rates.event_size, 0.0), self._rates.pooled)
+            return safeguards.few_events(reciprocal(self._rates.event_size, 0.0), self._rates.pooled)
         rows = rows * self.weighted.answered_share
         # A 0/1 metric's score interval needs no least number of rows.
         few = safeguards.few_events(rows, self.answered.pooled_rate()) if self.binary else safeguards.few_rows(rows)
@@ -97,9 +97,9 @@ class Audit(GroupGaps[GroupRates]):
     def _pair_p_values(self) -> Array:
         p_values = super()._pair_p_values()
         columns = self.columns
-        if not self.weighted.countable:
+        if not self.weighted.has_plain_counts:
             return p_values
-        (first, second) = self.contrast.listed
+        first, second = self.contrast.listed
         apart = self.contrast.against != "overall"
         g, h = (combine(values, columns.weights).round() for values in (columns.sums.g, columns.sums.h))
         all_events = g[..., second] + apart * g[..., first]
@@ -159,15 +159,16 @@ def audit(
     equalized odds), for the corrections. `audit_tally` does the same with names, several metrics and segments.
     """
     sums = checked(reported)
+    reports: list[str | None] = [str(report) for report in range(reported.count.shape[-1])]
     if unreported is not None:
+        reports.append(None)
         sums = sums.followed_by(checked(unreported).map(total))
     names = [str(group) for group in range(mechanism.group_count)]
-    reports = [*map(str, range(reported.count.shape[-1])), *[None] * (unreported is not None)]
     weighted = with_noise_variance(weigh(mechanism, names, reports, sums, patterns))
     return Audit(
         weighted,
-        Contrast(reference, np.ones(len(names), bool)),
-        Level(confidence, simultaneous, joint_metrics),
-        lack_of_fit(weighted),
-        max_response_ratio,
+        contrast=Contrast(reference, np.ones(len(names), bool)),
+        level=Level(confidence, simultaneous, joint_metrics),
+        lack_of_fit=lack_of_fit(weighted),
+        max_response_ratio=max_response_ratio,
     )

@@ -75,7 +75,8 @@ class ControlledGaps(Gaps[ControlledRates]):
 
     def _estimator(self, weighted: Weighted) -> ControlledRates:
         levels = [factor.levels for factor in self.factors]
-        return ControlledRates(weighted, levels, self.controls, self.linear, self.contrast.against == "overall")
+        with_everyone = self.contrast.against == "overall"
+        return ControlledRates(weighted, levels, controls=self.controls, linear=self.linear, everyone=with_everyone)
 
     def _heavy_tailed(self) -> Array:
         is_additive = len(self.factors) > 1  # Most of the crossed strata may then hold one row.

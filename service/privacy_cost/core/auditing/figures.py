@@ -95,63 +95,62 @@ class AuditFigures(NamedTuple):
         return [self.groups[position] if position < len(self.groups) else EVERYONE for position in pair]
 
 
-def audit_figures(audit: Findings, tolerance: Tolerance | None, with_sensitivity: bool) -> AuditFigures:
-    first = audit.first
-    test = audit.equality_test
+def audit_figures(findings: Findings, tolerance: Tolerance | None, with_sensitivity: bool) -> AuditFigures:
+    first = findings.first
+    test = findings.equality_test
     groups = first.weighted.groups
-    compared = _overlap(audit)
-    regressions = audit.without_leaves or {}
+    compared = _overlap(findings)
+    regressions = findings.without_leaves or {}
     linear = {metric: replace(gaps, linear=True) for metric, gaps in regressions.items() if gaps.controls}
+    segments_tolerance = None if findings.adjusted else tolerance
     return AuditFigures(
         groups=groups,
         compared=[groups[position] for position in first.compared],
         excluded=[name for name, included in zip(groups, first.contrast.included, strict=True) if not included],
-        segments=audit.segments,
+        segments=findings.segments,
         binary=first.binary,
-        reference=audit.reference,
-        rates=rate_columns(audit.pooled),
-        gaps=gap_columns(audit.pooled, None if audit.controlled else tolerance, with_sensitivity),
-        segment_rates=rate_columns(audit.each) if audit.each else None,
-        segment_gaps=gap_columns(audit.each, None if audit.adjusted else tolerance, with_sensitivity)
-        if audit.each
-        else None,
-        adjusted_gaps=gap_columns(audit.adjusted, tolerance, with_sensitivity) if audit.adjusted else None,
+        reference=findings.reference,
+        rates=rate_columns(findings.pooled),
+        gaps=gap_columns(findings.pooled, None if findings.controlled else tolerance, with_sensitivity),
+        segment_rates=rate_columns(findings.each) if findings.each else None,
+        segment_gaps=gap_columns(findings.each, segments_tolerance, with_sensitivity) if findings.each else None,
+        adjusted_gaps=gap_columns(findings.adjusted, tolerance, with_sensitivity) if findings.adjusted else None,
         linear_gaps=gap_columns(linear) or None,
-        controls=first_metric(audit.controlled).controls if audit.controlled else 0,
+        controls=first_metric(findings.controlled).controls if findings.controlled else 0,
         equality_test={
             "statistic": test.statistic,
             "degrees_of_freedom": test.degrees_of_freedom,
             "p_value": or_infinite(test.p_value, test.degrees_of_freedom > 0),
         },
-        verdict=None if tolerance is None else _verdict_figures(audit, tolerance),
-        lack_of_fit=audit.lack_of_fit,
-        diagnostics={metric: _diagnostics(audit, metric) for metric in audit.pooled},
+        verdict=None if tolerance is None else _verdict_figures(findings, tolerance),
+        lack_of_fit=findings.lack_of_fit,
+        diagnostics={metric: _diagnostics(findings, metric) for metric in findings.pooled},
         data=data_figures(first.weighted.unmerged),
         compared_share=compared and compared.of_pairs,
         least_compared=compared and np.minimum(*compared),
-        has_heavy_tails=_has_heavy_tails(audit),
-        unchecked_tails=first_metric(audit.judged).needs_fourth_powers and not first.weighted.sums.fourth_powers,
+        has_heavy_tails=_has_heavy_tails(findings),
+        unchecked_tails=first_metric(findings.judged).needs_fourth_powers and not first.weighted.sums.fourth_powers,
     )
 
 
-def _has_heavy_tails(audit: Findings) -> Array:
-    flags = np.any([gaps.heavy_tails.any(axis=-1) for gaps in audit.judged.values()], axis=0)
-    return np.asarray(flags.any(axis=-1) if audit.each else flags)
+def _has_heavy_tails(findings: Findings) -> Array:
+    flags = np.any([gaps.heavy_tails.any(axis=-1) for gaps in findings.judged.values()], axis=0)
+    return np.asarray(flags.any(axis=-1) if findings.each else flags)
 
 
-def _overlap(audit: Findings) -> Overlap | None:
+def _overlap(findings: Findings) -> Overlap | None:
     """The least over the metrics, the factors and any segments. Controls alone make no strata."""
-    if not audit.adjusted:
+    if not findings.adjusted:
         return None
-    if audit.without_leaves:
-        factors = [factor.levels for factor in first_metric(audit.without_leaves).factors]
+    if findings.without_leaves:
+        factors = [factor.levels for factor in first_metric(findings.without_leaves).factors]
         if len(factors[0]) == 1:
             return None
     else:
-        factors = [np.arange(first_metric(audit.adjusted).weighted.sums.g.shape[-2])]
-    adjusted = audit.without_leaves or audit.adjusted
+        factors = [np.arange(first_metric(findings.adjusted).weighted.sums.g.shape[-2])]
+    adjusted = findings.without_leaves or findings.adjusted
     shares = np.min([overlap(gaps, levels) for gaps in adjusted.values() for levels in factors], axis=0)
-    return Overlap(*(shares.min(axis=-1) if audit.each else shares))
+    return Overlap(*(shares.min(axis=-1) if findings.each else shares))
 
 
 def data_figures(reported: Weighted) -> DataFigures:
@@ -220,81 +219,81 @@ def _interval_columns(estimates: Estimates, errors: Array) -> Columns:
     return {"estimate": estimates.estimate, "standard_error": errors, "low": estimates.low, "high": estimates.high}
 
 
-def _verdict_figures(audit: Findings, tolerance: Tolerance) -> VerdictFigures:
-    by_segment = audit.decisions(tolerance)
-    first = first_metric(audit.pooled)
+def _verdict_figures(findings: Findings, tolerance: Tolerance) -> VerdictFigures:
+    by_segment = findings.decisions(tolerance)
+    first = first_metric(findings.pooled)
     segment, decision = by_segment.worst()
     worst_pair = np.stack([decision.first, decision.second], -1)
     failed = decision.outcome == "fail"
-    lower_first, deciding = _deciding(audit, decision, worst_pair, segment, failed)
-    alone = _alone(deciding, tolerance)
+    lower_first, deciding = _deciding(findings, decision, worst_pair, segment, failed)
+    alone = _outcome_alone(deciding, tolerance)
     not_enough = ~failed & (alone == "fail")
     if not_enough.any():
         # This interval did not earn a fail, so it is shown at the level that a fail needs.
-        lower_first, deciding = _deciding(audit, decision, worst_pair, segment, failed | not_enough)
-        alone = _alone(deciding, tolerance)
+        lower_first, deciding = _deciding(findings, decision, worst_pair, segment, failed | not_enough)
+        alone = _outcome_alone(deciding, tolerance)
     sensitive = first.max_response_ratio > 1 or first.max_misreport > 0
     return VerdictFigures(
         outcome=decision.outcome,
         worst_pair=worst_pair,
         lower_first=lower_first,
         metric=decision.metric,
-        segment=segment if audit.each else None,
+        segment=segment if findings.each else None,
         deciding=deciding,
         deciding_alone=alone,
         by_segment=by_segment.outcome,
-        without_sensitivity=audit.without_sensitivity().outcome(tolerance) if sensitive else None,
-        with_everyone=None if first.contrast.included.all() else audit.with_everyone_included().outcome(tolerance),
+        without_sensitivity=findings.without_sensitivity().outcome(tolerance) if sensitive else None,
+        with_everyone=None if first.contrast.included.all() else findings.with_everyone_included().outcome(tolerance),
     )
 
 
-def _alone(deciding: Columns, tolerance: Tolerance) -> Array:
+def _outcome_alone(deciding: Columns, tolerance: Tolerance) -> Array:
     gap = Interval(deciding["low"], deciding["high"])
     ratio = Interval(deciding["ratio_low"], deciding["ratio_high"])
     return outcomes(*excesses_by_rule(tolerance, lambda: gap, lambda: ratio))
 
 
 def _deciding(
-    audit: Findings, decision: Decisions, pairs: Array, segment: Array, has_failed: Array
+    findings: Findings, decision: Decisions, pairs: Array, segment: Array, has_failed: Array
 ) -> tuple[Array, Columns]:
     """Each data set's deciding pair with the lower rate first, and its figures, at a fail's level if so flagged."""
     ordered = pairs.copy()
     values = np.zeros((len(Comparison._fields), len(pairs)))
-    judged = list(audit.judged.values())
+    judged = list(findings.judged.values())
     for metric, failed in set(zip(decision.metric.tolist(), has_failed.tolist(), strict=True)):
         chosen = np.flatnonzero((decision.metric == metric) & (has_failed == failed))
-        at = (chosen, segment[chosen]) if audit.each else (chosen,)
+        at = (chosen, segment[chosen]) if findings.each else (chosen,)
         ordered[chosen], values[:, chosen] = judged[metric].deciding(pairs[chosen], failed, at)
     return ordered, dict(zip(Comparison._fields, values, strict=True))
 
 
-def _diagnostics(stratified: Findings, metric: MetricName) -> Columns:
-    pooled = stratified.pooled[metric]
+def _diagnostics(findings: Findings, metric: MetricName) -> Columns:
+    pooled = findings.pooled[metric]
     # What holds of all rows together holds of some segment too, and is said once.
-    audit = stratified.each[metric] if stratified.each else pooled
+    audit = findings.each[metric] if findings.each else pooled
     rates = audit.rates
     flags = {"unidentified": ~rates.known, "clipped": audit.clipped, "small_sample": audit.scarce}
-    judged = stratified.judged[metric]
+    judged = findings.judged[metric]
     if judged.weighted.sums.fourth_powers:
         flags["heavy_tails"] = judged.heavy_tails
     if not audit.binary:
         flags["zero_variance"] = rates.known & (rates.low == rates.high)
         flags["skewed"] = audit.carried_by_few
         flags["may_be_negative"] = rates.known & (rates.low < 0) & (not audit.weighted.sums.logarithms)
-    regression = (stratified.without_leaves or {}).get(metric)
+    regression = (findings.without_leaves or {}).get(metric)
     if regression and regression.controls:
         flags["far_apart"] = regression.far_apart
-        if regression is stratified.judged[metric]:
+        if regression is findings.judged[metric]:
             flags["depends_on_form"] = regression.depends_on_form
     diagnostics: Columns = {"groups": {name: groups & pooled.contrast.included for name, groups in flags.items()}}
     overall = pooled.answered.pooled_rate()[..., 0]
     is_constant = (overall == 0) | (overall == 1) if pooled.binary else standard_deviation(pooled.answered) == 0
     is_constant &= pooled.answered.h[..., 0] != 0
     diagnostics["constant_rate"] = or_infinite(overall, is_constant)
-    if stratified.adjusted:
+    if findings.adjusted:
         of_gaps = {
-            "unidentified_once_adjusted": ~stratified.adjusted[metric].gaps.known & audit.gaps.known,
-            "reversed": stratified.reversed_gaps()[metric],
+            "unidentified_once_adjusted": ~findings.adjusted[metric].gaps.known & audit.gaps.known,
+            "reversed": findings.reversed_gaps()[metric],
         }
-        diagnostics |= {name: gaps.any(axis=-2) if stratified.each else gaps for name, gaps in of_gaps.items()}
+        diagnostics |= {name: gaps.any(axis=-2) if findings.each else gaps for name, gaps in of_gaps.items()}
     return diagnostics

@@ -84,7 +84,7 @@ class Findings:
     @property
     def lack_of_fit(self) -> Array:
         """The source's groups for which the data contradict the mechanism, in any segment."""
-        flags = first_metric(self.judged).misfit
+        flags = first_metric(self.judged).lack_of_fit
         return np.asarray(flags.any(axis=-2)) if self.each else flags
 
     @property
@@ -95,13 +95,20 @@ class Findings:
     def decisions(self, tolerance: Tolerance) -> Decisions:
         """With a last axis over the segments if each is judged, and otherwise of length 1."""
         verdicts = [gaps.verdict(tolerance) for gaps in self.judged.values()]
-        rows = [
-            (one.outcome, one.excess, one.pair[..., 0], one.pair[..., 1], np.full(one.excess.shape, metric))
-            for metric, one in enumerate(verdicts)
+        by_metric = [
+            Decisions(
+                outcome=verdict.outcome,
+                excess=verdict.excess,
+                first=verdict.pair[..., 0],
+                second=verdict.pair[..., 1],
+                metric=np.full(verdict.excess.shape, metric),
+            )
+            for metric, verdict in enumerate(verdicts)
         ]
-        decisions = Decisions(*rows[0])
-        if len(rows) > 1:
-            decisions = Decisions(*(np.stack(column, -1) for column in zip(*rows, strict=True))).worst()[1]
+        decisions = by_metric[0]
+        if len(by_metric) > 1:
+            stacked = Decisions(*(np.stack(column, -1) for column in zip(*by_metric, strict=True)))
+            _, decisions = stacked.worst()
         return decisions if self.each else Decisions(*(np.asarray(column)[..., None] for column in decisions))
 
     def verdict(self, tolerance: Tolerance) -> Decision:

@@ -39,7 +39,7 @@ class Gaps(ABC, Generic[Estimator]):
     weighted: Weighted
     contrast: Contrast
     level: Level
-    misfit: Array
+    lack_of_fit: Array
     """Where the data contradict the mechanism. If they do anywhere along its last axis, there is no pass or fail."""
     max_misreport: float = field(default=0.0, kw_only=True)
     allow_heavy_tails: bool = field(default=False, kw_only=True)
@@ -267,7 +267,7 @@ class Gaps(ABC, Generic[Estimator]):
     @property
     def withheld(self) -> Array:
         """Where a lack of fit allows neither a pass nor a fail."""
-        return np.asarray(self.misfit.any(axis=-1))
+        return np.asarray(self.lack_of_fit.any(axis=-1))
 
     @cached_property
     def _z(self) -> float:

@@ -119,7 +119,7 @@ def _audits_of_parts(
     """At the level for `count` parts, in every metric and every segment that is judged alone."""
     overall = first_metric(findings.judged)
     tests = count * len(parts) * (len(findings.segments) if findings.each else 1)
-    return pipeline.audits(parts, overall.contrast, pipeline.level(tests), overall.misfit[..., None, :])
+    return pipeline.audits(parts, overall.contrast, pipeline.level(tests), overall.lack_of_fit[..., None, :])
 
 
 def _by_name(names: Iterable[str], flagged_pairs: Array, findings: Findings) -> dict[str, Array]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -59,10 +58,10 @@ class Monitor(AuditSpec):
         return self.pipeline.groups
 
     @cached_property
-    def base(self) -> int:
+    def reference_index(self) -> int:
         """The reference. By default it is the largest group of the first period, which no later one can change."""
         first = np.array([self._seen.any(axis=1).argmax()])
-        so_far = CumulativeSums(self._by_period, "time").between(0 * first, first + 1)
+        so_far = CumulativeSums(self._by_period, "time").between(np.zeros_like(first), first + 1)
         weighted = first_metric(self.pipeline.weigh(so_far))
         return int(self.pipeline.reference(weighted, self.included & self._seen[first[0]])[0])
 
@@ -74,7 +73,13 @@ class Monitor(AuditSpec):
     def whole(self) -> Series:
         """All rows together, unadjusted."""
         return Series(
-            self._by_period, self.pipeline, self.tolerance, self.horizon, self.same_people, self.base, self._seen
+            by_period=self._by_period,
+            pipeline=self.pipeline,
+            tolerance=self.tolerance,
+            horizon=self.horizon,
+            same_people=self.same_people,
+            reference_index=self.reference_index,
+            seen=self._seen,
         )
 
     @cached_property
@@ -121,10 +126,10 @@ class Monitor(AuditSpec):
         return verdicts_over_time(np.all(passes, axis=0), self.alarm)
 
     @property
-    def misfit(self) -> list[str]:
+    def groups_with_lack_of_fit(self) -> list[str]:
         """The groups for which, at some look, the data contradict the mechanism."""
-        flags = [series.lack_of_fit[era.looks].any(axis=0) for series in self.judged for era in series.eras]
-        return list(compress(self.source.groups, np.any(flags, axis=0))) if flags else []
+        flags = [series.lack_of_fit[stage.looks] for series in self.judged for stage in series.stages]
+        return [group for at, group in enumerate(self.source.groups) if any(looks[:, at].any() for looks in flags)]
 
     @property
     def overdispersion(self) -> float | None:

@@ -106,8 +106,8 @@ class Pipeline:
     ) -> dict[MetricName, Audit]:
         ratio = self.spec.max_response_ratio
         return {
-            metric: Audit(each, contrast, level, lack_of_fit, ratio, **self._allowances)
-            for metric, each in weighted.items()
+            metric: Audit(sums, contrast, level, lack_of_fit, max_response_ratio=ratio, **self._allowances)
+            for metric, sums in weighted.items()
         }
 
     @property
@@ -140,8 +140,8 @@ class Pipeline:
             findings = replace(findings, each=self.audits(by_segment, contrast, level, lack_of_fit))
         if self._is_a_regression:
             plain = self._regressions(contrast, level, lack_of_fit, with_leaves=False)
-            with_leaves = self.has_leaves and self._regressions(contrast, level, lack_of_fit, with_leaves=True)
-            return replace(findings, adjusted=with_leaves or plain, without_leaves=plain)
+            adjusted = self._regressions(contrast, level, lack_of_fit, with_leaves=True) if self.has_leaves else plain
+            return replace(findings, adjusted=adjusted, without_leaves=plain)
         if self.spec.segments and self.stratum_key in self.tally.keys:
             strata = self.weigh(self.strata(with_leaves=False)[0])
             return replace(findings, adjusted=self.adjusted_gaps(strata, contrast, level, lack_of_fit))
@@ -171,13 +171,12 @@ class Pipeline:
         names = self.tally.keys.get(self.stratum_key, unnamed)
         cells = list(zip(names, self.tally.keys["leaf"] if with_leaves else unnamed, strict=True))
         crossed = replace(self.tally, keys={**self.tally.keys, "stratum": cells})
-        slices = (
-            in_strata(crossed, "segment", "stratum") if self.spec.segments == "each" else in_strata(crossed, "stratum")
-        )
+        axes = ["segment", "stratum"] if self.spec.segments == "each" else ["stratum"]
+        slices = in_strata(crossed, *axes)
         names, leaves = zip(*crossed.labels("stratum"), strict=True)
-        columns = (
-            list(zip(*(name.split(NAME_SEPARATOR) for name in names), strict=True)) if self.is_additive else [names]
-        )
+        columns = [names]
+        if self.is_additive:
+            columns = list(zip(*(name.split(NAME_SEPARATOR) for name in names), strict=True))
         if with_leaves:
             columns = [*columns, leaves] if self.stratum_key in self.tally.keys else [leaves]
         return slices, [Factor.of(labels) for labels in columns]

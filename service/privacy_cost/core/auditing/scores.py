@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -89,7 +88,7 @@ class Scores(AuditSpec):
         return first_metric(self.pipeline.pooled)
 
     @cached_property
-    def base(self) -> int:
+    def reference_index(self) -> int:
         return int(self.pipeline.reference(self.pooled, self.pipeline.included))
 
     @cached_property
@@ -110,8 +109,8 @@ class Scores(AuditSpec):
         return np.asarray(safeguards.few_rows(np.minimum(*sizes) * self.pooled.answered_share))
 
     @property
-    def misfit(self) -> list[str]:
-        return list(compress(self.source.groups, self._lack_of_fit))
+    def groups_with_lack_of_fit(self) -> list[str]:
+        return [group for group, is_flagged in zip(self.source.groups, self._lack_of_fit, strict=True) if is_flagged]
 
     def calibration(self, cuts: Sequence[float] | None = None) -> Calibration:
         """A band starts at each cut. By default each score is a band if they are few, and otherwise each tenth."""
@@ -138,17 +137,17 @@ class Scores(AuditSpec):
     def at_thresholds(self, thresholds: Array, metrics: Sequence[str] = METRICS) -> dict[MetricName, Audit]:
         """For each metric, an audit with a first axis over the thresholds. A score of at least one is a positive."""
         cuts = self.values.searchsorted(thresholds)
-        sides = [(cuts, np.full_like(cuts, len(self.values))), (np.zeros_like(cuts), cuts)]
-        selected, rejected = (first_metric(self._cumulative.between(*side).sums) for side in sides)
-        weights = np.stack([cell for one in (selected, rejected) for cell in (one.g, one.h - one.g)], axis=-1).clip(0)
-        squares = np.stack([cell for one in (selected, rejected) for cell in (one.gg, one.hh - one.gg)], axis=-1).clip(
-            0
-        )
+        selected = first_metric(self._cumulative.between(cuts, np.full_like(cuts, len(self.values))).sums)
+        rejected = first_metric(self._cumulative.between(np.zeros_like(cuts), cuts).sums)
+        # In the order tp, fp, fn, tn.
+        weights = np.stack([selected.g, selected.h - selected.g, rejected.g, rejected.h - rejected.g], -1).clip(0)
+        squares = np.stack([selected.gg, selected.hh - selected.gg, rejected.gg, rejected.hh - rejected.gg], -1).clip(0)
         rows = selected.count + rejected.count
         sums: dict[MetricName, Moments] = {
             name: confusion_moments(name, weights, squares, rows) for name in known_rates(metrics)
         }
-        if "f1" in sums and (conflict := first_conflict({*self.pipeline.features, Feature.F1})):
+        conflict = first_conflict({*self.pipeline.features, Feature.F1})
+        if conflict and "f1" in sums:
             raise UnsupportedError(conflict)
         return self._audits(Tally(self._by_score.keys, sums, axes=("threshold",)))
 
@@ -183,7 +182,7 @@ class Scores(AuditSpec):
 
     @cached_property
     def _contrast(self) -> Contrast:
-        return self.pipeline.contrast(np.array(self.base))
+        return self.pipeline.contrast(np.array(self.reference_index))
 
     @cached_property
     def _lack_of_fit(self) -> Array:

@@ -29,9 +29,9 @@ from .pipeline import Pipeline
 _TIGHTEST_AFTER = 10
 # Of the chance of a false alarm; the windows get the rest, since a gap that begins late is the harder to find.
 _RUNNING_SHARE = 0.2
-# Each new group or segment changes the corrections from then on, and so starts an era.
-_MOST_ERAS = 32
-# A long era of many groups is taken in parts, to bound the memory.
+# Each new group or segment changes the corrections from then on, and so starts a stage.
+_MOST_STAGES = 32
+# A long stage of many groups is taken in parts, to bound the memory.
 _MOST_COMPARISONS = 100_000
 _NOTABLE_DISPERSION = 1.3
 
@@ -68,7 +68,7 @@ class Alarm(NamedTuple):
     segment: str | None = None
 
 
-class Era(NamedTuple):
+class Stage(NamedTuple):
     """A run of periods in which the same groups have been seen, with each metric's audits of all the rows so far."""
 
     looks: Array
@@ -85,7 +85,7 @@ class Series:
     tolerance: Tolerance
     horizon: int
     same_people: bool
-    base: int
+    reference_index: int
     seen: Array
     """[period, group]: whether the group counts by then."""
     segment: str | None = None
@@ -95,32 +95,32 @@ class Series:
     """All rows together, unadjusted, if this is another series. Where they contradict the mechanism, so does this."""
 
     @cached_property
-    def eras(self) -> list[Era]:
+    def stages(self) -> list[Stage]:
         """Looks at which there is nothing to compare yet are in none."""
         answered = np.logical_or.accumulate(self._answers > 0)
         periods = len(self.seen)
         changes = np.diff(np.column_stack([self.seen, answered, self._segment_counts]), axis=0).any(axis=1)
         starts = [0, *np.flatnonzero(changes) + 1, periods]
-        if len(starts) > _MOST_ERAS + 1:
+        if len(starts) > _MOST_STAGES + 1:
             raise InputError(
                 "limit_exceeded",
                 "New groups or segments appear in over {limit} periods. List all the groups in the mechanism's"
                 " `groups`, and give each segment a row in the first period, with a count of 0 if need be.",
-                limit=_MOST_ERAS,
+                limit=_MOST_STAGES,
             )
         groups = len(self.pipeline.groups)
         tables = self.by_period.counts[0].size if self.is_adjusted else 1
         longest = max(_MOST_COMPARISONS // (groups**2 * tables), 1)
-        least = self.pipeline.spec.compare_to != "overall"
+        fewest_groups = 1 if self.pipeline.spec.compare_to == "overall" else 2
         spans = (
             np.arange(at, min(at + longest, stop))
             for start, stop in pairwise(starts)
             for at in range(start, stop, longest)
         )
         return [
-            self._era(looks)
+            self._stage(looks)
             for looks in spans
-            if answered[looks[0]] and (self.seen[looks[0]] & self.pipeline.included).sum() > least
+            if answered[looks[0]] and (self.seen[looks[0]] & self.pipeline.included).sum() >= fewest_groups
         ]
 
     @property
@@ -129,14 +129,14 @@ class Series:
 
     @cached_property
     def alarm(self) -> Alarm | None:
-        return first_alarm(alarm for era in self.eras for alarm in self._alarms(era))
+        return first_alarm(alarm for stage in self.stages for alarm in self._alarms(stage))
 
     @cached_property
     def passes(self) -> Array:
         """At each look, whether all the rows so far pass."""
         passes = np.zeros(len(self.seen), bool)
-        for era in self.eras:
-            passes[era.looks] = np.all([one.passes(self.tolerance) for one in era.running.values()], axis=0)
+        for stage in self.stages:
+            passes[stage.looks] = np.all([one.passes(self.tolerance) for one in stage.running.values()], axis=0)
         return passes
 
     @cached_property
@@ -150,7 +150,8 @@ class Series:
             return self.whole.lack_of_fit
         looks = np.arange(len(self.seen))
         if self.same_people or self.is_adjusted:
-            weighted = self.pipeline.weigh(pooled(self._cumulative.between(looks * self.same_people, looks + 1)))
+            starts = looks if self.same_people else np.zeros_like(looks)
+            weighted = self.pipeline.weigh(pooled(self._cumulative.between(starts, looks + 1)))
         else:
             weighted = self._running
         own = any_lack_of_fit(weighted, self.horizon)
@@ -159,18 +160,21 @@ class Series:
     @property
     def overdispersion(self) -> float | None:
         """How many times their sampling variance the judged gaps show on average, if that is notable beyond chance."""
-        if self.same_people or not self.eras or (count := first_metric(self._single_periods).differences[-1]) < 2:
+        if self.same_people or not self.stages:
             return None
-        first, second = first_metric(self.eras[-1].running).contrast.judged
+        count = first_metric(self._single_periods).differences[-1]
+        if count < 2:
+            return None
+        first, second = first_metric(self.stages[-1].running).contrast.judged
         ratio = max(float(one.dispersion[-1, first, second].mean()) for one in self._single_periods.values())
         return ratio if ratio > max(_NOTABLE_DISPERSION, 1 + 2 * (3 / count) ** 0.5) else None
 
     @property
     def latest(self) -> dict[MetricName, Audit | AdjustedGaps]:
         """The last look alone, as a batch of one."""
-        return self._era(self.eras[-1].looks[-1:]).running
+        return self._stage(self.stages[-1].looks[-1:]).running
 
-    def _era(self, looks: Array) -> Era:
+    def _stage(self, looks: Array) -> Stage:
         spec = self.pipeline.spec
         starts = looks if self.same_people else np.zeros_like(looks)
         seen = self.seen[looks[0]]
@@ -183,28 +187,31 @@ class Series:
         if self.same_people:
             level = EachPeriodLevel(spec.confidence, spec.simultaneous, joint, horizon=self.horizon)
         audits_of = self.pipeline.adjusted_gaps if self.is_adjusted else self.pipeline.audits
-        audits = audits_of(weighted, self.pipeline.contrast(np.array(self.base), seen), level, self.lack_of_fit[looks])
+        contrast = self.pipeline.contrast(np.array(self.reference_index), seen)
+        audits = audits_of(weighted, contrast, level, self.lack_of_fit[looks])
         if self.same_people:
-            return Era(looks, seen, {**audits})
+            return Stage(looks, seen, {**audits})
         kind = AdjustedWindowGaps if self.is_adjusted else WindowAudit
         windows = {metric: Windows(periods, starts, looks) for metric, periods in self._single_periods.items()}
-        return Era(looks, seen, {metric: kind(**vars(one), windows=windows[metric]) for metric, one in audits.items()})
+        return Stage(
+            looks, seen, {metric: kind(**vars(one), windows=windows[metric]) for metric, one in audits.items()}
+        )
 
-    def _alarms(self, era: Era) -> Iterator[Alarm]:
+    def _alarms(self, stage: Stage) -> Iterator[Alarm]:
         if self.same_people:
-            for metric, audit in era.running.items():
-                yield from self._first_fail(metric, audit, era.looks, era.looks)
+            for metric, audit in stage.running.items():
+                yield from self._first_fail(metric, audit, stage.looks, stage.looks)
             return
         alpha = 1 - self.pipeline.spec.confidence
-        start = np.zeros_like(era.looks)
-        for metric, audit in era.running.items():
+        start = np.zeros_like(stage.looks)
+        for metric, audit in stage.running.items():
             running_level = replace(audit.level, confidence=1 - _RUNNING_SHARE * alpha)
-            yield from self._first_fail(metric, replace(audit, level=running_level), start, era.looks)
-        joint = first_metric(era.running).level.joint
+            yield from self._first_fail(metric, replace(audit, level=running_level), start, stage.looks)
+        joint = first_metric(stage.running).level.joint
         level = WindowLevel(1 - (1 - _RUNNING_SHARE) * alpha, joint=joint, horizon=self.horizon)
-        for length in window_lengths(int(era.looks[-1])):
-            fitting = era.looks >= length
-            ends = era.looks[fitting]
+        for length in window_lengths(int(stage.looks[-1])):
+            fitting = stage.looks >= length
+            ends = stage.looks[fitting]
             starts = ends - length + 1
             try:
                 windows = self._weighed(starts, ends)
@@ -213,8 +220,8 @@ class Series:
                     continue
                 raise
             for metric, weighted in windows.items():
-                running = era.running[metric]
-                audit = replace(running, weighted=weighted, level=level, misfit=running.misfit[fitting])
+                running = stage.running[metric]
+                audit = replace(running, weighted=weighted, level=level, lack_of_fit=running.lack_of_fit[fitting])
                 yield from self._first_fail(metric, audit, starts, ends)
 
     def _first_fail(
@@ -232,7 +239,15 @@ class Series:
         (first, second), comparison = audit.lower_first(pair[0], pair[1], failed=True, at=(at,))
         comparison = comparison._replace(confidence=self.pipeline.spec.confidence)
         groups = (names[first], names[second])
-        yield Alarm(int(ends[at]), int(starts[at]), metric, groups, comparison, excess[at].max(), self.segment)
+        yield Alarm(
+            at=int(ends[at]),
+            since=int(starts[at]),
+            metric=metric,
+            groups=groups,
+            comparison=comparison,
+            excess=excess[at].max(),
+            segment=self.segment,
+        )
 
     def _weighed(self, starts: Array, ends: Array) -> dict[MetricName, Weighted]:
         """Each window gets the weights that an audit of it alone would."""
@@ -241,7 +256,7 @@ class Series:
     @cached_property
     def _running(self) -> dict[MetricName, Weighted]:
         looks = np.arange(len(self.seen))
-        return self._weighed(0 * looks, looks)
+        return self._weighed(np.zeros_like(looks), looks)
 
     @cached_property
     def _single_periods(self) -> dict[MetricName, Periods]:

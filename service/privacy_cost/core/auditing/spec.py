@@ -49,7 +49,7 @@ class AuditSpec:
     def of(cls, options: object) -> "AuditSpec":
         """From the attributes of a request, a monitor or the like. One that is absent or None has its default."""
         given = vars(options)
-        return cls(**{name: value for name in cls.__dataclass_fields__ if (value := given.get(name)) is not None})
+        return cls(**{name: given[name] for name in cls.__dataclass_fields__ if given.get(name) is not None})
 
     @property
     def features(self) -> set[Feature]:

@@ -39,8 +39,9 @@ class Widening:
     @property
     def estimates(self) -> Array:
         """Infinite where the data can't tell."""
-        (new, known), (old, old_known) = (self._sizes(one) for one in (self.new, self.old))
-        return or_infinite(new - old, known & old_known)
+        new, new_known = self._sizes(self.new)
+        old, old_known = self._sizes(self.old)
+        return or_infinite(new - old, new_known & old_known)
 
     @cached_property
     def limits(self) -> Interval:
@@ -50,8 +51,8 @@ class Widening:
     @property
     def withheld(self) -> tuple[Array, Array]:
         """Where there can be no fail, and where no pass."""
-        misfit = self.new.withheld | self.old.withheld
-        return misfit, misfit | self.new.bars_a_pass | self.old.bars_a_pass
+        no_verdict = self.new.withheld | self.old.withheld
+        return no_verdict, no_verdict | self.new.bars_a_pass | self.old.bars_a_pass
 
     def pass_excess(self, tolerance: Tolerance) -> Array:
         return np.asarray(self.limits.high.max(axis=-1) - (tolerance.max_gap or 0))
@@ -104,7 +105,7 @@ def widening_figures(by_metric: Mapping[MetricName, Widening], tolerance: Tolera
     most = tolerance and tolerance.max_gap
     outcome = None if most is None else outcomes(np.where(no_fail, 0, low - most), np.where(no_pass, 1, high - most))
     estimate = pick(estimates, widest)
-    (metric, pair) = np.divmod(widest, len(judged))
+    metric, pair = np.divmod(widest, len(judged))
     # A rate that was clipped to [0, 1] can leave the estimate outside limits that were not.
     estimate = np.where(np.isfinite(estimate), estimate.clip(low, high), estimate)
     return WideningFigures(estimate, low, high, judged[pair], metric, outcome)

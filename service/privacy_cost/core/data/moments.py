@@ -71,26 +71,28 @@ class Moments:
 
     @property
     def kind(self) -> Outcome:
-        return Outcome.BINARY if self.binary else Outcome.NONNEGATIVE if self.nonnegative else Outcome.REAL
+        if self.binary:
+            return Outcome.BINARY
+        return Outcome.NONNEGATIVE if self.nonnegative else Outcome.REAL
 
     @property
     def sums(self) -> tuple[Array, ...]:
         return self.count, self.g, self.h, self.gg, self.hh, self.gh
 
     def map(self, transform: Callable[[Array], Array]) -> "Moments":
-        count, g, h, gg, hh, gh = (transform(values) for values in self.sums)
-        changes: dict[str, Any] = {
-            "count": count,
-            "g": g,
-            "h": h,
-            "gg": gg,
-            "hh": hh,
-            "gh": gh,
-            "count_noise": None if self.count_noise is None else transform(self.count_noise),
-            "fourth_powers": tuple(map(transform, self.fourth_powers)),
-            "cross_products": tuple(map(transform, self.cross_products)),
-        }
-        return replace(self, **changes)
+        """The same transform of every sum."""
+        return replace(
+            self,
+            count=transform(self.count),
+            g=transform(self.g),
+            h=transform(self.h),
+            gg=transform(self.gg),
+            hh=transform(self.hh),
+            gh=transform(self.gh),
+            count_noise=None if self.count_noise is None else transform(self.count_noise),
+            fourth_powers=tuple(map(transform, self.fourth_powers)),
+            cross_products=tuple(map(transform, self.cross_products)),
+        )
 
     def followed_by(self, other: "Moments") -> "Moments":
         """These rows and then the other's, which are of the same metric."""
@@ -129,11 +131,12 @@ class Moments:
 
 
 def has_unit_weights(sums: Moments) -> Array:
-    """For each table of a batch, as are the next two."""
+    """For each table of a batch: whether every h was 0 or 1."""
     return np.asarray((sums.h == sums.hh).all(axis=-1))
 
 
 def loses_precision(sums: Moments) -> Array:
+    """Whether the values are so large beside their spread that the centred squares keep few digits."""
     if sums.kind is Outcome.BINARY:
         return np.zeros(sums.g.shape[:-1], bool)
     centred = np.abs(sums.gg - divide(sums.g * sums.g, sums.count, 0.0)).sum(axis=-1)
@@ -148,4 +151,5 @@ def standard_deviation(sums: Moments) -> Array:
 
 
 def typical_value(sums: Moments) -> Array:
+    """The root mean square of g / h."""
     return np.asarray(np.sqrt(divide(sums.gg.sum(axis=-1), sums.hh.sum(axis=-1), 0.0).clip(0)))

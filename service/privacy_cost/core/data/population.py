@@ -127,9 +127,10 @@ class Population:
         return self.kappa if self.binary else None
 
     @property
-    def counted(self) -> bool:
-        """Whether the metric is a ratio of two counts of people."""
-        return self.binary and (self.mean_hh is None or bool(np.allclose(self.mean_hh, self.mean_h, rtol=1e-9, atol=0)))
+    def is_ratio_of_counts(self) -> bool:
+        """Whether the metric is 0/1, and has no sample weights."""
+        is_unweighted = self.mean_hh is None or np.allclose(self.mean_hh, self.mean_h, rtol=1e-9, atol=0)
+        return self.binary and bool(is_unweighted)
 
     def responding(self, values: Array) -> Array:
         """The part of a per-group total that belongs to the people who answer."""

@@ -21,15 +21,16 @@ def along_each(tally: Tally, labels: Mapping[str, Sequence[Hashable]], axes: Seq
     names = [name for name in tally.keys if name not in _SLICING_KEYS]
     cell_of_row = list(zip(*(tally.keys[name] for name in names), strict=True))
     cells = list(dict.fromkeys(cell_of_row))
-    sums = Tally({**{key: tally.keys[key] for key in labels}, "report": cell_of_row}, tally.sums).table(
-        **labels, report=cells
-    )
-    return Tally(dict(zip(names, zip(*cells, strict=True), strict=True)), sums, axes=(*tally.axes, *axes))
+    slicing_keys = {key: tally.keys[key] for key in labels}
+    by_cell = Tally(slicing_keys | {"report": cell_of_row}, tally.sums)
+    cell_keys = dict(zip(names, zip(*cells, strict=True), strict=True))
+    return Tally(cell_keys, by_cell.table(**labels, report=cells), axes=(*tally.axes, *axes))
 
 
 def in_strata(tally: Tally, *keys: str) -> Tally:
     """With an axis of strata for each of these keys. One that the tally lacks has a single stratum."""
-    completed = replace(tally, keys={**{key: [""] * len(tally.keys["report"]) for key in keys}, **tally.keys})
+    unnamed = dict.fromkeys(keys, [""] * len(tally.keys["report"]))
+    completed = replace(tally, keys={**unnamed, **tally.keys})
     return along_each(completed, {key: completed.labels(key) for key in keys}, ["stratum"] * len(keys))
 
 

@@ -36,6 +36,21 @@ class Fit(NamedTuple):
     """Projects a contrast of the groups on what the data can't tell."""
 
 
+class _Influence(NamedTuple):
+    """A row's influence on the effects, Σ_a Ŵ_a b_a e_a, is `leverage` · `error` + `rest`. Each is its cell's mean.
+
+    Its leverage as a member of group a is b_a = `leverage` + own[a], and e_a is its residual as one.
+    """
+
+    leverage: Array
+    error: Array
+    """Σ_a Ŵ_a e_a."""
+    group_leverage: Array
+    """Σ_a Ŵ_a own[a]."""
+    rest: Array
+    """Σ_a Ŵ_a own[a] e_a."""
+
+
 class ControlledRates:
     """`weighted` has an axis over the strata just before its cells, and each of `factors` has every stratum's level.
     With `everyone`, the last group is everyone."""
@@ -59,6 +74,7 @@ class ControlledRates:
         self.means = self._fixed_effects.fitted(self._by_group.sum(axis=-2))
         """Those of z in each stratum, as the fixed effects give them."""
         self._mix = self._fixed_effects.fitted(self._sizes)
+        """The groups' shares in each stratum, likewise."""
         self._shares = divide(self._sizes.sum(axis=-2), total(self._sizes.sum(axis=-2)), 0.0)
         # A column for each group: its own indicator less everyone's shares.
         self._contrasts = identity(self._shares.shape[-1]) - self._shares[..., None]
@@ -111,35 +127,33 @@ class ControlledRates:
         left, right = np.arange(len(groups)).reshape(2, -1)
         return RatePairs(rates, left, right, covariance[..., first, second])
 
-    def covariance(self, one: Fit, other: Fit, pooled: bool = False) -> Array:
-        """Of the two fits' effects. Within a cell, a row's leverage and its residual are taken as uncorrelated.
+    def covariance(self, fit: Fit, other_fit: Fit, pooled: bool = False) -> Array:
+        """The sandwich covariance of two fits' effects, as the sum over the rows of the product of their influences.
 
-        A row's influence is u·(m·r − A) + (V·r − P), where u and r vary within its cell, and the rest are sums over its
-        weights. With `pooled`, r has the variance that it has in all the cells together.
+        Within a cell, a row's leverage and its residual are taken as uncorrelated. With `pooled`, the residual has the
+        variance that it has in all the cells together.
         """
         count, _, spread = self._cells
-        u, r, offset, own, product = self._parts(one)
-        u2, r2, offset2, own2, product2 = self._parts(other)
-        variance = np.einsum("...z,...scyz,...y->...sc", one.residual, spread, other.residual)[..., None]
+        first = self._influence(fit)
+        second = self._influence(other_fit)
+        variance = np.einsum("...z,...scyz,...y->...sc", fit.residual, spread, other_fit.residual)[..., None]
         if pooled:
             variance = divide(_added(count * variance), _added(count), 0.0)[..., None, None, :]
         count = count * self._freedom * self._fixed_effects.used[..., None]
         mass = self._mass
-        error = mass * r - offset
-        error2 = mass * r2 - offset2
-        rest = own * r - product
-        rest2 = own2 * r2 - product2
-        errors = count * (error * error2 + mass**2 * variance)
-        within = np.einsum("...sc,...scyz->...yz", errors[..., 0], spread)
-        terms = (
-            (errors * u, u2),
-            (count * u, error * rest2 + mass * variance * own2),
-            (count * (error2 * rest + mass * variance * own), u2),
-            (count * rest, rest2),
-            (count * variance * own, own2),
+        error_products = count * (first.error * second.error + mass**2 * variance)
+        # The leverage varies within a cell as the terms do.
+        weighted_spread = np.einsum("...sc,...scyz->...yz", error_products[..., 0], spread)
+        within_cells = fit.slopes.mT @ weighted_spread @ other_fit.slopes
+        factors = (
+            (error_products * first.leverage, second.leverage),
+            (count * first.leverage, first.error * second.rest + mass * variance * second.group_leverage),
+            (count * (second.error * first.rest + mass * variance * first.group_leverage), second.leverage),
+            (count * first.rest, second.rest),
+            (count * variance * first.group_leverage, second.group_leverage),
         )
-        products = (np.einsum("...sca,...scb->...ab", left, right) for left, right in terms)
-        return np.asarray(sum(products, one.slopes.mT @ within @ other.slopes))
+        between_cells = (np.einsum("...sca,...scb->...ab", left, right) for left, right in factors)
+        return np.asarray(sum(between_cells, within_cells))
 
     def adjusted_sums(self, sums: Moments) -> Moments:
         """These cells' sums of the outcome less all that the fit explains, apart from the groups' own effects."""
@@ -158,9 +172,8 @@ class ControlledRates:
         """Each group's Mahalanobis distance from the others in the controls, within the strata."""
         of_groups, cross, of_terms = self._normal_equations
         linear = slice(self._controls)
-        explained = diagonal(
-            cross[..., linear] @ generalized_inverse(of_terms[..., linear, linear])[0] @ cross[..., linear].mT
-        )
+        inverse, _ = generalized_inverse(of_terms[..., linear, linear])
+        explained = diagonal(cross[..., linear] @ inverse @ cross[..., linear].mT)
         share = self._shares.clip(0, 1)
         information = diagonal(of_groups)
         return np.sqrt(divide(explained.clip(0), (information - explained) * share * (1 - share), 0.0))
@@ -186,12 +199,12 @@ class ControlledRates:
         groups_with_own_terms = (weights * (mass - 1)).mT @ squares[..., 0, 1:]
         terms_with_themselves = np.einsum("...c,...cyz->...yz", (mass * (mass - 1))[..., 0], squares[..., 1:, 1:])
         whole = np.einsum("...c,...cyz->...yz", mass[..., 0], self._products[..., 1:, 1:])
-        first = within(diagonal_matrix(self._sizes), self._sizes, self._mix, groups_with_themselves)
-        second = within(self._by_group, self._sizes, self.means, groups_with_own_terms)
-        third = within(whole, self._by_group.sum(axis=-2), self.means, terms_with_themselves)
+        of_groups = within(diagonal_matrix(self._sizes), self._sizes, self._mix, groups_with_themselves)
+        cross = within(self._by_group, self._sizes, self.means, groups_with_own_terms)
+        of_terms = within(whole, self._by_group.sum(axis=-2), self.means, terms_with_themselves)
         # A term that is constant within the strata keeps only rounding error.
-        varies = diagonal(third) > NEGLIGIBLE * diagonal(whole.sum(axis=-3))
-        return first, second * varies[..., None, :], third * outer(varies)
+        varies = diagonal(of_terms) > NEGLIGIBLE * diagonal(whole.sum(axis=-3))
+        return of_groups, cross * varies[..., None, :], of_terms * outer(varies)
 
     def _fit(self, terms: int) -> Fit:
         """With the first so many terms, which are eliminated before the groups are solved for."""
@@ -209,16 +222,21 @@ class ControlledRates:
         residual = outcome + (through_terms @ alphas)[..., 0]
         return Fit(effects, residual, -through_terms @ own, own, self._contrasts.mT @ unidentified @ self._contrasts)
 
-    def _parts(self, fit: Fit) -> tuple[Array, ...]:
-        """For each cell: the means of u and r, and A, V and P."""
+    def _influence(self, fit: Fit) -> _Influence:
         _, centred, _ = self._cells
         weights = self._weights
         mix = self._mix[..., None, :]
         effects = fit.effects[..., None, :, None]
         own = fit.own[..., None, :, :]
-        u = centred @ fit.slopes[..., None, :, :] - mix @ own
-        r = centred @ fit.residual[..., None, :, None] + mix @ effects
-        return u, r, weights @ effects, weights @ own, weights @ (own * effects)
+        # Before a group's own effect is taken off.
+        residual = centred @ fit.residual[..., None, :, None] + mix @ effects
+        group_leverage = weights @ own
+        return _Influence(
+            leverage=centred @ fit.slopes[..., None, :, :] - mix @ own,
+            error=self._mass * residual - weights @ effects,
+            group_leverage=group_leverage,
+            rest=group_leverage * residual - weights @ (own * effects),
+        )
 
     @cached_property
     def _cells(self) -> tuple[Array, Array, Array]:
@@ -274,4 +292,5 @@ class ControlledRates:
 
 
 def _added(values: Array) -> Array:
+    """Over the strata and the cells."""
     return np.asarray(values.sum(axis=(-3, -2)))

@@ -36,8 +36,8 @@ class ExpectedGaps:
     @cached_property
     def share_noise(self) -> tuple[Array, Array]:
         """The squared relative error, per row, of the group's denominator and of its reference's."""
-        (own, _, base) = self._loadings
-        (own_mass, base_mass) = self.masses
+        own, _, base = self._loadings
+        own_mass, base_mass = self.masses
         own_noise, _, base_noise = (0 if noise is None else 2 * noise for noise in self._count_noise)
         return (sum(own) + own_noise) / own_mass**2, (sum(base) + base_noise) / base_mass**2
 
@@ -90,7 +90,7 @@ class ExpectedGaps:
     def _loadings(self) -> list[list[Array]]:
         """E[Ŵ_a² h²], E[Ŵ_a Ŵ_b h²] and E[Ŵ_b² h²] for the group a and its reference b, each in three parts: over
         the group, over its counterpart and over the rest."""
-        (groups, base) = self._pairs[1]
+        groups, base = self._pairs[1]
         member = identity(self.population.group_count)
         counterpart = 1 - member if self.reference == "overall" else member[base]
         parts = member[groups], counterpart, 1 - member[groups] - counterpart
@@ -119,7 +119,7 @@ def shared_count_noise(mechanism: Mechanism, population: Population, first: Arra
     noise = mechanism.count_noise
     if noise is None:
         return None
-    if not population.counted:
+    if not population.is_ratio_of_counts:
         message = "Noise on counts is for a 0/1 metric with no sample weights. Give `rates`, or counts of people."
         raise InputError("not_counts", message)
     groups = population.group_count

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..numerics.arrays import Array, divide, generalized_inverse
+from ..numerics.arrays import Array, divide, generalized_inverse, reciprocal
 
 
 def by_level(values: Array, levels: Array, count: int | None = None) -> Array:
@@ -46,7 +46,7 @@ class FixedEffects:
     @cached_property
     def leverage(self) -> Array:
         """Of one unit of weight in each stratum, on its own fitted mean."""
-        main = divide(np.ones(1), self._main_sizes, 0.0)[..., self._main, :]
+        main = reciprocal(self._main_sizes, 0.0)[..., self._main, :]
         if not self._others:
             return np.asarray(main * self.used)
         through_main = self._mix @ self._inverse

@@ -39,8 +39,8 @@ def gap_covariance(
     joint: JointCounts, metric: str, weighted: tuple[Weighted, Weighted], estimates: tuple[RatePairs, RatePairs]
 ) -> Array:
     """Each pair's. Both arguments have the new model first."""
-    (new, old) = estimates
-    (new_weights, old_weights) = map(joint.weights, weighted)
+    new, old = estimates
+    new_weights, old_weights = map(joint.weights, weighted)
     matrices = [(new_weights * sums[..., None]).mT @ old_weights for sums in joint.products(metric)]
     new_mass, old_mass = (np.where(one.rates.denominator > 0, one.rates.denominator, 1.0) for one in estimates)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from .. import safeguards
 from ..data.outcome import Outcome
-from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, sums_before, total
+from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, reciprocal, sums_before, total
 from ..sources.weighted import Weighted
 from .rates import GroupRates, RatePairs, Rates
 from .segments import AdjustedRates, stratum_terms
@@ -101,7 +101,7 @@ class Periods:
         usual = rows * divide(people.cumsum(axis=0), rows.cumsum(axis=0), 0.0).clip(0)
         size_variance = self._over_strata(combine(sums.hh + 2 * noise, weights**2))
         trust = divide(usual**2, usual**2 + _CLEAR_SIZE**2 * size_variance, 0.0)
-        scale = divide(np.ones(1), trust * people.clip(0) + (1 - trust) * usual, 0.0)
+        scale = reciprocal(trust * people.clip(0) + (1 - trust) * usual, 0.0)
         scores = self._over_strata(combine(sums.g - rate * sums.h, centred)) * scale
         squares = sums.squares_around(rate).clip(0) * divide(total(sums.count), total(sums.count) - 1, 0.0)
         covariance = self._over_strata(gram(centred, squares + noise * ((1 - rate) ** 2 + rate**2))) * outer(scale)
@@ -170,7 +170,7 @@ class WindowRates(GroupRates):
             rates, scale = self._beside(np.concatenate([first, second]), np.concatenate([second, first]))
             left, right = np.arange(2 * len(first)).reshape(2, -1)
         else:
-            (rates, scale) = self._beside_all
+            rates, scale = self._beside_all
             size = len(self._weighted.groups)
             left = first * size + second
             right = second * size + first

@@ -9,7 +9,7 @@ from .. import safeguards
 from ..data.moments import Moments
 from ..data.outcome import Outcome
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, total
-from ..sources.weighted import Weighted
+from ..sources.weighted import ByOutcome, Weighted
 from .formula import Products, covariance, with_count_noise
 
 
@@ -105,8 +105,8 @@ def rates_from(g: Array, h: Array, squares: Products, own_square: Array, row_siz
         member=own_square * event_size,
         other_member=own_square * other_size,
         own_variance=variance,
-        pooled=pooled + 0 * rate,
-        dispersion=spread + 0 * rate,
+        pooled=pooled + np.zeros_like(rate),
+        dispersion=spread + np.zeros_like(rate),
         extra_variance=np.zeros_like(rate),
         kind=sums.kind,
     )
@@ -125,34 +125,44 @@ class GroupRates:
     def __init__(self, weighted: Weighted) -> None:
         sums = weighted.sums
         weights = weighted.weights
-        self._products = [gram(weighted.influence, values) for values in (sums.gg, sums.gh, sums.hh)]
-        sample_weight = divide(diagonal(self._products[2]), combine(sums.h, weights**2), 1.0)
-        extra = gram(weights, weighted.extra_variance) if weighted.has_extra_variance else None
-        if extra is not None:
-            gg, gh, hh = self._products
-            noisy = with_count_noise(Products(gg, gh, gh, hh), extra)
-            self._products = [np.asarray(part) for part in (noisy.gg, noisy.gh, noisy.hh)]
+        gg, gh, hh = (gram(weighted.influence, values) for values in (sums.gg, sums.gh, sums.hh))
+        sample_weight = divide(diagonal(hh), combine(sums.h, weights**2), 1.0)
+        count_noise = gram(weights, weighted.extra_variance) if weighted.has_extra_variance else None
+        products = with_count_noise(Products(gg, gh, gh, hh), count_noise)
+        self._products = [np.asarray(matrix) for matrix in (products.gg, products.gh, products.hh)]
+
         gg, gh, hh = map(diagonal, self._products)
         g = combine(sums.g, weights)
         h = combine(sums.h, weights)
-        self.rates = rates_from(g, h, Products(gg, gh, gh, hh), weighted.own_square, sample_weight, sums)
-        if extra is not None:
-            self.rates = replace(self.rates, extra_variance=divide(diagonal(extra), self.rates.denominator**2, 0.0))
-        fitted = weighted.by_outcome
-        if fitted is not None:
-            identified = fitted.identified & safeguards.possible_rate(self.rates.unclipped, self.rates.variance + 1e-24)
-            rate = self.rates.unclipped.clip(0, 1)
-            mass = self.rates.denominator * identified
-            member, other = (divide(square, mass, 1.0) for square in (fitted.event_square, fitted.other_square))
-            event_size = (member * (1 - rate) + other * rate) / weighted.own_square
-            self.rates = replace(self.rates, denominator=mass, member=member, other_member=other, event_size=event_size)
+        rates = rates_from(g, h, Products(gg, gh, gh, hh), weighted.own_square, sample_weight, sums)
+        if count_noise is not None:
+            rates = replace(rates, extra_variance=divide(diagonal(count_noise), rates.denominator**2, 0.0))
+        if weighted.by_outcome is not None:
+            rates = _with_weights_by_outcome(rates, weighted.by_outcome, weighted.own_square)
         if sums.kind is Outcome.NONNEGATIVE:
-            own = Products(*(combine(values, weights) for values in (sums.gg, sums.gh, sums.gh, sums.hh)))
-            rate = self.rates.unclipped
-            mass = np.where(self.rates.denominator > 0, h, 1.0)
-            members = weighted.own_square * covariance(own, mass, mass, rate, rate)
-            self.rates = replace(self.rates, own_variance=members.clip(0, self.rates.variance))
+            rates = replace(rates, own_variance=_members_variance(rates, weighted, h))
+        self.rates = rates
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
         gg, gh, hh = (matrix[..., first, second] for matrix in self._products)
         return paired(self.rates, first, second, Products(gg, gh, gh, hh))
+
+
+def _with_weights_by_outcome(rates: Rates, fitted: ByOutcome, own_square: Array) -> Rates:
+    """With a proxy, an event and a non-event have different weights, and a rate may not be identified."""
+    identified = fitted.identified & safeguards.possible_rate(rates.unclipped, rates.variance + 1e-24)
+    rate = rates.unclipped.clip(0, 1)
+    mass = rates.denominator * identified
+    member = divide(fitted.event_square, mass, 1.0)
+    other_member = divide(fitted.other_square, mass, 1.0)
+    event_size = (member * (1 - rate) + other_member * rate) / own_square
+    return replace(rates, denominator=mass, member=member, other_member=other_member, event_size=event_size)
+
+
+def _members_variance(rates: Rates, weighted: Weighted, h: Array) -> Array:
+    """The part of each rate's variance that the group's own members make, and not the others' reports."""
+    sums = weighted.sums
+    gg, gh, hh = (combine(values, weighted.weights) for values in (sums.gg, sums.gh, sums.hh))
+    mass = np.where(rates.denominator > 0, h, 1.0)
+    variance = covariance(Products(gg, gh, gh, hh), mass, mass, rates.unclipped, rates.unclipped)
+    return np.asarray((weighted.own_square * variance).clip(0, rates.variance))

@@ -13,7 +13,7 @@ import numpy as np
 
 from .. import safeguards
 from ..data.moments import Moments
-from ..numerics.arrays import Array, diagonal, divide
+from ..numerics.arrays import Array, diagonal, divide, reciprocal
 from ..sources.weighted import Weighted
 from .formula import Products
 from .rates import RatePairs, paired, rates_from
@@ -34,7 +34,7 @@ class AucRates:
         squares = np.stack([sums.gg, sums.hh - sums.gg], axis=-3)
         histograms = np.einsum("...csr,...ra->...csa", counts, weights[..., 0, :, :])
         sizes = histograms.sum(axis=-2, keepdims=True)
-        scale = divide(np.ones(1), sizes, 0.0)
+        scale = reciprocal(sizes, 0.0)
         below = (histograms.cumsum(axis=-2) - histograms / 2) * scale
         placements = np.stack([below[..., 1, :, :], 1 - below[..., 0, :, :]], axis=-3)
         auc = (histograms * scale * placements)[..., 0, :, :].sum(axis=-2)
@@ -57,10 +57,10 @@ class AucRates:
 
     def pairs(self, first: Array, second: Array) -> RatePairs:
         gg = self._gg[..., first, second]
+        gh = self._gh[..., first, second]
+        hg = self._gh[..., second, first]
         hh = self._hh[..., first, second]
-        return paired(
-            self.rates, first, second, Products(gg, self._gh[..., first, second], self._gh[..., second, first], hh)
-        )
+        return paired(self.rates, first, second, Products(gg, gh, hg, hh))
 
 
 def _summed(squares: Array, first: Array, second: Array) -> Array:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import safeguards
-from ..numerics.arrays import Array, combine, divide, gram, total
+from ..numerics.arrays import Array, combine, divide, gram, reciprocal, total
 from ..sources.weighted import Weighted
 from .formula import Products, with_count_noise
 from .rates import RatePairs, paired, rates_from
@@ -82,7 +82,7 @@ class AdjustedRates:
         other_h = _within(other * sums.h)
 
         one_row = np.ones(1) if self._weighted.has_extra_variance else divide(sums.hh, sums.h, 0.0)
-        scale = divide(np.ones(1), safeguards.segment_freedom(rows, one_row), 0.0)
+        scale = reciprocal(safeguards.segment_freedom(rows, one_row), 0.0)
         partners = other_h - 2 * other * one_row
         on_g = _Influence(own * partners * scale, (other * own_g - g) * scale)
         on_h = _Influence(np.zeros_like(on_g.per_g), (own * partners + other * own_h - h) * scale)
@@ -105,7 +105,7 @@ class AdjustedRates:
         return paired(rates, left, right, Products(gg, cross[..., left], cross[..., right], hh[..., left]))
 
     def _product(self, first: _Influence, second: _Influence) -> Array:
-        (gg, gh, _, hh) = self._squares
+        gg, gh, _, hh = self._squares
         mixed = first.per_g * second.per_h + first.per_h * second.per_g
         return _overall(first.per_g * second.per_g * gg + mixed * gh + first.per_h * second.per_h * hh)
 

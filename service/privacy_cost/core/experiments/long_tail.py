@@ -115,7 +115,10 @@ class LongTail:
     def _errors(self, majority: Array, minority: Array) -> Errors:
         share = self.minority_mass
         return Errors(
-            majority, minority, (1 - share) * majority + share * minority, (1 - share) * (minority - majority)
+            majority,
+            minority,
+            overall=(1 - share) * majority + share * minority,
+            discrepancy=(1 - share) * (minority - majority),
         )
 
 

@@ -54,7 +54,8 @@ def _score_bounds(rates: Rates, z: float | Array) -> Bounds:
         more, growth = safeguards.growing_variance(rate, rates.own_variance, rates.member * rates.dispersion)
         high = np.maximum(high, _roots(rate, rates.variance + more, slope + growth, curvature, z, known)[1])
     lowest, highest = rates.kind.value
-    estimate, low, high = [np.minimum(np.maximum(values, lowest), highest) for values in (rate + 0 * low, low, high)]
+    estimate = np.broadcast_to(rate, low.shape)
+    estimate, low, high = [np.minimum(np.maximum(values, lowest), highest) for values in (estimate, low, high)]
     return Bounds(estimate, low, high, known)
 
 
@@ -78,6 +79,7 @@ def passing_bounds(rates: Rates, bounds: Bounds, z: float | Array) -> Bounds:
 def _roots(
     rate: Array, variance: Array, slope: Array, curvature: Array, z: float | Array, known: Array
 ) -> tuple[Array, Array]:
+    """The two R = rate + δ at which δ² = z² (variance + slope·δ + curvature·δ²)."""
     square = z * z
     leading = np.where(known, 1 - square * curvature, 1.0)
     centre = square * slope / (2 * leading)

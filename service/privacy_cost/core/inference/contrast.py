@@ -30,7 +30,8 @@ class Contrast:
     def __post_init__(self) -> None:
         if self.against != "highest":
             check_reference(self.against, len(self.included))
-        if self.included.sum() < 2 - (self.against == "overall"):
+        fewest = 1 if self.against == "overall" else 2
+        if self.included.sum() < fewest:
             raise InputError("too_few_included", "Too few groups are left to compare. Exclude fewer.")
 
     @cached_property

@@ -14,7 +14,7 @@ from .. import safeguards
 from ..data.outcome import Outcome
 from ..estimators.formula import Products, with_count_noise
 from ..estimators.segments import stratum_terms
-from ..numerics.arrays import Array, combine, diagonal, divide, gram, identity, outer, pick, total
+from ..numerics.arrays import Array, combine, diagonal, divide, gram, identity, outer, pick, reciprocal, total
 from ..sources.weighted import Weighted
 from .exact import fisher_p_values
 
@@ -40,8 +40,8 @@ def equality_test(weighted: Weighted, included: Array | None = None, within_segm
     if weighted.by_outcome is not None:
         return _wald_test(weighted, included & weighted.by_outcome.identified)
     if weighted.has_extra_variance:
-        return (_noisy_stratified_test if within_segments else _noisy_test)(weighted, included)
-    if within_segments or not weighted.countable:
+        return _noisy_stratified_test(weighted, included) if within_segments else _noisy_test(weighted, included)
+    if within_segments or not weighted.has_plain_counts:
         return _score_test(weighted, included, within_segments)
     events, rows = (
         combine(values, weighted.weights)[..., included].round() for values in (weighted.sums.g, weighted.sums.h)
@@ -54,10 +54,9 @@ def equality_test(weighted: Weighted, included: Array | None = None, within_segm
 def joint_test(tests: Sequence[EqualityTest], independent: bool) -> EqualityTest:
     """The statistics of metrics that share no row add up. Otherwise the clearest counts, by Bonferroni."""
     if not independent:
-        statistics, freedoms, p_values = (
-            np.stack(column, -1)
-            for column in zip(*((one.statistic, one.degrees_of_freedom, one.p_value) for one in tests), strict=True)
-        )
+        statistics = np.stack([test.statistic for test in tests], -1)
+        freedoms = np.stack([test.degrees_of_freedom for test in tests], -1)
+        p_values = np.stack([test.p_value for test in tests], -1)
         clearest = np.lexsort((-statistics, p_values), axis=-1)[..., 0]
         return EqualityTest(pick(statistics, clearest), pick(freedoms, clearest), best_of=len(tests))
     statistic = np.sum([test.statistic for test in tests], axis=0)
@@ -138,6 +137,8 @@ def _noisy_stratified_test(weighted: Weighted, included: Array) -> EqualityTest:
 
 
 def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> EqualityTest:
+    """The score test of g − κh against the weights. Unless the data are plain counts, it takes the more cautious of a
+    pooled variance and each report's own."""
     sums = weighted.sums
     weights = weighted.weights[..., included]
     inside = weighted.represented - weighted.weights[..., ~included].sum(axis=-1)
@@ -167,16 +168,17 @@ def _score_test(weighted: Weighted, included: Array, within_segments: bool) -> E
     scale = np.where(varies, variance, 1.0)
     statistic, rank = form(sums.hh * scale, scale)
     plain_counts = sums.kind is Outcome.BINARY and sums.unit_weights and weighted.people_per_row is None
-    if not (plain_counts and (included.all() or weighted.certain)):
+    if not (plain_counts and (included.all() or weighted.groups_are_known)):
         own, own_rank = form(squares, variance)
         statistic = np.where(own_rank < rank, statistic, safeguards.cautious_statistic(statistic, own))
-    return EqualityTest(np.where(varies[..., 0, 0] if within_segments else varies[..., 0], statistic, 0.0), rank)
+    varies = varies[..., 0, 0] if within_segments else varies[..., 0]
+    return EqualityTest(np.where(varies, statistic, 0.0), rank)
 
 
 def quadratic_form(scores: Array, covariance: Array, size: Array) -> tuple[Array, Array]:
     """scoresᵀ covariance⁺ scores, and the rank. A variance negligible beside `size` is rounding error."""
     variances = np.where(diagonal(covariance) > 1e-24 * size, diagonal(covariance), 0.0)
-    scale = divide(np.ones(1), np.sqrt(variances), 0.0)
+    scale = reciprocal(np.sqrt(variances), 0.0)
     values, vectors = np.linalg.eigh(covariance * outer(scale))
     values = np.where(values > 1e-11, values, 0.0)
     return divide(combine(scores * scale, vectors) ** 2, values, 0.0).sum(axis=-1), (values > 0).sum(axis=-1)

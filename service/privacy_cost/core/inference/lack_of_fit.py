@@ -23,7 +23,7 @@ def lack_of_fit(weighted: Weighted, tables: int = 1) -> Array:
     sums = weighted.sums
     weights = weighted.weights
     noise = weighted.noise
-    if weighted.certain:  # Sums that no data could give were refused.
+    if weighted.groups_are_known:  # Sums that no data could give were refused.
         return np.zeros((*sums.g.shape[:-1], len(weighted.groups)), bool)
     z = -ndtri(_FALSE_REJECTION / (tables * (3 * len(weighted.groups) + 2)))
 

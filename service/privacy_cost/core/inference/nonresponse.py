@@ -48,9 +48,8 @@ def _diluted(bounds: Bounds, rates: Rates, others: Array, squares: Array, z: flo
     kept = 1 - others / whole
     margin = z * bounds.estimate * kept * np.sqrt(rates.curvature * others**2 + squares) / whole
     estimate = kept * bounds.estimate
-    return Bounds(
-        estimate, (estimate - np.hypot(kept * (bounds.estimate - bounds.low), margin)).clip(0), estimate, bounds.known
-    )
+    low = estimate - np.hypot(kept * (bounds.estimate - bounds.low), margin)
+    return Bounds(estimate, low.clip(0), estimate, bounds.known)
 
 
 def _mirrored(bounds: Bounds) -> Bounds:

@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from .. import safeguards
 from ..data.outcome import Outcome
 from ..estimators.rates import RatePairs
-from ..numerics.arrays import Array, divide
+from ..numerics.arrays import Array, divide, reciprocal
 from ..numerics.search import last_root
 from .bounds import Bounds, passing_bounds, score_bounds
 from .nonresponse import NonresponseBounds
@@ -94,7 +94,7 @@ class Pairs:
         if self.logarithms:
             return Interval(*map(antilog, self.gap(z)))
         down, up = self._lowest(Pairs._lowest_ratio, z)
-        return Interval(down, divide(np.ones(1), up, np.inf))
+        return Interval(down, reciprocal(up, np.inf))
 
     def p_values(self) -> Array:
         """The level at which each gap's interval first holds 0."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import safeguards
 from ..errors import InputError
-from ..numerics.arrays import Array, divide
+from ..numerics.arrays import Array, reciprocal
 from .pairs import Interval, Pairs
 
 
@@ -24,6 +24,13 @@ class Tolerance:
         ratio_only = self.max_gap is None and self.min_ratio is not None and 0 < self.min_ratio <= 1
         if not (gap_only or ratio_only):
             raise InputError("bad_tolerance", "Give either max_gap ≥ 0 or min_ratio in (0, 1].")
+
+    @property
+    def width(self) -> float:
+        """How far its edge is from equal rates."""
+        if self.min_ratio is not None:
+            return 1 - self.min_ratio
+        return self.max_gap or 0.0
 
     def check_for_rates(self) -> None:
         if self.max_gap is not None and self.max_gap >= 1:
@@ -92,11 +99,11 @@ def _gap_excesses(interval: Interval, max_gap: float | Array) -> tuple[Array, Ar
 
 
 def _ratio_excesses(interval: Interval, min_ratio: float | Array) -> tuple[Array, Array]:
-    (low, high) = interval
-    one = np.ones(1)
-    return min_ratio - np.minimum(high, divide(one, low, np.inf)), min_ratio - np.minimum(
-        low, divide(one, high, np.inf)
-    )
+    """A ratio and its inverse are judged alike."""
+    low, high = interval
+    nearest = np.minimum(high, reciprocal(low, np.inf))
+    farthest = np.minimum(low, reciprocal(high, np.inf))
+    return min_ratio - nearest, min_ratio - farthest
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,6 +78,11 @@ def divide(numerator: Array, denominator: Array, otherwise: float) -> Array:
     return np.where(positive, numerator / np.where(positive, denominator, 1), otherwise)
 
 
+def reciprocal(values: Array, otherwise: float) -> Array:
+    """1 over each value that is positive."""
+    return divide(np.ones(1), values, otherwise)
+
+
 def pick(values: Array, index: Array) -> Array:
     """One entry of the last axis for each entry of the batch."""
     return np.take_along_axis(values, index[..., None], -1)[..., 0]
@@ -108,9 +113,9 @@ def generalized_inverse(matrix: Array, scale: Array | None = None) -> tuple[Arra
     Negative weights can leave a direction with negative information, and the data can't tell that either.
     """
     scale = np.sqrt(diagonal(matrix).clip(0)) if scale is None else scale
-    reciprocal = divide(np.ones(1), scale, 0.0)
-    values, vectors = np.linalg.eigh(matrix * outer(reciprocal))
+    unscale = reciprocal(scale, 0.0)
+    values, vectors = np.linalg.eigh(matrix * outer(unscale))
     kept = values > 1e-10
-    inverse = (vectors * divide(1.0 * kept, values, 0.0)[..., None, :]) @ vectors.mT * outer(reciprocal)
-    relative = np.where(scale > 0, reciprocal * scale.max(axis=-1, keepdims=True, initial=0), 1.0)
+    inverse = (vectors * divide(1.0 * kept, values, 0.0)[..., None, :]) @ vectors.mT * outer(unscale)
+    relative = np.where(scale > 0, unscale * scale.max(axis=-1, keepdims=True, initial=0), 1.0)
     return inverse, (vectors * ~kept[..., None, :]) @ vectors.mT * outer(relative)

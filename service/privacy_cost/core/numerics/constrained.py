@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, divide
+from .arrays import Array, reciprocal
 
 
 class Fit(NamedTuple):
@@ -54,7 +54,7 @@ def minimise_subject_to(objective: Array, constraint: Array) -> Fit:
         point = -slope / (pole + bend + np.exp(-log_reach))
         return point, (point * (bend * point + 2 * slope)).sum(axis=-1, keepdims=True) + offset
 
-    scale = np.log(divide(np.ones(1), np.abs(bend).max(axis=-1, keepdims=True), 1.0).clip(1e-12, 1e12))
+    scale = np.log(reciprocal(np.abs(bend).max(axis=-1, keepdims=True), 1.0).clip(1e-12, 1e12))
     low = scale - 70
     high = scale + 20
     reached = at(high)[1][..., 0] <= 0

@@ -37,12 +37,14 @@ def crossing(rising: Callable[[float], float], low: float, high: float, precisio
         if value >= 0:
             high = middle
             at_high = value
-            at_low = at_low / (1 + (moved > 0))
+            if moved > 0:
+                at_low /= 2
             moved = 1
         else:
             low = middle
             at_low = value
-            at_high = at_high / (1 + (moved < 0))
+            if moved < 0:
+                at_high /= 2
             moved = -1
     return low if at_low >= 0 else high
 
@@ -61,7 +63,8 @@ def last_root(falling: Callable[[Array], Array], guess: Array, highest: float, p
     high = np.full(guess.size, highest)
     root = guess.ravel().clip(0, highest)
     entries = np.arange(guess.size)
-    while (width := high - low).max(initial=0) > precision:
+    while (high - low).max(initial=0) > precision:
+        width = high - low
         near = np.minimum(np.maximum(root + _NEAR[:, None] * width, low), high)
         points = np.sort(np.concatenate([near, low + _ACROSS[:, None] * width]), axis=0)
         values = np.maximum(falling(points.reshape(-1, *guess.shape)), -1e100).reshape(points.shape)

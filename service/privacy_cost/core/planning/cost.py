@@ -159,11 +159,13 @@ def constant_groups(population: Population, reference: Reference) -> list[str]:
 
 def two_group_ratios(population: Population, reference: int) -> tuple[float, float | None]:
     """The paper's r₁ = w₀/w₁ and r₂ = (v₀/m₀)/(v₁/m₁), where 0 is the reference."""
-    order = slice(None, None, -1 if reference else 1)
-    (share_0, share_1) = population.shares.tolist()[order]
-    (m0, m1) = population.mean_h.tolist()[order]
-    v0, v1 = population.variances.tolist()[order]
-    return share_0 * m0 / (share_1 * m1), v0 * m1 / (v1 * m0) if v1 else None
+    other = 1 - reference
+    w = population.mass.tolist()
+    m = population.mean_h.tolist()
+    v = population.variances.tolist()
+    r1 = w[reference] / w[other]
+    r2 = v[reference] * m[other] / (v[other] * m[reference]) if v[other] else None
+    return r1, r2
 
 
 def _check_setting(mechanism: Mechanism, population: Population, reference: Reference) -> None:

@@ -70,7 +70,7 @@ def design(population: Populations, epsilon: float, reference: int = 0) -> Desig
     return Design(
         mechanism,
         best.favoured,
-        plain / private,
-        float(standard.sigma2_private.sum()) / private,
-        max(private / max(lowest, plain) - 1, 0.0),
+        are=plain / private,
+        gain_over_randomized_response=float(standard.sigma2_private.sum()) / private,
+        optimality_gap=max(private / max(lowest, plain) - 1, 0.0),
     )

@@ -127,7 +127,7 @@ class BasePlan(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Plan(BasePlan):
-    """`Study` for several metrics at once, with the answers that a planner signs."""
+    """A `Study` for each metric. Each answer is that of the hardest gap among them all."""
 
     def detectable_gap(self, rows: int) -> Planned[float | None]:
         """None where no gap that the metric can have would be detected often enough."""
@@ -160,8 +160,18 @@ class Plan(BasePlan):
     @cached_property
     def _studies(self) -> list[Study]:
         metrics = each_metric(self.populations)
-        options = self.objective, self.confidence, self.simultaneous
-        return [Study(self.mechanism, one, self.reference, None, *options, None, len(metrics)) for one in metrics]
+        return [
+            Study(
+                self.mechanism,
+                population,
+                self.reference,
+                objective=self.objective,
+                confidence=self.confidence,
+                simultaneous=self.simultaneous,
+                joint_metrics=len(metrics),
+            )
+            for population in metrics
+        ]
 
 
 def smallest_epsilon(
@@ -180,7 +190,9 @@ def smallest_epsilon(
     if target == 1 or not enough(LARGEST_EPSILON):
         return None
     span = np.log(2 * MIN_EPSILON), np.log(LARGEST_EPSILON)
-    points = 2 if not at_once else 32 if family(1.0).group_count <= 16 else 3
+    points = 2
+    if at_once:
+        points = 32 if family(1.0).group_count <= 16 else 3
     found = float(np.exp(threshold(lambda logs: enough(np.exp(logs)), *span, points=points, precision=1e-9)))
     rounded = rounded_up(found, 6)
     return rounded if enough(rounded) else found

@@ -40,7 +40,7 @@ class TrainingPlan:
     def __post_init__(self) -> None:
         if not (0.5 <= self.confidence < 1 and 0.5 <= self.power < 1):
             raise InputError("out_of_range", "`confidence` and `power` must be at least 0.5 and below 1.")
-        if not self._room > 0:
+        if not self.tolerance.width > 0:
             raise InputError("bad_tolerance", "No sample can show that a gap is exactly 0. Give a wider tolerance.")
         for population in each_metric(self.populations):
             if population.binary:
@@ -64,8 +64,10 @@ class TrainingPlan:
     def bounds(self, rows: float) -> Array:
         """Infinite where no bound will do."""
         margins = self.margins(rows)
-        bounds = self._room - margins if self.tolerance.min_ratio is None else self.tolerance.min_ratio + margins
-        return np.where(margins <= self._room, bounds, np.inf)
+        bounds = (
+            self.tolerance.width - margins if self.tolerance.min_ratio is None else self.tolerance.min_ratio + margins
+        )
+        return np.where(margins <= self.tolerance.width, bounds, np.inf)
 
     def reported_bound(self, bound: float) -> float | None:
         """The gap or the ratio between two reports that keeps the corrected one within `bound`, for every metric."""
@@ -89,15 +91,10 @@ class TrainingPlan:
         def will_do(log_rows: Array) -> Array:
             rows = np.exp(log_rows)
             margin = self._margin(rows, rows if same_for_the_audit else self.audit_size)
-            return np.asarray(margin * self.deviations.max() <= self._room)
+            return np.asarray(margin * self.deviations.max() <= self.tolerance.width)
 
         most = np.log(np.array(_MOST_ROWS))
         return math.ceil(np.exp(threshold(will_do, np.array(0.0), most))) if will_do(most) else None
-
-    @property
-    def _room(self) -> float:
-        """How far the tolerance is from equal rates."""
-        return self.tolerance.max_gap or 0.0 if self.tolerance.min_ratio is None else 1 - self.tolerance.min_ratio
 
     def _margin(self, rows: float | Array, audit_size: float | Array | None) -> Array:
         """In units of σ̃."""
@@ -110,7 +107,7 @@ class TrainingPlan:
     def _deviations(self, population: Population) -> Array:
         own = diagonal_matrix(fair.rate_variances(population.mass, population.spread))
         covariance = own + fair.rate_excess(self.mechanism, population)
-        (first, second) = self.pairs
+        first, second = self.pairs
         variances = diagonal(covariance)[first] + diagonal(covariance)[second] - 2 * covariance[first, second]
         unit = 1.0 if self.tolerance.min_ratio is None else population.kappa
         return np.asarray(np.sqrt(variances.clip(0)) / unit)

@@ -29,12 +29,12 @@ from .planned_audit import PlannedAudit
 from .plans import BasePlan, Planned
 
 MAX_GROUPS = 32
-# z_power / (z + z_power), at the usual levels.
 _DRAWS = 8192
+# z_power / (z + z_power), at the usual levels.
 _BY_ERROR = 0.3
 
 
-class _Need(NamedTuple):
+class _RowsByDraw(NamedTuple):
     """For each draw, the rows from which its verdict is right; and each needed denominator's relative variance."""
 
     rows: Array
@@ -149,7 +149,9 @@ class VerdictPlan(BasePlan):
 
     def is_one_sided(self, gap: float) -> bool:
         target = self.target(gap)
-        if (self.audit.max_response_ratio > 1 or self.audit.max_misreport) and np.isinf(self._need(gap).rows).all():
+        if (self.audit.max_response_ratio > 1 or self.audit.max_misreport) and np.isinf(
+            self._rows_by_draw(gap).rows
+        ).all():
             raise InputError(
                 "verdict_out_of_reach",
                 "No sample size can show a {target}: what `max_response_ratio` and `max_misreport` allow spans the edge"
@@ -159,12 +161,12 @@ class VerdictPlan(BasePlan):
         return False
 
     def chances(self, gap: float, rows: int) -> Array:
-        return self._chance(self.for_rows(rows)._need(gap), np.full(np.shape(self.mechanism.epsilon), float(rows)))[
-            ..., None
-        ]
+        need = self.for_rows(rows)._rows_by_draw(gap)
+        rows_at_each_epsilon = np.full(np.shape(self.mechanism.epsilon), float(rows))
+        return self._chance(need, rows_at_each_epsilon)[..., None]
 
     def _rows_needed(self, gap: float) -> Array:
-        need = self._need(gap)
+        need = self._rows_by_draw(gap)
         if np.isinf(need.rows).any():
             return np.array([np.inf])
         surely = 4 * max(float(np.quantile(need.rows, (1 + self.power) / 2)), 100 * float(need.share_noise.max()), 1)
@@ -176,7 +178,7 @@ class VerdictPlan(BasePlan):
         mechanism = self.mechanism.for_rows(rows)
         metrics = each_metric(self.populations)
         low = self.hardest(np.zeros(0))
-        edge = 1 - self.tolerance.min_ratio if self.tolerance.min_ratio else self.tolerance.max_gap or 0.0
+        edge = self.tolerance.width
         if self.relative:
             largest = 1.0
         elif metrics[0].binary:
@@ -208,20 +210,20 @@ class VerdictPlan(BasePlan):
 
     def _margins(self, population: Population, gap: float) -> tuple[Array, Array]:
         """The contrasts, over the groups and then everyone, and how far inside its bound each truly is."""
-        (first, second) = self._contrast.judged
+        first, second = self._contrast.judged
         unit = identity(len(self._members) + 1)
         contrasts = unit[np.append(first, second)] - (self.tolerance.min_ratio or 1) * unit[np.append(second, first)]
         rates = mixed_rates(population, self.rates(population, gap), self._merging)
         return contrasts, contrasts @ rates + (self.tolerance.max_gap or 0)
 
-    def _need(self, gap: float) -> _Need:
+    def _rows_by_draw(self, gap: float) -> _RowsByDraw:
         metrics = each_metric(self.populations)
         passing = self.target(gap) == "pass"
         roots = []
         noises = []
         draws = np.split(normal_points(len(metrics) * (len(self._members) + 1)), len(metrics), axis=1)
         for population, normal in zip(metrics, draws, strict=True):
-            (contrasts, margins) = self._margins(population, gap)
+            contrasts, margins = self._margins(population, gap)
             rates = self.rates(population, gap)
             deciding = np.full(len(margins), True) if passing else margins < 0
             if not deciding.any():
@@ -234,17 +236,16 @@ class VerdictPlan(BasePlan):
             roots.append(needs.max(axis=-2) if passing else needs.min(axis=-2))
             noises.append(noise[..., :-1] if passing else noise[..., [self._lowest]])
         rows = (np.max(roots, axis=0) if passing else np.min(roots, axis=0)).clip(0) ** 2
-        return _Need(rows, np.concatenate(noises, axis=-1))
+        return _RowsByDraw(rows, np.concatenate(noises, axis=-1))
 
     def _root_rows(
         self, population: Population, rates: Array, mixing: Array, contrasts: Array, normal: Array, passing: bool
     ) -> tuple[Array, Array]:
         """√n for each contrast and draw, and each denominator's relative variance."""
-        z = (
-            self._level.z(len(self._contrast.compared))
-            if passing
-            else self._level.fail_z(len(self._contrast.judged[0]))
-        )
+        if passing:
+            z = self._level.z(len(self._contrast.compared))
+        else:
+            z = self._level.fail_z(len(self._contrast.judged[0]))
         seen = mixed_rates(population, rates, mixing)
         # Each rate is at whichever end of its range is least kind to the verdict.
         ends, slopes = (
@@ -270,7 +271,7 @@ class VerdictPlan(BasePlan):
             needs = needs / 2 + np.sqrt(needs**2 / 4 + step)
         return needs, expected.share_noise
 
-    def _chance(self, need: _Need, rows: Array) -> Array:
+    def _chance(self, need: _RowsByDraw, rows: Array) -> Array:
         lost = safeguards.share_lost_in_noise(self._level.z(1), rows[..., None], need.share_noise).sum(axis=-1)
         chance: Array = np.maximum((need.rows <= rows[..., None]).mean(axis=-1) - lost, 0)
         return chance

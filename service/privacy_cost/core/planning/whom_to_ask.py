@@ -21,8 +21,10 @@ _EM_STEPS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Asking:
-    """`counts` is indexed [outcome, cell], over events, non-events and those not counted. `chances[cell, group]` is
+class Allocation:
+    """The chance with which to ask each cell's people.
+
+    `counts` is indexed [outcome, cell], over events, non-events and those not counted. `chances[cell, group]` is
     each group's chance given the cell, before the outcome is known."""
 
     mechanism: Mechanism
@@ -111,7 +113,7 @@ class Asking:
     @cached_property
     def _variances(self) -> tuple[Array, Array]:
         """[outcome, cell, gap]: the part of a person's squared influence that only asking tells, and the rest."""
-        (posterior, rates) = self._posterior
+        posterior, rates = self._posterior
         groups = self.mechanism.group_count
         others = compared_groups(groups, self.reference)
         base = np.full_like(others, self.reference)

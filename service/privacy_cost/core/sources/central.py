@@ -38,11 +38,14 @@ class CentralNoise(Exchangeable):
         return replace(self, rows=rows)
 
     def with_tail(self, z: float) -> Self:
-        return self.for_rows(self.rows and self.rows / float(safeguards.laplace_tail(z)))
+        if not self.rows:
+            return self
+        return self.for_rows(self.rows / float(safeguards.laplace_tail(z)))
 
     def chances(self) -> Chances:
         never = np.zeros(np.shape(self.epsilon))
-        return Chances(never + 1, never, never, never + 1, never + 1)
+        always = np.ones_like(never)
+        return Chances(p=always, not_p=never, q=never, not_q=always, p_minus_q=always)
 
     @property
     def set_valued(self) -> bool:

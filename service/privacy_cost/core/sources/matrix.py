@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..numerics.arrays import Array, combine, diagonal_matrix, divide, gram, identity, read_only, total
+from ..numerics.arrays import Array, combine, diagonal_matrix, divide, gram, identity, read_only, reciprocal, total
 from .mechanism import Mechanism, Uniform
 
 ROW_SUM_TOLERANCE = 1e-6
@@ -67,7 +67,7 @@ class TransitionMatrix(Mechanism):
             return self._inverse
         # diag(1/d) Qᵀ J⁻¹ by QR, since forming J = Q diag(1/d) Qᵀ would square the condition number.
         relative = np.maximum(divide(mass, total(mass), 1.0), _MIN_RELATIVE_MASS)
-        scale = divide(np.ones(1), np.sqrt(combine(relative, self.matrix)), 0.0)[..., None]
+        scale = reciprocal(np.sqrt(combine(relative, self.matrix)), 0.0)[..., None]
         orthogonal, triangular = np.linalg.qr(scale * self.matrix.T)
         weights: Array = scale * np.linalg.solve(triangular, orthogonal.mT).mT
         return weights

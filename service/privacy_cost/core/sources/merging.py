@@ -10,7 +10,7 @@ import numpy as np
 
 from ...definitions.names import NAME_SEPARATOR, listing
 from ..errors import InputError
-from ..numerics.arrays import combine, diagonal_matrix, divide, total
+from ..numerics.arrays import Array, combine, diagonal_matrix, divide, total
 from .weighted import Weighted
 
 
@@ -79,13 +79,9 @@ def merged(weighted: Weighted, names: Sequence[str]) -> Weighted:
     rates = combine(answered, member) / combine(answered / weighted.group_response_rates, member)
     scale = member * rates[..., None, :] / weighted.group_response_rates[..., None]
 
-    squares = np.zeros_like(answered)
-    for group, into in enumerate(member.argmax(axis=1)):
-        fellows = np.flatnonzero(member[:, into])
-        between = weighted.pair_noise(np.full_like(fellows, group), fellows)[..., fellows]
-        squares[..., fellows] += scale[..., group, into, None] * combine(scale[..., fellows, into], between)
+    noise = _merged_noise(weighted, member, scale, answered.shape)
     own = scale.sum(axis=-1)
-    own_square = divide(combine(answered * (own**2 + squares), member), combine(answered * own, member), 1.0)
+    own_square = divide(combine(answered * (own**2 + noise), member), combine(answered * own, member), 1.0)
     return replace(
         weighted,
         groups=groups,
@@ -96,3 +92,13 @@ def merged(weighted: Weighted, names: Sequence[str]) -> Weighted:
         response_rates=None if weighted.response_rates is None else rates,
         before_merging=weighted,
     )
+
+
+def _merged_noise(weighted: Weighted, member: Array, scale: Array, shape: tuple[int, ...]) -> Array:
+    """For a person of each of the source's groups, the variance of the weight of the group that it is merged into."""
+    noise = np.zeros(shape)
+    for group, union in enumerate(member.argmax(axis=1)):
+        fellows = np.flatnonzero(member[:, union])
+        covariances = weighted.pair_noise(np.full_like(fellows, group), fellows)[..., fellows]
+        noise[..., fellows] += scale[..., group, union, None] * combine(scale[..., fellows, union], covariances)
+    return noise

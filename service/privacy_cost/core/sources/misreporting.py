@@ -42,19 +42,21 @@ def with_misreport(weighted: Weighted, share: Array) -> Weighted:
         return np.asarray((weights - m[..., None] * picked) / (1 - m[..., None]))
 
     def square_of(own_square: Array) -> Array:
+        """E[Ŵ_a² | A=a] of the new weights, from that of the old."""
         reported = (1 - m) * own_square + m * (chance * own_square + (1 - chance) * weighted.noise.mean(axis=-1))
         return np.asarray((reported - m * chance * (2 * (1 - m) + m * chance)) / (1 - m) ** 2)
 
-    fitted = weighted.by_outcome
+    by_outcome = weighted.by_outcome
+    if by_outcome:
+        by_outcome = by_outcome._replace(
+            influence=undone(by_outcome.influence),
+            event_square=square_of(by_outcome.event_square),
+            other_square=square_of(by_outcome.other_square),
+        )
     return replace(
         weighted,
         weights=undone(weighted.weights),
         noise=diagonal_matrix(square_of(weighted.own_square) - 1),
-        by_outcome=fitted
-        and fitted._replace(
-            influence=undone(fitted.influence),
-            event_square=square_of(fitted.event_square),
-            other_square=square_of(fitted.other_square),
-        ),
-        alternative=weighted.alternative and with_misreport(weighted.alternative, share),
+        by_outcome=by_outcome,
+        alternative=with_misreport(weighted.alternative, share) if weighted.alternative else None,
     )

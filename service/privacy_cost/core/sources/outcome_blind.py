@@ -57,11 +57,12 @@ class OutcomeBlind(TwoPhase):
         sums = tally.sums[metric]
         answered = ~reported.nonrespondent[rows]
         counted = sums.count * (sums.h != 0)
-        counts = np.array([counted, 0 * counted, sums.count - counted])
+        counts = np.array([counted, np.zeros_like(counted), sums.count - counted])
         inverse_probability = self._inverse_probability(counts, answered, self.ask_chances(tally))
         cells = Cells(sums.count, inverse_probability, plain.weights[..., rows, :], features)
         fit = self._fit("event", cells)
         corrections = inverse_probability[:, None] * (cells.weights - fit.imputed)
+        imputation = Imputation(fit.imputed, corrections, inverse_probability)
         return replace(
             plain,
             cells=tally.keys,
@@ -72,9 +73,7 @@ class OutcomeBlind(TwoPhase):
             named=plain.named[rows],
             people_per_row=inverse_probability if self.answering == "by_group" else np.ones(len(rows)),
             before_merging=reported,
-            imputation=Imputation(fit.imputed, corrections, inverse_probability)
-            if self.answering == "at_random"
-            else None,
+            imputation=imputation if self.answering == "at_random" else None,
         )
 
 

@@ -18,7 +18,8 @@ class Product(TransitionMatrix):
     """
 
     def __init__(self, attributes: Sequence[Mechanism]) -> None:
-        matrices = [matrix for part in attributes if (matrix := part.square_matrix()) is not None]
+        candidates = [part.square_matrix() for part in attributes]
+        matrices = [matrix for matrix in candidates if matrix is not None]
         if not attributes or len(matrices) < len(attributes):
             raise InputError("not_square", "Each attribute needs a mechanism with one report for each group.")
         super().__init__(reduce(np.kron, matrices))

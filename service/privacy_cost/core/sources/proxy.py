@@ -43,7 +43,8 @@ class TwoPhase(Reporting):
         super().__post_init__()
         if self.answering not in get_args(Answering):
             raise InputError("unknown_value", "`answering` is one of {names}.", names=listing(get_args(Answering)))
-        if self.proxy_groups and (absent := [group for group in self.groups if group not in self.proxy_groups]):
+        absent = [group for group in self.groups if group not in self.proxy_groups]
+        if self.proxy_groups and absent:
             raise InputError(
                 "unknown_proxy_group",
                 "The proxy has no column for {names}; it has {columns}. Call its groups as the answers do.",
@@ -86,11 +87,17 @@ class TwoPhase(Reporting):
     def _with_guesses(
         self, tally: Tally, fitted: dict[MetricName, Weighted], names: Sequence[str]
     ) -> dict[MetricName, Weighted]:
-        guessed = {metric: self.guessed_alone(tally, one, names) for metric, one in fitted.items()}
+        """Where nobody has answered, the proxy is all that says how large the groups are."""
+        if has_reports(tally) or not self.proxy_groups:
+            return fitted
         return {
-            metric: replace(one, guessed_sizes=guess.weighted_sizes) if (guess := guessed[metric]) else one
-            for metric, one in fitted.items()
+            metric: replace(weighted, guessed_sizes=self._guessed_sizes(tally, weighted, names))
+            for metric, weighted in fitted.items()
         }
+
+    def _guessed_sizes(self, tally: Tally, weighted: Weighted, names: Sequence[str]) -> Array:
+        by_proxy = self.usual_methods(tally, weighted, names)["weighted"].at_face_value()
+        return replace(by_proxy, response_rates=None).weighted_sizes
 
     def report_rows(self, tally: Tally) -> Array:
         """For each row of the tally, its row in `weigh`'s results."""
@@ -108,12 +115,6 @@ class TwoPhase(Reporting):
                 row=int(wrong.argmax()),
             )
         return chances
-
-    def guessed_alone(self, tally: Tally, weighted: Weighted, names: Sequence[str]) -> Weighted | None:
-        """Where nobody has answered, the proxy is all that says how large the groups are."""
-        if has_reports(tally) or not self.proxy_groups:
-            return None
-        return replace(self.usual_methods(tally, weighted, names)["weighted"].at_face_value(), response_rates=None)
 
     def usual_methods(self, tally: Tally, weighted: Weighted, names: Sequence[str]) -> dict[str, Weighted]:
         """A proxy taken at face value in the three usual ways. None of them is unbiased."""
@@ -151,26 +152,31 @@ class TwoPhase(Reporting):
         identified = fits[0].identified & fits[1].identified & (total(counts.sum(axis=0) * answered) > 0)
         chances = plain.picked_at_random.max(axis=-2)
         events, others, _ = counts
+        nobody = np.zeros_like(events)
         sums = Moments.from_counts(
-            joined([events, 0 * events, 0 * events]), joined([events, others, 0 * events]), joined(list(counts))
+            events=joined([events, nobody, nobody]),
+            eligible=joined([events, others, nobody]),
+            count=joined(list(counts)),
         )
+        cells = {key: list(labels) * len(OUTCOMES) for key, labels in tally.keys.items()}
+        cells["outcome"] = [outcome for outcome in OUTCOMES for _ in rows]
 
         def by_cell(parts: list[Array]) -> Array:
             return np.asarray(np.concatenate(np.broadcast_arrays(*parts), axis=-2))
 
         return replace(
             plain,
-            cells={key: list(labels) * 3 for key, labels in tally.keys.items()}
-            | {"outcome": [outcome for outcome in OUTCOMES for _ in rows]},
+            cells=cells,
             sums=sums,
             weights=by_cell([fit.weights for fit in fits]),
-            random_pick=by_cell([random_pick(*one, chances) for one in zip(fits, classes, strict=True)]),
+            random_pick=by_cell([random_pick(fit, classes[at], chances) for at, fit in enumerate(fits)]),
             named=np.tile(plain.named[rows], (3, 1)),
             by_outcome=ByOutcome(by_cell([fit.influence for fit in fits]), event_square, other_square, identified),
             before_merging=reported,
         )
 
     def _inverse_probability(self, counts: Array, answered: Array, chances: Array) -> Array:
+        """S / π for each row, once the chances are seen to fit the answers."""
         needed = (counts[:2].any(axis=0) | (answered & counts.any(axis=0))).reshape(-1, len(chances)).any(axis=0)
         never = (chances == 0) & needed
         if never.any():
@@ -196,14 +202,15 @@ class TwoPhase(Reporting):
         has_answers = people @ cells.inverse_probability > 0
         # With no answer, nothing is known of a class. That matters only if it is counted and has people.
         harmless = plain.identified & (not counted or total(people) == 0)
-        nothing = 0 * plain.weights
+        nothing = np.zeros_like(plain.weights)
         fit = plain.where(has_answers, Fit(nothing, nothing, plain.nonresponse_weight, harmless, nothing))
         to_impute = has_answers & (people @ (cells.inverse_probability != 1) > 0)
         if not to_impute.any():
             return fit
         # The other tables of a batch get placeholder people, so that nothing is divided by zero.
         cells = cells._replace(people=np.where(to_impute[..., None], people, 1.0))
-        return (_FITS[self.answering] if counted else proxy_fits.at_random)(cells).where(to_impute, fit)
+        impute = _FITS[self.answering] if counted else proxy_fits.at_random
+        return impute(cells).where(to_impute, fit)
 
 
 def has_reports(tally: Tally) -> bool:

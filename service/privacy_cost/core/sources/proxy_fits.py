@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import safeguards
-from ..numerics.arrays import Array, combine, diagonal_matrix, divide, gram, identity, total
+from ..numerics.arrays import Array, combine, diagonal_matrix, divide, gram, identity, reciprocal, total
 
 # Proxies are rounded, so an eigenvalue this small beside the largest holds nothing.
 _NEGLIGIBLE = 1e-10
@@ -51,8 +51,15 @@ class Fit(NamedTuple):
 
 
 def by_group(cells: Cells) -> Fit:
+    """m = 0: plain inverse-probability weighting of the answers."""
     weights = cells.inverse_probability[:, None] * cells.weights
-    return Fit(weights, weights, np.ones(cells.group_shape), np.ones(cells.group_shape, bool), 0 * weights)
+    return Fit(
+        weights=weights,
+        influence=weights,
+        nonresponse_weight=np.ones(cells.group_shape),
+        identified=np.ones(cells.group_shape, bool),
+        imputed=np.zeros_like(weights),
+    )
 
 
 def at_random(cells: Cells) -> Fit:
@@ -74,11 +81,11 @@ def at_random(cells: Cells) -> Fit:
     own = nonresponse_weight * inverse_probability[:, None]
     leverage = inverse_probability / respondents[..., 0] + shrinkage * leverage
     return Fit(
-        imputed + own * (weights - imputed),
-        imputed + own * safeguards.left_out_residuals(weights - imputed, leverage),
-        np.broadcast_to(nonresponse_weight[..., 0], cells.group_shape),
-        np.ones(cells.group_shape, bool),
-        imputed,
+        weights=imputed + own * (weights - imputed),
+        influence=imputed + own * safeguards.left_out_residuals(weights - imputed, leverage),
+        nonresponse_weight=np.broadcast_to(nonresponse_weight[..., 0], cells.group_shape),
+        identified=np.ones(cells.group_shape, bool),
+        imputed=imputed,
     )
 
 
@@ -107,7 +114,8 @@ def by_group_and_outcome(cells: Cells) -> Fit:
     mean_variances = shares.mT @ imputed**2 + diagonal_matrix((shares * (1 - 2 * imputed)).sum(axis=-2))
     variances = combine(people, (final - (combine(people, final) / total(people))[..., None, :]) ** 2)
     steady = safeguards.steady_inverse(divide(combine(variances, mean_variances), variances, 0.0))
-    return Fit(final, final, nonresponse_weight, present & (errors.max(axis=-2) < 1e-6) & steady, imputed)
+    identified = present & (errors.max(axis=-2) < 1e-6) & steady
+    return Fit(final, final, nonresponse_weight, identified, imputed)
 
 
 def random_pick(fit: Fit, cells: Cells, chances: Array) -> Array:
@@ -130,6 +138,6 @@ def own_square(fit: Fit, cells: Cells, of_reports: Array) -> Array:
 
 def _pseudoinverse(matrix: Array, scale: Array) -> Array:
     values, vectors = np.linalg.eigh(matrix)
-    reciprocals = divide(np.ones(1), np.where(values > _NEGLIGIBLE * scale, values, 0), 0.0)
+    reciprocals = reciprocal(np.where(values > _NEGLIGIBLE * scale, values, 0), 0.0)
     inverse: Array = vectors * reciprocals[..., None, :] @ vectors.mT
     return inverse

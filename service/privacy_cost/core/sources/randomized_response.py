@@ -19,15 +19,18 @@ class RandomizedResponse(Exchangeable):
 
     @classmethod
     def from_gamma(cls, gamma: float, group_count: int) -> Self:
+        if not gamma:
+            return cls(math.inf, group_count)
         if gamma < 1e-3:
-            return cls(math.log1p((1 - group_count) * gamma) - math.log(gamma) if gamma else math.inf, group_count)
+            return cls(math.log1p((1 - group_count) * gamma) - math.log(gamma), group_count)
         rule = f"With {group_count} groups γ must be below 1/{group_count}"
         return cls(_epsilon_from((1 - group_count * gamma) / gamma, rule), group_count)
 
     @classmethod
     def from_keep_probability(cls, keep: float, group_count: int) -> Self:
         rule = f"With {group_count} groups the keep probability must be above 1/{group_count}"
-        return cls(_epsilon_from((group_count * keep - 1) / (1 - keep) if keep < 1 else math.inf, rule), group_count)
+        signal = (group_count * keep - 1) / (1 - keep) if keep < 1 else math.inf
+        return cls(_epsilon_from(signal, rule), group_count)
 
     def chances(self) -> Chances:
         return self._chances
@@ -39,7 +42,7 @@ class RandomizedResponse(Exchangeable):
         wrong = (self.group_count - 1) * odds
         keep = 1 / (1 + wrong)
         gamma = odds * keep
-        return Chances(keep, wrong * keep, gamma, 1 - gamma, np.expm1(exponent) * -keep)
+        return Chances(p=keep, not_p=wrong * keep, q=gamma, not_q=1 - gamma, p_minus_q=-np.expm1(exponent) * keep)
 
     @property
     def set_valued(self) -> bool:

@@ -71,7 +71,10 @@ class Reporting(Source):
                 report=strange[0],
                 reports=listing(reports, 10),
             )
-        return [report for report in reports if report is not None] + [None] * (None in given)
+        rows: list[str | None] = [report for report in reports if report is not None]
+        if None in given:
+            rows.append(None)
+        return rows
 
     def weigh_cells(self, tally: Tally, names: Sequence[str]) -> dict[MetricName, Weighted]:
         """Strata share the weights of all their rows together, since a small one could not tune its own."""

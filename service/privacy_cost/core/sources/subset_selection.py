@@ -38,7 +38,9 @@ class SubsetSelection(Exchangeable):
         p = size / (size + left_out * np.exp(exponent))
         not_p = p * left_out * np.exp(exponent) / size
         contrast = -np.expm1(exponent) * p * left_out / others
-        return Chances(p, not_p, (size - 1 + not_p) / others, (left_out - 1 + p) / others, contrast)
+        q = (size - 1 + not_p) / others
+        not_q = (left_out - 1 + p) / others
+        return Chances(p, not_p, q, not_q, p_minus_q=contrast)
 
     def sample(self, groups: Array, uniform: Uniform) -> Array:
         # The report is the groups with the lowest keys; the true group's key puts it first or last.

@@ -29,9 +29,9 @@ class UnaryEncoding(Exchangeable):
         q = np.exp(exponent) * not_q
         contrast = -np.expm1(exponent) * not_q
         if self.variant == "symmetric":
-            return Chances(not_q, q, q, not_q, contrast)
+            return Chances(p=not_q, not_p=q, q=q, not_q=not_q, p_minus_q=contrast)
         half = np.full_like(q, 0.5)
-        return Chances(half, half, q, not_q, contrast / 2)
+        return Chances(p=half, not_p=half, q=q, not_q=not_q, p_minus_q=contrast / 2)
 
     @cached_property
     def _moments(self) -> WeightMoments:

@@ -103,7 +103,7 @@ class Weighted:
         if self.random_pick is not None:
             return self.random_pick
         # Without noise, a group that nobody gave was not on offer.
-        offered = (self.sizes > 0) | (not self.certain)
+        offered = (self.sizes > 0) | (not self.groups_are_known)
         return np.asarray(~self.nonrespondent[:, None] * divide(offered, total(1.0 * offered), 0.0)[..., None, :])
 
     @property
@@ -140,19 +140,19 @@ class Weighted:
         return bool(self.extra_variance.any())
 
     @cached_property
-    def certain(self) -> bool:
+    def groups_are_known(self) -> bool:
         """Whether every respondent is known to be in one group."""
-        return bool(self._certain_tables.all())
+        return bool(self._tables_with_known_groups.all())
 
     @cached_property
-    def countable(self) -> bool:
+    def has_plain_counts(self) -> bool:
         """Whether each group's events and rows are plain counts, as an exact test needs."""
-        return self.certain and self.sums.unit_weights and bool(self._whole_tables.all())
+        return self.groups_are_known and self.sums.unit_weights and bool(self._tables_of_whole_counts.all())
 
     def require_one_method(self, batch: tuple[int, ...]) -> None:
         """Those properties choose among methods, so a batch equals a loop only if its data sets agree in them."""
         if batch not in ((), (1,)):
-            for flags in (has_unit_weights(self.sums), self._certain_tables, self._whole_tables):
+            for flags in (has_unit_weights(self.sums), self._tables_with_known_groups, self._tables_of_whole_counts):
                 by_data_set = np.broadcast_to(flags, self.sums.g.shape[:-1]).reshape(*batch, -1)
                 common_value(np.asarray(by_data_set.all(axis=-1)), batch)
 
@@ -164,15 +164,21 @@ class Weighted:
     def with_everyone(self) -> "Weighted":
         """Everyone is one more group, with a weight of 1 on every cell."""
         ones = np.ones((len(self.nonrespondent), 1))
-        fitted = self.by_outcome
+        by_outcome = self.by_outcome
+        if by_outcome:
+            by_outcome = ByOutcome(
+                influence=joined([by_outcome.influence, ones]),
+                event_square=joined([by_outcome.event_square, np.ones(1)]),
+                other_square=joined([by_outcome.other_square, np.ones(1)]),
+                identified=joined([by_outcome.identified, np.ones(1, bool)]),
+            )
         return replace(
             self,
             groups=[*self.groups, EVERYONE],
             weights=joined([self.weights, ones]),
             noise=np.pad(self.noise, [(0, 0)] * (self.noise.ndim - 2) + [(0, 1)] * 2),
             named=joined([self.named, ones]),
-            by_outcome=fitted
-            and ByOutcome(joined([fitted.influence, ones]), *(joined([one, np.ones(1, bool)]) for one in fitted[1:])),
+            by_outcome=by_outcome,
             response_rates=joined([self.group_response_rates, np.ones(1)]),
         )
 
@@ -185,22 +191,25 @@ class Weighted:
 
         `by_report` is the same table with a cell for each report, if these cells are finer.
         """
-        tables = (self.weights, self.noise, self.named, self.picked_at_random)
-        parts = self.imputation
-        weights, noise, named, random_pick = (table[..., None, :, :] for table in tables)
+
+        def in_each_stratum(table: Array) -> Array:
+            return table[..., None, :, :]
+
+        imputation = self.imputation
+        if imputation:
+            imputation = imputation._replace(
+                imputed=in_each_stratum(imputation.imputed), corrections=in_each_stratum(imputation.corrections)
+            )
         return replace(
             self,
             sums=sums,
-            weights=weights,
-            noise=noise,
-            named=named,
-            random_pick=random_pick,
+            weights=in_each_stratum(self.weights),
+            noise=in_each_stratum(self.noise),
+            named=in_each_stratum(self.named),
+            random_pick=in_each_stratum(self.picked_at_random),
             response_rates=None if self.response_rates is None else self.response_rates[..., None, :],
-            before_merging=self.before_merging and self.before_merging.in_strata(by_report or sums),
-            imputation=parts
-            and Imputation(
-                parts.imputed[..., None, :, :], parts.corrections[..., None, :, :], parts.inverse_probability
-            ),
+            before_merging=self.before_merging.in_strata(by_report or sums) if self.before_merging else None,
+            imputation=imputation,
         )
 
     def for_part(self, sums: Moments, extra_variance: Array) -> "Weighted":
@@ -221,14 +230,14 @@ class Weighted:
         )
 
     @property
-    def _certain_tables(self) -> Array:
+    def _tables_with_known_groups(self) -> Array:
         if self.by_outcome is not None or self.has_extra_variance:
             return np.array(False)
         zero_or_one = np.abs(self.weights * (1 - self.weights)) < 5e-13
         return np.asarray(~self.noise.any(axis=(-2, -1)) & zero_or_one.all(axis=(-2, -1)))
 
     @property
-    def _whole_tables(self) -> Array:
+    def _tables_of_whole_counts(self) -> Array:
         return np.asarray((self.sums.kind is Outcome.BINARY) & ~(self.sums.g % 1 + self.sums.h % 1).any(axis=-1))
 
 
@@ -268,7 +277,9 @@ def _tables(mechanism: Mechanism, mass: Array, patterns: Array | None, nonrespon
     reports, size = weights.shape[-2:]
     every = np.arange(size)
     noise = mechanism.pair_noise(every, every, mass).clip(0)
-    named = patterns if patterns is not None else identity(size) if reports == size else np.zeros((reports, size))
+    named = patterns
+    if named is None:
+        named = identity(size) if reports == size else np.zeros((reports, size))
 
     def padded(table: Array) -> Array:
         return np.concatenate([table, np.zeros((*table.shape[:-2], nonrespondent_cells, size))], -2)

@@ -122,7 +122,7 @@ def pilots(alike: Sequence[Data]) -> list[Pilot]:
 
 def _uncertain_sizes(stack: StackedPilot) -> Array:
     uncertain = [pilot_error.has_uncertain_size(weighted) for weighted in stack.weighted.values()]
-    return np.asarray(np.any(uncertain, axis=0) & (not first_metric(stack.weighted).certain))
+    return np.asarray(np.any(uncertain, axis=0) & (not first_metric(stack.weighted).groups_are_known))
 
 
 def _errors(stack: StackedPilot, source: core.Reporting, count: int) -> tuple[Sequence[PilotError | None], str]:
@@ -137,7 +137,7 @@ def _errors(stack: StackedPilot, source: core.Reporting, count: int) -> tuple[Se
         if common_value(lost, (count,)).any():
             return [None] * count, "more digits: subtract a typical value from each value before adding them up"
     covariances = pilot_error.estimates_covariance(stack, observed_response=source.response_rates is None)
-    return [PilotError(covariance, randomized=not first.certain) for covariance in covariances], ""
+    return [PilotError(covariance, randomized=not first.groups_are_known) for covariance in covariances], ""
 
 
 def _population_at(stack: core.Population, at: int) -> core.Population:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.data.population import largest_group
 from ...core.numerics.arrays import Array, divide
-from ...core.planning.whom_to_ask import MAX_GROUPS, Asking
+from ...core.planning.whom_to_ask import MAX_GROUPS, Allocation
 from ...core.sources.proxy import outcome_counts, proxy_features
 from ...definitions.names import listing
 from ...schemas import WhomToAskRequest
@@ -28,7 +28,7 @@ _SAMPLE_SIZE = "Give `sample_size` with a `rates` population, and not with count
 
 
 class Candidates(NamedTuple):
-    allocation: Asking
+    allocation: Allocation
     names: Sequence[str]
     proxies: Sequence[Sequence[float] | None]
     warnings: list[Notice]
@@ -65,7 +65,7 @@ def _described(request: WhomToAskRequest, limits: Limits) -> Candidates:
     )
     people, mechanism = read_scenario(scenario, limits)
     population = people.populations[0]
-    if not population.counted or population.rate is None:
+    if not population.is_ratio_of_counts or population.rate is None:
         raise Refusal("/population/type", "not_binary", "This plan needs outcomes: send counts, or `rates`.")
     if len(people.populations) > 1:
         raise Refusal("/population/fpr_kappa", "conflicting_fields", _ONE_RATE)
@@ -75,7 +75,7 @@ def _described(request: WhomToAskRequest, limits: Limits) -> Candidates:
     outcome_shares = [counted * population.rate, counted * (1 - population.rate), 1 - counted]
     counts = people.rows * np.array(outcome_shares)[:, None]
     with error_location("/population"):
-        allocation = Asking(mechanism, counts, population.mass[None] / counted, people.reference)
+        allocation = Allocation(mechanism, counts, population.mass[None] / counted, people.reference)
     return Candidates(allocation, people.names, [None], people.warnings)
 
 
@@ -112,7 +112,7 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
     shares = (counts.sum(axis=0) @ chances).tolist()
     reference = largest_group(names, shares) if request.reference is None else reference_index(request.reference, names)
     with error_location("/population"):
-        allocation = Asking(read_mechanism(request.mechanism, Place(names, limits)), counts, chances, reference)
+        allocation = Allocation(read_mechanism(request.mechanism, Place(names, limits)), counts, chances, reference)
     warnings = [] if proxy_groups else [notice("shares_assumed")]
     warnings += [notice("unused_field.goal", option="ask_chance")] if "ask_chance" in tally.keys else []
     return Candidates(allocation, names, list(position), warnings)

@@ -65,7 +65,7 @@ def choice_in_words(result: ModelsResult, leading: ModelAudit, demands: str) -> 
 def _widening(request: ModelsRequest, model: ModelAudit) -> str:
     assert model.widening is not None
     widening = model.widening
-    (first, second) = model.widening.groups
+    first, second = model.widening.groups
     other = "everyone" if request.compare_to == "overall" else f"'{second}'"
     where = f"in the {in_words(widening.metric)} between '{first}' and {other}"
     if widening.estimate is None:

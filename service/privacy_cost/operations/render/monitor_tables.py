@@ -36,11 +36,11 @@ def period_rows(monitor: core.Monitor, with_sensitivity: bool) -> list[Json]:
 def gaps_over_time(series: Series, with_sensitivity: bool) -> list[list[Json]]:
     gaps: list[list[Json]] = [[] for _ in series.seen]
     groups = series.pipeline.groups
-    for era in series.eras:
-        compared = [groups[group] for group in first_metric(era.running).compared]
-        unseen = {name for name, seen in zip(groups, era.seen, strict=True) if not seen}
-        columns = gap_columns(era.running, None, with_sensitivity, with_p_values=False)
-        for look, table in zip(era.looks.tolist(), unstacked(columns, len(era.looks)), strict=True):
+    for stage in series.stages:
+        compared = [groups[group] for group in first_metric(stage.running).compared]
+        unseen = {name for name, seen in zip(groups, stage.seen, strict=True) if not seen}
+        columns = gap_columns(stage.running, None, with_sensitivity, with_p_values=False)
+        for look, table in zip(stage.looks.tolist(), unstacked(columns, len(stage.looks)), strict=True):
             gaps[look] = [row for row in table_rows(compared, table) if row["group"] not in unseen]
     return gaps
 

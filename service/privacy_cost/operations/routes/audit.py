@@ -66,9 +66,9 @@ def _answers(alike: Sequence[AuditCase]) -> list[AuditResult]:
         pipeline = Pipeline(tally, source, first.spec)
         findings = pipeline.findings()
         figures = audit_figures(findings, tolerance, has_sensitivity(first.request))
-        withstood = robustness(pipeline, findings, figures, tolerance, is_reported(first.request))
+        robust = robustness(pipeline, findings, figures, tolerance, is_reported(first.request))
     proxy = proxy_figures(pipeline, findings)
-    each = [unstacked(arrays, len(alike)) for arrays in (figures, withstood, proxy)]
+    each = [unstacked(arrays, len(alike)) for arrays in (figures, robust, proxy)]
     return [_result(Audited._make([*found, _verdict_of])) for found in zip(alike, *each, strict=True)]
 
 

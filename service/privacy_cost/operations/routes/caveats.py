@@ -43,13 +43,13 @@ def audit_caveats(audited: Audited, verdict: str | None) -> Caveats:
     case, figures, robustness, proxy, _ = audited
     request = case.request
     source = case.data.source
-    misfit = names_where(source.groups, figures.lack_of_fit)
-    warnings = shared_warnings(request, case.data, figures.data, figures.groups, misfit, proxy)
+    misfitting_groups = names_where(source.groups, figures.lack_of_fit)
+    warnings = shared_warnings(request, case.data, figures.data, figures.groups, misfitting_groups, proxy)
     warnings += accepted_stops(request, "/max_gap", _wide_tolerance(audited))
     warnings += accepted_stops(request, "/min_ratio", _ratio_of_logarithms(request))
     withheld: list[Notice] = []
     lost: set[str] = set()
-    if misfit:  # Under the wrong mechanism, no other finding means anything.
+    if misfitting_groups:  # Under the wrong mechanism, no other finding means anything.
         withheld = [
             warning for warning in warnings if warning.code == "mechanism_mismatch" and verdict not in (None, "fail")
         ]
@@ -118,7 +118,7 @@ def shared_warnings(
     data: Data,
     figures: DataFigures,
     groups: Sequence[str],
-    misfit: Sequence[str],
+    misfitting_groups: Sequence[str],
     proxy: ProxyFigures | None,
 ) -> list[Notice]:
     """Those that depend on the data and the request, and not on which figures are estimated."""
@@ -126,10 +126,10 @@ def shared_warnings(
     warnings = data_warnings(data, figures) + partial_answer_warnings(request) + _unused_options(request, data)
     warnings += response_rate_warnings(request.response_rates if source.response_rates else None)
     warnings += proxy_warnings(proxy, groups, request)
-    if misfit:
+    if misfitting_groups:
         is_noisy = request.population.type == "noisy_counts"
         key = "mechanism_mismatch.counts" if is_noisy else "mechanism_mismatch"
-        warnings.append(notice(key, names=listing(misfit)))
+        warnings.append(notice(key, names=listing(misfitting_groups)))
     if figures.has_nonrespondents and answering_of(source) == "by_group":
         if isinstance(request, ScoresRequest):
             warnings.append(notice("missing_at_random.scores"))

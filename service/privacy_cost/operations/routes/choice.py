@@ -35,7 +35,7 @@ def compare(request: MechanismRequest, limits: Limits) -> CompareResult:
     counted = None
     beside = ""
     rows = request.sample_size or people.rows
-    if rows and people.populations[0].counted:
+    if rows and people.populations[0].is_ratio_of_counts:
         counted = _ranked(central(people.populations, request.epsilon, rows, people.reference), people.names)
         beside = (
             f" If one party may see the true groups, noise on the counts of {rows:,} people keeps"

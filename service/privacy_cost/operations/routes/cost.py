@@ -72,7 +72,7 @@ def _shape(case: Case) -> Hashable:
     first = people.populations[0]
     given = tuple(getattr(first, name) is None for name in _STACKED)
     # Noise on counts refuses a metric that is not a ratio of counts.
-    counted = mechanism.count_noise is not None and first.counted
+    counted = mechanism.count_noise is not None and first.is_ratio_of_counts
     pilot_kind = people.pilot and (people.pilot.why_no_error, people.pilot.error and people.pilot.error.randomized)
     return mechanism_shape(mechanism), people.against, len(people.populations), given, first.binary, counted, pilot_kind
 

@@ -122,12 +122,12 @@ def _judged(alike: Sequence[Model], models: ModelSet, old: _Audited | None, pass
     widened = _widened(audited, models, len(alike))
     figures = unstacked(audited.figures, len(alike))
     verdicts = list(map(_verdict, alike, figures, widened))
-    withstood = Robustness()
+    robust = Robustness()
     if "pass" in verdicts:
-        withstood = what_a_pass_hides(audited.pipeline, audited.audit, audited.figures, alike[0].case.tolerance)
+        robust = what_a_pass_hides(audited.pipeline, audited.audit, audited.figures, alike[0].case.tolerance)
     if passed:
-        withstood = withstood._replace(tipping=_tipping_points(alike[0], models, audited))
-    each = [unstacked(arrays, len(alike)) for arrays in (withstood, proxy_figures(audited.pipeline, audited.audit))]
+        robust = robust._replace(tipping=_tipping_points(alike[0], models, audited))
+    each = [unstacked(arrays, len(alike)) for arrays in (robust, proxy_figures(audited.pipeline, audited.audit))]
     return [
         _Judged(
             Audited(model.case, own, robustness, proxy, partial(_verdict_of, model, models, old)), widening, verdict

@@ -91,7 +91,7 @@ def _result(request: MonitorRequest, monitor: core.Monitor, case: AuditCase) -> 
         withheld=caveats.withheld,
         deciding=deciding,
         groups=monitor.groups,
-        reference=monitor.groups[monitor.base],
+        reference=monitor.groups[monitor.reference_index],
         epsilon=case.data.epsilon,
         sample_size=float(monitor.tally.counts.sum()),
         binary=figures.binary,
@@ -115,13 +115,13 @@ def _as_one_audit(monitor: core.Monitor, case: AuditCase, passed: bool) -> Audit
     pipeline = Pipeline(as_batch(tally), monitor.source, case.spec, Feature.MONITOR)
     findings = pipeline.findings()
     figures = audit_figures(findings, None, with_sensitivity=False)
-    withstood = what_a_pass_hides(pipeline, findings, figures, monitor.tolerance) if passed else Robustness()
+    robust = what_a_pass_hides(pipeline, findings, figures, monitor.tolerance) if passed else Robustness()
     tipping = monitor.tipping_points(bool(figures.data.has_nonrespondents[0]), is_reported(case.request))
-    arrays = (figures, withstood._replace(tipping=tipping), answering_checks(pipeline))
-    figures, withstood, proxy = (unstacked(batch, 1)[0] for batch in arrays)
-    misfit = monitor.misfit
-    figures = figures._replace(lack_of_fit=[group in misfit for group in monitor.source.groups])
-    return Audited(case, figures, withstood, proxy, _verdict_of)
+    arrays = (figures, robust._replace(tipping=tipping), answering_checks(pipeline))
+    figures, robust, proxy = (unstacked(batch, 1)[0] for batch in arrays)
+    misfitting_groups = monitor.groups_with_lack_of_fit
+    figures = figures._replace(lack_of_fit=[group in misfitting_groups for group in monitor.source.groups])
+    return Audited(case, figures, robust, proxy, _verdict_of)
 
 
 def _by_first_period(counts: Counts, source: core.Reporting) -> list[str]:

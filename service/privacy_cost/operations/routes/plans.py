@@ -39,7 +39,7 @@ def sample_size(request: SampleSizeRequest, limits: Limits) -> SampleSizeResult:
     people, mechanism = read_scenario(request, limits)
     aim = read_aim(request, people, mechanism)
     plan = aim.plan
-    (gap, warnings) = checked_gap(aim)
+    gap, warnings = checked_gap(aim)
     warnings += [] if request.sample_size is None else [notice("unused_field.sample_size")]
     with error_location("", out_of_range=aim.pointer):
         rows = plan.sample_size(gap)
@@ -74,7 +74,7 @@ def power(request: PowerRequest, limits: Limits) -> PowerResult:
     aim = read_aim(request, people, mechanism)
     rows = required_rows(people)
     plan = aim.plan
-    (gap, warnings) = checked_gap(aim)
+    gap, warnings = checked_gap(aim)
     warnings += _unused(request, "power") if plan.objective != "bound_gap" else []
     chance = plan.chance(gap, rows)
     plain = plan.without_privacy().chance(gap, rows).value
@@ -92,7 +92,7 @@ def power(request: PowerRequest, limits: Limits) -> PowerResult:
 
 def detectable_gap(request: DetectableGapRequest, limits: Limits) -> DetectableGapResult:
     people, mechanism = read_scenario(request, limits)
-    (plan, _, pointer) = read_aim(request, people, mechanism)
+    plan, _, pointer = read_aim(request, people, mechanism)
     rows = required_rows(people)
     if request.true_gap is not None or request.true_ratio is not None:
         raise Refusal(

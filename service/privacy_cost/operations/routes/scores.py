@@ -62,10 +62,10 @@ def _result(request: ScoresRequest, scores: core.Scores, data: Data, limits: Lim
     result = ScoresResult(
         assumptions=assumptions(request, data.source, figures, proxy=proxy),
         summary="",
-        warnings=shared_warnings(request, data, figures, pooled.groups, scores.misfit, proxy)
+        warnings=shared_warnings(request, data, figures, pooled.groups, scores.groups_with_lack_of_fit, proxy)
         + _warnings(request, scores, data),
         groups=pooled.groups,
-        reference=pooled.groups[scores.base],
+        reference=pooled.groups[scores.reference_index],
         epsilon=data.epsilon,
         sample_size=float(pooled.sums.count.sum()),
         unknown_count=float(pooled.sums.count[pooled.nonrespondent].sum()),

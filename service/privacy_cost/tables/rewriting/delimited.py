@@ -19,7 +19,7 @@ _QUOTED = r' *+"(?:[^"]++|"")*+"[ ]*+'
 
 
 def copy_delimited(table: TableFile, source: Path, target: Path, job: Job) -> None:
-    (delimiter, header) = text_header(table.lines, fit_to(job.wanted), job.no_header)
+    delimiter, header = text_header(table.lines, fit_to(job.wanted), job.no_header)
     encoding = table.encoding
     positions = job.positions(header.titles, header.advice)
     if delimiter == " " and len(header.titles) > 1:

@@ -78,7 +78,7 @@ def _rate_prefixes(aggregation: Aggregation) -> dict[str, str]:
 
 
 def _rate_sums(aggregation: Aggregation, rate: str) -> dict[str, str]:
-    (events, eligible) = RATES[rate]
+    events, eligible = RATES[rate]
     over = partial(_over, aggregation)
     first, second = ("h", "hh") if aggregation.weight else ("n", "n")
     sums = {"sum_g": over(events, first), "sum_gg": over(events, second)}

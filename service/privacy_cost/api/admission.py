@@ -8,11 +8,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive
 
-from ..operations.dispatch import Reply, respond_if_light
+from ..operations.dispatch import Reply, respond_if_light, respond_to_light_costs
+from ..operations.limits import Limits
 from ..operations.worker import SlicedReply
 from ..schemas.routes import ROUTES
 from .auth import Keys
-from .gathering import CostGatherer
 from .pool import Pool
 from .problems import CLIENT_LEFT, HttpProblem
 from .sending import SlicedResponse, as_response
@@ -25,13 +25,36 @@ UNTIL_SENT = "privacy_cost.until_sent"
 """In the scope: an `ExitStack` that closes when the answer has gone."""
 
 
+class _CostGatherer:
+    """Light costs that arrive in one turn of the event loop are computed together, and so share numpy's overhead."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._bodies: list[bytes] = []
+        self._replies: list[Reply | None] = []
+
+    async def respond(self, body: bytes) -> Reply | None:
+        """None if the request is too heavy for the event loop."""
+        bodies = self._bodies
+        replies = self._replies
+        place = len(self._bodies)
+        bodies.append(body)
+        await asyncio.sleep(0)
+        if bodies is self._bodies:
+            self._bodies = []
+            self._replies = []
+            replies += respond_to_light_costs(bodies, self._limits)
+        # With no replies the stack has failed as a whole; alone, only the request at fault will.
+        return replies[place] if replies else respond_to_light_costs([body], self._limits)[0]
+
+
 class Admission:
     def __init__(self, settings: Settings, telemetry: Telemetry) -> None:
         self._keys = Keys(settings.api_keys)
         self._limits = settings.limits()
         self._max_body_bytes = settings.max_body_bytes
         self._pool = Pool(settings.pool_size, settings.pool_queue, settings.deadline_seconds, telemetry)
-        self._costs = CostGatherer(self._limits)
+        self._costs = _CostGatherer(self._limits)
 
     async def answer(self, route: str, request: Request) -> Response:
         try:
@@ -47,8 +70,10 @@ class Admission:
         body = bytearray()
         deadline = asyncio.get_running_loop().time() + self._pool.deadline
         more = await self._read(request.receive, body, LIGHT_BODY_BYTES, deadline)
-        if len(body) <= LIGHT_BODY_BYTES and (reply := await self._respond_if_light(route, bytes(body))):
-            return as_response(reply)
+        if len(body) <= LIGHT_BODY_BYTES:
+            reply = await self._respond_if_light(route, bytes(body))
+            if reply:
+                return as_response(reply)
 
         # Holding a place from the upload to the download bounds the memory that slow clients can take.
         request.scope[UNTIL_SENT].enter_context(self._pool.place())

@@ -36,7 +36,7 @@ def add_example_answers(document: Json) -> None:
             answered["example"] = _answer(name, asked["example"])
         else:
             answered["examples"] = {
-                key: one | {"value": _answer(name, one["value"])} for key, one in asked["examples"].items()
+                key: example | {"value": _answer(name, example["value"])} for key, example in asked["examples"].items()
             }
 
 

@@ -49,7 +49,9 @@ def _add(router: APIRouter, route: Route[Any, Any], admission: Admission) -> Non
     is_page = route.answer is str
     examples: dict[str, Any] = {"example": EXAMPLES[route.name]}
     if route is COST:
-        examples = {"examples": {key: {"summary": title, "value": one} for key, (title, one) in COST_EXAMPLES.items()}}
+        examples = {
+            "examples": {key: {"summary": title, "value": example} for key, (title, example) in COST_EXAMPLES.items()}
+        }
 
     @router.post(
         route.path,

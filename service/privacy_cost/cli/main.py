@@ -53,7 +53,7 @@ def _serve(arguments: Namespace) -> int:
         settings = Settings()
     except ValidationError as error:
         raise QuestionError(
-            "\n".join(f"{PREFIX}{str(one['loc'][0]).upper()}: {one['msg']}." for one in error.errors())
+            "\n".join(f"{PREFIX}{str(detail['loc'][0]).upper()}: {detail['msg']}." for detail in error.errors())
         ) from None
     if settings.workers > 1 and sys.platform == "win32":
         raise QuestionError(

@@ -180,7 +180,9 @@ def _parsing(option: "Option") -> dict[str, Any]:
     if option.has_keys:
         return {"action": _Entries, "const": option, "metavar": option.as_flag.metavar}
     numeric = {float: number, int: int}.get(option.item)
-    usual_metavar = None if option.choices else "NUMBER" if numeric else "TEXT"
+    usual_metavar: str | None = "NUMBER" if numeric else "TEXT"
+    if option.choices:
+        usual_metavar = None
     return {
         "action": "append" if option.repeats else _Once,
         "type": numeric or str,

@@ -55,11 +55,9 @@ def why_unknown(command: str, words: list[str], flags_by_command: Mapping[str, C
 
 
 def _reason(command: str, flag: str) -> str | None:
-    if (
-        command in _OF_COMMAND
-        and flag in _OF_FLAG
-        and (conflict := first_conflict({_OF_COMMAND[command], _OF_FLAG[flag]}))
-    ):
-        return conflict.message.render(FLAGS)
+    if command in _OF_COMMAND and flag in _OF_FLAG:
+        conflict = first_conflict({_OF_COMMAND[command], _OF_FLAG[flag]})
+        if conflict:
+            return conflict.message.render(FLAGS)
     fitting = (why for commands, flags, why in _REASONS if command.split()[0] in commands and flag in (flags or [flag]))
     return next(fitting, None)

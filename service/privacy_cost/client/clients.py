@@ -1,7 +1,11 @@
 """The sync and the async client, with a method for each route."""
 
+import random
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import cached_property, partial
 from typing import Any, Generic, Self, overload
 
@@ -13,9 +17,38 @@ from ..schemas import routes
 from ..schemas.encoding import encoded
 from ..schemas.routes import AnswerT, RequestT, Route
 from .errors import error_from
-from .retries import PASSING_FAULTS, Retries
 
 Body = Mapping[str, Any]
+# A read timeout is left out: the work may still be running, and the caller's patience is spent.
+_TRANSIENT_FAULTS = (httpx.NetworkError, httpx.RemoteProtocolError, httpx.ConnectTimeout)
+_TRANSIENT_STATUSES = frozenset({429, 502, 503, 504})
+
+
+@dataclass(frozen=True)
+class _Retries:
+    limit: int
+    longest_wait: float
+
+    def wait(self, attempt: int, response: httpx.Response | None) -> float | None:
+        """Seconds to wait after this attempt, counted from 0; None to give up."""
+        if attempt >= self.limit or (response is not None and response.status_code not in _TRANSIENT_STATUSES):
+            return None
+        asked = 0.0 if response is None else _retry_after(response.headers.get("retry-after", ""))
+        if asked > self.longest_wait:
+            return None  # Coming back early would ignore the server.
+        # The jitter keeps clients that were refused together from returning together.
+        return min(asked + random.uniform(0.1, 0.3) * 2.0 ** min(attempt, 10), self.longest_wait)
+
+
+def _retry_after(header: str) -> float:
+    if header.strip().isdecimal():
+        return float(header)
+    try:
+        moment = parsedate_to_datetime(header)
+    except ValueError:
+        return 0.0
+    # The asctime form names no zone, and every HTTP date is in UTC.
+    return max((moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0)
 
 
 class _Method(Generic[RequestT, AnswerT]):
@@ -74,7 +107,7 @@ class _Routes:
         if api_key:
             headers["authorization"] = f"Bearer {api_key}"
         self._options = {"base_url": url, "headers": headers, "timeout": timeout, **httpx_options}
-        self._retries = Retries(retries, longest_wait)
+        self._retries = _Retries(retries, longest_wait)
 
 
 class Client(_Routes):
@@ -90,7 +123,7 @@ class Client(_Routes):
         while True:
             try:
                 response = self._http.post(route.path, content=content)
-            except PASSING_FAULTS:
+            except _TRANSIENT_FAULTS:
                 wait = self._retries.wait(attempt, None)
                 if wait is None:
                     raise
@@ -124,7 +157,7 @@ class AsyncClient(_Routes):
         while True:
             try:
                 response = await self._http.post(route.path, content=content)
-            except PASSING_FAULTS:
+            except _TRANSIENT_FAULTS:
                 wait = self._retries.wait(attempt, None)
                 if wait is None:
                     raise

@@ -76,7 +76,7 @@ def _reveals(title: str, counts: Counter[tuple[str, tuple[str, ...]]], attribute
     repeats = Counter[str]()
     singled_out = Counter[str]()
     evidence = defaultdict[str, float](float)
-    for sharing in (one for one in by_value.values() if one.total() > 1):
+    for sharing in (counts for counts in by_value.values() if counts.total() > 1):
         ((commonest, rows),) = sharing.most_common(1)
         repeats.update(sharing)
         if rows >= _NEARLY_ALL * sharing.total():

@@ -57,10 +57,10 @@ class Randomizer:
                 [group for group, _ in islice(reversed(self._first.values()), len(self._first) - met)], int
             )
         kept = [
-            self._missing_cells(one) if group == _NO_GROUP else ("",) * self._width
-            for one, group in zip(cells.values, known, strict=True)
+            self._missing_cells(text) if group == _NO_GROUP else ("",) * self._width
+            for text, group in zip(cells.values, known, strict=True)
         ]
-        halves = np.array([one != cell for one, cell in zip(kept, cells.values, strict=True)], bool) & (
+        halves = np.array([report != cell for report, cell in zip(kept, cells.values, strict=True)], bool) & (
             known == _NO_GROUP
         )
         self._count(newcomers, len(truth), len(answered), int(halves[codes].sum()))

@@ -22,9 +22,8 @@ from .planning.plans import Plan, smallest_epsilon
 from .planning.study import Study
 from .planning.verdict_plan import VerdictPlan
 from .sources.central import CentralNoise
-from .sources.matrix import TransitionMatrix
+from .sources.matrix import Product, TransitionMatrix
 from .sources.mechanism import Mechanism
-from .sources.product import Product
 from .sources.randomized_response import RandomizedResponse
 from .sources.reporting import Reporting
 from .sources.sampling import privatize

@@ -1,6 +1,6 @@
 """The names of groups and columns: comparing them, and showing them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
 NAME_SEPARATOR = " × "
@@ -32,6 +32,11 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def names_where(names: Sequence[str], flags: Iterable[object]) -> list[str]:
+    """The names whose flag is set. No flags at all means none."""
+    return [name for name, flag in zip(names, flags, strict=False) if flag]
+
+
 def listed_titles(titles: Sequence[str], most: int = 30) -> str:
     more = f" and {len(titles) - most:,} more" if len(titles) > most else ""
     return (", ".join(repr(title[:40]) for title in titles[:most]) or "none") + more
@@ -39,4 +44,4 @@ def listed_titles(titles: Sequence[str], most: int = 30) -> str:
 
 def printable(text: str) -> str:
     """A group's name must not be able to steer the terminal, or to start a line of its own."""
-    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -105,6 +105,7 @@ def features_among(flags: Mapping[Feature, object]) -> set[Feature]:
 def first_conflict(features: Collection[Feature]) -> Conflict | None:
     """The first rule that these features break, with just the one other feature that breaks it."""
     for conflict in CONFLICTS:
-        if conflict.feature in features and (others := [one for one in conflict.others if one in features]):
+        others = [other for other in conflict.others if other in features]
+        if conflict.feature in features and others:
             return conflict._replace(others=(others[0],))
     return None

@@ -54,7 +54,7 @@ class Batch(Generic[Item]):
         while pending:
             positions = pending.pop()
             try:
-                results.update(zip(positions, step([self.items[one] for one in positions]), strict=True))
+                results.update(zip(positions, step([self.items[position] for position in positions]), strict=True))
             except MixedBatch as mixed:
                 pending += _grouped(positions, mixed.kinds)
             except REFUSED as error:

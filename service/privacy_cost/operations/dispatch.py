@@ -12,7 +12,7 @@ from ..schemas.audit import Comparing
 from ..schemas.common import Answer, People
 from ..schemas.fields import Request
 from .batching import Batch
-from .convert.admission import Admitted, admit
+from .convert.validation import Admitted, admit
 from .limits import Limits
 from .problems import Json, Refusal, problem, serialise
 from .refusals import strict_arithmetic, strict_refusals
@@ -93,8 +93,10 @@ def respond_if_light(route: str, body: bytes, limits: Limits) -> Reply | None:
 def respond_to_light_costs(bodies: list[bytes], limits: Limits) -> list[Reply | None]:
     """`respond_if_light` for several cost requests, computed together."""
     admitted = [_admitted("cost", body, limits) for body in bodies]
-    replies = [one if isinstance(one, Reply) else None for one in admitted]
-    light = {at: one.request for at, one in enumerate(admitted) if isinstance(one, Admitted) and one.work.is_light}
+    replies = [entry if isinstance(entry, Reply) else None for entry in admitted]
+    light = {
+        at: entry.request for at, entry in enumerate(admitted) if isinstance(entry, Admitted) and entry.work.is_light
+    }
     with strict_arithmetic():
         answers = cost.answer_each(Batch(light), limits).map(Answer.as_json)
     for position, answer in answers.items.items():

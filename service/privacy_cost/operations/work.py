@@ -165,7 +165,9 @@ def _monitor(request: AuditRequest, size: Size, limits: Limits) -> Work:
     reports = max(size.reports, size.groups, size.proxy_cells)
     what = "Metrics × periods"
     remedy = "Use longer periods, or fewer groups, segments or metrics."
-    gaps, what = (gaps * size.segments, f"{what} × segments") if each else (gaps, what)
+    if each:
+        gaps *= size.segments
+        what += " × segments"
     measures = [
         *_audit_measures(request, size, limits),
         Measure(gaps, limits.max_report_rows, pointer, f"{what} × groups", remedy),

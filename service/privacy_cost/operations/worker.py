@@ -31,7 +31,9 @@ class SlicedReply(NamedTuple):
     def of(cls, reply: Reply) -> "SlicedReply":
         size = len(reply.body)
         slices = (reply.body[start : start + SLICE_BYTES] for start in range(0, size, SLICE_BYTES))
-        return cls(reply.status, size, [zlib.compress(one, 1) if size > _MOST_PLAIN_BYTES else one for one in slices])
+        if size > _MOST_PLAIN_BYTES:
+            slices = (zlib.compress(plain, 1) for plain in slices)
+        return cls(reply.status, size, list(slices))
 
     def plain_slices(self) -> Iterator[bytes]:
         return map(zlib.decompress, self.slices) if self.size > _MOST_PLAIN_BYTES else iter(self.slices)

@@ -37,7 +37,7 @@ def stub() -> str:
 def _definition(function: Callable[..., Any]) -> str:
     signature = inspect.signature(function)
     data, *keywords = signature.parameters.values()
-    listed = [f"{data.name}: Any", "/", "*", *(f"{one.name}: {one.annotation} = None" for one in keywords)]
+    listed = [f"{data.name}: Any", "/", "*", *(f"{keyword.name}: {keyword.annotation} = None" for keyword in keywords)]
     kind = signature.return_annotation
     result = {dict: "dict[str, Any]", str: "str"}.get(kind, f"schemas.{kind.__name__}")
     summary = (function.__doc__ or "").partition("\n")[0]

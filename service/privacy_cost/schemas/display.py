@@ -103,12 +103,18 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
             for gaps in ("adjusted_gaps", "linear_gaps", "gaps"):
                 yield (
                     f"{gaps} by segment",
-                    [{"segment": one["segment"], **gap} for one in rows for gap in one.get(gaps) or ()],
+                    [{"segment": entry["segment"], **gap} for entry in rows for gap in entry.get(gaps) or ()],
                 )
-            yield name, [{"segment": one["segment"], "verdict": one["verdict"]} for one in rows if one["verdict"]]
+            yield (
+                name,
+                [{"segment": entry["segment"], "verdict": entry["verdict"]} for entry in rows if entry["verdict"]],
+            )
         elif name == "assumptions":
-            tipping = [one for one in rows if one["tipping_point"] is not None]
-            yield "tipping points", [{"assumption": one["code"], "lost_at": one["tipping_point"]} for one in tipping]
+            tipping = [entry for entry in rows if entry["tipping_point"] is not None]
+            yield (
+                "tipping points",
+                [{"assumption": assumption["code"], "lost_at": assumption["tipping_point"]} for assumption in tipping],
+            )
         elif name == "periods":
             yield from ((f"{title} at the last look", table) for title, table in _tables(rows[-1]))
         elif name in ("calibration", "thresholds"):
@@ -116,7 +122,7 @@ def _tables(answer: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, Any]]]
         elif name == "ranking":
             yield name, [row | {"mechanism": _named(row["mechanism"])} for row in rows]
         elif name == "models":
-            old = [one | {"name": f"{one['name']} (baseline)"} for one in filter(None, [answer["baseline"]])]
+            old = [model | {"name": f"{model['name']} (baseline)"} for model in filter(None, [answer["baseline"]])]
             yield "models, with gaps in percentage points", list(map(_model, [*old, *rows]))
         elif name == "gaps" and "sigma2" in answer:
             yield from _cost_tables(answer)
@@ -226,5 +232,6 @@ def _cell(value: object, unit: str = "") -> str:
     if unit:
         # Two decimals line up, and only a figure that they would hide gets more.
         percent = round(100 * value, 10) + 0.0
-        return format(percent, ".2f" if abs(percent) >= 0.1 or not percent else ".2g") + "%" * (unit == "%")
+        digits = format(percent, ".2f" if abs(percent) >= 0.1 or not percent else ".2g")
+        return f"{digits}%" if unit == "%" else digits
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e16 else f"{value:.4g}"

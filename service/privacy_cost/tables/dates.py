@@ -54,17 +54,17 @@ def read_dates(texts: Collection[str], options: DateOptions) -> dict[str, date]:
     orders = [options.date_order] if options.date_order else _MONTH_POSITIONS
     short = bool(options.date_order)
     readings = [{text: _date(text, order, short) for text in texts} for order in orders]
-    whole = [{text: day for text, day in one.items() if day} for one in readings if all(one.values())]
+    whole = [{text: day for text, day in reading.items() if day} for reading in readings if all(reading.values())]
     if not whole:
-        unread = min(([text for text, day in one.items() if day is None] for one in readings), key=len)
+        unread = min(([text for text, day in reading.items() if day is None] for reading in readings), key=len)
         raise NotDatesError(
             "The period {text!r} is not a date like the others. Write them all one way, such as 2026-01-31, or all as "
             "whole numbers. For any other spelling, give `date_format`.",
             text=min(unread)[:40],
         )
-    ambiguous = sorted(text for text in texts if len({one[text] for one in whole}) > 1)
+    ambiguous = sorted(text for text in texts if len({number[text] for number in whole}) > 1)
     if ambiguous:
-        meanings = listing(sorted({one[ambiguous[0]].isoformat() for one in whole}))
+        meanings = listing(sorted({number[ambiguous[0]].isoformat() for number in whole}))
         template = "The date {text!r} could be any of {meanings}. Give `date_order`, such as dmy or mdy."
         raise TableError(template, text=ambiguous[0], meanings=meanings)
     return whole[0]

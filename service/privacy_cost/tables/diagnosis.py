@@ -106,7 +106,8 @@ def _strange_classes(cells: Cells, role: str, seen: list[Row], strange: list[Row
 def _model_trouble(cells: Cells) -> Message | None:
     aggregation = cells.aggregation
     keys = model_keys(cells.aggregation)
-    if not (keys and (found := _first_rows(cells, "pc_rows", f"{' + '.join(keys)} IS NULL", keys))):
+    found = _first_rows(cells, "pc_rows", f"{' + '.join(keys)} IS NULL", keys) if keys else []
+    if not found:
         return None
     column = next(name for name, key in zip(aggregation.models, keys, strict=True) if found[0][key] is None)
     value = (found[0][cells.aliases[column]] or "")[:40]

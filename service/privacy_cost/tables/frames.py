@@ -63,7 +63,7 @@ def _polars_as_arrow(values: Any) -> Any:
     if kind == "Float16":
         values = polars.Series(values.to_numpy().astype(str)).cast(polars.Float64).fill_nan(None)
     elif kind in ("Int128", "UInt128", "Object"):
-        values = polars.Series([None if one is None else str(one) for one in values], dtype=polars.String)
+        values = polars.Series([None if value is None else str(value) for value in values], dtype=polars.String)
     return values.to_frame().to_arrow().column(0)
 
 

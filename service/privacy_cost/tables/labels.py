@@ -238,7 +238,8 @@ def _spellings(sizes: Mapping[str, int], noun: str, rules: LabelRules, warnings:
             names |= {form: form for form in forms}
             continue
         is_alone = len(forms) == 1 and rules.knows_the_domain
-        name = known[0] if known else forms[0] if is_alone else visible(forms[0])
+        commonest = forms[0] if is_alone else visible(forms[0])
+        name = known[0] if known else commonest
         names |= dict.fromkeys(forms, name)
         if len(forms) > 1 and key:
             spellings = " and ".join(map(repr, sorted(forms)))

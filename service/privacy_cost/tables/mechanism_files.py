@@ -77,7 +77,7 @@ def mechanism_in(document: Mapping[str, Any], name: object) -> dict[str, Any]:
 def record_beside(table: Any) -> MechanismFile | None:
     if not isinstance(table, str | os.PathLike):
         return None
-    path = next((one for one in paths_beside(table) if one.exists()), None)
+    path = next((candidate for candidate in paths_beside(table) if candidate.exists()), None)
     if path is None:
         return None
     document = read_json(path, " It says how the table was privatized, so restore it.")

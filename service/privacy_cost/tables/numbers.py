@@ -169,8 +169,10 @@ class _Column:
         )
         examples = [example for (example,) in self.database.execute(query).fetchall()]
         if self.name in self.aggregation.control:  # A word, such as Exempt, means that the control is missing.
-            examples = [one for one in examples if any(map(str.isdigit, one))]
-        others = [one for one in examples if not any(pattern.fullmatch(one) for pattern in NUMBERS.values())]
+            examples = [example for example in examples if any(map(str.isdigit, example))]
+        others = [
+            example for example in examples if not any(pattern.fullmatch(example) for pattern in NUMBERS.values())
+        ]
         if others and not self._is_proxy:
             raise self._not_numbers(others)
         is_count = self.name in (self.aggregation.count, self.aggregation.events)
@@ -184,7 +186,7 @@ class _Column:
                 mark = ","
             else:
                 raise ambiguous(self.name, error.text) from None
-        strays = [one for one in examples if one not in others and not NUMBERS[mark].fullmatch(one)]
+        strays = [example for example in examples if example not in others and not NUMBERS[mark].fullmatch(example)]
         if strays:
             template = "Column {name!r} holds {stray!r}, though its decimal mark is {mark!r}. Use one mark throughout."
             raise TableError(template, name=self.name, stray=strays[0], mark=mark)

@@ -19,7 +19,9 @@ def _read_threshold(given: Any) -> Any:
 
 
 def _read_bounds(given: Any) -> tuple[float, ...]:
-    parts = given.split(",") if isinstance(given, str) else given if isinstance(given, list | tuple) else [given]
+    parts = given.split(",") if isinstance(given, str) else given
+    if not isinstance(parts, list | tuple):
+        parts = [parts]
     try:
         bounds = [float(part) for part in parts]
     except (TypeError, ValueError):

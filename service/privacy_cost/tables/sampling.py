@@ -58,7 +58,8 @@ def draw_sample(
                 limit=MAX_PEOPLE,
             )
         drawn = 0
-        with (draws := Path(scratch) / "draws").open("w", encoding="utf-8") as file:
+        draws = Path(scratch) / "draws"
+        with draws.open("w", encoding="utf-8") as file:
             for row, chance in _chances(_people(engine, titles, aggregation, options.decimal), aggregation, plan):
                 ask = _SYSTEM.random() < chance
                 drawn += ask
@@ -84,7 +85,8 @@ def has_additions(earlier: Path, fresh: Path) -> bool:
                 parquet = fresh.suffix.lower() == ".parquet"
                 read = "read_parquet({})" if parquet else "read_csv({}, all_varchar = true, header = true, delim = ',')"
                 old, new = (
-                    f"SELECT * EXCLUDE (ask_chance, ask) FROM {read.format(location(one))}" for one in (earlier, fresh)
+                    f"SELECT * EXCLUDE (ask_chance, ask) FROM {read.format(location(candidate))}"
+                    for candidate in (earlier, fresh)
                 )
                 return bool(engine.run(f"{old} EXCEPT ALL {new}", 1))
         except TableError:  # It has other columns, or has been saved in another way.
@@ -114,7 +116,7 @@ def _chances(people: list[Row], aggregation: Aggregation, plan: Sequence[AskCell
     @cache
     def cell_of(proxy: tuple[float, ...]) -> tuple[float, ...]:
         # Added up in another order, a cell's mean can differ in its last digit.
-        return proxy if proxy in proxies else min(filter(None, proxies), key=lambda one: math.dist(one, proxy))
+        return proxy if proxy in proxies else min(filter(None, proxies), key=lambda other: math.dist(other, proxy))
 
     for person in people:
         events, counted = (
@@ -122,5 +124,8 @@ def _chances(people: list[Row], aggregation: Aggregation, plan: Sequence[AskCell
             if aggregation.counts_cells
             else (person["sum_g"], person["count"])
         )
-        outcome = "event" if events else "non_event" if counted else "not_counted"
-        yield person["segment"], chances[cell_of(tuple(person.get("proxy") or ())), outcome] if counted else 0.0
+        if not counted:
+            yield person["segment"], 0.0
+            continue
+        cell = cell_of(tuple(person.get("proxy") or ()))
+        yield person["segment"], chances[cell, "event" if events else "non_event"]

@@ -53,9 +53,9 @@ def inputs_of(files: Iterable[str], mechanism: object) -> list[Path | int]:
     """The files, the mechanism files beside them, and any that `mechanism` names."""
     named = [Path(mechanism)] if isinstance(mechanism, str) else []
     read = (
-        source for one in files for source in ([_STANDARD_INPUT] if one == "-" else [Path(one), *paths_beside(one)])
+        source for file in files for source in ([_STANDARD_INPUT] if file == "-" else [Path(file), *paths_beside(file)])
     )
-    return [*(one for one in named if one.is_file()), *read]
+    return [*(file for file in named if file.is_file()), *read]
 
 
 @contextmanager

@@ -26,7 +26,9 @@ def read_spark(frame: Any, aggregation: Aggregation) -> Reading:
             raise unlike_twins(name, 1 + len(twins))
         if name in aggregation.numeric_columns and numbered.dtypes[first][1] == "string":
             unsure = column.rlike(f"^{LIKE_THOUSANDS}$")
-            if not numbered.where(column.contains(".") & ~unsure).take(1) and (rows := numbered.where(unsure).take(1)):
+            has_decimal_points = numbered.where(column.contains(".") & ~unsure).take(1)
+            rows = [] if has_decimal_points else numbered.where(unsure).take(1)
+            if rows:
                 raise ambiguous(name, rows[0][first], "Cast the column to a number first.")
     watched = {frame.columns[at]: at for at in watched_columns(frame.columns, aggregation, is_small=True)}
     unused = unused_aliases(watched)

@@ -110,7 +110,8 @@ def _factorized(reports: Any, set_valued: bool, domain: Sequence[str]) -> tuple[
     frame = pd.DataFrame(np.asarray(reports, dtype=object))
     grouped = frame.groupby(list(frame.columns), dropna=False, sort=False)
     firsts = [list(map(_as_text, row)) for row in grouped.head(1).itertuples(index=False)]
-    names = [None if not all(row) else "".join(row) if set_valued else joined_name(row) for row in firsts]
+    name_of = "".join if set_valued else joined_name
+    names = [name_of(row) if all(row) else None for row in firsts]
     names = [None if name and name not in domain and is_non_answer(name) else name for name in names]
     distinct = list(dict.fromkeys(names))
     position = {name: at for at, name in enumerate(distinct)}

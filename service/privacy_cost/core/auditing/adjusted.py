@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..data.outcome import Outcome
+from ..data.moments import Outcome
 from ..estimators.fixed_effects import by_level
 from ..estimators.segments import AdjustedRates
 from ..inference.equality import EqualityTest, equality_test

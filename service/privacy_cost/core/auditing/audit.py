@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import safeguards
-from ..data.moments import Moments
-from ..data.outcome import Outcome
+from ..data.moments import Moments, Outcome
 from ..data.validation import checked
 from ..errors import InputError
 from ..estimators.rates import GroupRates, plain_rates

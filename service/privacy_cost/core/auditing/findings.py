@@ -79,7 +79,7 @@ class Findings:
 
     @property
     def controlled(self) -> dict[MetricName, ControlledGaps]:
-        return {metric: one for metric, one in (self.adjusted or {}).items() if isinstance(one, ControlledGaps)}
+        return {metric: gaps for metric, gaps in (self.adjusted or {}).items() if isinstance(gaps, ControlledGaps)}
 
     @property
     def lack_of_fit(self) -> Array:
@@ -129,10 +129,10 @@ class Findings:
     def reversed_gaps(self) -> dict[MetricName, Array]:
         """For each metric, the gaps whose sign is the other one after adjusting."""
         raw = self.each or self.pooled
-        flipped = {metric: _signs(one) * _signs(raw[metric]) < 0 for metric, one in (self.adjusted or {}).items()}
+        flipped = {metric: _signs(gaps) * _signs(raw[metric]) < 0 for metric, gaps in (self.adjusted or {}).items()}
         # Controls often explain a whole gap, and the sign of what is left is then chance.
         return flipped | {
-            metric: flipped[metric] & (one.p_values < one.level.alpha) for metric, one in self.controlled.items()
+            metric: flipped[metric] & (gaps.p_values < gaps.level.alpha) for metric, gaps in self.controlled.items()
         }
 
     def with_everyone_included(self) -> "Findings":
@@ -145,7 +145,7 @@ class Findings:
 
     def _with(self, **changes: Any) -> "Findings":
         def changed(audits: Mapping[MetricName, AnyGaps]) -> dict[MetricName, AnyGaps]:
-            return {metric: replace(one, **changes) for metric, one in audits.items()}
+            return {metric: replace(gaps, **changes) for metric, gaps in audits.items()}
 
         each = self.each and changed(self.each)
         adjusted = self.adjusted and changed(self.adjusted)

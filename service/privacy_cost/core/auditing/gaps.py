@@ -9,7 +9,7 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 from .. import safeguards
-from ..data.outcome import Outcome
+from ..data.moments import Outcome
 from ..estimators.controls import ControlledRates
 from ..estimators.rates import GroupRates, plain_rates
 from ..estimators.scores import AucRates
@@ -335,7 +335,7 @@ class Gaps(ABC, Generic[Estimator]):
         key = first.tobytes() + second.tobytes()
         if key not in self._known_pairs:
             estimates = self._corrected.pairs(first, second)
-            others = tuple(one._pairs(first, second) for one in self.departures)
+            others = tuple(departure._pairs(first, second) for departure in self.departures)
             form = self._symmetric, self.weighted.sums.logarithms
             self._known_pairs[key] = Pairs(
                 first, second, estimates, self._overlapping, self._nonresponse, others, *form

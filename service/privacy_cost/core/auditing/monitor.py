@@ -162,6 +162,6 @@ class Monitor(AuditSpec):
             return np.broadcast_to(answered, (len(answered), len(self.groups)))
         merged_name = dict(zip(self.source.groups, self.pipeline.names, strict=True))
         member = np.array(
-            [[merged_name.get(one) == group for group in self.groups] for one in self._by_period.keys["report"]]
+            [[merged_name.get(report) == group for group in self.groups] for report in self._by_period.keys["report"]]
         )
         return np.asarray(np.logical_or.accumulate(answers != 0) @ member & answered)

@@ -13,7 +13,7 @@ import numpy as np
 from ...definitions.names import NAME_SEPARATOR, listing
 from ...definitions.support import Feature, features_among, first_conflict
 from ..data.cross_products import check_controls
-from ..data.outcome import Outcome
+from ..data.moments import Outcome
 from ..data.population import group_index, largest_group
 from ..data.slicing import batch_shape, in_strata
 from ..data.tally import MetricName, Tally, first_metric
@@ -59,10 +59,12 @@ class Pipeline:
         return first_conflict({*self.features, feature}) is None
 
     def weigh(self, slices: Tally) -> dict[MetricName, Weighted]:
-        weighted = {name: merged(one, self.names) for name, one in self.source.weigh_cells(slices, self.names).items()}
-        for one in weighted.values():
-            one.require_one_method(self.batch)
-            one.unmerged.require_one_method(self.batch)
+        weighted = {
+            name: merged(sums, self.names) for name, sums in self.source.weigh_cells(slices, self.names).items()
+        }
+        for sums in weighted.values():
+            sums.require_one_method(self.batch)
+            sums.unmerged.require_one_method(self.batch)
         return weighted
 
     @cached_property
@@ -118,8 +120,8 @@ class Pipeline:
         self, weighted: Mapping[MetricName, Weighted], contrast: Contrast, level: Level, lack_of_fit: Array
     ) -> dict[MetricName, AdjustedGaps]:
         return {
-            metric: AdjustedGaps(one, contrast, level, lack_of_fit, **self._allowances)
-            for metric, one in weighted.items()
+            metric: AdjustedGaps(sums, contrast, level, lack_of_fit, **self._allowances)
+            for metric, sums in weighted.items()
         }
 
     def findings(self) -> Findings:

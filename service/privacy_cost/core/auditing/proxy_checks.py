@@ -131,7 +131,7 @@ class _ProxyChecks:
         bare = Tally({key: labels for key, labels in tally.keys.items() if key != "proxy"}, tally.sums)
         pairs = zip(self._audits(bare, replace(source, proxy_groups=())), self._audits(tally, source), strict=True)
         variances = [
-            [(one.gap_standard_errors**2 * (old.gaps.known & new.gaps.known)).sum(axis=-1) for one in (old, new)]
+            [(audit.gap_standard_errors**2 * (old.gaps.known & new.gaps.known)).sum(axis=-1) for audit in (old, new)]
             for old, new in pairs
         ]
         without, with_proxy = np.sum(variances, axis=0)

@@ -81,7 +81,7 @@ class Scores(AuditSpec):
 
     @cached_property
     def unmerged(self) -> dict[MetricName, Weighted]:
-        return {metric: one.unmerged for metric, one in self.pipeline.pooled.items()}
+        return {metric: weighted.unmerged for metric, weighted in self.pipeline.pooled.items()}
 
     @cached_property
     def pooled(self) -> Weighted:
@@ -157,7 +157,7 @@ class Scores(AuditSpec):
         distance = self.values - mean.repeat(stops - starts)
         if not 0 <= self.values[0] <= self.values[-1] <= 1:
             products = distance * sums.g.sum(axis=1), distance**2 * sums.h.sum(axis=1)
-            cross, square = (np.add.reduceat(one, starts) for one in products)
+            cross, square = (np.add.reduceat(product, starts) for product in products)
             distance = distance * divide(cross, square, 0.0).repeat(stops - starts)
         explained = distance[:, None]
         g = sums.g - explained * sums.h

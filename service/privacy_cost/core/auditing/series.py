@@ -136,7 +136,7 @@ class Series:
         """At each look, whether all the rows so far pass."""
         passes = np.zeros(len(self.seen), bool)
         for stage in self.stages:
-            passes[stage.looks] = np.all([one.passes(self.tolerance) for one in stage.running.values()], axis=0)
+            passes[stage.looks] = np.all([audit.passes(self.tolerance) for audit in stage.running.values()], axis=0)
         return passes
 
     @cached_property
@@ -166,7 +166,7 @@ class Series:
         if count < 2:
             return None
         first, second = first_metric(self.stages[-1].running).contrast.judged
-        ratio = max(float(one.dispersion[-1, first, second].mean()) for one in self._single_periods.values())
+        ratio = max(float(periods.dispersion[-1, first, second].mean()) for periods in self._single_periods.values())
         return ratio if ratio > max(_NOTABLE_DISPERSION, 1 + 2 * (3 / count) ** 0.5) else None
 
     @property
@@ -194,7 +194,7 @@ class Series:
         kind = AdjustedWindowGaps if self.is_adjusted else WindowAudit
         windows = {metric: Windows(periods, starts, looks) for metric, periods in self._single_periods.items()}
         return Stage(
-            looks, seen, {metric: kind(**vars(one), windows=windows[metric]) for metric, one in audits.items()}
+            looks, seen, {metric: kind(**vars(audit), windows=windows[metric]) for metric, audit in audits.items()}
         )
 
     def _alarms(self, stage: Stage) -> Iterator[Alarm]:
@@ -285,7 +285,7 @@ class Series:
 
 def answers_so_far(by_period: Tally) -> Array:
     """Indexed [period, cell]."""
-    return np.asarray(by_period.counts.cumsum(axis=0) * [one is not None for one in by_period.keys["report"]])
+    return np.asarray(by_period.counts.cumsum(axis=0) * [report is not None for report in by_period.keys["report"]])
 
 
 def first_alarm(alarms: Iterator[Alarm]) -> Alarm | None:

@@ -69,7 +69,9 @@ class Widening:
 
         cases = zip([self.new, *self.new.departures], [self.old, *self.old.departures], strict=True)
         each = [widening_limits(pairs(new), pairs(old), self._covariance(new, old), new.level) for new, old in cases]
-        return Interval(reduce(np.minimum, (one.low for one in each)), reduce(np.maximum, (one.high for one in each)))
+        return Interval(
+            reduce(np.minimum, (limits.low for limits in each)), reduce(np.maximum, (limits.high for limits in each))
+        )
 
     def _covariance(self, new: Audit, old: Audit) -> Array | None:
         if not isinstance(self.pairing, JointCounts):
@@ -98,10 +100,10 @@ class WideningFigures(NamedTuple):
 def widening_figures(by_metric: Mapping[MetricName, Widening], tolerance: Tolerance | None) -> WideningFigures:
     parts = by_metric.values()
     judged = np.stack(first_metric(by_metric).new.contrast.judged, axis=-1)
-    estimates = np.concatenate([one.estimates for one in parts], axis=-1)
+    estimates = np.concatenate([part.estimates for part in parts], axis=-1)
     widest = estimates.argmax(axis=-1)
-    low, high = (np.max([one.limits[side].max(axis=-1) for one in parts], axis=0) for side in (0, 1))
-    no_fail, no_pass = np.any([one.withheld for one in parts], axis=0)
+    low, high = (np.max([part.limits[side].max(axis=-1) for part in parts], axis=0) for side in (0, 1))
+    no_fail, no_pass = np.any([part.withheld for part in parts], axis=0)
     most = tolerance and tolerance.max_gap
     outcome = None if most is None else outcomes(np.where(no_fail, 0, low - most), np.where(no_pass, 1, high - most))
     estimate = pick(estimates, widest)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import cached_property
+from math import inf
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +12,14 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..numerics.arrays import Array, divide, joined, total
-from .outcome import Outcome
+
+
+class Outcome(Enum):
+    """Each value is the range of the metric."""
+
+    BINARY = (0.0, 1.0)
+    NONNEGATIVE = (0.0, inf)
+    REAL = (-inf, inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +106,7 @@ class Moments:
     def followed_by(self, other: "Moments") -> "Moments":
         """These rows and then the other's, which are of the same metric."""
         count, g, h, gg, hh, gh = map(joined, zip(self.sums, other.sums, strict=True))
-        noises = [np.zeros_like(one.h) if one.count_noise is None else one.count_noise for one in (self, other)]
+        noises = [np.zeros_like(part.h) if part.count_noise is None else part.count_noise for part in (self, other)]
         noise = None if self.count_noise is None and other.count_noise is None else joined(noises)
         fourth = tuple(map(joined, zip(self.fourth_powers, other.fourth_powers, strict=False)))
         products = tuple(map(joined, zip(self.cross_products, other.cross_products, strict=False)))

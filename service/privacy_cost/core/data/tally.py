@@ -63,7 +63,7 @@ class Tally:
             raise InputError("size_mismatch", "Only tallies with the same keys and metrics add up.")
         keys = {key: [*labels, *other.keys[key]] for key, labels in self.keys.items()}
         return replace(
-            self, keys=keys, sums={name: one.followed_by(other.sums[name]) for name, one in self.sums.items()}
+            self, keys=keys, sums={name: own.followed_by(other.sums[name]) for name, own in self.sums.items()}
         )
 
     @property

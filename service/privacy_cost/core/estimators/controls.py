@@ -15,8 +15,7 @@ import numpy as np
 
 from .. import safeguards
 from ..data.cross_products import NEGLIGIBLE, cross_products
-from ..data.moments import Moments
-from ..data.outcome import Outcome
+from ..data.moments import Moments, Outcome
 from ..numerics.arrays import Array, diagonal, diagonal_matrix, divide, generalized_inverse, identity, outer, total
 from ..sources.weighted import Weighted
 from .fixed_effects import FixedEffects
@@ -272,7 +271,7 @@ class ControlledRates:
         if self._sums.kind is not Outcome.BINARY:
             return covariance
         events, rows, squares = (
-            _added(one[..., None] * self._weights) for one in (self._sums.g, self._sums.h, self._sums.hh)
+            _added(values[..., None] * self._weights) for values in (self._sums.g, self._sums.h, self._sums.hh)
         )
         fewer = np.minimum(events, rows - events) * divide(rows, squares, 0.0)
         shortfall = diagonal(self.covariance(fit, fit, pooled=True) - covariance)

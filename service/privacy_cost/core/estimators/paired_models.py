@@ -42,7 +42,7 @@ def gap_covariance(
     new, old = estimates
     new_weights, old_weights = map(joint.weights, weighted)
     matrices = [(new_weights * sums[..., None]).mT @ old_weights for sums in joint.products(metric)]
-    new_mass, old_mass = (np.where(one.rates.denominator > 0, one.rates.denominator, 1.0) for one in estimates)
+    new_mass, old_mass = (np.where(pairs.rates.denominator > 0, pairs.rates.denominator, 1.0) for pairs in estimates)
 
     def between(a: Array, b: Array) -> Array:
         products = Products(*(matrix[..., a, b] for matrix in matrices))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import safeguards
-from ..data.outcome import Outcome
+from ..data.moments import Outcome
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, outer, reciprocal, sums_before, total
 from ..sources.weighted import Weighted
 from .rates import GroupRates, RatePairs, Rates
@@ -48,7 +48,7 @@ def _pair_sums(weighted: Weighted, stratified: bool) -> _PairSums:
     squares = gram(weighted.weights, weighted.sums.hh + 2 * weighted.extra_variance)
     own = diagonal(squares)[..., None] * shares[..., None, :] ** 2
     sums = events, weight, own + own.mT - 2 * squares * outer(shares)
-    return _PairSums(*(one.sum(axis=-3) if stratified else one for one in sums))
+    return _PairSums(*(part.sum(axis=-3) if stratified else part for part in sums))
 
 
 class Periods:

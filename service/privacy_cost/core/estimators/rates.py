@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import safeguards
-from ..data.moments import Moments
-from ..data.outcome import Outcome
+from ..data.moments import Moments, Outcome
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, total
 from ..sources.weighted import ByOutcome, Weighted
 from .formula import Products, covariance, with_count_noise
@@ -52,7 +51,7 @@ class Rates:
 
     def take(self, entries: Array) -> "Rates":
         arrays: dict[str, Any] = {
-            name: one.take(entries, -1) for name, one in vars(self).items() if isinstance(one, np.ndarray)
+            name: values.take(entries, -1) for name, values in vars(self).items() if isinstance(values, np.ndarray)
         }
         return Rates(**arrays, kind=self.kind)
 

@@ -45,7 +45,7 @@ class AucRates:
         self._gg, self._gh, self._hh = (_summed(squares, *pair) for pair in ((g, g), (g, h), (h, h)))
         gg, gh, hh = map(diagonal, (self._gg, self._gh, self._hh))
         usable = (sizes > 1e-9).all(axis=(-3, -2))
-        square_sums, plain_sums = (one.sum(axis=-2) @ weights[..., 0, :, :] ** 2 for one in (squares, counts))
+        square_sums, plain_sums = (values.sum(axis=-2) @ weights[..., 0, :, :] ** 2 for values in (squares, counts))
         row_size = scale * divide(square_sums, plain_sums, 1.0)[..., None, :]
         own_square = np.atleast_2d(weighted.own_square).mean(axis=-2)
         one_row = row_size.sum(axis=(-3, -2))

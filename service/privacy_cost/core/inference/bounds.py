@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import safeguards
-from ..data.outcome import Outcome
+from ..data.moments import Outcome
 from ..estimators.rates import Rates
 from ..numerics.arrays import Array, divide
 

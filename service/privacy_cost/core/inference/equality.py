@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from .. import safeguards
-from ..data.outcome import Outcome
+from ..data.moments import Outcome
 from ..estimators.formula import Products, with_count_noise
 from ..estimators.segments import stratum_terms
 from ..numerics.arrays import Array, combine, diagonal, divide, gram, identity, outer, pick, reciprocal, total

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import safeguards
-from ..data.outcome import Outcome
+from ..data.moments import Outcome
 from ..numerics.arrays import Array, combine, divide
 from ..sources.weighted import Weighted
 

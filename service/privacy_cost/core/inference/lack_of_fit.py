@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from .. import safeguards
-from ..data.outcome import Outcome
+from ..data.moments import Outcome
 from ..data.tally import MetricName
 from ..numerics.arrays import Array, combine, total
 from ..sources.weighted import Weighted
@@ -52,4 +52,6 @@ def lack_of_fit(weighted: Weighted, tables: int = 1) -> Array:
 
 def any_lack_of_fit(metrics: Mapping[MetricName, Weighted], tables: int = 1) -> Array:
     """Over the source's own groups, by any metric."""
-    return np.asarray(np.any([lack_of_fit(one.unmerged, tables * len(metrics)) for one in metrics.values()], axis=0))
+    return np.asarray(
+        np.any([lack_of_fit(weighted.unmerged, tables * len(metrics)) for weighted in metrics.values()], axis=0)
+    )

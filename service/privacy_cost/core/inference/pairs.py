@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from .. import safeguards
-from ..data.outcome import Outcome
+from ..data.moments import Outcome
 from ..estimators.rates import RatePairs
 from ..numerics.arrays import Array, divide, reciprocal
 from ..numerics.search import last_root
@@ -65,15 +65,17 @@ class Pairs:
     @property
     def passing(self) -> "Pairs":
         """With the wider intervals that a pass needs. Keeping them here would make a cycle, which holds memory."""
-        return replace(self, _plain=self, alternatives=tuple(one.passing for one in self.alternatives))
+        return replace(self, _plain=self, alternatives=tuple(alternative.passing for alternative in self.alternatives))
 
     def with_skew(self) -> "Pairs":
         if not self.symmetric:
             return self
-        return replace(self, symmetric=False, alternatives=tuple(one.with_skew() for one in self.alternatives))
+        return replace(
+            self, symmetric=False, alternatives=tuple(alternative.with_skew() for alternative in self.alternatives)
+        )
 
     def under(self, nonresponse: NonresponseBounds) -> "Pairs":
-        alternatives = tuple(one.under(nonresponse) for one in self.alternatives)
+        alternatives = tuple(alternative.under(nonresponse) for alternative in self.alternatives)
         return replace(self, nonresponse=nonresponse, alternatives=alternatives)
 
     def alone(self, with_nonresponse: bool) -> "Pairs":
@@ -155,7 +157,7 @@ class Pairs:
             lowest = reduce(np.minimum, [limit(self, *sides) for sides in ways])
             down = lowest[..., 0, :]
             up = lowest[..., 1, :]
-            for other_down, other_up in (one._lowest(limit, z) for one in self.alternatives):
+            for other_down, other_up in (alternative._lowest(limit, z) for alternative in self.alternatives):
                 down = np.minimum(down, other_down)
                 up = np.minimum(up, other_up)
             return down, up
@@ -171,7 +173,7 @@ class Pairs:
         if self.symmetric:
             variance = variance * safeguards.small_group_inflation(z, rates.curvature)
         margins = safeguards.plain_margins(z, variance) if self.overlapping else []
-        candidates = [score._replace(low=score.estimate - one, high=score.estimate + one) for one in margins]
+        candidates = [score._replace(low=score.estimate - margin, high=score.estimate + margin) for margin in margins]
         candidates = candidates if self.symmetric and candidates else [score, *candidates]
         ranges = [(bounds, bounds) for bounds in candidates]
         if self.nonresponse is not None:

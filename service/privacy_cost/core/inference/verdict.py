@@ -66,9 +66,9 @@ def stacked_tolerance(tolerances: Sequence[Tolerance]) -> Tolerance:
     if len(set(tolerances)) == 1:
         return tolerances[0]
     return _Tolerances(
-        max(one.max_gap or 0.0 for one in tolerances),
-        limits=np.array([one.min_ratio or one.max_gap for one in tolerances]),
-        is_ratio=np.array([one.min_ratio is not None for one in tolerances]),
+        max(tolerance.max_gap or 0.0 for tolerance in tolerances),
+        limits=np.array([tolerance.min_ratio or tolerance.max_gap for tolerance in tolerances]),
+        is_ratio=np.array([tolerance.min_ratio is not None for tolerance in tolerances]),
     )
 
 
@@ -87,7 +87,8 @@ def excesses_by_rule(
         return tolerance.excesses_of(gaps() if tolerance.min_ratio is None else ratios())
     of_gaps = gaps()
     limits, is_ratio = (
-        one.reshape(*one.shape, *[1] * (of_gaps.low.ndim - one.ndim)) for one in (tolerance.limits, tolerance.is_ratio)
+        values.reshape(*values.shape, *[1] * (of_gaps.low.ndim - values.ndim))
+        for values in (tolerance.limits, tolerance.is_ratio)
     )
     nearest, farthest = np.where(is_ratio, _ratio_excesses(ratios(), limits), _gap_excesses(of_gaps, limits))
     return nearest, farthest

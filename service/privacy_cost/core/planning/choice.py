@@ -47,7 +47,8 @@ def best_subset_selection(
     def price(own: float, other: float) -> float:
         moments = WeightMoments.summing_to_one(np.array(own), np.array(other), groups)
         noise = (
-            fair.rate_covariance(one.responding(one.mass), moments.noise(one.responding(one.spread))) for one in metrics
+            fair.rate_covariance(metric.responding(metric.mass), moments.noise(metric.responding(metric.spread)))
+            for metric in metrics
         )
         return sum(float(diagonal(fair.gap_excess(excess, reference)).sum()) for excess in noise)
 

@@ -37,7 +37,7 @@ class Cost:
 
 def cost(mechanism: Mechanism, population: Populations, reference: Reference = 0) -> Cost:
     """How much noisier the gaps between groups are through `mechanism` than with the true attribute."""
-    parts = [_cost(mechanism, one, reference) for one in each_metric(population)]
+    parts = [_cost(mechanism, metric, reference) for metric in each_metric(population)]
     return parts[0] if len(parts) == 1 else _joint_cost(parts)
 
 

@@ -51,8 +51,8 @@ def design(population: Populations, epsilon: float, reference: int = 0) -> Desig
     standard = cost(RandomizedResponse(epsilon, groups), population, reference)
     # The margin absorbs the rounding of the entries, of their rows' sums and of a reader's logarithm.
     usable = min(epsilon, _LARGEST_USEFUL_EPSILON) * (1 - 1e-14) - 1e-13
-    mass = np.vstack([one.responding(one.mass).reshape(-1, groups) for one in metrics])
-    spread = np.vstack([one.responding(one.spread).reshape(-1, groups) for one in metrics])
+    mass = np.vstack([metric.responding(metric.mass).reshape(-1, groups) for metric in metrics])
+    spread = np.vstack([metric.responding(metric.spread).reshape(-1, groups) for metric in metrics])
     if spread.min() <= 0:
         raise InputError("no_variance", "A design needs a positive variance in every group.")
     best = best_staircase(mass, spread, min(epsilon, _LARGEST_USEFUL_EPSILON), reference)

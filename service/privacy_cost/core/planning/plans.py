@@ -53,7 +53,7 @@ class BasePlan(ABC):
 
     def without_privacy(self) -> Self:
         """With no mechanism, and nobody missing."""
-        everyone = [one.with_fields(response_rates=None) for one in each_metric(self.populations)]
+        everyone = [metric.with_fields(response_rates=None) for metric in each_metric(self.populations)]
         return replace(self, mechanism=RandomizedResponse(math.inf, everyone[0].group_count), populations=everyone)
 
     def sample_size(self, gap: float) -> Planned[int]:

@@ -64,7 +64,7 @@ class VerdictPlan(BasePlan):
             self.tolerance.check_for_rates()
         elif self.audit.max_response_ratio > 1:
             raise InputError("not_binary", "`max_response_ratio` is defined for 0/1 metrics. Remove it.")
-        if (self.relative or self.tolerance.min_ratio) and not all((one.kappa or 0) > 0 for one in metrics):
+        if (self.relative or self.tolerance.min_ratio) and not all((metric.kappa or 0) > 0 for metric in metrics):
             raise InputError(
                 "undefined_ratio", "A ratio needs the metric's usual value, above 0. Give `rates` or data, or use gaps."
             )
@@ -77,7 +77,7 @@ class VerdictPlan(BasePlan):
 
     def target(self, gap: float) -> str:
         """The verdict that this truth deserves."""
-        margins = np.concatenate([self._margins(one, gap)[1] for one in each_metric(self.populations)])
+        margins = np.concatenate([self._margins(metric, gap)[1] for metric in each_metric(self.populations)])
         if abs(margins.min()) <= 1e-12 * np.abs(margins).max():
             raise InputError(
                 "on_the_edge", "That truth is at the tolerance's very edge, where no sample size settles a verdict."
@@ -183,12 +183,12 @@ class VerdictPlan(BasePlan):
             largest = 1.0
         elif metrics[0].binary:
             rest = [
-                1 - one.mass @ self._members[self._lowest] / one.mass.sum() * (self.reference == "overall")
-                for one in metrics
+                1 - metric.mass @ self._members[self._lowest] / metric.mass.sum() * (self.reference == "overall")
+                for metric in metrics
             ]
-            largest = min(float(one.kappa or 0) * part for one, part in zip(metrics, rest, strict=True))
+            largest = min(float(metric.kappa or 0) * part for metric, part in zip(metrics, rest, strict=True))
         else:
-            spread = max(expected_rates(mechanism, one, None).covariance.max() for one in metrics)
+            spread = max(expected_rates(mechanism, metric, None).covariance.max() for metric in metrics)
             largest = edge + 50 * (spread / rows) ** 0.5
 
         def caught(gaps: Array) -> Array:

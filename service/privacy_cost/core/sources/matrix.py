@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -109,3 +110,20 @@ def matrix_epsilon(matrix: Array) -> float:
     with np.errstate(over="ignore"):
         ratios = np.log1p((high - low) / low)
     return float(np.where(np.isfinite(ratios), ratios, np.log(high) - np.log(low)).max())
+
+
+class Product(TransitionMatrix):
+    """Several attributes, each privatized by its own square mechanism. Their ε add up.
+
+    Groups and reports are the combinations, with the last attribute changing fastest.
+    """
+
+    def __init__(self, attributes: Sequence[Mechanism]) -> None:
+        candidates = [part.square_matrix() for part in attributes]
+        matrices = [matrix for matrix in candidates if matrix is not None]
+        if not attributes or len(matrices) < len(attributes):
+            raise InputError("not_square", "Each attribute needs a mechanism with one report for each group.")
+        super().__init__(reduce(np.kron, matrices))
+        # Taken from the parts, which stay exact where the product's entries underflow.
+        inverse = reduce(np.kron, [part.weights(np.ones(part.group_count), None) for part in attributes])
+        vars(self).update(epsilon=sum(float(part.epsilon) for part in attributes), _inverse=read_only(inverse))

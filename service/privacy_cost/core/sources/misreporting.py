@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data.outcome import Outcome
+from ..data.moments import Outcome
 from ..numerics.arrays import Array, combine, diagonal_matrix, divide, total
 from .weighted import Weighted
 

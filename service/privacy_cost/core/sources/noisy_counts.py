@@ -21,7 +21,9 @@ class NoisyCounts(Source):
         return self._exact.features | {Feature.NOISY_COUNTS}
 
     def weigh_cells(self, tally: Tally, names: Sequence[str]) -> dict[MetricName, Weighted]:
-        return {metric: with_noise_variance(one) for metric, one in self._exact.weigh_cells(tally, names).items()}
+        return {
+            metric: with_noise_variance(weighted) for metric, weighted in self._exact.weigh_cells(tally, names).items()
+        }
 
 
 def source_of(tally: Tally, stated: Source) -> Source:

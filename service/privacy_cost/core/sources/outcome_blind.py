@@ -42,11 +42,14 @@ class OutcomeBlind(TwoPhase):
         whole = pooled(tally, kept=int(self.by_segment))
         features = self._merged_features(whole, names)
         fitted = {
-            metric: self._fitted(whole, metric, one, features, names) for metric, one in self.weigh(whole).items()
+            metric: self._fitted(whole, metric, weighted, features, names)
+            for metric, weighted in self.weigh(whole).items()
         }
         if len(whole.axes) < len(tally.axes):
             by_report = tally.table(report=self.rows(tally))
-            return {metric: one.in_strata(tally.sums[metric], by_report[metric]) for metric, one in fitted.items()}
+            return {
+                metric: weighted.in_strata(tally.sums[metric], by_report[metric]) for metric, weighted in fitted.items()
+            }
         return self._with_guesses(tally, fitted, names)
 
     def _fitted(
@@ -79,7 +82,7 @@ class OutcomeBlind(TwoPhase):
 
 def suited_to(features: Collection[Feature], source: Source) -> Source:
     """A proxy is fitted within each outcome wherever the audit allows that."""
-    reason = next((one for one in _NOT_BY_OUTCOME if one in features), None)
+    reason = next((feature for feature in _NOT_BY_OUTCOME if feature in features), None)
     if reason is None or not isinstance(source, TwoPhase):
         return source
     if source.answering not in ("at_random", "by_group"):

@@ -79,9 +79,11 @@ class TwoPhase(Reporting):
         if self.answering == "either":
             first = replace(self, answering="by_group_and_outcome").corrected(tally, reported, names)
             second = replace(self, answering="at_random").corrected(tally, reported, names)
-            return {metric: replace(one, alternative=second[metric]) for metric, one in first.items()}
+            return {metric: replace(weighted, alternative=second[metric]) for metric, weighted in first.items()}
         features = self._merged_features(tally, names)
-        fitted = {metric: self._fitted(tally, metric, one, features, names) for metric, one in reported.items()}
+        fitted = {
+            metric: self._fitted(tally, metric, weighted, features, names) for metric, weighted in reported.items()
+        }
         return self._with_guesses(tally, fitted, names)
 
     def _with_guesses(
@@ -229,13 +231,13 @@ def proxy_features(keys: Mapping[str, Sequence[Any]], width: int) -> Array:
     """Each row's probabilities, rescaled to add up to 1, and then whether it has none."""
     proxies = keys.get("proxy") or [None] * len(keys["report"])
     nothing = (0.0,) * width
-    wrong = next((row for row, one in enumerate(proxies) if one and len(one) != width), None)
+    wrong = next((row for row, proxy in enumerate(proxies) if proxy and len(proxy) != width), None)
     if wrong is not None:
         message = "Give {count} probabilities, one for each of `proxy_groups`."
         raise InputError("size_mismatch", message, row=wrong, count=width)
-    chances = np.array([one or nothing for one in proxies], float).reshape(len(proxies), width)
+    chances = np.array([proxy or nothing for proxy in proxies], float).reshape(len(proxies), width)
     whole = chances.sum(axis=1)
-    given = np.array([bool(one) for one in proxies])
+    given = np.array([bool(proxy) for proxy in proxies])
     wrong_sum = given & ~((np.abs(whole - 1) <= proxy_rounding(width)) & (chances >= 0).all(axis=1))
     if wrong_sum.any():
         message = "The proxy's probabilities add up to {total:.4g}, not 1. Give every group's, or none."

@@ -82,7 +82,7 @@ class Reporting(Source):
         weighted = self.corrected(whole, self.weigh(whole), names)
         for _ in range(len(tally.axes) - len(whole.axes)):
             table = tally.table(report=self.rows(tally))
-            weighted = {metric: one.in_strata(table[metric]) for metric, one in weighted.items()}
+            weighted = {metric: own.in_strata(table[metric]) for metric, own in weighted.items()}
         return weighted
 
     def weigh(self, tally: Tally) -> dict[MetricName, Weighted]:
@@ -105,13 +105,13 @@ class Reporting(Source):
         rates = self._response_rates(answered, counts)
         if rates is None:
             return weighted
-        return {metric: replace(one, response_rates=rates) for metric, one in weighted.items()}
+        return {metric: replace(own, response_rates=rates) for metric, own in weighted.items()}
 
     def corrected(
         self, tally: Tally, reported: dict[MetricName, Weighted], names: Sequence[str]
     ) -> dict[MetricName, Weighted]:
         """From `weigh`'s results, the weights that an audit uses, with each group under its name in `names`."""
-        return {metric: merged(one, names) for metric, one in reported.items()}
+        return {metric: merged(own, names) for metric, own in reported.items()}
 
     def _patterns(self, reports: list[str]) -> Array:
         size = len(self.groups)

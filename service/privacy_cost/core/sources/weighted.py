@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from .. import safeguards
-from ..data.moments import Moments, has_unit_weights
-from ..data.outcome import Outcome
+from ..data.moments import Moments, Outcome, has_unit_weights
 from ..errors import InputError
 from ..numerics.arrays import Array, combine, diagonal, divide, identity, joined, read_only, total
 from ..numerics.batches import common_value

@@ -22,7 +22,9 @@ def product_values(population: MomentsPopulation) -> list[tuple[float, ...]]:
     if not controls:
         return [()] * len(rows)
     check_distinct(controls, "/population/controls")
-    sizes = [product_count(len(controls), linear) for linear in (True, False)[: 1 + (len(controls) <= MAX_CONTROLS)]]
+    sizes = [product_count(len(controls), linear=True)]
+    if len(controls) <= MAX_CONTROLS:
+        sizes.append(product_count(len(controls), linear=False))
     size = len(rows[0].cross_products or ())
     for index, row in enumerate(rows):
         squared = row.squared_weight_products or (row.cross_products if row.sum_h == row.sum_hh else None)

@@ -71,11 +71,9 @@ def read_counts(
 
 def people_by_report(counts: Counts) -> tuple[int, int]:
     """Those with a report and those without, whether or not they have an outcome."""
-    people = [0, 0]
-    for report, row in zip(counts.keys["report"], counts.population.groups, strict=True):
-        fields = vars(row)
-        people[report is None] += size_of(fields) + (fields.get("omitted_rows") or 0)
-    return people[0], people[1]
+    people = [size_of(row) + (row.get("omitted_rows") or 0) for row in map(vars, counts.population.groups)]
+    unknown = sum(size for report, size in zip(counts.keys["report"], people, strict=True) if report is None)
+    return sum(people) - unknown, unknown
 
 
 def unknown_without_outcome(counts: Counts) -> int:
@@ -133,8 +131,10 @@ def own_noise_variances(population: CountedPopulation) -> list[float] | None:
 def factor_count(counts: Counts) -> int:
     rows = counts.population.groups
     count: int = vars(rows[0]).get("factors") or 1
+    if count == 1:
+        return count
     names = counts.keys.get("stratum") or counts.keys.get("segment") or [""] * len(rows)
-    for index, (row, name) in enumerate(zip(rows, names, strict=True) if count > 1 else ()):
+    for index, (row, name) in enumerate(zip(rows, names, strict=True)):
         if vars(row)["factors"] != count or name.count(NAME_SEPARATOR) != count - 1:
             message = "Every row needs the same `factors`, and that many levels joined by ' × '."
             raise Refusal(f"{row_pointer(index)}/factors", "size_mismatch", message)
@@ -178,7 +178,7 @@ def _keys(
             keys[key] = labels
     # Rows that differ only in an attribute that is unknown, or not audited, add up.
     partial = attributes is not None or None in reports
-    as_given = [tuple(one or None for one in attribute_values(row)) for row in rows] if partial else reports
+    as_given = [tuple(value or None for value in attribute_values(row)) for row in rows] if partial else reports
     check_distinct(reports, "/population/groups", keys=list(zip(as_given, *keys.values(), strict=True)))
     return keys
 
@@ -191,9 +191,8 @@ def _refuse_invalid_rows(rows: Sequence[ReportRow]) -> None:
                 "invalid_rows",
                 "The aggregation could not read {invalid_rows:,} rows: a label or prediction was empty or not one of "
                 "two classes, a number was missing or a control held a range, a weight was negative, a proxy did not"
-                " add up, or a person had two"
-                " reports. Mend them. Or make the query again with `positive`, `threshold` or `missing_outcome`. A"
-                " column of ranges goes in `adjust_for`.",
+                " add up, or a person had two reports. Mend them. Or make the query again with `positive`, `threshold`"
+                " or `missing_outcome`. A column of ranges goes in `adjust_for`.",
                 invalid_rows=row.invalid_rows,
             )
 
@@ -203,8 +202,8 @@ def _score_sums(population: ScorePopulation) -> list[tuple[float, ...]]:
     rows = []
     weighted = population.groups[0].positive_weight is not None
     for index, row in enumerate(population.groups):
-        weights = [value for name in SCORE_WEIGHTS if (value := getattr(row, name)) is not None]
-        if len(weights) != len(SCORE_WEIGHTS) * weighted:
+        weights = [getattr(row, name) for name in SCORE_WEIGHTS if getattr(row, name) is not None]
+        if len(weights) != (len(SCORE_WEIGHTS) if weighted else 0):
             message = "With sample weights, every row needs all of {names}."
             raise Refusal(row_pointer(index), "missing_field", message, names=", ".join(SCORE_WEIGHTS))
         rows.append((row.positives + row.negatives, *(weights or [row.positives, row.negatives] * 2)))

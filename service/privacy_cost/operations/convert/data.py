@@ -90,7 +90,11 @@ def data_warnings(data: Data, figures: DataFigures) -> list[Notice]:
     source = data.source
     warnings = list(data.label_warnings)
     given = set(data.counts.keys["report"])
-    absent = [] if source.mechanism.set_valued else [one for one in source.reports or source.groups if one not in given]
+    absent = (
+        []
+        if source.mechanism.set_valued
+        else [report for report in source.reports or source.groups if report not in given]
+    )
     if absent and given != {None}:
         warnings.append(notice("absent_report", names=listing(absent)))
     warnings += omitted_row_warnings([vars(row) for row in population.groups])

@@ -16,7 +16,7 @@ def fpr_values(population: MomentsPopulation | NoisyPopulation) -> list[tuple[fl
     """For each row."""
     fields = FPR_SUMS if population.type == "moments" else FPR_COUNTS
     width = len(fpr_fields(population))
-    rows = [tuple(value for name in fields if (value := vars(row)[name]) is not None) for row in population.groups]
+    rows = [tuple(row[name] for name in fields if row[name] is not None) for row in map(vars, population.groups)]
     metric = getattr(population, "metric", None)
     width = len(fields) if metric == EQUALIZED_ODDS else width
     wrong = next((index for index, values in enumerate(rows) if len(values) != width), None)

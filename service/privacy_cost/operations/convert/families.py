@@ -47,7 +47,7 @@ def epsilons_of(gammas: Sequence[float], group_count: int) -> list[float]:
     return epsilons
 
 
-def written(member: core.Mechanism, groups: Sequence[str]) -> wire.Mechanism:
+def write_mechanism(member: core.Mechanism, groups: Sequence[str]) -> wire.Mechanism:
     """Ready to be sent again."""
     # An intersection's joined name can be too long to send; the default domain is the same list.
     domain = list(groups) if max(map(len, groups)) <= MAX_NAME_LENGTH else None

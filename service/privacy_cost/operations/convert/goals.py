@@ -17,19 +17,18 @@ from .people import People, check_pilot_size
 _OF_A_VERDICT = ("max_gap", "min_ratio", "true_gap", "true_ratio", "max_response_ratio", "max_misreport", "attributes")
 
 
-class Aim(NamedTuple):
+class PlanCase(NamedTuple):
     plan: BasePlan
     gap: float | None
     """The gap to detect, or a verdict's true shortfall."""
     pointer: str
+    """To the field that gave the gap."""
 
 
-def read_aim(goal: Goal, people: People, mechanism: core.Mechanism) -> Aim:
+def read_goal(goal: Goal, people: People, mechanism: core.Mechanism) -> PlanCase:
     assert isinstance(goal, common.People)
     check_pilot_size(goal, people)
-    options = {
-        name: value for name in ("confidence", "power", "simultaneous") if (value := getattr(goal, name)) is not None
-    }
+    options = goal.model_dump(include={"confidence", "power", "simultaneous"}, exclude_none=True)
     gap: float | None = getattr(goal, "gap", None)
     if goal.objective != "verdict":
         for field in _OF_A_VERDICT:
@@ -40,11 +39,8 @@ def read_aim(goal: Goal, people: People, mechanism: core.Mechanism) -> Aim:
                     "`{option}` is for the `objective` verdict. Set that, or remove it.",
                     option=field,
                 )
-        return Aim(
-            core.Plan(mechanism, people.populations, people.against, goal.objective or "detect_gap", **options),
-            gap,
-            "/gap",
-        )
+        objective = goal.objective or "detect_gap"
+        return PlanCase(core.Plan(mechanism, people.populations, people.against, objective, **options), gap, "/gap")
     if gap is not None:
         raise Refusal(
             "/gap", "conflicting_fields", "For a verdict, give the tolerance as `max_gap` and the truth as `true_gap`."
@@ -69,7 +65,7 @@ def read_aim(goal: Goal, people: People, mechanism: core.Mechanism) -> Aim:
             **options,
         )
     shortfall = abs(goal.true_gap or 0.0) if goal.true_ratio is None else 1 - goal.true_ratio
-    return Aim(plan, shortfall, "/true_ratio" if relative else "/true_gap")
+    return PlanCase(plan, shortfall, "/true_ratio" if relative else "/true_gap")
 
 
 def _planned_audit(goal: Goal, people: People) -> PlannedAudit:
@@ -80,8 +76,8 @@ def _planned_audit(goal: Goal, people: People) -> PlannedAudit:
     return PlannedAudit(names, goal.max_response_ratio or 1.0, goal.max_misreport or 0.0)
 
 
-def checked_gap(aim: Aim) -> tuple[float, list[Notice]]:
-    if aim.gap is None:
+def checked_gap(case: PlanCase) -> tuple[float, list[Notice]]:
+    if case.gap is None:
         raise Refusal("/gap", "missing_field", "Add `gap`, or a tolerance to plan for a verdict.")
-    with error_location(aim.pointer, verdict_out_of_reach=""):
-        return aim.gap, [notice("one_sided_gap")] if aim.plan.is_one_sided(aim.gap) else []
+    with error_location(case.pointer, verdict_out_of_reach=""):
+        return case.gap, [notice("one_sided_gap")] if case.plan.is_one_sided(case.gap) else []

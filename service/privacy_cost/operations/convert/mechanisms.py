@@ -96,7 +96,9 @@ def _combinations(parts: Sequence[Sequence[str]]) -> list[str]:
 def _report_names(mechanism: wire.Mechanism, groups: Sequence[str]) -> Sequence[str]:
     """Reports that are the groups over again take the groups' order."""
     if mechanism.type == "product":
-        return _combinations([_report_names(one.mechanism, one.mechanism.groups or []) for one in mechanism.attributes])
+        return _combinations(
+            [_report_names(attribute.mechanism, attribute.mechanism.groups or []) for attribute in mechanism.attributes]
+        )
     reports: list[str] | None = getattr(mechanism, "reports", None)
     return groups if reports is None or sorted(reports) == sorted(groups) else reports
 
@@ -176,19 +178,16 @@ def _matrix(mechanism: wire.TransitionMatrix, place: Place) -> core.Mechanism:
                 total=sum(row),
             )
     position = {name: index for index, name in enumerate(reports)}
+    columns = [position[report] for report in _report_names(mechanism, groups)]
     with error_location(f"{pointer}/matrix"):
-        return core.TransitionMatrix(
-            np.array(mechanism.matrix)[:, [position[z] for z in _report_names(mechanism, groups)]]
-        )
+        return core.TransitionMatrix(np.array(mechanism.matrix)[:, columns])
 
 
 def _product(mechanism: wire.Product, place: Place) -> core.Mechanism:
-    parts = [
-        read_mechanism(
-            one.mechanism, Place(one.mechanism.groups or [], place.limits, f"/mechanism/attributes/{at}/mechanism")
-        )
-        for at, one in enumerate(mechanism.attributes)
-    ]
+    parts = []
+    for at, attribute in enumerate(mechanism.attributes):
+        own_place = Place(attribute.mechanism.groups or [], place.limits, f"/mechanism/attributes/{at}/mechanism")
+        parts.append(read_mechanism(attribute.mechanism, own_place))
     with error_location("/mechanism/attributes"):
         return core.Product(parts)
 

@@ -26,7 +26,7 @@ def check_model_rows(population: ModelPopulation, metrics: list[str]) -> None:
     wanted = dict(zip(MODEL_LISTS, (True, labelled, paired, paired and labelled), strict=True))
     for index, row in enumerate(population.groups):
         for field, is_wanted in wanted.items():
-            if len(getattr(row, field) or ()) != len(names) * is_wanted:
+            if len(getattr(row, field) or ()) != (len(names) if is_wanted else 0):
                 message = "Give one entry for each of the {count} models." if is_wanted else "Remove this field."
                 message += " Labels are given in every row or in none, and so is what a model shares with a baseline."
                 raise Refusal(f"{row_pointer(index)}/{field}", "size_mismatch", message, count=len(names))
@@ -34,7 +34,8 @@ def check_model_rows(population: ModelPopulation, metrics: list[str]) -> None:
             raise Refusal(f"{row_pointer(index)}/positive_labels", "missing_field", "Give it in every row, or in none.")
     _refuse_negative(population, confusion_counts(population))
     if population.baseline is not None:
-        _refuse_negative(population, joint := joint_counts(population))
+        joint = joint_counts(population)
+        _refuse_negative(population, joint)
         # A baseline never disagrees with itself, which catches counts that were paired with another model.
         _refuse_negative(population, -joint[[names.index(population.baseline)], ..., 0, 1], population.baseline)
 
@@ -57,11 +58,14 @@ def joint_counts(population: ModelPopulation) -> Array:
 
 def _by_label(population: ModelPopulation, of_everyone: str, of_positives: str) -> Array:
     everyone = np.array([getattr(row, of_everyone) for row in population.groups], float).T
-    positives = np.array([getattr(row, of_positives) or 0 for row in population.groups], float).T + 0 * everyone
+    positives = np.array([getattr(row, of_positives) or 0 for row in population.groups], float).T
+    positives = np.broadcast_to(positives, everyone.shape)
     return np.stack([positives, everyone - positives], axis=-1)
 
 
 def _refuse_negative(population: ModelPopulation, counts: Array, name: str | None = None) -> None:
-    for model, row, *_ in np.argwhere(counts < 0)[:1].tolist():
+    negative = np.argwhere(counts < 0).tolist()
+    if negative:
+        model, row, *_ = negative[0]
         message = "These counts are impossible for the model '{name}': a part is larger than its whole."
         raise Refusal(row_pointer(row), "impossible_sums", message, name=name or population.models[model])

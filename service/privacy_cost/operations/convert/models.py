@@ -1,7 +1,6 @@
 """A request about several models, as one audit for each."""
 
 from dataclasses import replace
-from itertools import compress
 from typing import Literal, NamedTuple
 
 from ... import core
@@ -10,7 +9,7 @@ from ...core.auditing.spec import AuditSpec
 from ...core.data.tally import first_metric
 from ...core.numerics.arrays import Array
 from ...definitions.metrics import MAX_MODELS
-from ...definitions.names import listing
+from ...definitions.names import listing, names_where
 from ...schemas import ModelsRequest
 from ..limits import Limits, check_limit
 from ..problems import Refusal
@@ -52,15 +51,10 @@ def read_models(stated: ModelsRequest, limits: Limits) -> ModelSet:
         joint = dict(zip(counts, joint_counts(population), strict=True)) if pairing == "counted" else {}
     spec = _common_spec(request, data, len(counts) - bool(baseline))
     tolerance = read_tolerance(request.max_gap, request.min_ratio)
-    models = {
-        name: Model(
-            name,
-            AuditCase(request, data._replace(counts=one), spec, tolerance, stated, limits),
-            _right(one),
-            joint.get(name),
-        )
-        for name, one in counts.items()
-    }
+    models = {}
+    for name, own_counts in counts.items():
+        case = AuditCase(request, data._replace(counts=own_counts), spec, tolerance, stated, limits)
+        models[name] = Model(name, case, _right_and_all(own_counts), joint.get(name))
     old = models.pop(baseline) if baseline else None
     return ModelSet(list(models.values()), old, _max_widening(request), pairing, data)
 
@@ -86,10 +80,10 @@ def _by_segment(counts: Counts) -> dict[str, Counts]:
     segments = keys.pop("segment")
     parts = {}
     for name in names:
-        kept = [segment == name for segment in segments]
-        population = counts.population.model_copy(update={"groups": list(compress(counts.population.groups, kept))})
-        own_keys = {key: list(compress(labels, kept)) for key, labels in keys.items()}
-        parts[name] = Counts(population, own_keys, list(compress(counts.values, kept)), counts.metrics)
+        rows = [row for row, segment in enumerate(segments) if segment == name]
+        population = counts.population.model_copy(update={"groups": [counts.population.groups[row] for row in rows]})
+        own_keys = {key: [labels[row] for row in rows] for key, labels in keys.items()}
+        parts[name] = Counts(population, own_keys, [counts.values[row] for row in rows], counts.metrics)
     return parts
 
 
@@ -108,7 +102,8 @@ def _max_widening(request: ModelsRequest) -> core.Tolerance | None:
     if request.max_widening is None:
         return None
     with error_location("/max_widening"):
-        (tolerance := core.Tolerance(request.max_widening)).check_for_rates()
+        tolerance = core.Tolerance(request.max_widening)
+        tolerance.check_for_rates()
     return tolerance
 
 
@@ -121,12 +116,12 @@ def _common_spec(request: ModelsRequest, data: Data, candidates: int) -> AuditSp
         reference = everyone.groups[int(everyone.reference(weighted, everyone.included))]
     if not weighted.sums.binary:
         raise Refusal("/population", "not_binary", "Models are compared by a 0/1 metric, and these are real values.")
-    excluded = list(compress(everyone.groups, ~everyone.included))
+    excluded = names_where(everyone.groups, ~everyone.included)
     confidence = 1 - (1 - spec.confidence) / candidates
     return replace(spec, reference=reference, exclude=excluded, exclude_below=0.0, confidence=confidence)
 
 
-def _right(counts: Counts) -> tuple[float, float] | None:
+def _right_and_all(counts: Counts) -> tuple[float, float] | None:
     population = counts.population
     if not (population.type == "confusion_counts" or (population.type == "model_counts" and has_labels(population))):
         return None

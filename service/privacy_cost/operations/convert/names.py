@@ -25,7 +25,8 @@ def row_name(row: Row, index: int, limits: Limits, attributes: Sequence[int] | N
         check_limit(longest, limits.max_name_length, row_pointer(index), "The name's length", "Shorten it.")
     if row.values is not None and row.name is not None:
         raise Refusal(row_pointer(index), "conflicting_fields", "Give `name` or `values`, not both.")
-    if attributes is None or not (values := attribute_values(row)):
+    values = () if attributes is None else attribute_values(row)
+    if attributes is None or not values:
         return row.name if row.values is None else joined_name(row.values)
     return joined_name([values[position] for position in attributes])
 

@@ -49,9 +49,8 @@ def with_ethnicity_in_race(request: AuditRequest, names: Sequence[str]) -> tuple
         at for at, name in enumerate(names) if at not in origins and not re.search(_ATTRIBUTES[0], name.casefold())
     ]
     rows = [vars(row) for row in request.population.groups]
-    if (len(names), len(origins), len(others)) != (3, 1, 1) or any(
-        row["name"] or len(row["values"] or names) != 3 for row in rows
-    ):
+    names_fit = (len(names), len(origins), len(others)) == (3, 1, 1)
+    if not names_fit or any(row["name"] or len(row["values"] or names) != 3 for row in rows):
         return request, list(names)
     if request.mechanism.type != "none" or request.mechanism.groups or request.population.type == "noisy_counts":
         message = "Hispanic origin is folded into race only for exact answers. Merge the true groups with `combine`."

@@ -18,8 +18,9 @@ def own_attributes(request: AuditRequest | ScoresRequest) -> Sequence[int] | Non
     """The `attributes`, if the rows must be keyed by those alone, in place of merging whole intersections."""
     if not _has_partial_answers(request) or not _is_separable(request):
         return None
-    widths = {len(values) for row in request.population.groups if (values := attribute_values(row))}
-    widths |= {len(request.mechanism.attributes)} if request.mechanism.type == "product" else set()
+    widths = {len(attribute_values(row)) for row in request.population.groups} - {0}
+    if request.mechanism.type == "product":
+        widths.add(len(request.mechanism.attributes))
     chosen = request.attributes or ()
     if len(widths) > 1 or len(chosen) > len(set(chosen).intersection(range(min(widths)))):
         message = "Give each attribute once, by its position from 0, and give every row a value or null for each."
@@ -31,12 +32,11 @@ def mechanism_of(mechanism: Mechanism, attributes: Sequence[int] | None) -> Mech
     if attributes is None:
         return mechanism
     if mechanism.type == "product":
-        return mechanism.model_copy(update={"attributes": [mechanism.attributes[one] for one in attributes]})
+        return mechanism.model_copy(update={"attributes": [mechanism.attributes[position] for position in attributes]})
     if mechanism.groups:
         with error_location("/attributes"):
-            return mechanism.model_copy(
-                update={"groups": list(dict.fromkeys(new_names(mechanism.groups, attributes, None)))}
-            )
+            names = new_names(mechanism.groups, attributes, None)
+        return mechanism.model_copy(update={"groups": list(dict.fromkeys(names))})
     return mechanism
 
 

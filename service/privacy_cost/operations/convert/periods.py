@@ -13,8 +13,12 @@ from .names import row_pointer
 def period_keys(population: CountedPopulation) -> dict[str, list[Any]]:
     periods: list[Any] = [getattr(row, "period", None) for row in population.groups]
     # A query gives every period as text.
-    numbers = {one: int(one) for one in set(periods) if isinstance(one, str) and re.fullmatch(r"-?[0-9]{1,15}", one)}
-    periods = [numbers.get(one, one) for one in periods] if numbers else periods
+    numbers = {
+        period: int(period)
+        for period in set(periods)
+        if isinstance(period, str) and re.fullmatch(r"-?[0-9]{1,15}", period)
+    }
+    periods = [numbers.get(period, period) for period in periods] if numbers else periods
     distinct = dict.fromkeys(periods)
     if list(distinct) == [None]:
         return {}

@@ -1,4 +1,4 @@
-"""What aggregated data say of their people, for a cost or a plan."""
+"""A pilot's counts, as the group shares and variances that a cost or a plan needs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from ...core.planning import pilot_error
 from ...core.planning.intervals import PilotError
 from ...core.planning.pilot import OwnModel
 from ...core.planning.pilot import Pilot as StackedPilot
-from ...definitions.names import listing
+from ...definitions.names import listing, names_where
 from ...schemas import common
 from ...schemas.common import Notice, notice
 from ...schemas.mechanisms import NoMechanism
@@ -103,7 +103,7 @@ def pilots(alike: Sequence[Data]) -> list[Pilot]:
         if data.counts.population.proxy_groups:
             warnings.append(notice("unused_field.proxy"))
         if any(uncertain_sizes[at]):
-            names = [name for name, uncertain in zip(source.groups, uncertain_sizes[at], strict=True) if uncertain]
+            names = names_where(source.groups, uncertain_sizes[at])
             warnings.append(notice("small_sample.pilot_size", names=listing(names)))
         pilot = Pilot(
             populations=[_population_at(population, at) for population in stack.populations],

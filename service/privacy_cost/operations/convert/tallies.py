@@ -62,9 +62,9 @@ def _tally(counts: Counts, values: Array) -> core.Tally:
         gg,
         hh,
         gh,
-        bool(population.binary or len(of_negatives)),
-        bool(is_nonnegative(population)),
-        bool(population.clustered),
+        binary=bool(population.binary or len(of_negatives)),
+        nonnegative=bool(is_nonnegative(population)),
+        clustered=bool(population.clustered),
         logarithms=has_logarithms(population),
         cross_products=tuple(products),
         fractional=is_fractional(population),
@@ -82,7 +82,7 @@ def _tally(counts: Counts, values: Array) -> core.Tally:
         if not len(of_negatives):
             return tally
         g, h, gg, hh, gh, hhhh = of_negatives
-        fourth = (*[0 * hhhh] * 4, hhhh) if sums.fourth_powers else ()
+        fourth = (*[np.zeros_like(hhhh)] * 4, hhhh) if sums.fourth_powers else ()
         false_positives = checked(replace(sums, g=g, h=h, gg=gg, hh=hh, gh=gh, fourth_powers=fourth), keys["report"])
         return core.Tally(keys, dict(zip(rate_names(EQUALIZED_ODDS), (tally.sums[None], false_positives), strict=True)))
 

@@ -1,12 +1,18 @@
-"""pydantic's errors, as errors that point into the request and say how to mend it."""
+"""What every request passes before any work starts: its schema, and the limits on its size.
 
-from typing import Any, TypeVar
+pydantic's errors become errors that point into the request and say how to mend it.
+"""
+
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
 from ...schemas.errors import explain
 from ...schemas.fields import Request
+from ...schemas.routes import ROUTES, Envelope
+from ..limits import Limits
 from ..problems import MAX_LISTED_ERRORS, Json, Refusal, invalid_request, pointer_token
+from ..work import Work, estimate
 
 Model = TypeVar("Model", bound=Request)
 
@@ -40,11 +46,8 @@ def _problem(error: ValidationError, data: object, prefix: str) -> Json:
     errors: list[Json] = []
     for detail in details:
         code, message = explain(detail, with_hint=len(errors) < 2 and not prefix)
-        if (
-            (code, detail["loc"]) == ("missing_field", ("mechanism",))
-            and isinstance(data, dict)
-            and data.get("response_rates")
-        ):
+        lacks_a_mechanism = code == "missing_field" and detail["loc"] == ("mechanism",)
+        if lacks_a_mechanism and isinstance(data, dict) and data.get("response_rates"):
             message = _NO_MECHANISM
         pointer = _pointer(detail["loc"], data) + ("/type" if detail["type"].startswith("union_tag") else "")
         errors.append(Refusal(pointer, code, message).entry(prefix))
@@ -64,5 +67,23 @@ def _pointer(location: tuple[int | str, ...], node: Any) -> str:
             break
         pointer += pointer_token(part)
         tag_due = part in ("mechanism", "population")
-        node = node.get(part) if isinstance(node, dict) else node[int(part)] if isinstance(node, list) else None
+        node = _child(node, part)
     return pointer
+
+
+def _child(node: Any, key: int | str) -> Any:
+    if isinstance(node, list):
+        return node[int(key)]
+    return node.get(key) if isinstance(node, dict) else None
+
+
+class Admitted(NamedTuple):
+    request: Any
+    work: Work
+
+
+def admit(route: str, data: Any, limits: Limits) -> Admitted:
+    request = validated(Envelope if route.endswith("_batch") else ROUTES[route].request, data)
+    work = estimate(route, request, limits)
+    work.check()
+    return Admitted(request, work)

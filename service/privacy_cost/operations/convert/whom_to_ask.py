@@ -90,7 +90,8 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
     names = domain_of(request.mechanism, limits) or proxy_groups or list(dict.fromkeys(given))
     names = names if len(names) > 1 else ["first group", "second group"]
     check_limit(len(names), MAX_GROUPS, "/mechanism", "The number of groups", "Collect with fewer.")
-    if proxy_groups and (absent := [name for name in names if name not in proxy_groups]):
+    absent = [name for name in names if name not in proxy_groups]
+    if proxy_groups and absent:
         raise Refusal(
             "/population/proxy_groups",
             "unknown_proxy_group",
@@ -101,9 +102,8 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
         by_row = outcome_counts(*tally.sums.values())
         features = proxy_features(tally.keys, len(proxy_groups))
     position: dict[Sequence[float] | None, int] = {}
-    cell = np.array(
-        [position.setdefault(one, len(position)) for one in tally.keys.get("proxy", [None] * len(features))]
-    )
+    proxies = tally.keys.get("proxy", [None] * len(features))
+    cell = np.array([position.setdefault(proxy, len(position)) for proxy in proxies])
     counts = np.array([np.bincount(cell, row) for row in by_row])
     chances = np.zeros((len(position), len(names)))
     if proxy_groups:
@@ -114,7 +114,8 @@ def _counted(request: WhomToAskRequest, population: ExactPopulation, limits: Lim
     with error_location("/population"):
         allocation = Allocation(read_mechanism(request.mechanism, Place(names, limits)), counts, chances, reference)
     warnings = [] if proxy_groups else [notice("shares_assumed")]
-    warnings += [notice("unused_field.goal", option="ask_chance")] if "ask_chance" in tally.keys else []
+    if "ask_chance" in tally.keys:
+        warnings.append(notice("unused_field.goal", option="ask_chance"))
     return Candidates(allocation, names, list(position), warnings)
 
 

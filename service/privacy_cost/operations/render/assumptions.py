@@ -63,12 +63,15 @@ def assumptions(
     has_proxy = Feature.PROXY in source.features
     ratio = options.get("max_response_ratio") or 1
     share = options.get("max_misreport") or 0
+    nonresponse = "nonresponse.bounded" if ratio > 1 else "nonresponse"
+    misreporting = "misreporting.bounded" if share > 0 else "misreporting"
+    adjustment = "adjustment.controls" if getattr(request.population, "controls", None) else "adjustment"
     keys = {
-        "nonresponse" + (".proxy" if has_proxy else ".bounded" * (ratio > 1)): data.has_nonrespondents,
-        "misreporting" + ".bounded" * (share > 0): is_reported(request) and data.rows > data.nonrespondents,
+        "nonresponse.proxy" if has_proxy else nonresponse: data.has_nonrespondents,
+        misreporting: is_reported(request) and data.rows > data.nonrespondents,
         "blind_model": not source.mechanism.noiseless,
         "proxy_response": has_proxy,
-        "adjustment" + ".controls" * bool(getattr(request.population, "controls", None)): is_adjusted(request),
+        adjustment: is_adjusted(request),
         "independent_rows" + _independent_unit(request): True,
         "fixed_model": True,
     }
@@ -88,9 +91,11 @@ def _assumption(key: str, answering: str, ratio: float, share: float, tipping_po
 
 def weakest_point(listed: Sequence[Assumption], data: DataFigures) -> Iterator[str]:
     """The sentences that close the summary of a pass."""
-    codes = {one.code for one in listed}
+    codes = {assumption.code for assumption in listed}
     unknown = f"{_share_unknown(data)} of groups are unknown" if "nonresponse" in codes else ""
-    weakest = min((one for one in listed if one.tipping_point is not None), key=_margin, default=None)
+    weakest = min(
+        (assumption for assumption in listed if assumption.tipping_point is not None), key=_margin, default=None
+    )
     if weakest and weakest.code == "nonresponse":
         yield f"{unknown}; the pass {withstands(weakest)}."
     elif unknown and "proxy_response" not in codes and listed[0].tipping_point is None:
@@ -98,7 +103,11 @@ def weakest_point(listed: Sequence[Assumption], data: DataFigures) -> Iterator[s
     elif weakest:
         yield f"The pass {withstands(weakest)}."
     elif "adjustment" in codes:
-        factors = "controls" if _MESSAGES["adjustment.controls"] in (one.message for one in listed) else "segments"
+        factors = (
+            "controls"
+            if _MESSAGES["adjustment.controls"] in (assumption.message for assumption in listed)
+            else "segments"
+        )
         yield f"The pass assumes that the {factors} are a legitimate reason for outcomes to differ."
     else:
         yield "The pass assumes that the people are independent, and that the way of deciding was fixed beforehand."
@@ -125,13 +134,14 @@ def _withstands(code: str, point: float) -> str:
 
 
 def fragility_warnings(listed: Sequence[Assumption]) -> list[Notice]:
-    fragile = [one for one in listed if one.tipping_point is not None and _margin(one) < 1]
-    return [notice(f"fragile_pass.{one.code}", withstands=withstands(one)) for one in fragile]
+    fragile = [assumption for assumption in listed if assumption.tipping_point is not None and _margin(assumption) < 1]
+    return [notice(f"fragile_pass.{assumption.code}", withstands=withstands(assumption)) for assumption in fragile]
 
 
 def _margin(assumption: Assumption) -> float:
     """The tipping point on a scale on which 1 is the edge of fragile."""
-    return ((assumption.tipping_point or 0.0) - (assumption.code == "nonresponse")) / _FRAGILE[assumption.code]
+    no_departure = 1 if assumption.code == "nonresponse" else 0
+    return ((assumption.tipping_point or 0.0) - no_departure) / _FRAGILE[assumption.code]
 
 
 def _share_unknown(data: DataFigures) -> str:

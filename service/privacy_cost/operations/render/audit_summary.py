@@ -33,9 +33,9 @@ def rule_in_words(tolerance: core.Tolerance, binary: bool) -> str:
 
 
 def _judged_gaps(result: AuditResult) -> dict[str | None, list[AuditGap]]:
-    return {one.segment: one.adjusted_gaps or one.gaps for one in result.segments or ()} or {
-        None: result.adjusted_gaps or result.gaps
-    }
+    if result.segments:
+        return {part.segment: part.adjusted_gaps or part.gaps for part in result.segments}
+    return {None: result.adjusted_gaps or result.gaps}
 
 
 def _clearest(request: AuditRequest, result: AuditResult, figures: AuditFigures) -> Deciding | None:
@@ -60,10 +60,10 @@ def comparison_in_words(request: AuditRequest, lead: Deciding, binary: bool) -> 
     second = "everyone" if request.compare_to == "overall" else f"'{lead.groups[1]}'"
     if request.compare_to == "highest" and request.max_gap is None and request.min_ratio is None:
         second = "the highest"
-    kind = "adjusted " * is_adjusted(request)
-    where = (f" in the {in_words(lead.metric)}" if lead.metric else "") + (
-        f" in the segment '{lead.segment}'" if lead.segment else ""
-    )
+    kind = "adjusted " if is_adjusted(request) else ""
+    where = f" in the {in_words(lead.metric)}" if lead.metric else ""
+    if lead.segment:
+        where += f" in the segment '{lead.segment}'"
     if lead.estimate is None:
         return f"The data can't tell the {kind}gap{where} between {first} and {second}."
     unit = 100 if binary else 1
@@ -94,9 +94,9 @@ def comparison_in_words(request: AuditRequest, lead: Deciding, binary: bool) -> 
 
 
 def _span(low: float | None, high: float | None, style: str) -> str:
-    return (
-        f"{'-∞' if low is None else plain_digits(low, style)} to {'∞' if high is None else plain_digits(high, style)}"
-    )
+    start = "-∞" if low is None else plain_digits(low, style)
+    end = "∞" if high is None else plain_digits(high, style)
+    return f"{start} to {end}"
 
 
 def _equality(request: AuditRequest, result: AuditResult) -> str:
@@ -104,7 +104,9 @@ def _equality(request: AuditRequest, result: AuditResult) -> str:
     if p_value is None:
         return "There are no two groups to compare."
     shown = "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.2g}"
-    rates = ("rates" if result.binary else "means") + " over all segments together" * bool(request.segments)
+    rates = "rates" if result.binary else "means"
+    if request.segments:
+        rates += " over all segments together"
     caveat = "" if request.max_response_ratio is None else ", before allowing for outcome-dependent nonresponse"
     if p_value < 1 - result.confidence:
         return f"The groups' {rates} differ ({shown}){caveat}."

@@ -1,18 +1,14 @@
 """What to know of an audit's figures. These only describe: evidence against a verdict is in `routes/evidence.py`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from ... import core
 from ...core.auditing.figures import AuditFigures, Columns
 from ...definitions.metrics import in_words
-from ...definitions.names import listing
+from ...definitions.names import listing, names_where
 from ...schemas import AuditRequest
 from ...schemas.common import Notice, notice
 from .proxies import answering_of
-
-
-def names_where(names: Sequence[str], flags: Iterable[object]) -> list[str]:
-    return [name for name, flag in zip(names, flags, strict=False) if flag]
 
 
 def flagged_groups(figures: AuditFigures, trouble: str) -> list[str]:

@@ -53,7 +53,8 @@ def choice_in_words(result: ModelsResult, leading: ModelAudit, demands: str) -> 
         return {"pass": f"{name} passes {demands}.", "fail": f"{name} fails {demands}."}.get(result.verdict, unsettled)
     alike = sum(model.verdict == leading.verdict for model in result.models)
     if result.verdict == "pass":
-        passing = f"Of {count} candidates, {alike} pass{'es' * (alike == 1)} {demands}, allowing for their number"
+        verb = "passes" if alike == 1 else "pass"
+        passing = f"Of {count} candidates, {alike} {verb} {demands}, allowing for their number"
         return f"{passing}; {best}, and it is selected."
     if result.verdict == "fail":
         return f"All {count} candidates fail {demands}; {best}."

@@ -16,7 +16,7 @@ def period_rows(monitor: core.Monitor, with_sensitivity: bool) -> list[Json]:
     def gaps_of(series: Series) -> list[Json]:
         raw = gaps_over_time(monitor.unadjusted(series), with_sensitivity)
         adjusted = gaps_over_time(series, with_sensitivity) if series.is_adjusted else [None] * len(raw)
-        return [{"gaps": one, "adjusted_gaps": other} for one, other in zip(raw, adjusted, strict=True)]
+        return [{"gaps": unadjusted, "adjusted_gaps": other} for unadjusted, other in zip(raw, adjusted, strict=True)]
 
     each = monitor.segments == "each"
     overall = zip(
@@ -26,7 +26,9 @@ def period_rows(monitor: core.Monitor, with_sensitivity: bool) -> list[Json]:
         {"period": period, "verdict": verdict, "segments": [] if each else None, **gaps}
         for period, verdict, gaps in overall
     ]
-    for series in monitor.judged if each else ():
+    if not each:
+        return rows
+    for series in monitor.judged:
         own = zip(rows, series.verdicts.tolist(), gaps_of(series), strict=True)
         for row, verdict, gaps in islice(own, monitor.starts[series.segment], None):
             row["segments"].append({"segment": series.segment, "verdict": verdict, **gaps})

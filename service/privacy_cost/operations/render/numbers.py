@@ -37,7 +37,9 @@ def plain_digits(value: float, style: str = "g") -> str:
     rounded = float(text)
     if rounded == 0:
         return "0"
-    return format(rounded, f"{'+' * style.startswith('+')},.15g") if 1000 <= abs(rounded) < 1e15 else text
+    if not 1000 <= abs(rounded) < 1e15:
+        return text
+    return format(rounded, "+,.15g" if style.startswith("+") else ",.15g")
 
 
 def gap_size(gap: float, binary: bool, style: str = "g") -> str:
@@ -52,9 +54,9 @@ def digits_to_tell(values: Iterable[float | None], edges: Iterable[float]) -> in
     """Enough significant digits that no value is shown on an edge, or beyond one, where it is not."""
     # Rounding moves a value by far less than a hundredth of itself.
     pairs = [
-        (one, edge)
-        for one, edge in product(values, edges)
-        if one is not None and abs(one - edge) <= abs(one) / 100 + 1e-12
+        (value, edge)
+        for value, edge in product(values, edges)
+        if value is not None and abs(value - edge) <= abs(value) / 100 + 1e-12
     ]
     for digits in range(3, 12):
         if all(

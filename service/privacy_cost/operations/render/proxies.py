@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ... import core
 from ...core.auditing.figures import AuditFigures
 from ...core.auditing.proxy_checks import ProxyFigures
-from ...definitions.names import listing
+from ...definitions.names import listing, names_where
 from ...schemas import ScoresRequest
 from ...schemas.audit import Comparing
 from ...schemas.common import Notice, notice
@@ -37,7 +37,9 @@ def answering_of(source: core.Reporting) -> str:
 
 def assumed_answering(source: core.Reporting, proxy: ProxyFigures | None = None) -> str:
     """A key of `ANSWERING`."""
-    return answering_of(source) + ".outcome_blind" * (proxy is not None and proxy.respondents_differ is not None)
+    if proxy is not None and proxy.respondents_differ is not None:
+        return f"{answering_of(source)}.outcome_blind"
+    return answering_of(source)
 
 
 def proxy_fields(proxy: ProxyFigures | None, figures: AuditFigures, unmerged_groups: Sequence[str]) -> Json:
@@ -60,7 +62,7 @@ def proxy_warnings(proxy: ProxyFigures | None, groups: Sequence[str], request: C
     if not proxy.has_answers:
         return [notice("proxy_only")]
     warnings = []
-    contradicted = [group for group, flag in zip(groups, proxy.contradicted or (), strict=False) if flag]
+    contradicted = names_where(groups, proxy.contradicted or ())
     if contradicted and request.answering is None:
         warnings.append(notice("answering_contradicted.either", names=listing(contradicted)))
     if proxy.respondents_differ and isinstance(request, ScoresRequest):

@@ -31,11 +31,12 @@ def revealed_in_words(mechanism: core.Mechanism, disclosure: Sequence[Json]) -> 
     if mechanism.epsilon == math.inf:
         return ""
     if len(disclosure) > _MOST_QUOTED:
-        ends = min(disclosure, key=itemgetter("share")), max(disclosure, key=itemgetter("greatest_chance"))
-        disclosure = ends[: 1 + (ends[0] is not ends[1])]
+        smallest = min(disclosure, key=itemgetter("share"))
+        surest = max(disclosure, key=itemgetter("greatest_chance"))
+        disclosure = [smallest] if smallest is surest else [smallest, surest]
     moves = [
-        f"in '{one['group']}' from {percent(one['share'])} to at most {at_most(one['greatest_chance'])}"
-        for one in disclosure
+        f"in '{row['group']}' from {percent(row['share'])} to at most {at_most(row['greatest_chance'])}"
+        for row in disclosure
     ]
     seen = "One report" if mechanism.count_noise is None else "To all but the party that counts, the release"
     return f" {seen} moves the chance that a person is {'; '.join(moves)}."

@@ -1,5 +1,6 @@
 """Finished arrays as plain numbers, for one data set at a time."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,11 @@ def unstacked(figures: Any, count: int) -> list[Any]:
     return [figures] * count
 
 
+def unstacked_together(figures: Sequence[Any], count: int) -> list[tuple[Any, ...]]:
+    """For each data set, its part of each of these."""
+    return list(zip(*(unstacked(part, count) for part in figures), strict=True))
+
+
 def plain_columns(columns: dict[str, Any]) -> dict[str, Any]:
     """Of arrays that have no batch axis."""
     return {name: None if column is None else _plain(column) for name, column in columns.items()}
@@ -29,6 +35,6 @@ def _plain(array: Any) -> Any:
     """What is masked or infinite becomes None."""
     if isinstance(array, np.ma.MaskedArray):
         array = np.where(array.mask, np.inf, np.asarray(array))
-    if array.dtype.kind == "f" and np.count_nonzero(absent := np.isinf(array)):
-        array = np.where(absent, np.array(None), array)
+    if array.dtype.kind == "f" and np.count_nonzero(np.isinf(array)):
+        array = np.where(np.isinf(array), np.array(None), array)
     return array.tolist()

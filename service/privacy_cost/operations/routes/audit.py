@@ -25,7 +25,7 @@ from ..render.audit_summary import audit_summary
 from ..render.audit_tables import deciding_fields, gap_rows, segment_rows, table_rows
 from ..render.proxies import ANSWERING, PROXY_ONLY, answering_of, assumed_answering, proxy_fields
 from ..render.trouble import accepted_codes, complete_summary
-from ..render.unstacking import unstacked
+from ..render.unstacking import unstacked_together
 from .caveats import audit_caveats, withhold_from
 from .evidence import Audited
 
@@ -66,10 +66,14 @@ def _answers(alike: Sequence[AuditCase]) -> list[AuditResult]:
         pipeline = Pipeline(tally, source, first.spec)
         findings = pipeline.findings()
         figures = audit_figures(findings, tolerance, has_sensitivity(first.request))
-        robust = robustness(pipeline, findings, figures, tolerance, is_reported(first.request))
+        checks = robustness(pipeline, findings, figures, tolerance, is_reported(first.request))
     proxy = proxy_figures(pipeline, findings)
-    each = [unstacked(arrays, len(alike)) for arrays in (figures, robust, proxy)]
-    return [_result(Audited._make([*found, _verdict_of])) for found in zip(alike, *each, strict=True)]
+    return [
+        _result(Audited(case, own_figures, own_checks, own_proxy, _verdict_of))
+        for case, (own_figures, own_checks, own_proxy) in zip(
+            alike, unstacked_together((figures, checks, proxy), len(alike)), strict=True
+        )
+    ]
 
 
 def _verdict_of(case: AuditCase) -> str:
@@ -80,7 +84,9 @@ def _verdict_of(case: AuditCase) -> str:
 
 
 def _result(audited: Audited) -> AuditResult:
-    case, figures, _, proxy, _ = audited
+    case = audited.case
+    figures = audited.figures
+    proxy = audited.proxy
     request = case.request
     source = case.data.source
     verdict = figures.verdict
@@ -88,6 +94,7 @@ def _result(audited: Audited) -> AuditResult:
     warnings = caveats.warnings
     if len(set(case.data.counts.keys.get("period", ()))) > 1:
         warnings.append(notice("repeated_looks"))
+    rates = {"rates": table_rows(figures.groups, figures.rates)}  # A proxy alone replaces them.
     result = AuditResult(
         summary="",
         warnings=warnings,
@@ -110,7 +117,7 @@ def _result(audited: Audited) -> AuditResult:
         binary=figures.binary,
         assumptions=caveats.assumptions,
         provenance=provenance(case, list(figures.rates), figures.excluded, warnings),
-        **{"rates": table_rows(figures.groups, figures.rates), **proxy_fields(proxy, figures, source.groups)},
+        **(rates | proxy_fields(proxy, figures, source.groups)),
     )
     withhold_from([result], caveats)
     result.summary = PROXY_ONLY if result.proxy_only else audit_summary(request, result, figures, case.tolerance)

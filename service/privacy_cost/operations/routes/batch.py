@@ -6,7 +6,7 @@ from typing import Any
 from ...schemas.common import Answer
 from ...schemas.routes import Envelope
 from ..batching import Batch
-from ..convert.admission import admit
+from ..convert.validation import admit
 from ..limits import Limits
 from ..problems import Refusal, serialise
 from ..work import check_batch
@@ -40,7 +40,8 @@ def _serialised(
     summary = serialise(
         f"{count - len(refusals):,} of {count:,} scenarios were answered, and {len(refusals):,} refused."
     )
-    return b"".join([b'{"summary":%b,"warnings":[],"results":[' % summary, *items[:-1], items[-1][:-1], b"]}"])
+    items[-1] = items[-1].removesuffix(b",")
+    return b"".join([b'{"summary":%b,"warnings":[],"results":[' % summary, *items, b"]}"])
 
 
 def _parts(request: Envelope, route: str, limits: Limits, refusals: dict[int, Refusal]) -> Iterator[Batch[Any]]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ...core.auditing.figures import DataFigures
 from ...core.auditing.proxy_checks import ProxyFigures
 from ...definitions.metrics import rate_names
-from ...definitions.names import listing
+from ...definitions.names import listing, names_where
 from ...definitions.titles import names_a_logarithm
 from ...definitions.trouble import ACCEPTABLE
 from ...schemas import Assumption, AuditRequest, ScoresRequest
@@ -24,7 +24,7 @@ from ..convert.names import response_rate_warnings
 from ..convert.partial_answers import partial_answer_warnings
 from ..refusals import accepted_stops
 from ..render.assumptions import assumptions, fragility_warnings
-from ..render.audit_warnings import names_where, option_warnings, rate_warnings
+from ..render.audit_warnings import option_warnings, rate_warnings
 from ..render.proxies import answering_of, proxy_warnings
 from .evidence import Audited, evidence_against
 
@@ -50,9 +50,8 @@ def audit_caveats(audited: Audited, verdict: str | None) -> Caveats:
     withheld: list[Notice] = []
     lost: set[str] = set()
     if misfitting_groups:  # Under the wrong mechanism, no other finding means anything.
-        withheld = [
-            warning for warning in warnings if warning.code == "mechanism_mismatch" and verdict not in (None, "fail")
-        ]
+        if verdict not in (None, "fail"):
+            withheld = [warning for warning in warnings if warning.code == "mechanism_mismatch"]
         lost = {"pass"}
     elif not (proxy and proxy.usual_gaps):
         warnings += rate_warnings(request, source, figures, is_nonnegative(request.population), verdict == "pass")
@@ -74,7 +73,9 @@ def audit_caveats(audited: Audited, verdict: str | None) -> Caveats:
 
 def withhold_from(parts: Iterable[Any], caveats: Caveats) -> None:
     """The parts are an answer's gaps, segments and periods, each with a verdict of its own."""
-    for part in parts if caveats.lost_verdicts else ():
+    if not caveats.lost_verdicts:
+        return
+    for part in parts:
         if part.verdict in caveats.lost_verdicts:
             part.verdict = "inconclusive"
         for field in ("gaps", "adjusted_gaps", "segments", "periods"):

@@ -1,19 +1,19 @@
 """Ranking the standard mechanisms, and designing the best one."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 
 from ... import core
 from ...core.numerics.arrays import Array
 from ...core.planning.choice import Ranked, central
+from ...definitions.names import names_where
 from ...schemas import CompareResult, DesignResult, MechanismRequest
 from ...schemas.choice import RankedMechanism
 from ...schemas.common import notice
 from ...schemas.fields import MAX_NAME_LENGTH
 from ...schemas.mechanisms import TransitionMatrix
-from ..convert.families import written
+from ..convert.families import write_mechanism
 from ..convert.mechanisms import in_words
 from ..convert.people import read_people
 from ..limits import Limits
@@ -27,10 +27,10 @@ _PROMISED_GAP = 1e-3
 def compare(request: MechanismRequest, limits: Limits) -> CompareResult:
     people = read_people(request, limits)
     ranking = [
-        _ranked(one, people.names) for one in core.compare(people.populations, request.epsilon, people.reference)
+        _ranked(ranked, people.names) for ranked in core.compare(people.populations, request.epsilon, people.reference)
     ]
     best = ranking[0]
-    standard = next(one for one in ranking if one.mechanism.type == "randomized_response")
+    standard = next(ranked for ranked in ranking if ranked.mechanism.type == "randomized_response")
     saving = "" if best is standard else f"; randomized response needs {amount(best.are / standard.are)} times its rows"
     counted = None
     beside = ""
@@ -54,8 +54,10 @@ def compare(request: MechanismRequest, limits: Limits) -> CompareResult:
     )
 
 
-def _ranked(one: Ranked, groups: Sequence[str]) -> RankedMechanism:
-    return RankedMechanism(mechanism=written(one.mechanism, groups), are=one.are, sample_multiplier=1 / one.are)
+def _ranked(ranked: Ranked, groups: Sequence[str]) -> RankedMechanism:
+    return RankedMechanism(
+        mechanism=write_mechanism(ranked.mechanism, groups), are=ranked.are, sample_multiplier=1 / ranked.are
+    )
 
 
 def design_mechanism(request: MechanismRequest, limits: Limits) -> DesignResult:
@@ -69,7 +71,11 @@ def design_mechanism(request: MechanismRequest, limits: Limits) -> DesignResult:
         )
     with error_location("/population/groups", out_of_range="/epsilon"):
         best = core.design(people.populations, request.epsilon, people.reference)
-    loose = [notice("not_optimal", gap=percent(best.optimality_gap))] if best.optimality_gap > _PROMISED_GAP else []
+    warnings = list(people.warnings)
+    if best.optimality_gap > _PROMISED_GAP:
+        warnings.append(notice("not_optimal", gap=percent(best.optimality_gap)))
+    if request.sample_size:
+        warnings.append(notice("unused_field.goal", option="sample_size"))
     gain = best.gain_over_randomized_response
     comparison = f"needs {amount(gain)} times its rows" if gain > 1.001 else "is as good"
     return DesignResult(
@@ -77,9 +83,7 @@ def design_mechanism(request: MechanismRequest, limits: Limits) -> DesignResult:
             f"At ε = {request.epsilon:.4g} the best mechanism has {len(best.favoured)} reports and an efficiency "
             f"of {percent(best.are)}; randomized response {comparison}."
         ),
-        warnings=people.warnings
-        + loose
-        + ([notice("unused_field.goal", option="sample_size")] if request.sample_size else []),
+        warnings=warnings,
         reference=people.names[people.reference],
         mechanism=TransitionMatrix(
             type="transition_matrix",
@@ -96,7 +100,7 @@ def design_mechanism(request: MechanismRequest, limits: Limits) -> DesignResult:
 
 
 def _report_names(groups: Sequence[str], favoured: Array) -> list[str]:
-    names = [" or ".join(compress(groups, row)) for row in favoured]
+    names = [" or ".join(names_where(groups, row)) for row in favoured]
     if len(set(names)) == len(names) and max(map(len, names)) <= MAX_NAME_LENGTH:
         return names
     return ["groups " + " or ".join(str(group + 1) for group in np.flatnonzero(row)) for row in favoured]

@@ -14,7 +14,7 @@ from ...core.planning.audited import audited_variances
 from ...core.planning.cost import scarce_groups, two_group_ratios, violation_law, with_mean
 from ...core.planning.intervals import PilotError, cost_intervals
 from ...core.planning.pilot import OwnModel
-from ...definitions.names import listing
+from ...definitions.names import listing, names_where
 from ...schemas import CostResult, Scenario
 from ...schemas.common import Notice, notice
 from ...schemas.fields import MAX_COUNT
@@ -49,17 +49,24 @@ def answer(request: Scenario, limits: Limits) -> CostResult:
 
 
 def answer_each(requests: Batch[Scenario], limits: Limits) -> Batch[CostResult]:
-    return (
-        requests.map(lambda request: (request, pilot_data(request, limits)))
-        .map_alike(lambda read: read[1] and read[1].shape, _with_pilots)
-        .map(lambda read: Case(read[0], *scenario_from(*read, limits)))
-        .map_alike(_shape, _answers)
-    )
+    def read_case(with_pilot: tuple[Scenario, Pilot | None]) -> Case:
+        request, pilot = with_pilot
+        people, mechanism = scenario_from(request, pilot, limits)
+        return Case(request, people, mechanism)
+
+    with_data = requests.map(lambda request: (request, pilot_data(request, limits)))
+    with_pilots = with_data.map_alike(_data_shape, _with_pilots)
+    return with_pilots.map(read_case).map_alike(_shape, _answers)
 
 
 def scarcity_warnings(people: People, rows: int | None, scarce: Iterable[bool]) -> list[Notice]:
-    names = [name for name, is_scarce in zip(people.names, scarce, strict=False) if is_scarce]
+    names = names_where(people.names, scarce)
     return [notice("small_sample.plan", rows=rows, names=listing(names))] if rows and names else []
+
+
+def _data_shape(with_data: tuple[Scenario, Data | None]) -> Hashable:
+    _, data = with_data
+    return data.shape if data else None
 
 
 def _with_pilots(alike: Sequence[tuple[Scenario, Data | None]]) -> Sequence[tuple[Scenario, Pilot | None]]:
@@ -106,7 +113,9 @@ def _answers(alike: Sequence[Case]) -> list[CostResult]:
 def _stacked(populations: Sequence[core.Population]) -> core.Population:
     first = populations[0]
     fields = [name for name in _STACKED if getattr(first, name) is not None]
-    return first.with_fields(**{name: np.array([getattr(one, name) for one in populations]) for name in fields})
+    return first.with_fields(
+        **{name: np.array([getattr(population, name) for population in populations]) for name in fields}
+    )
 
 
 def _stacked_models(alike: Sequence[Pilot]) -> list[OwnModel]:

@@ -31,11 +31,12 @@ def answer(request: CurveRequest, limits: Limits) -> CurveResult:
         "standard_error_private": np.sqrt(curve.sigma2_private / people.rows) if people.rows else None,
     }
     table = [np.broadcast_to(np.asarray(column), epsilons.shape).tolist() for column in columns.values()]
-    low = epsilons.argmin()
-    high = epsilons.argmax()
+    lowest, highest = (
+        f"{percent(are[at])} at ε = {epsilons[at]:.4g}".replace("inf", "∞")
+        for at in (epsilons.argmin(), epsilons.argmax())
+    )
     return CurveResult(
-        summary=f"With {name_of(request.family.type)} the efficiency goes from {percent(are[low])} at "
-        f"ε = {epsilons[low]:.4g} to {percent(are[high])} at ε = {epsilons[high]:.4g}.".replace("= inf", "= ∞"),
+        summary=f"With {name_of(request.family.type)} the efficiency goes from {lowest} to {highest}.",
         warnings=people.warnings,
         groups=people.names,
         reference=people.names[people.reference],

@@ -15,7 +15,7 @@ from ...core.auditing.proxy_checks import ProxyFigures
 from ...core.auditing.robustness import Departure, Robustness
 from ...core.safeguards import MIN_EVENTS, few_rows
 from ...definitions.metrics import in_words
-from ...definitions.names import listing
+from ...definitions.names import listing, names_where
 from ...definitions.trouble import TROUBLE, Way
 from ...schemas import AuditRequest, MonitorRequest
 from ...schemas.common import Notice, notice
@@ -25,7 +25,7 @@ from ..convert.audits import AuditCase, read_audit
 from ..convert.counts import with_rounding_undone
 from ..convert.left_out import with_everyone, with_the_left_out_alone
 from ..problems import Refusal
-from ..render.audit_warnings import flagged_groups, names_where
+from ..render.audit_warnings import flagged_groups
 from ..render.numbers import percent
 
 _LEAST_OVERLAP = 0.5

@@ -20,7 +20,7 @@ from ...core.inference.exact import exact_interval
 from ...definitions.support import Feature
 from ...definitions.verdicts import gravest
 from ...schemas import ModelsRequest, ModelsResult
-from ...schemas.common import notice
+from ...schemas.common import Notice, notice
 from ...schemas.models import ModelAudit
 from ..batching import Batch
 from ..convert.audits import PLACES, AuditCase, has_sensitivity
@@ -43,7 +43,7 @@ _NO_GAP = core.Tolerance(0.0)
 
 class _Audited(NamedTuple):
     pipeline: Pipeline
-    audit: Findings
+    findings: Findings
     figures: AuditFigures
     widenings: dict[MetricName, Widening]
 
@@ -69,7 +69,9 @@ def answer(request: ModelsRequest, limits: Limits) -> ModelsResult:
     first = models.candidates[0].case
     spec = model.case.spec
     shared_people = request.population.type != "model_counts" and request.same_people
-    withheld = [] if passed else leading.withheld or next((row.withheld for row in rows if row.withheld), [])
+    withheld: list[Notice] = []
+    if not passed:
+        withheld = next((row.withheld for row in [leading, *rows] if row.withheld), [])
     result = ModelsResult(
         summary="",
         warnings=caveats.warnings,
@@ -95,18 +97,18 @@ def _audited(alike: Sequence[Model], models: ModelSet, old: _Audited | None) -> 
     first = alike[0].case
     is_paired = models.pairing == "counted"
     tally = stacked_tally([model.case.data.counts for model in alike])
-    purpose = [Feature.PAIRING] * is_paired
+    purpose = [Feature.PAIRING] if is_paired else []
     with row_error_location(first.data.counts, **PLACES):
         pipeline = Pipeline(tally, first.data.source, first.spec, *purpose)
-        audit = pipeline.findings()
-        figures = audit_figures(audit, first.tolerance or _NO_GAP, has_sensitivity(first.request))
+        findings = pipeline.findings()
+        figures = audit_figures(findings, first.tolerance or _NO_GAP, has_sensitivity(first.request))
     if old is None:
-        return _Audited(pipeline, audit, figures, {})
+        return _Audited(pipeline, findings, figures, {})
     pairing: Any = models.pairing
     if is_paired:
         pairing = JointCounts(tally.keys["report"], np.array([model.joint for model in alike]))
-    widenings = {name: Widening(new, old.audit.pooled[name], name, pairing) for name, new in audit.pooled.items()}
-    return _Audited(pipeline, audit, figures, widenings)
+    widenings = {name: Widening(new, old.findings.pooled[name], name, pairing) for name, new in findings.pooled.items()}
+    return _Audited(pipeline, findings, figures, widenings)
 
 
 def _rows(alike: Sequence[Model], models: ModelSet, old: _Audited | None) -> list[ModelAudit]:
@@ -122,20 +124,19 @@ def _judged(alike: Sequence[Model], models: ModelSet, old: _Audited | None, pass
     widened = _widened(audited, models, len(alike))
     figures = unstacked(audited.figures, len(alike))
     verdicts = list(map(_verdict, alike, figures, widened))
-    robust = Robustness()
+    checks = Robustness()
     if "pass" in verdicts:
-        robust = what_a_pass_hides(audited.pipeline, audited.audit, audited.figures, alike[0].case.tolerance)
+        checks = what_a_pass_hides(audited.pipeline, audited.findings, audited.figures, alike[0].case.tolerance)
     if passed:
-        robust = robust._replace(tipping=_tipping_points(alike[0], models, audited))
-    each = [unstacked(arrays, len(alike)) for arrays in (robust, proxy_figures(audited.pipeline, audited.audit))]
-    return [
-        _Judged(
-            Audited(model.case, own, robustness, proxy, partial(_verdict_of, model, models, old)), widening, verdict
-        )
-        for model, own, robustness, proxy, widening, verdict in zip(
-            alike, figures, *each, widened, verdicts, strict=True
-        )
-    ]
+        checks = checks._replace(tipping=_tipping_points(alike[0], models, audited))
+    own_checks = unstacked(checks, len(alike))
+    proxies = unstacked(proxy_figures(audited.pipeline, audited.findings), len(alike))
+    judged = []
+    for at, model in enumerate(alike):
+        verdict_of = partial(_verdict_of, model, models, old)
+        own = Audited(model.case, figures[at], own_checks[at], proxies[at], verdict_of)
+        judged.append(_Judged(own, widened[at], verdicts[at]))
+    return judged
 
 
 def _widened(audited: _Audited, models: ModelSet, count: int) -> list[WideningFigures | None]:
@@ -151,7 +152,8 @@ def _verdict(model: Model, figures: AuditFigures, widened: WideningFigures | Non
 def _verdict_of(model: Model, models: ModelSet, old: _Audited | None, case: AuditCase) -> str | None:
     """The baseline is audited under the same options."""
     if old is not None and models.baseline is not None:
-        old = _audited([models.baseline._replace(case=models.baseline.case._replace(spec=case.spec))], models, None)
+        baseline_case = models.baseline.case._replace(spec=case.spec)
+        old = _audited([models.baseline._replace(case=baseline_case)], models, None)
     changed = model._replace(case=case)
     audited = _audited([changed], models, old)
     return _verdict(changed, unstacked(audited.figures, 1)[0], _widened(audited, models, 1)[0])
@@ -183,8 +185,9 @@ def _widening(figures: AuditFigures, widened: WideningFigures) -> Json:
 
 def _caveats(model: Model, models: ModelSet, old: _Audited | None, passed: bool) -> tuple[Caveats, list[str]]:
     """Those of the model that the summary is about, and the summary's last sentences."""
-    ((audited, _, verdict),) = _judged([model], models, old, passed)
-    caveats = audit_caveats(audited, verdict)
+    (judged,) = _judged([model], models, old, passed)
+    audited = judged.audited
+    caveats = audit_caveats(audited, judged.verdict)
     if old and models.pairing == "unknown":
         caveats.warnings.append(notice("unpaired"))
     return caveats, list(weakest_point(caveats.assumptions, audited.figures.data)) if passed else []
@@ -192,10 +195,10 @@ def _caveats(model: Model, models: ModelSet, old: _Audited | None, passed: bool)
 
 def _tipping_points(model: Model, models: ModelSet, audited: _Audited) -> TippingPoints:
     """A pass is lost as soon as either of its two parts is."""
-    pipeline, audit, figures, widenings = audited
+    pipeline, findings, figures, widenings = audited
     of_nonresponse = pipeline.supports(Feature.RESPONSE_RATIO) and bool(figures.data.has_nonrespondents.any())
     parts: list[tuple[Any, core.Tolerance | None]] = [
-        (audit.judged.values(), model.case.tolerance),
+        (findings.judged.values(), model.case.tolerance),
         (widenings.values(), models.max_widening),
     ]
     found = [

@@ -19,9 +19,9 @@ from ..problems import Json, Refusal
 from ..render.assumptions import is_reported, weakest_point
 from ..render.audit_summary import comparison_in_words, rule_in_words, subject_that
 from ..render.monitor_tables import period_name, period_rows
-from ..render.numbers import finite, level
+from ..render.numbers import counted, finite, level
 from ..render.trouble import complete_summary
-from ..render.unstacking import unstacked
+from ..render.unstacking import unstacked_together
 from .audit import provenance
 from .caveats import audit_caveats, withhold_from
 from .evidence import Audited
@@ -115,13 +115,13 @@ def _as_one_audit(monitor: core.Monitor, case: AuditCase, passed: bool) -> Audit
     pipeline = Pipeline(as_batch(tally), monitor.source, case.spec, Feature.MONITOR)
     findings = pipeline.findings()
     figures = audit_figures(findings, None, with_sensitivity=False)
-    robust = what_a_pass_hides(pipeline, findings, figures, monitor.tolerance) if passed else Robustness()
+    checks = what_a_pass_hides(pipeline, findings, figures, monitor.tolerance) if passed else Robustness()
     tipping = monitor.tipping_points(bool(figures.data.has_nonrespondents[0]), is_reported(case.request))
-    arrays = (figures, robust._replace(tipping=tipping), answering_checks(pipeline))
-    figures, robust, proxy = (unstacked(batch, 1)[0] for batch in arrays)
+    arrays = (figures, checks._replace(tipping=tipping), answering_checks(pipeline))
+    figures, checks, proxy = unstacked_together(arrays, 1)[0]
     misfitting_groups = monitor.groups_with_lack_of_fit
     figures = figures._replace(lack_of_fit=[group in misfitting_groups for group in monitor.source.groups])
-    return Audited(case, figures, robust, proxy, _verdict_of)
+    return Audited(case, figures, checks, proxy, _verdict_of)
 
 
 def _by_first_period(counts: Counts, source: core.Reporting) -> list[str]:
@@ -144,11 +144,8 @@ def _summary(request: MonitorRequest, result: MonitorResult, tolerance: core.Tol
             f"Alarm at {last}: the data of {window} show that {rule} is broken. {figures} The gap may have begun"
             f" earlier, and may still be there.{left_out}"
         )
-    count = len(result.periods)
-    opening = (
-        f"No alarm in {count:,} {'periods' if count > 1 else 'period'}, up to"
-        f" {_named(result.periods[-1].period, result)}."
-    )
+    latest = _named(result.periods[-1].period, result)
+    opening = f"No alarm in {counted(len(result.periods), 'period')}, up to {latest}."
     if result.verdict == "pass":
         sureness = f"with {level(result.provenance.confidence)} confidence however often one looks"
         span = "In the last of them" if request.same_people else "Over all of them together"

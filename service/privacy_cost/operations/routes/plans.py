@@ -22,8 +22,8 @@ from ...schemas import (
 )
 from ...schemas.common import Notice, notice
 from ...schemas.plans import Goal
-from ..convert.families import read_family, written
-from ..convert.goals import checked_gap, read_aim
+from ..convert.families import read_family, write_mechanism
+from ..convert.goals import checked_gap, read_goal
 from ..convert.mechanisms import in_words, name_of
 from ..convert.people import People, read_people, read_scenario
 from ..limits import Limits
@@ -37,11 +37,12 @@ from .cost import scarcity_warnings
 
 def sample_size(request: SampleSizeRequest, limits: Limits) -> SampleSizeResult:
     people, mechanism = read_scenario(request, limits)
-    aim = read_aim(request, people, mechanism)
-    plan = aim.plan
-    gap, warnings = checked_gap(aim)
-    warnings += [] if request.sample_size is None else [notice("unused_field.sample_size")]
-    with error_location("", out_of_range=aim.pointer):
+    case = read_goal(request, people, mechanism)
+    plan = case.plan
+    gap, warnings = checked_gap(case)
+    if request.sample_size is not None:
+        warnings.append(notice("unused_field.sample_size"))
+    with error_location("", out_of_range=case.pointer):
         rows = plan.sample_size(gap)
         plain = plan.without_privacy().sample_size(gap).value
     assured = None
@@ -50,7 +51,8 @@ def sample_size(request: SampleSizeRequest, limits: Limits) -> SampleSizeResult:
     return SampleSizeResult(
         summary=(
             f"With {in_words(request.mechanism.type, float(mechanism.epsilon))} it takes {rows.value:,} people to "
-            f"{_aim(plan, people, gap)}; {_without(people)}, {plain:,}.{_assurance_in_words(people, assured)}"
+            f"{_goal_in_words(plan, people, gap)}; {_baseline_in_words(people)},"
+            f" {plain:,}.{_assurance_in_words(people, assured)}"
         ),
         sample_size=rows.value,
         sample_size_without_privacy=plain,
@@ -71,17 +73,19 @@ def _assurance_in_words(people: People, assured: int | None) -> str:
 
 def power(request: PowerRequest, limits: Limits) -> PowerResult:
     people, mechanism = read_scenario(request, limits)
-    aim = read_aim(request, people, mechanism)
+    case = read_goal(request, people, mechanism)
     rows = required_rows(people)
-    plan = aim.plan
-    gap, warnings = checked_gap(aim)
-    warnings += _unused(request, "power") if plan.objective != "bound_gap" else []
+    plan = case.plan
+    gap, warnings = checked_gap(case)
+    if plan.objective != "bound_gap":
+        warnings += _unused_fields(request, "power")
     chance = plan.chance(gap, rows)
     plain = plan.without_privacy().chance(gap, rows).value
     return PowerResult(
         summary=(
             f"With {in_words(request.mechanism.type, float(mechanism.epsilon))} and {rows:,} people, the chance to "
-            f"{_event(plan, people, gap)} is {percent(rounded_down(chance.value, 3))}; {_without(people)}, "
+            f"{_event_in_words(plan, people, gap)} is {percent(rounded_down(chance.value, 3))};"
+            f" {_baseline_in_words(people)}, "
             f"{percent(rounded_down(plain, 3))}."
         ),
         power=chance.value,
@@ -92,7 +96,7 @@ def power(request: PowerRequest, limits: Limits) -> PowerResult:
 
 def detectable_gap(request: DetectableGapRequest, limits: Limits) -> DetectableGapResult:
     people, mechanism = read_scenario(request, limits)
-    plan, _, pointer = read_aim(request, people, mechanism)
+    plan, _, pointer = read_goal(request, people, mechanism)
     rows = required_rows(people)
     if request.true_gap is not None or request.true_ratio is not None:
         raise Refusal(
@@ -103,12 +107,12 @@ def detectable_gap(request: DetectableGapRequest, limits: Limits) -> DetectableG
     gap = found.value
     relative = request.min_ratio is not None
     outcome = (
-        f"can {_aim(plan, people, rounded_up(gap, 3))}"
+        f"can {_goal_in_words(plan, people, rounded_up(gap, 3))}"
         if gap
         else "are too few to detect any possible gap in every group"
     )
-    comparison = f"; {_without(people)}, {_size(plan, people, rounded_up(plain, 3))}" if plain else ""
-    unit = max(float(one.kappa or 0) for one in people.populations) if relative else 1
+    comparison = f"; {_baseline_in_words(people)}, {_gap_in_words(plan, people, rounded_up(plain, 3))}" if plain else ""
+    unit = max(float(population.kappa or 0) for population in people.populations) if relative else 1
     return DetectableGapResult(
         summary=(
             f"With {in_words(request.mechanism.type, float(mechanism.epsilon)).rstrip(',')}, {rows:,} people"
@@ -122,7 +126,8 @@ def detectable_gap(request: DetectableGapRequest, limits: Limits) -> DetectableG
 
 
 def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
-    if (request.gap is None and request.objective != "verdict") == (request.min_are is None):
+    has_a_goal = request.gap is not None or request.objective == "verdict"
+    if has_a_goal == (request.min_are is not None):
         raise Refusal(
             "/gap",
             "conflicting_fields",
@@ -131,20 +136,20 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
     people = read_people(request, limits)
     family = read_family(request.family, people)
     rows = people.rows if request.min_are else required_rows(people)
-    aim = read_aim(request, people, family(LARGEST_EPSILON))
-    best = aim.plan
-    gap = aim.gap
-    target = request.min_are or aim.plan.wanted_chance
+    case = read_goal(request, people, family(LARGEST_EPSILON))
+    best = case.plan
+    gap = case.gap
+    target = request.min_are or case.plan.wanted_chance
 
     def scores(mechanism: core.Mechanism) -> Array:
         plan = replace(best, mechanism=mechanism)
         return plan.efficiencies() if gap is None or rows is None else plan.chances(gap, rows)
 
-    warnings = _unused(request, *Goal.model_fields) if gap is None else checked_gap(aim)[1]
+    warnings = _unused_fields(request, *Goal.model_fields) if gap is None else checked_gap(case)[1]
     task = (
         f"keep an efficiency of {level(target)} in every gap"
         if gap is None
-        else f"{_aim(best, people, gap)} from {rows:,} people"
+        else f"{_goal_in_words(best, people, gap)} from {rows:,} people"
     )
     found = core.smallest_epsilon(family, scores, target, at_once=not isinstance(best, core.VerdictPlan))
     plan = best if found is None else replace(best, mechanism=family(found))
@@ -164,26 +169,25 @@ def epsilon(request: EpsilonRequest, limits: Limits) -> EpsilonResult:
             f"No ε is enough to {task}: however large ε is, the efficiency only approaches"
             f" {percent(scores(best.mechanism).min())}."
         )
+    limiting_group = plan.hardest(-scores(plan.mechanism))
     return EpsilonResult(
         summary=summary,
         feasible=found is not None,
         epsilon=found,
         disclosure=disclosure,
-        mechanism=None if found is None else written(plan.mechanism, people.names),
-        **_shared_fields(
-            request, people, plan, gap, plan.hardest(-scores(plan.mechanism)), rows if found else None, warnings
-        ),
+        mechanism=None if found is None else write_mechanism(plan.mechanism, people.names),
+        **_shared_fields(request, people, plan, gap, limiting_group, rows if found else None, warnings),
     )
 
 
-def _without(people: People) -> str:
+def _baseline_in_words(people: People) -> str:
     response_rates = people.populations[0].response_rates
-    return "without privacy" + (
-        " and if everyone answered" if response_rates is not None and response_rates.min() < 1 else ""
-    )
+    if response_rates is not None and response_rates.min() < 1:
+        return "without privacy and if everyone answered"
+    return "without privacy"
 
 
-def _unused(goal: Goal, *fields: str) -> list[Notice]:
+def _unused_fields(goal: Goal, *fields: str) -> list[Notice]:
     return [notice("unused_field.goal", option=field) for field in fields if getattr(goal, field) is not None]
 
 
@@ -193,26 +197,26 @@ def required_rows(people: People) -> int:
     return people.rows
 
 
-def _size(plan: BasePlan, people: People, gap: float) -> str:
+def _gap_in_words(plan: BasePlan, people: People, gap: float) -> str:
     if isinstance(plan, core.VerdictPlan) and plan.relative:
         return f"a ratio of {1 - gap:.10g}"
     return gap_size(gap, people.populations[0].binary)
 
 
-def _event(plan: BasePlan, people: People, gap: float) -> str:
-    size = _size(plan, people, gap)
+def _event_in_words(plan: BasePlan, people: People, gap: float) -> str:
+    size = _gap_in_words(plan, people, gap)
+    if plan.objective == "bound_gap":
+        return f"keep a trained model's gap within {size}"
     if not isinstance(plan, core.VerdictPlan):
-        return (
-            f"keep a trained model's gap within {size}" if plan.objective == "bound_gap" else f"detect a gap of {size}"
-        )
+        return f"detect a gap of {size}"
     model = "a fair model" if gap == 0 else f"a model with {'' if plan.relative else 'a gap of '}{size}"
     verb = "passes" if plan.target(gap) == "pass" else "fails"
     return f"show that {model} {verb} {rule_in_words(plan.tolerance, people.populations[0].binary)}"
 
 
-def _aim(plan: BasePlan, people: People, gap: float) -> str:
+def _goal_in_words(plan: BasePlan, people: People, gap: float) -> str:
     kind = "confidence" if plan.objective == "bound_gap" else "power"
-    return f"{_event(plan, people, gap)} with {level(plan.wanted_chance)} {kind}"
+    return f"{_event_in_words(plan, people, gap)} with {level(plan.wanted_chance)} {kind}"
 
 
 def _shared_fields(
@@ -225,10 +229,13 @@ def _shared_fields(
     warnings: list[Notice],
 ) -> dict[str, Any]:
     unused = [notice("unused_field.power")] if goal.power is not None and plan.objective == "bound_gap" else []
-    target = None if not isinstance(plan, core.VerdictPlan) else "fail" if gap is None else plan.target(gap)
+    target = None
+    names = people.names
+    if isinstance(plan, core.VerdictPlan):
+        target = "fail" if gap is None else plan.target(gap)
+        names = plan.audit.merged_names or names
     efficiencies = plan.for_rows(rows or people.rows).efficiencies()
     scarce = scarce_groups(people.populations, people.against, rows or 0, efficiencies)
-    names = (plan.audit.merged_names if isinstance(plan, core.VerdictPlan) else ()) or people.names
     return {
         "warnings": people.warnings + warnings + unused + scarcity_warnings(people, rows, scarce),
         "reference": names[people.reference],

@@ -96,7 +96,7 @@ def _summary(request: RiskParityRequest, points: list[Json]) -> str:
     measured = [point for point in points if point["empirical_are"]]
     if not measured:
         return "Too few fits had a solution to measure anything. Raise the sample size."
-    point = max(measured, key=lambda one: abs(math.log(one["empirical_are"] / one["are"])))
+    point = max(measured, key=lambda point: abs(math.log(point["empirical_are"] / point["are"])))
     which = "At" if len(points) == 1 else "Where they differ most, at"
     defaults = (
         ""

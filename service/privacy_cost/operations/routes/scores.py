@@ -1,7 +1,5 @@
 """The audit of a score."""
 
-from itertools import compress
-
 import numpy as np
 
 from ... import core
@@ -10,7 +8,7 @@ from ...core.auditing.proxy_checks import answering_checks
 from ...core.auditing.scores import METRICS
 from ...core.data.tally import MetricName, first_metric
 from ...core.numerics.arrays import Array
-from ...definitions.names import listing
+from ...definitions.names import listing, names_where
 from ...schemas import ScoresRequest, ScoresResult
 from ...schemas.common import Notice, notice
 from ..convert.audits import PLACES, read_audited_data, read_spec
@@ -44,7 +42,7 @@ def _result(request: ScoresRequest, scores: core.Scores, data: Data, limits: Lim
     compared = [pooled.groups[group] for group in scores.auc.compared]
     threshold_work(
         audits=len(thresholds) * len(metrics) + (len(request.bands or ()) or _MOST_DEFAULT_BANDS),
-        comparisons=len(pooled.groups) ** (1 + (request.compare_to == "highest")),
+        comparisons=len(pooled.groups) ** 2 if request.compare_to == "highest" else len(pooled.groups),
         weights=len(pooled.nonrespondent) * len(data.source.groups),
         limits=limits,
     ).check()
@@ -52,18 +50,18 @@ def _result(request: ScoresRequest, scores: core.Scores, data: Data, limits: Lim
     def rows(audits: dict[MetricName, core.Audit], count: int, **keys: Array) -> list[Json]:
         """For each band or threshold."""
         return [
-            one | {"rates": table_rows(pooled.groups, one["rates"]), "gaps": table_rows(compared, one["gaps"])}
-            for one in unstacked({**keys, "rates": rate_columns(audits), "gaps": gap_columns(audits)}, count)
+            part | {"rates": table_rows(pooled.groups, part["rates"]), "gaps": table_rows(compared, part["gaps"])}
+            for part in unstacked({**keys, "rates": rate_columns(audits), "gaps": gap_columns(audits)}, count)
         ]
 
     lowest, highest, mean, by_band = scores.calibration(request.bands)
     (figures,) = unstacked(data_figures(first_metric(scores.unmerged)), 1)
     (proxy,) = unstacked(answering_checks(scores.pipeline), 1)
+    warnings = shared_warnings(request, data, figures, pooled.groups, scores.groups_with_lack_of_fit, proxy)
     result = ScoresResult(
         assumptions=assumptions(request, data.source, figures, proxy=proxy),
         summary="",
-        warnings=shared_warnings(request, data, figures, pooled.groups, scores.groups_with_lack_of_fit, proxy)
-        + _warnings(request, scores, data),
+        warnings=warnings + _warnings(request, scores, data),
         groups=pooled.groups,
         reference=pooled.groups[scores.reference_index],
         epsilon=data.epsilon,
@@ -112,9 +110,9 @@ def _warnings(request: ScoresRequest, scores: core.Scores, data: Data) -> list[N
         "clipped": scores.auc.clipped,
         "small_sample.labels": scores.scarce,
     }
-    warnings += [
-        notice(key, names=listing(list(compress(groups, at))), rate="AUC") for key, at in flags.items() if at.any()
-    ]
+    for key, flagged in flags.items():
+        if flagged.any():
+            warnings.append(notice(key, names=listing(names_where(groups, flagged)), rate="AUC"))
     low, high = scores.values[[0, -1]].tolist()
     outside = [threshold for threshold in request.thresholds or () if not low <= threshold <= high]
     stops = [notice("threshold_outside", threshold=threshold, low=low, high=high) for threshold in outside[:1]]

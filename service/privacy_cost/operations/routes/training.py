@@ -35,7 +35,10 @@ def answer(request: TrainingRequest, limits: Limits) -> TrainingResult:
         plain, private = gap_variances(mechanism, people.populations, people.reference)
 
     def safely(bound: float | None) -> float | None:
-        return None if bound in (None, np.inf) else bound and (rounded_up if by_ratio else rounded_down)(bound, 6)
+        """Rounded towards equal rates."""
+        if bound is None or bound == np.inf:
+            return None
+        return rounded_up(bound, 6) if by_ratio else rounded_down(bound, 6)
 
     bounds = plan.bounds(rows)
     bound = safely(bounds.max() if by_ratio or bounds.max() == np.inf else bounds.min())
@@ -80,11 +83,9 @@ def _advice(plan: TrainingPlan, result: TrainingResult, binary: bool) -> str:
         return f"no bound {aim}, and more training rows would not help." + (both if result.audit_size_needed else "")
 
     def limit(bound: float) -> str:
-        return (
-            f"at least {rounded_up(bound, 3):g}"
-            if by_ratio
-            else f"at most {gap_size(bound and rounded_down(bound, 3), binary)}"
-        )
+        if by_ratio:
+            return f"at least {rounded_up(bound, 3):g}"
+        return f"at most {gap_size(rounded_down(bound, 3), binary)}"
 
     kind = "ratio" if by_ratio else "gap"
     advice = f"train with every corrected {kind} {limit(result.bound)}. That {aim}."

@@ -4,7 +4,7 @@ from ...core.sources.proxy import OUTCOMES
 from ...schemas import WhomToAskRequest, WhomToAskResult
 from ...schemas.common import Notice
 from ...schemas.plans import Goal
-from ..convert.goals import checked_gap, read_aim
+from ..convert.goals import checked_gap, read_goal
 from ..convert.people import People
 from ..convert.whom_to_ask import Candidates, read_candidates
 from ..limits import Limits
@@ -14,11 +14,13 @@ from ..render.numbers import amount
 
 
 def answer(request: WhomToAskRequest, limits: Limits) -> WhomToAskResult:
-    if (request.budget is None) == all(getattr(request, field) is None for field in ("gap", *Goal.model_fields)):
+    has_a_goal = any(getattr(request, field) is not None for field in ("gap", *Goal.model_fields))
+    if has_a_goal == (request.budget is not None):
         raise Refusal(
             "/budget", "conflicting_fields", "Give either `budget` or a goal: `gap`, or a verdict's tolerance."
         )
-    allocation, names, proxies, warnings = candidates = read_candidates(request, limits)
+    candidates = read_candidates(request, limits)
+    allocation, names, proxies, warnings = candidates
     budget, of_goal = (request.budget, []) if request.budget else _budget_for_goal(request, candidates)
     with error_location("/budget"):
         chances = allocation.ask_chances(budget)
@@ -28,9 +30,10 @@ def answer(request: WhomToAskRequest, limits: Limits) -> WhomToAskResult:
         for proxy, own, counts in zip(proxies, chances.T.tolist(), allocation.counts.T.tolist(), strict=True)
         for outcome, chance, count in zip(OUTCOMES, own, counts, strict=True)
     ]
+    condition = ", if the proxy is calibrated" if any(proxies) else ""
     summary = (
         f"Ask about {budget:,} of the {amount(allocation.counts.sum())} people, each with their cell's chance. Asking"
-        f" everyone alike would take {gain:.3g} times as many{', if the proxy is calibrated' * any(proxies)}."
+        f" everyone alike would take {gain:.3g} times as many{condition}."
     )
     return WhomToAskResult(
         summary=summary,
@@ -44,8 +47,9 @@ def answer(request: WhomToAskRequest, limits: Limits) -> WhomToAskResult:
 
 def _budget_for_goal(request: WhomToAskRequest, candidates: Candidates) -> tuple[int, list[Notice]]:
     allocation = candidates.allocation
-    people = People([allocation.population], candidates.names, allocation.reference, allocation.reference, None, [])
-    aim = read_aim(request, people, allocation.mechanism)
-    gap, warnings = checked_gap(aim)
-    with error_location(aim.pointer):
-        return allocation.budget_like(aim.plan.sample_size(gap).value), warnings
+    reference = allocation.reference
+    people = People([allocation.population], candidates.names, reference, against=reference, rows=None, warnings=[])
+    case = read_goal(request, people, allocation.mechanism)
+    gap, warnings = checked_gap(case)
+    with error_location(case.pointer):
+        return allocation.budget_like(case.plan.sample_size(gap).value), warnings

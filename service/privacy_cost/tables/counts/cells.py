@@ -58,7 +58,8 @@ def table_mark(counts: Sequence[Cell], sums: Sequence[Cell]) -> str:
 
 def as_number(cell: Cell, mark: str, whole: bool) -> int | float:
     line, title, value = cell
-    if isinstance(value, str) and NUMBERS[mark].fullmatch(text := _tidy(value)):
+    if isinstance(value, str) and NUMBERS[mark].fullmatch(_tidy(value)):
+        text = _tidy(value)
         # A spreadsheet shows a large count as 1.23E+08, and copies it without its other digits.
         if whole and "e" in text.lower():
             raise CountTableError(

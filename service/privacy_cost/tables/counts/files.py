@@ -67,7 +67,9 @@ def _as_json(cell: Any) -> Any:
         return list(map(_as_json, cell))
     if isinstance(cell, Decimal):
         return int(cell) if cell == int(cell) else float(cell)
-    return None if cell != cell else cell if cell is None or isinstance(cell, str | int | float) else str(cell)
+    if cell is None or cell != cell:  # NaN differs from itself.
+        return None
+    return cell if isinstance(cell, str | int | float) else str(cell)
 
 
 @contextmanager

@@ -177,7 +177,7 @@ def _rows(grid: Grid, columns: dict[str, int], chances: list[int], kind: str, de
     if not (decimal or grid.by_machine):
         mark = table_mark(
             *(
-                [(line, one, cells[columns[one]]) for line, cells in grid.rows for one in fields]
+                [(line, field, cells[columns[field]]) for line, cells in grid.rows for field in fields]
                 for fields in (counts, sums)
             )
         )
@@ -218,10 +218,10 @@ def _key(field: str, cell: Any, line: int, typed: bool) -> Any:
     if field in ("values", "models", "proxy", *_LISTS):
         items = as_array(cell, line)
         return items and [
-            _attribute(one)
+            _attribute(item)
             if field in ("values", "models")
-            else as_number((line, field, one), ".", field in MODEL_LISTS)
-            for one in items
+            else as_number((line, field, item), ".", field in MODEL_LISTS)
+            for item in items
         ]
     # The query itself calls an empty segment (blank).
     absent = cell in (None, "") if typed or field in ("segment", "stratum") else is_absent(cell)
@@ -235,14 +235,16 @@ def _attribute(item: Any) -> str | None:
 def _of_models(rows: list[Json]) -> Json:
     """Takes the models' names and the baseline out of the rows, which all repeat them."""
     stated: list[Json] = [{key: row.pop(key) for key in ("models", "baseline") if key in row} for row in rows]
-    if any(one != stated[0] for one in stated):
+    if any(deviation != stated[0] for deviation in stated):
         raise CountTableError("conflicting_fields", "The rows differ in their models. Give the result of one query.")
     return stated[0]
 
 
 def _one_deviation(rows: list[Json], given: float | None) -> float | None:
     """Takes any column `noise_deviation` out of the rows."""
-    stated = {one for one in (given, *(row.pop("noise_deviation", None) for row in rows)) if one is not None}
+    stated = {
+        deviation for deviation in (given, *(row.pop("noise_deviation", None) for row in rows)) if deviation is not None
+    }
     if len(stated) > 1:
         template = "The noise's deviation is given as {low:g} and as {high:g}. It must be one number for every count."
         raise CountTableError("conflicting_fields", template, low=min(stated), high=max(stated))

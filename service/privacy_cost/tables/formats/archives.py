@@ -26,11 +26,13 @@ def content_of(name: str, stored: Opener, stored_bytes: int) -> tuple[str, Calla
     """The name and the blocks of the one file that an archive holds. None if it is no archive, or is a workbook."""
     with stored() as file:
         start = file.read(16)
-    unpack = next((one for signature, one in _DECOMPRESSORS.items() if start.startswith(signature)), None)
+    unpack = next(
+        (decompressor for signature, decompressor in _DECOMPRESSORS.items() if start.startswith(signature)), None
+    )
     inner = PurePosixPath(name).stem
     if start.startswith(ZIP):
         with _unpacking(name), stored() as file, zipfile.ZipFile(file) as archive:
-            check_expansion(name, sum(one.file_size for one in archive.infolist()), stored_bytes)
+            check_expansion(name, sum(member.file_size for member in archive.infolist()), stored_bytes)
             member = _only_member(name, archive.namelist())
             if member is None:
                 return None
@@ -74,7 +76,9 @@ def _only_member(name: str, names: list[str]) -> str | None:
     if "[Content_Types].xml" in names:
         return None
     members = [
-        one for one in names if not one.endswith("/") and not is_hidden(PurePosixPath(one).parts, (".", "__MACOSX"))
+        entry
+        for entry in names
+        if not entry.endswith("/") and not is_hidden(PurePosixPath(entry).parts, (".", "__MACOSX"))
     ]
     if len(members) != 1:
         raise TableError(

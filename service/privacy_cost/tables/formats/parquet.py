@@ -60,7 +60,9 @@ def _files_under(folder: Path) -> list[Path]:
             folder=folder,
         )
     files = sorted(
-        one for one in folder.rglob("*") if one.is_file() and not is_hidden(one.relative_to(folder).parts, (".", "_"))
+        file
+        for file in folder.rglob("*")
+        if file.is_file() and not is_hidden(file.relative_to(folder).parts, (".", "_"))
     )
     for path in files:
         with path.open("rb") as file:

@@ -70,7 +70,7 @@ def text_header(lines: Callable[[], Iterable[str]], fit: Fit, no_header: bool = 
     found = {delimiter: header_by(delimiter) for delimiter in _DELIMITERS}
     if all(len(header.titles) == 1 for header in found.values()):
         found[" "] = header_by(" ")
-    delimiter = max(found, key=lambda one: (found[one].fit, len(found[one].titles)))
+    delimiter = max(found, key=lambda mark: (found[mark].fit, len(found[mark].titles)))
     return delimiter, found[delimiter]
 
 
@@ -88,7 +88,10 @@ def records(lines: Iterable[str], delimiter: str, *, strict: bool = True, quoted
 
     def tidied() -> Iterator[str]:
         for line in lines:
-            line = line.strip() + "\n" if delimiter == " " else padding.sub("", line) if '" ' in line else line
+            if delimiter == " ":
+                line = line.strip() + "\n"
+            elif '" ' in line:
+                line = padding.sub("", line)
             used.append(line)
             yield line.lstrip("\ufeff").rstrip("\x1a")
 

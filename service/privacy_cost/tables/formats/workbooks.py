@@ -121,14 +121,14 @@ def _transitional(file: IO[bytes]) -> IO[bytes]:
 
 
 def _chosen(book: Any, name: str | None, fit: Fit, no_header: bool) -> Any:
-    sheets = [one for one in book.worksheets if name is None or folded(one.title) == folded(name)]
+    sheets = [candidate for candidate in book.worksheets if name is None or folded(candidate.title) == folded(name)]
     if not sheets:
         names = ", ".join(map(repr, book.sheetnames))
         raise TableError("There is no sheet {name!r}. The sheets are: {sheets}.", name=name, sheets=names)
-    fits = [_fit_of(one, fit, no_header) for one in sheets]
-    best = [one for one, share in zip(sheets, fits, strict=True) if share == max(fits)]
+    fits = [_fit_of(candidate, fit, no_header) for candidate in sheets]
+    best = [candidate for candidate, share in zip(sheets, fits, strict=True) if share == max(fits)]
     if len(best) > 1 and max(fits) == 1:
-        names = " and ".join(repr(one.title) for one in best)
+        names = " and ".join(repr(candidate.title) for candidate in best)
         raise TableError("Sheets {sheets} all have the columns. Choose with `sheet`.", sheets=names)
     return best[0]
 

@@ -44,8 +44,11 @@ def copy_json_lines(text: Iterable[str], target: Path, job: Job) -> None:
             for index, names in enumerate(spellings[: len(job.columns)]):
                 for record, old, new in zip(records, texts[index], cells.column(index), strict=True):
                     record.update({key: new or None for key in names if key in record and (old or new)})
-            copy.writelines(orjson.dumps(one, _fragment, orjson.OPT_PASSTHROUGH_SUBCLASS) + b"\n" for one in records)
-            job.report(rows, rows := rows + len(batch))
+            copy.writelines(
+                orjson.dumps(record, _fragment, orjson.OPT_PASSTHROUGH_SUBCLASS) + b"\n" for record in records
+            )
+            job.report(rows, rows + len(batch))
+            rows += len(batch)
     titles = list({plain: key for key, plain in keys.items()}.values())
     job.positions(titles)
     job.dropped_positions(titles)

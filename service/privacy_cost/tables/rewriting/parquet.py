@@ -32,12 +32,13 @@ def copy_parquet(source: Path, target: Path, job: Job) -> None:
                     cells = job.replace(_coded(texts[: len(replaced)]), texts[-1].to_pylist() if job.person else None)
                     columns = batch.columns
                     for index, at in enumerate(replaced):
-                        values = arrow.array([one[index] or None for one in cells.values], arrow.string())
+                        values = arrow.array([report[index] or None for report in cells.values], arrow.string())
                         columns[at] = values.take(cells.codes)
                     columns = [column for at, column in enumerate(columns) if at not in dropped]
                     writing.result()  # One batch is written while the next is drawn.
                     writing = thread.submit(writer.write_batch, arrow.record_batch(columns, schema=schema))
-                    job.report(rows, rows := rows + len(batch))
+                    job.report(rows, rows + len(batch))
+                    rows += len(batch)
                 writing.result()
     except arrow.ArrowException as error:
         raise TableError(

@@ -45,7 +45,9 @@ def model_classes(aggregation: Aggregation) -> tuple[set[str], set[str]]:
     """
     positive = set(map(canonical, aggregation.positive))
     negative = set(map(canonical, aggregation.negative))
-    recoded = negative & set(YES) or any(one in NO or (numbers_among([one]) and one not in YES) for one in positive)
+    recoded = negative & set(YES) or any(
+        value in NO or (numbers_among([value]) and value not in YES) for value in positive
+    )
     return (positive, negative) if recoded else (positive | set(YES), negative | set(NO))
 
 
@@ -170,7 +172,9 @@ def _class_of(role: str, aggregation: Aggregation) -> str:
     # A column that never holds the positive value may be a plain yes/no one, if the value is in use at all
     # and the column has a no: a column of only 1s could be the negatives of a 1/2 coding.
     in_use = (
-        "TRUE" if words <= set(YES) else anywhere(" OR ".join(among(one, positive) for one in text_roles(aggregation)))
+        "TRUE"
+        if words <= set(YES)
+        else anywhere(" OR ".join(among(other_role, positive) for other_role in text_roles(aggregation)))
     )
     plain = f"CASE WHEN {is_no} THEN 0 WHEN {among(role, YES)} AND {anywhere(among(role, (*NO, '-1')))} THEN 1 END"
     only_negatives = f"WHEN NOT {anywhere(f'NOT {among(role, negative)}')} THEN {named} " if negative else ""

@@ -84,7 +84,7 @@ def at_least(number: str, bound: float) -> str:
 
 
 def equals_any(number: str, values: Iterable[float]) -> str:
-    return f"{number} IN ({', '.join(double(one) for value in values for one in (value, *single_precision(value)))})"
+    return f"{number} IN ({', '.join(double(form) for value in values for form in (value, *single_precision(value)))})"
 
 
 def group_keys(aggregation: Aggregation) -> list[str]:

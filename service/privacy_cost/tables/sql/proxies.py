@@ -31,5 +31,5 @@ def cell_means(width: int) -> str:
     people, *sums = (
         f"SUM(SUM({name})) OVER (PARTITION BY proxy_cell)" for name in ("n", *(f"proxy_{at}" for at in range(width)))
     )
-    means = (f"CAST(FLOOR(1000000 * {one} / {people} + 0.5) AS DOUBLE) / 1000000" for one in sums)
+    means = (f"CAST(FLOOR(1000000 * {column} / {people} + 0.5) AS DOUBLE) / 1000000" for column in sums)
     return f"CASE WHEN proxy_cell IS NOT NULL AND {people} > 0 THEN [{', '.join(means)}] END"

@@ -62,11 +62,11 @@ def audit_page(
     rows = [vars(row) for row in asked.population.groups]
     verdict = gravest(table.result.verdict for table in tables)
     reasons = [reason for table in reversed(tables) for reason in table.result.withheld or ()]
+    first_used = request.distribution_date
     facts: dict[str, Any] = {
         "rules": request.rules,
         "assumptions": _assumptions(tables),
-        "distribution_date": request.distribution_date
-        and checked_date(request.distribution_date, "/distribution_date"),
+        "distribution_date": checked_date(first_used, "/distribution_date") if first_used else None,
         "rate_name": rate_name,
         "tables": [(table, list(_blocks(table, style))) for table in tables],
         "summary": " ".join([withheld_in_words(result.withheld or ()), lead_of(tables[-1])]).strip(),
@@ -102,22 +102,23 @@ def audit_page(
 
 def _assumptions(tables: Sequence[Table]) -> list[Assumption]:
     """A report passes only if every table does, so each tipping point is the least of theirs."""
-    listed = [one for table in reversed(tables) for one in table.result.assumptions or ()]
+    listed = [assumption for table in reversed(tables) for assumption in table.result.assumptions or ()]
     if any(warning.code == "proxy_only" for warning in tables[-1].result.warnings):  # Nobody answered.
         listed = [assumption for assumption in listed if assumption.code != "proxy_response"]
     if any(table.result.verdict != "pass" for table in tables):
-        listed = [one.model_copy(update={"tipping_point": None, "withstands": None}) for one in listed]
-    return [
-        min((one for one in listed if one.code == code), key=lambda one: one.tipping_point or 0)
-        for code in dict.fromkeys(one.code for one in listed)
-    ]
+        listed = [assumption.model_copy(update={"tipping_point": None, "withstands": None}) for assumption in listed]
+    weakest: dict[str, Assumption] = {}
+    for assumption in listed:
+        earlier = weakest.get(assumption.code)
+        if earlier is None or (assumption.tipping_point or 0) < (earlier.tipping_point or 0):
+            weakest[assumption.code] = assumption
+    return list(weakest.values())
 
 
 def _known_share(table: Table) -> float:
     """Of everyone, those whose group is known."""
-    everyone = table.result.sample_size + sum(
-        vars(row).get("omitted_rows") or 0 for row in table.request.population.groups
-    )
+    omitted = sum(vars(row).get("omitted_rows") or 0 for row in table.request.population.groups)
+    everyone = table.result.sample_size + omitted
     return 1 - (table.result.unknown_count or 0) / max(everyone, 1)
 
 
@@ -129,8 +130,12 @@ def _left_out(tables: Sequence[Table], style: Style) -> tuple[str, float | None]
 
 
 def _farthest(gaps: Sequence[AuditGap], style: Style) -> float | None:
-    figures = [figure for gap in gaps if (figure := style.drawn(gap)[0]) is not None]
-    return max(figures, key=lambda one: -min(one, 1 / max(one, 1)) if style.by_ratio else abs(one), default=None)
+    """From equal rates. A ratio and its inverse are equally far."""
+    estimates = [style.drawn(gap)[0] for gap in gaps]
+    known = [estimate for estimate in estimates if estimate is not None]
+    if style.by_ratio:
+        return min(known, key=lambda ratio: min(ratio, 1 / max(ratio, 1)), default=None)
+    return max(known, key=abs, default=None)
 
 
 class _Part(NamedTuple):
@@ -196,6 +201,7 @@ def _axis(rows: Sequence[Row], style: Style) -> Axis:
         if value is not None
     ]
     # One wild ratio must not squeeze all the others into a corner.
-    return Axis.around(
-        [*(min(value, 3) if style.by_ratio else value for value in values), *(style.band or ()), int(style.by_ratio)]
-    )
+    if style.by_ratio:
+        values = [min(value, 3) for value in values]
+    equality = 1 if style.by_ratio else 0
+    return Axis.around([*values, *(style.band or ()), equality])

@@ -60,14 +60,14 @@ class Chart:
 
     def line(self, points: Sequence[Point]) -> str:
         # A lone point is a line of no length, which round ends show as a dot.
-        return "".join(f"M{'L'.join(self._at(one.x, one.estimate) for one in run)}h0" for run in _runs(points))
+        return "".join(f"M{'L'.join(self._at(point.x, point.estimate) for point in run)}h0" for run in _runs(points))
 
     @property
     def band(self) -> str:
         paths = []
         for run in _runs(self.points):
-            lows = [self._at(one.x, self.y.low if one.low is None else one.low) for one in run]
-            highs = [self._at(one.x, self.y.high if one.high is None else one.high) for one in reversed(run)]
+            lows = [self._at(point.x, self.y.low if point.low is None else point.low) for point in run]
+            highs = [self._at(point.x, self.y.high if point.high is None else point.high) for point in reversed(run)]
             paths.append(f"M{'L'.join(lows + highs)}Z")
         return "".join(paths)
 
@@ -76,4 +76,4 @@ class Chart:
 
 
 def _runs(points: Sequence[Point]) -> list[list[Point]]:
-    return [list(run) for known, run in groupby(points, lambda one: None not in (one.x, one.estimate)) if known]
+    return [list(run) for known, run in groupby(points, lambda point: None not in (point.x, point.estimate)) if known]

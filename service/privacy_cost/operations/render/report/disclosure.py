@@ -14,7 +14,7 @@ from ....tables.rows import Row, size_of, values_of
 from ...blanks import lacks_a_factor
 
 # Whether a group is named in one of these depends on its outcomes.
-_TELLING_WARNINGS = (
+_REVEALING_WARNINGS = (
     "clipped",
     "constant_outcome",
     "gap_reversed",
@@ -88,9 +88,9 @@ def small_groups(request: Comparing, disclosure: Disclosure) -> list[str]:
     return list(dict.fromkeys(small))
 
 
-def without_telling(warnings: Iterable[Notice], withheld: Collection[str]) -> list[Notice]:
+def without_revealing_warnings(warnings: Iterable[Notice], withheld: Collection[str]) -> list[Notice]:
     """Whether a warning names a withheld group must not show, so none of its kind does."""
-    return [warning for warning in warnings if not (withheld and warning.code in _TELLING_WARNINGS)]
+    return [warning for warning in warnings if not (withheld and warning.code in _REVEALING_WARNINGS)]
 
 
 def _counts(request: Comparing) -> list[Count]:

@@ -10,7 +10,7 @@ from ..models_summary import choice_in_words, demands_in_words, leading_model
 from ..numbers import level
 from ..trouble import withheld_in_words
 from .charts import Axis
-from .disclosure import Disclosure, small_groups, without_telling
+from .disclosure import Disclosure, small_groups, without_revealing_warnings
 from .pages import Page, plain_warnings, render
 from .style import Style
 
@@ -60,7 +60,7 @@ def models_page(
         "drawn": drawn,
         "x": Axis.around([*disparities, *edges, int(style.by_ratio)]),
         "y": Axis.around(accuracies, ticks=5),
-        "warnings": plain_warnings(without_telling(result.warnings, small_groups(asked, disclosure))),
+        "warnings": plain_warnings(without_revealing_warnings(result.warnings, small_groups(asked, disclosure))),
     }
     return render("models.html", asked, result, disclosure, withheld, **facts)
 
@@ -79,7 +79,7 @@ def _outcome(model: ModelAudit, result: ModelsResult) -> str:
     if model is result.baseline:
         return "The baseline, and no candidate."
     if model.verdict == "pass":
-        chosen = next(one for one in result.models if one.name == result.selected)
+        chosen = next(candidate for candidate in result.models if candidate.name == result.selected)
         if model is chosen:
             return f"Selected: the {'first' if model.accuracy is None else 'most accurate'} that passes."
         return "Passes, but " + ("is listed later." if model.accuracy == chosen.accuracy else "is less accurate.")

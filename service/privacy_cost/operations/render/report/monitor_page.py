@@ -1,5 +1,6 @@
 """A monitor's figures, as the report's template shows them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,7 +18,7 @@ from ..audit_summary import rule_in_words
 from ..monitor_tables import gaps_over_time, period_name
 from ..numbers import level
 from .charts import Axis, Chart, Point
-from .disclosure import Count, Disclosure, added_people, group_in, without_telling
+from .disclosure import Count, Disclosure, added_people, group_in, without_revealing_warnings
 from .pages import Page, plain_warnings, render
 from .style import Style
 
@@ -68,7 +69,7 @@ def monitor_page(asked: MonitorRequest, result: MonitorResult, monitor: core.Mon
             for line, points in charted.items()
         },
         "window": [_position(end) for end in (result.since_period, result.alarm_period) if end is not None],
-        "warnings": plain_warnings(without_telling(result.warnings, withheld)),
+        "warnings": plain_warnings(without_revealing_warnings(result.warnings, withheld)),
     }
     return render("monitor.html", asked, result, disclosure, withheld, **facts)
 
@@ -90,11 +91,11 @@ def _withhold_small_steps(
         for period in [look.period for look in result.periods]:
             for group, counts in unshown.items():
                 counts += arrivals[line.segment, group].get(_position(period), [])
-            is_telling = any(is_small(people) for counts in unshown.values() for people in added_people(counts))
-            if is_telling and period in points:
+            is_revealing = any(is_small(people) for counts in unshown.values() for people in added_people(counts))
+            if is_revealing and period in points:
                 del points[period]
                 withheld.append(line.group)
-            if asked.same_people or not is_telling:
+            if asked.same_people or not is_revealing:
                 unshown = {group: [] for group in groups}
     return list(dict.fromkeys(withheld))
 
@@ -112,15 +113,13 @@ def _alarms_pair(
 ) -> Iterator[tuple[int | str, Line, AuditGap]]:
     """An alarm may be about two groups of which neither is the reference, and the answer lists no such gap."""
     alarm = monitor.alarm
-    if (
-        not alarm
-        or asked.compare_to == "overall"
-        or (result.reference in alarm.groups and asked.compare_to != "highest")
-    ):
+    if not alarm or asked.compare_to == "overall":
+        return
+    if result.reference in alarm.groups and asked.compare_to != "highest":
         return
     group, other = alarm.groups
     judged = replace(monitor, reference=other, compare_to="reference").judged
-    series = next(one for one in judged if one.segment == alarm.segment)
+    series = next(series for series in judged if series.segment == alarm.segment)
     for period, gaps in zip(monitor.periods, gaps_over_time(series, with_sensitivity=True), strict=True):
         for gap in gaps:
             if (gap["group"], gap["metric"]) == (group, alarm.metric):
@@ -134,7 +133,7 @@ def _raised_the_alarm(line: Line, result: MonitorResult) -> bool:
 
 def _tabled(periods: Sequence[int | str], alarm: int | str | None) -> list[int | str]:
     """A few that are evenly spread, with the last and the alarm's."""
-    step = -(-len(periods) // (_TABLED_PERIODS - 1))
+    step = math.ceil(len(periods) / (_TABLED_PERIODS - 1))
     return [period for at, period in enumerate(periods, 1) if at % step == 0 or period in (alarm, periods[-1])]
 
 

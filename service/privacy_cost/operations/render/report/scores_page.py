@@ -8,7 +8,7 @@ from ....core.data.suppression import is_small
 from ....schemas import AuditRate, ScoresRequest, ScoresResult
 from ..numbers import level
 from .charts import Axis, Chart, Point
-from .disclosure import Disclosure, group_in, without_telling
+from .disclosure import Disclosure, group_in, without_revealing_warnings
 from .pages import Page, plain_warnings, render
 from .style import Style
 
@@ -39,7 +39,7 @@ def scores_page(asked: ScoresRequest, result: ScoresResult, curves: ScoresResult
         "withheld_groups": withheld,
         "withholds_gaps": base in withheld or bool(withheld and asked.compare_to in ("overall", "highest")),
         "charts": charts,
-        "warnings": plain_warnings(without_telling(result.warnings, withheld)),
+        "warnings": plain_warnings(without_revealing_warnings(result.warnings, withheld)),
     }
     thinned = [group for group in shown if own[group] != curves]
     return render("scores.html", asked, result, disclosure, withheld + thinned, **facts)
@@ -78,7 +78,7 @@ def _roc(curves: ScoresResult, group: str) -> list[Point]:
     for threshold in curves.thresholds:
         false, true = (_rate(threshold.rates, group, f"{kind}_positive_rate") for kind in ("false", "true"))
         points.append(Point(false.estimate, true.estimate, true.low, true.high))
-    return [Point(1, 1, 1, 1), *points, Point(0, 0, 0, 0)] if any(None not in one for one in points) else []
+    return [Point(1, 1, 1, 1), *points, Point(0, 0, 0, 0)] if any(None not in point for point in points) else []
 
 
 def _calibration(curves: ScoresResult, group: str) -> list[Point]:

@@ -9,7 +9,7 @@ import numpy as np
 from ....core.data.suppression import is_small, suppressed
 from ....definitions.verdicts import table_title
 from ....schemas import AuditRate, AuditRequest, AuditResult, AuditSegment
-from .disclosure import Count, Disclosure, added_people, group_in, without_telling
+from .disclosure import Count, Disclosure, added_people, group_in, without_revealing_warnings
 
 Part = TypeVar("Part", AuditResult, AuditSegment)
 
@@ -18,6 +18,10 @@ class Withheld(NamedTuple):
     groups: Sequence[str] = ()
     all_gaps: bool = False
     """Whether the others' gaps are withheld too, since they are taken against a rate that is."""
+
+    @property
+    def is_nothing(self) -> bool:
+        return not (self.groups or self.all_gaps)
 
 
 class Table(NamedTuple):
@@ -44,49 +48,60 @@ def without_small_cells(tables: Sequence[Table], disclosure: Disclosure) -> list
     for count in disclosure.counts:
         by_segment[count.row.get("segment") if tables[-1].result.segments else None].append(count)
     withheld = {segment: _withheld(tables, segment, counts) for segment, counts in by_segment.items()}
+    withholds_any = any(not part.is_nothing for by_table in withheld.values() for part in by_table)
     redacted = []
     for position, table in enumerate(tables):
-        own = {segment: each[position] for segment, each in withheld.items() if any(each[position])}
-        if table.result.segments and any(any(one) for each in withheld.values() for one in each):
+        own = {segment: by_table[position] for segment, by_table in withheld.items()}
+        own = {segment: part for segment, part in own.items() if not part.is_nothing}
+        if table.result.segments and withholds_any:
             own[None] = Withheld(all_gaps=True)  # Less the other segments, it would give a withheld one.
         redacted.append(_redacted(table._replace(withheld=own)) if own else table)
     return redacted
 
 
 def _withheld(tables: Sequence[Table], segment: str | None, counts: Sequence[Count]) -> list[Withheld]:
-    """For each table, within one segment."""
+    """For each table, within one segment. A cell is a group of one table, and a part is people who share every cell."""
     parts = defaultdict[tuple[str | None, ...], list[Count]](list)
     for count in counts:
         parts[tuple(group_in(table.request, count.row) for table in tables)].append(count)
     people = np.array([added_people(members) for members in parts.values()])
     if not any(map(is_small, people.flat)):
         return [Withheld()] * len(tables)
-    cells = [(position, group) for position, table in enumerate(tables) for group in table.result.groups]
-    sums = np.array([[part[position] == group for part in parts] for position, group in cells])
-    shown = [_part_of(table.result, segment) for table in tables]
-    bases = [_bases(part) for part in shown]
-    # A margin or a reference tells a reader more than another cell, and a large cell more than a small one.
-    importance = np.array([2 * (position < len(tables) - 1) + (group in bases[position]) for position, group in cells])
-    reluctance = importance * people[:, 0].sum() + sums @ people[:, 0]
-    flags = np.zeros(len(cells), bool)
-    for counted in people.T:
-        flags = suppressed(sums, counted, flags, reluctance)
 
-    small = {cell for cell, sizes in zip(cells, sums @ people, strict=True) if any(map(is_small, sizes))}
+    cells = [(position, group) for position, table in enumerate(tables) for group in table.result.groups]
+    holds_part = np.array([[part[position] == group for part in parts] for position, group in cells])
+    references = [_reference_groups(_part_of(table.result, segment)) for table in tables]
+    # A margin or a reference tells a reader more than another cell, and a large cell more than a small one.
+    is_margin = np.array([position < len(tables) - 1 for position, _ in cells])
+    is_reference = np.array([group in references[position] for position, group in cells])
+    sizes = holds_part @ people
+    reluctance = (2 * is_margin + is_reference) * people[:, 0].sum() + sizes[:, 0]
+    is_suppressed = np.zeros(len(cells), bool)
+    for counted_people in people.T:
+        is_suppressed = suppressed(holds_part, counted_people, is_suppressed, reluctance)
+
     withheld = []
     for position, table in enumerate(tables):
-        groups = [group for (at, group), flag in zip(cells, flags, strict=True) if flag and at == position]
-        may_be_highest = [group for group in groups if (position, group) in small and not _is_excluded(table, group)]
-        is_against_them = {"overall": True, "highest": bool(may_be_highest)}.get(table.request.compare_to or "", False)
-        withheld.append(Withheld(groups, is_against_them or not bases[position].isdisjoint(groups)))
+        own_cells = [at for at, cell in enumerate(cells) if cell[0] == position and is_suppressed[at]]
+        groups = [cells[at][1] for at in own_cells]
+        small_groups = [cells[at][1] for at in own_cells if any(map(is_small, sizes[at]))]
+        withholds_reference = not references[position].isdisjoint(groups)
+        withheld.append(Withheld(groups, all_gaps=withholds_reference or _gaps_would_reveal(table, small_groups)))
     return withheld
+
+
+def _gaps_would_reveal(table: Table, small_groups: Sequence[str]) -> bool:
+    """Everyone's rate holds every group's outcomes, and a small group that is judged may be the highest."""
+    if table.request.compare_to == "highest":
+        return not all(_is_excluded(table, group) for group in small_groups)
+    return table.request.compare_to == "overall"
 
 
 def _part_of(result: AuditResult, segment: str | None) -> AuditResult | AuditSegment:
     return next((part for part in result.segments or () if part.segment == segment), result)
 
 
-def _bases(part: AuditResult | AuditSegment) -> set[str]:
+def _reference_groups(part: AuditResult | AuditSegment) -> set[str]:
     """The reference, which has no gap, or the groups with the highest rate."""
     compared = {gap.group for gap in part.gaps}
     references = {rate.group for rate in part.rates} - compared
@@ -102,7 +117,7 @@ def _redacted(table: Table) -> Table:
     if result.segments:
         result.segments = [_without(part, table.withheld.get(part.segment, Withheld())) for part in result.segments]
         result.rates = [_without_outcomes(rate) for rate in result.rates]
-    result.warnings = without_telling(result.warnings, table.withheld_groups)
+    result.warnings = without_revealing_warnings(result.warnings, table.withheld_groups)
     result.proxy_only = None
     if result.deciding:
         withheld = table.withheld.get(result.deciding.segment, Withheld())

@@ -21,30 +21,29 @@ class Style:
     @classmethod
     def of(cls, asked: AuditRequest, binary: bool) -> "Style":
         if asked.min_ratio is not None:
-            return cls(binary, True, (asked.min_ratio, 1 if asked.compare_to == "highest" else 1 / asked.min_ratio))
+            largest_ratio = 1 if asked.compare_to == "highest" else 1 / asked.min_ratio
+            return cls(binary, by_ratio=True, band=(asked.min_ratio, largest_ratio))
         if asked.max_gap is not None:
-            return cls(binary, False, (-asked.max_gap, asked.max_gap))
-        return cls(binary, asked.compare_to == "highest", None)
+            return cls(binary, by_ratio=False, band=(-asked.max_gap, asked.max_gap))
+        return cls(binary, by_ratio=asked.compare_to == "highest", band=None)
 
     def drawn(self, gap: AuditGap) -> tuple[float | None, float | None, float | None]:
         """The ratio or the gap, with its interval. The verdict goes by the sensitivity range, where there is one."""
         widened = gap.sensitivity_low is not None
+        if self.by_ratio and widened:
+            return gap.ratio, gap.sensitivity_ratio_low, gap.sensitivity_ratio_high
         if self.by_ratio:
-            return gap.ratio, *(
-                (gap.sensitivity_ratio_low, gap.sensitivity_ratio_high) if widened else (gap.ratio_low, gap.ratio_high)
-            )
-        return gap.estimate, *((gap.sensitivity_low, gap.sensitivity_high) if widened else (gap.low, gap.high))
+            return gap.ratio, gap.ratio_low, gap.ratio_high
+        if widened:
+            return gap.estimate, gap.sensitivity_low, gap.sensitivity_high
+        return gap.estimate, gap.low, gap.high
 
     def rate(self, value: float | None, missing: str = _UNKNOWN) -> str:
         if value is None:
             return missing
-        return (
-            _percent(value)
-            if self.binary
-            else self.count(value)
-            if 1000 <= abs(value) < 1e15
-            else f"{value:.4g}".replace("-", "−")
-        )
+        if self.binary:
+            return _percent(value)
+        return self.count(value) if 1000 <= abs(value) < 1e15 else f"{value:.4g}".replace("-", "−")
 
     def figure(self, value: float | None, missing: str = _UNKNOWN) -> str:
         if value is None:
@@ -52,9 +51,9 @@ class Style:
         digits = digits_to_tell([value], self.band or ())
         if self.by_ratio:
             return f"{value:.{digits}f}"
-        return (
-            plain_digits(value * self.unit, f"+.{digits + (abs(value) >= 1000)}g").replace("-", "−") if value else "0"
-        )
+        if abs(value) >= 1000:
+            digits += 1
+        return plain_digits(value * self.unit, f"+.{digits}g").replace("-", "−")
 
     def tick(self, value: float) -> str:
         return plain_digits(value * self.unit).replace("-", "−")

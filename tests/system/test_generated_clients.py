@@ -79,6 +79,11 @@ def in_typescript(folder, url, calls):
     return output_of("node", "call.js", url, cwd=folder)
 
 
+def _headline(answer):
+    """Of a report, an answer or a problem."""
+    return answer if isinstance(answer, str) else answer.get("summary") or answer["detail"]
+
+
 def holds(whole, part):
     """Whether all that a client read is as the service sent it. Clients may leave out a null."""
     if isinstance(part, dict):
@@ -118,7 +123,7 @@ def test_every_route_is_called(server, node_project, tmp_path, through, contract
         expected = reply(name, request)[1]
         assert holds(expected, answer), name
         assert contract == "released.json" or holds(answer, expected), name
-        assert isinstance(answer, str) or answer.keys() & {"summary", "detail"}
+        assert _headline(answer) == _headline(expected), name
 
 
 def test_the_cost_guides_generated_client(server, tmp_path):

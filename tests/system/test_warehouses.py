@@ -165,8 +165,7 @@ def test_the_dialect_gives_duckdbs_rows(people, dialect, engine, name):
 def assert_same_rows(people, dialect, engine, name):
     aggregation = Aggregation(**AGGREGATIONS[name])
     expected = duckdb.sql(aggregation_sql(aggregation, "people")).to_arrow_table().to_pylist()
-    assert (
-        sum(row["invalid_rows"] for row in expected) == (people.loss == "NA").sum() * ("NA" in name) or "many" in name
-    )
+    unreadable = {"a text loss with NA": (people.loss == "NA").sum(), "many classes": (~people.id.isin(people.n)).sum()}
+    assert sum(row["invalid_rows"] for row in expected) == unreadable.get(name, 0)
     found = rows_in(engine(people, aggregation_sql(aggregation, "people", dialect)))
     assert {key: row.expected for key, row in found.items()} == rows_in(json.dumps(expected))

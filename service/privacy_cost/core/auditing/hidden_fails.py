@@ -62,7 +62,8 @@ def penalized_ranges(pipeline: Pipeline, findings: Findings, tolerance: Toleranc
     in_range = _leaves_in_ranges(first_metric(slices.sums), leaves)
     ranges = _adjusted_parts(pipeline, findings, slices, lambda values: in_range @ by_level(values, leaves))
     penalized = []
-    for metric, gaps in _audits_of_parts(pipeline, findings, ranges, len(_RANGE_NAMES)).items():
+    # This only withholds a pass, and each end's ranges are nested, so the two ends need not share one level.
+    for metric, gaps in _audits_of_parts(pipeline, findings, ranges, len(_RANGE_SHARES)).items():
         overall = findings.adjusted[metric].estimated_excesses(tolerance)
         is_beyond_tolerance = gaps.estimated_excesses(tolerance) > 0
         is_beyond_overall = gaps.least_excesses(tolerance) > overall[..., None, :]

@@ -1,6 +1,7 @@
 """Gaps adjusted for numeric controls: their coverage, false passes and false fails, and their speed."""
 
 import itertools
+import math
 import subprocess
 import sys
 import tempfile
@@ -124,22 +125,27 @@ def accuracy(draws=400):
         show(title, coverage, f"false passes {passes:.1%}; a fair model fails {fails:.1%}", at_least=0.93)
 
 
-def with_a_tree(draws=150):
-    """From the table itself, at ε = 3. The widths are against those of as many samples without a tree."""
+def with_a_tree(draws=300):
+    """From the table itself. The widths are against those of as many samples without a tree."""
     rng = np.random.default_rng(0)
-    options = {"group": "race", "value": "y", "control": CONTROLS, "epsilon": 3, "domain": NAMES, "reference": "a"}
-    for name, (outcome, gap) in OUTCOMES.items():
-        limits = []
-        for _ in range(draws):
-            group, x, _, y = people(rng, outcome, 3000, 1, gap)
-            reports = np.array(NAMES)[core.RandomizedResponse(3, 3).sample(group, rng.random)]
-            table = pd.DataFrame(x, columns=CONTROLS).assign(race=reports, y=y)
-            limits.append([(one.low, one.high) for one in privacy_cost.audit(table, **options).adjusted_gaps])
+    settings = [(3000, math.inf), (3000, 3), (3000, 1.5), (20_000, math.inf)]
+    for (rows, epsilon), (name, (outcome, gap)) in itertools.product(settings, OUTCOMES.items()):
+        limits = [limits_with_a_tree(rng, outcome, rows, epsilon, gap) for _ in range(draws)]
         low, high = np.moveaxis(limits, -1, 0)
-        plain = [adjusted(rng, outcome, 3000, 3, 1, gap).gaps for _ in range(draws)]
+        plain = [adjusted(rng, outcome, rows, epsilon, 1, gap).gaps for _ in range(draws)]
         width = np.mean(high - low) / np.mean([gaps.high - gaps.low for gaps in plain])
         coverage = np.mean((low <= (gap, 0)) & ((gap, 0) <= high))
-        show(f"{name}, with a tree", coverage, f"{width:.3f} times as wide", at_least=0.93)
+        show(f"{name}, {rows:,} rows, ε = {epsilon}, with a tree", coverage, f"{width:.3f} as wide", at_least=0.93)
+
+
+def limits_with_a_tree(rng, outcome, rows, epsilon, gap):
+    group, x, _, y = people(rng, outcome, rows, 1, gap)
+    reports = np.array(NAMES)[core.RandomizedResponse(epsilon, 3).sample(group, rng.random)]
+    table = pd.DataFrame(x, columns=CONTROLS).assign(race=reports, y=y)
+    noise = {"keyed_by": "true_group"} if epsilon == math.inf else {"epsilon": epsilon, "domain": NAMES}
+    answer = privacy_cost.audit(table, group="race", value="y", control=CONTROLS, reference="a", **noise)
+    gaps = {gap.group: gap for gap in answer.adjusted_gaps}
+    return [(gaps[name].low, gaps[name].high) for name in NAMES[1:]]
 
 
 def loans(rows):

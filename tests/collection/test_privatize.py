@@ -30,6 +30,7 @@ def privatize(run, tmp_path):
 
 
 @pytest.mark.parametrize("name", MECHANISMS)
+@pytest.mark.slow
 def test_a_million_draws_follow_the_mechanism(privatize, saved, tmp_path, name):
     groups = [*law(MECHANISMS[name])]
     truth = pa.array(groups).take(np.arange(DRAWS) % len(groups))

@@ -220,6 +220,7 @@ def test_response_rates_that_the_data_refute_warn():
     assert "response_rates_mismatch" in warning_codes(plain_audit(table, response_rates={"a": 0.5, "b": 0.5}))
 
 
+@pytest.mark.slow
 def test_compas_resampled_and_randomized_is_covered_and_the_naive_interval_is_not(rng):
     people = pd.read_csv(public_data("compas.csv"))
     races, seeds = sorted(people.race.unique()), 400

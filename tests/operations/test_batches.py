@@ -26,6 +26,7 @@ def assert_batch_is_loop(route, requests):
 @settings(max_examples=40)
 @given(st.integers(0, 10**6))
 @example(1079)  # A rate's lower limit is within rounding of 0.
+@pytest.mark.slow
 def test_random_requests_of_a_few_shapes(route, seed):
     rng = np.random.default_rng(seed)
     forms = [random_form(rng, route), random_form(rng, route)]

@@ -254,6 +254,7 @@ def test_cross_products_are_checked_and_a_batch_equals_a_loop(loans):
 @pytest.mark.parametrize(
     ("name", "epsilon", "branches"), [("denial", np.inf, 1), ("price", 3, 1), ("log pay", 1.5, 200)]
 )
+@pytest.mark.slow
 def test_intervals_cover_and_verdicts_keep_their_promises(rng, name, epsilon, branches):
     coverage, passes, fails = studies.error_rates(rng, name, 3000, epsilon, branches, 100)
     assert (coverage >= 0.91, passes <= 0.06, fails <= 0.1) == (True, True, True), (coverage, passes, fails)

@@ -163,6 +163,7 @@ def test_a_gates_tipping_point_is_where_its_pass_is_lost(rng, code, option):
 
 
 @pytest.mark.parametrize("change", ["no gap, then one", "the sign changes"])
+@pytest.mark.slow
 def test_the_gate_covers_and_seldom_passes_falsely(rng, change):
     coverage, passes = studies.gate_errors(rng, *studies.CHANGES[change], 150, rows=50_000, epsilon=1)
     assert (coverage >= 0.93, passes <= 0.05) == (True, True), (coverage, passes)

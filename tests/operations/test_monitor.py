@@ -30,11 +30,13 @@ FAIR, UNFAIR = {"a": (600, 2000), "b": (300, 1000)}, {"a": (600, 2000), "b": (22
 
 @pytest.mark.parametrize("rule", ["zero", "gap", "ratio"])
 @pytest.mark.parametrize(("rows", "groups", "epsilon"), [(2000, 2, 2), (50, 2, 1), (2000, 6, np.inf)])
+@pytest.mark.slow
 def test_a_year_of_looks_at_the_edge(rng, rows, groups, epsilon, rule):
     # At a true 5.5%, more than 7 of 50 has a chance under 1 in 200. Daily audits would give nearly all.
     assert max(watching.errors(rng, rows, groups, epsilon, rule, 50)) <= 7 / 50
 
 
+@pytest.mark.slow
 def test_a_gap_is_found_soon_whenever_it_begins(rng):
     # Allowing for overdispersion may add two days to the 18 that it takes without.
     assert watching.delay(rng, 200, 150) <= 20

@@ -75,6 +75,7 @@ def test_a_noisy_pilot_with_an_impossible_rate_gets_wide_intervals():
 
 
 @pytest.mark.parametrize("name", ["0/1, 4 groups", "real, 2 groups", "real, weighted"])
+@pytest.mark.slow
 def test_each_variance_is_what_simulation_gives(rng, name):
     """4,000 draws tell a variance to 2.2%."""
     ratios = studies.variance_ratios(rng, studies.unfair_people(rng)[name], epsilon=3, rows=2000, draws=4000)

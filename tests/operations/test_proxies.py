@@ -165,6 +165,7 @@ def test_the_report_shows_the_proxy_and_the_assumption():
 
 @pytest.mark.parametrize("assumption", ["at_random", "by_group_and_outcome"])
 @pytest.mark.parametrize("epsilon", [np.inf, 3])
+@pytest.mark.slow
 def test_a_miscalibrated_proxy_costs_no_coverage(assumption, epsilon):
     people = proxy_studies.synthetic(0.8, calibrated=False)
     answering = 0.1 if assumption == "at_random" else proxy_studies.SELECTIVE[:, :3] / 3
@@ -215,6 +216,7 @@ def scrappy_request(rng):
     }
 
 
+@pytest.mark.slow
 def test_scrappy_data_get_an_answer_and_few_answers_no_pass():
     rng = np.random.default_rng(0)
     verdicts = Counter()

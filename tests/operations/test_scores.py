@@ -103,11 +103,13 @@ def test_any_mechanism_is_undone_and_each_threshold_is_an_ordinary_audit(name):
 
 
 @pytest.mark.parametrize("epsilon", [1, 2])
+@pytest.mark.slow
 def test_gaps_cover_on_a_continuous_score(rng, epsilon):
     assert watching.score_coverage(rng, watching.binormal(values=200), 5000, epsilon, 1000) >= 0.935
 
 
 @pytest.mark.parametrize("epsilon", [1, 2])
+@pytest.mark.slow
 def test_gaps_cover_on_compas(rng, epsilon):
     table = pd.read_csv(public_data("compas.csv")).groupby(["race", "decile_score", "two_year_recid"]).size()
     chances = table.loc[["Caucasian", "African-American"]].to_numpy(float).reshape(2, 10, 2)

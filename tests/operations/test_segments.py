@@ -83,6 +83,7 @@ def test_segments_that_never_hold_both_groups_tell_nothing():
 @pytest.mark.parametrize(
     ("size", "epsilon"), list(itertools.product([(6, 750), (200, 100), (1000, 20)], [np.inf, 2, 1]))
 )
+@pytest.mark.slow
 def test_adjusted_gaps_and_ratios_cover(rng, size, epsilon):
     draws = 400 if size[0] == 1000 else 1500
     gap, ratio, width = segment_studies.adjusted_coverage(rng, *size, epsilon, draws)

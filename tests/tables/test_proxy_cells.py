@@ -79,6 +79,7 @@ FLAGS = [
 
 
 @pytest.mark.parametrize("kind", ["csv", "parquet"])
+@pytest.mark.slow
 def test_a_drawn_sample_keeps_the_table_and_leads_to_the_truth(people, tmp_path, capsys, kind):
     source, first, second = (tmp_path / f"{name}.{kind}" for name in ("people", "first", "second"))
     getattr(people, f"to_{kind}")(source, index=False)

@@ -198,9 +198,7 @@ def test_words_scores_counts_and_a_querys_result_give_the_same_answer(run, peopl
     }
     for name, (table, _) in tables.items():
         table.to_csv(tmp_path / f"{name}.csv", index=False)
-    duckdb.from_df(people).query("people", run("sql", "--table=people", *flags)[1]).write_csv(
-        str(tmp_path / "result.csv")
-    )
+    duckdb.sql(run("sql", "--table=people", *flags)[1]).write_csv(str(tmp_path / "result.csv"))
     answers = [
         json.loads(run("models", tmp_path / f"{name}.csv", *flags, *more, "--max-gap=0.05", "--json")[1])["models"]
         for name, (_, more) in (tables | {"result": (None, [])}).items()

@@ -108,7 +108,7 @@ def test_a_querys_result_gives_the_same_audit(run, people, tmp_path):
     ]
     rows, result = tmp_path / "people.parquet", tmp_path / "result.csv"
     one_in_four(people).to_parquet(rows, index=False)
-    duckdb.read_parquet(str(rows)).query("people", run("sql", "--table=people", *flags)[1]).write_csv(str(result))
+    duckdb.sql(run("sql", "--from", f"SELECT * FROM '{rows}'", *flags)[1]).write_csv(str(result))
     ours, expected = (
         json.loads(run("audit", path, *flags, "--mechanism=none", "--answering=at_random", "--json")[1])[
             "adjusted_gaps"

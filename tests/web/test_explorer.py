@@ -168,6 +168,8 @@ def test_errors_appear_beside_their_field_and_hide_the_old_numbers(page):
     page.click("#audit-tab")
     field(page, "counts").fill("name,count,events\na,10,many")
     assert "Line 2" in settled(page, ".field:has([name=counts]) .error")
+    field(page, "counts").fill("name,count,events\na,10,yes")
+    assert "Choose the columns instead" in settled(page, ".field:has([name=counts]) .offer")
 
 
 def test_a_slow_answer_never_overwrites_a_newer_one(page):

@@ -138,7 +138,8 @@ function reportOf(audit) {
 
 /** Counts may have several columns of labels, or a row for each yes and no. */
 function needsColumns({ code, parameters }) {
-  return code === "no_names" || code === "duplicate_group" || (code === "not_a_number" && parameters?.title === "events");
+  const isYesOrNo = code === "not_a_number" && /^'(yes|no|true|false|y|n)'$/i.test(parameters?.text);
+  return code === "no_names" || code === "duplicate_group" || isYesOrNo;
 }
 
 export default {

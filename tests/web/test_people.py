@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import privacy_cost
+from tests.web.figures import assert_tables_show
 from tests.web.steps import cells, choose, field, fill, fits, give_meanings, opened, settled, verdict_in_words
 
 pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore::privacy_cost.tables.TableWarning")]
@@ -60,6 +61,7 @@ def test_a_file_gives_the_commands_audit_and_no_row_is_in_any_request(page, tmp_
     for button, answer in zip(page.locator("#tables button").all(), tables, strict=True):
         button.click()
         assert settled(page, ".sentence") == verdict_in_words(answer)
+        assert_tables_show(page, answer)
     one = frame[(frame.sex == "Male") & (frame.race == "Métis")].hired.value_counts()
     assert ["Male × Métis", *map(str, (one.Hired + one.Rejected, one.Hired, one[""]))] in cells(page, "counts-read")
     page.get_by_text("ready to print").wait_for()

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import privacy_cost
+from tests.web.figures import assert_tables_show
 from tests.web.steps import (
     cells,
     choose,
@@ -139,19 +140,6 @@ def test_a_workbook_that_hides_rows_stops(page, tmp_path):
     assert "hides or filters rows" in settled(page, ".offer")
 
 
-def test_pay_leads_to_a_command_that_runs(page, run, tmp_path, monkeypatch):
-    frame = pd.DataFrame({"sex": ["f", "m"] * 100, "base pay": range(40_000, 60_000, 100)})
-    frame.to_csv(tmp_path / "pay.csv", index=False)
-    opened(page, tmp_path / "pay.csv")
-    choose(page, "sex", outcome="base pay")
-    monkeypatch.chdir(tmp_path)
-    printed = run(*shlex.split(page.inner_text(".offer code"))[1:])[1]
-    assert (
-        privacy_cost.audit(frame, group="sex", value="base pay", mechanism="none", min_ratio=0.95).summary[:60]
-        in printed
-    )
-
-
 def test_small_counts_reach_the_link_and_the_report_only_once_agreed(page):
     def report():
         with page.expect_download() as download:
@@ -198,6 +186,7 @@ def test_counts_with_a_row_for_each_yes_and_no_give_the_commands_answer(page):
     frame = pd.read_csv(io.StringIO(LONG_FORM))
     answer = privacy_cost.audit(frame, group="sex", prediction="hired", count="people", mechanism="none", max_gap=0.05)
     assert settled(page, ".sentence") == verdict_in_words(answer)
+    assert_tables_show(page, answer)
     assert [rate[2] for rate in cells(page, "rates")] == ["39.2%", "40%"]
 
 
@@ -210,6 +199,7 @@ def test_counts_of_two_attributes_give_the_commands_answer(page, tmp_path):
     columns = {"group": ["sex", "race"], "events": "selected", "count": "applicants"}
     answer = privacy_cost.audit(tmp_path / "counts.csv", **columns, mechanism="none", max_gap=0.05)
     assert settled(page, ".sentence") == verdict_in_words(answer)
+    assert_tables_show(page, answer)
     assert cells(page, "counts-read")[-1] == ["m × White", "1,100", "430", "0"]
 
 

@@ -8,7 +8,9 @@ from fastapi import FastAPI
 from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 
-from ..definitions.titles import RULES_FOR_THE_PAGE
+from ..definitions.titles import TITLE_RULES
+from ..operations.convert.nyc_rules import NYC_LL144
+from ..tables.sql.classes import NO, YES
 
 _WEB = Path(__file__).parent.parent / "web"
 _HEADERS = {
@@ -18,6 +20,8 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
+# The page gets these from the service, so that it keeps no copy that could drift.
+_RULES = {**TITLE_RULES, "localLaw144": NYC_LL144, "yesOrNo": YES + NO}
 
 
 class _Files(StaticFiles):
@@ -32,9 +36,9 @@ def add_explorer(app: FastAPI) -> None:
     async def explorer() -> Response:
         return FileResponse(_WEB / "index.html", headers=_HEADERS)
 
-    @app.get("/static/title-rules.js", include_in_schema=False)
-    async def title_rules() -> Response:
-        module = f"export default {json.dumps(RULES_FOR_THE_PAGE)};"
+    @app.get("/static/rules.js", include_in_schema=False)
+    async def rules() -> Response:
+        module = f"export default {json.dumps(_RULES)};"
         return Response(module, headers=_HEADERS, media_type="text/javascript")
 
     app.mount("/static", _Files(directory=_WEB))

@@ -41,7 +41,7 @@ _AVERAGE = re.compile(r"\b(avg|average|mean|median)\b|^(avg|average)")
 _LOG_LOSS = re.compile(r"\blog (loss|lik\w*|score)|nll")
 
 
-RULES_FOR_THE_PAGE = {
+TITLE_RULES = {
     "countForms": COUNT_FORMS,
     "fieldOfTitle": FIELD_OF_TITLE,
     "headCount": _HEAD_COUNT.pattern,

@@ -14,10 +14,18 @@ export function line(label, data, name, options = {}) {
 }
 
 export const dots = (label, data, name, options = {}) =>
-  line(label, data, name, { showLine: false, pointRadius: 6, pointHoverRadius: 7, pointStyle: "circle", order: -1, ...options });
+  line(label, data, name, {
+    showLine: false,
+    pointRadius: 6,
+    pointHoverRadius: 7,
+    pointStyle: "circle",
+    order: -1,
+    ...options,
+  });
 
 export function epsilonAxis(epsilons) {
-  const [min, max] = [Math.min(...epsilons), Math.max(...epsilons)];
+  const min = Math.min(...epsilons);
+  const max = Math.max(...epsilons);
   const steps = max / min > 2000 ? [1] : [1, 2, 5];
   const values = Array.from({ length: 24 }, (_, power) => steps.map((step) => step * 10 ** (power - 20))).flat();
   return {
@@ -39,7 +47,9 @@ export const percentAxis = (text, options = {}) => ({
 });
 
 export function logGrid(low, high, count) {
-  return Array.from({ length: count }, (_, step) => Number((low * (high / low) ** (step / (count - 1))).toPrecision(4)));
+  return Array.from({ length: count }, (_, step) =>
+    Number((low * (high / low) ** (step / (count - 1))).toPrecision(4)),
+  );
 }
 
 /** A label in lines of at most `width` pixels. None is cut, since long names often differ only at the end. */
@@ -84,7 +94,9 @@ export function draw(canvas, datasets, scales, band) {
     `${dataset.label}: ${band ? rounded(parsed.x) : `${rounded(parsed.y)}% at ε = ${rounded(parsed.x)}`}`;
   new Chart(canvas, {
     type: "scatter",
-    data: { datasets: datasets.map((one) => ({ ...one, borderColor: colour(one.paint), backgroundColor: colour(one.paint) })) },
+    data: {
+      datasets: datasets.map((one) => ({ ...one, borderColor: colour(one.paint), backgroundColor: colour(one.paint) })),
+    },
     plugins: [backdrop(band)],
     options: {
       maintainAspectRatio: false,

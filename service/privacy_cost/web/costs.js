@@ -16,18 +16,29 @@ const range = (interval) => (interval ? `${shown(interval.low, "0")} to ${shown(
 
 function matrix(title, rows, names) {
   const table = element("table");
-  fillTable(table, ["Gap of", ...names], rows.map((row, at) => [names[at], ...row.map((value) => rounded(value, 4))]));
+  fillTable(
+    table,
+    ["Gap of", ...names],
+    rows.map((row, at) => [names[at], ...row.map((value) => rounded(value, 4))]),
+  );
   return [element("h3", {}, title), element("div", { className: "scroll", tabIndex: 0 }, table)];
 }
 
 export function showCosts(cost) {
   const ifPilot = (cell) => (cost.intervals ? [cell] : []);
-  const rows = FIGURES.map(([field, name, reading]) => [name, shown(cost[field], "see Ψ"), ...ifPilot(range(cost.intervals?.[field])), reading]);
+  const rows = FIGURES.map(([field, name, reading]) => [
+    name,
+    shown(cost[field], "see Ψ"),
+    ...ifPilot(range(cost.intervals?.[field])),
+    reading,
+  ]);
   fillTable(byId("costs"), ["Figure", "Value", ...ifPilot("95% interval"), "How to read it"], rows);
   const names = cost.gaps.map(({ group }) => group);
   byId("covariances").lastElementChild.replaceChildren(
     ...matrix("With the true groups", cost.covariance, names),
     ...matrix("With randomized and missing answers", cost.covariance_private, names),
-    ...(cost.psi === null && cost.psi_matrix ? matrix("Ψ: the reported gaps are Ψ times the true ones", cost.psi_matrix, names) : []),
+    ...(cost.psi === null && cost.psi_matrix
+      ? matrix("Ψ: the reported gaps are Ψ times the true ones", cost.psi_matrix, names)
+      : []),
   );
 }

@@ -35,7 +35,8 @@ function nameOf(field) {
 function cureFor(field) {
   if (field.tagName === "SELECT") return "choose one";
   if (!field.inputMode) return "fill this in";
-  if (/^\d+[.,]\d{3}$/.test(field.value.trim()) && Number.isNaN(numberIn(field))) return "that could be a decimal or thousands, so write it without a separator, or with a point and another digit";
+  if (/^\d+[.,]\d{3}$/.test(field.value.trim()) && Number.isNaN(numberIn(field)))
+    return "that could be a decimal or thousands, so write it without a separator, or with a point and another digit";
   const [low, high] = [field.min, field.max].map((end) => rounded(Number(end), 9));
   const range = field.max ? `from ${low} to ${high}` : `of at least ${low}`;
   return `give a ${field.inputMode === "decimal" ? "" : "whole "}number ${range}${field.dataset.units ? `, ${field.dataset.units}` : ""}`;
@@ -51,7 +52,12 @@ export function clearErrors(panel) {
 
 export function showError(panel, field, message, remedy) {
   const id = `error-${panel.id}-${panel.querySelectorAll(".error").length}`;
-  const note = element("p", { className: field && remedy !== undefined ? "offer" : "error", role: "alert", id }, message, ...[remedy ?? ""].flat());
+  const note = element(
+    "p",
+    { className: field && remedy !== undefined ? "offer" : "error", role: "alert", id },
+    message,
+    ...[remedy ?? ""].flat(),
+  );
   if (!field) return panel.querySelector(".output").prepend(note);
   field.closest("details")?.setAttribute("open", "");
   field.closest(".field").hidden = false;

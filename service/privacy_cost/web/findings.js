@@ -7,105 +7,177 @@ import { digitsToPart, digitsToTell, percent, rounded } from "./numbers.js";
 const UNKNOWN = "can't tell";
 const MOST_DRAWN = 30;
 
-const either = (format, missing = UNKNOWN) => (value) => (value === null ? missing : format(value));
+const either =
+  (format, missing = UNKNOWN) =>
+  (value) =>
+    value === null ? missing : format(value);
 const range = (format, low, high) => `${either(format, "−∞")(low)} to ${either(format, "∞")(high)}`;
 const figures = (rows, ...fields) => rows.flatMap((row) => fields.map((field) => row[field]));
 const isRate = (request) => request.population.binary !== false;
+const judgesRatios = (request) => request.min_ratio !== undefined;
+const gapTitle = (request) => (isRate(request) ? "Gap, points" : "Gap");
+const ifNoisy = (request, item) => (request.mechanism.type === "none" ? [] : [item]);
+
+function toleranceBand(request) {
+  return judgesRatios(request) ? [request.min_ratio, 1 / request.min_ratio] : [-request.max_gap, request.max_gap];
+}
 
 function labelOf({ group, metric, segment }, request) {
-  const details = [segment, request.population.metric === "equalized_odds" && metric.replaceAll("_", " ")].filter(Boolean);
+  const details = segment ? [segment] : [];
+  if (request.population.metric === "equalized_odds") details.push(metric.replaceAll("_", " "));
   return details.length ? `${group} (${details.join(", ")})` : group;
 }
 
 /** The gaps that the verdict is about, with those of the deciding comparison first. */
-function judgedGaps({ segments, adjusted_gaps: adjusted, gaps, deciding }) {
-  const all = segments?.flatMap((one) => (one.adjusted_gaps ?? one.gaps).map((gap) => ({ ...gap, segment: one.segment }))) ?? adjusted ?? gaps;
-  const decides = (gap) => deciding?.groups.includes(gap.group) && deciding.metric === gap.metric && deciding.segment === (gap.segment ?? null);
-  return [...all.filter(decides), ...all.filter((gap) => !decides(gap))];
+function judgedGaps(answer) {
+  const { segments, deciding } = answer;
+  const gapsOf = (part) => part.adjusted_gaps ?? part.gaps;
+  const gapsOfSegment = (part) => gapsOf(part).map((gap) => ({ ...gap, segment: part.segment }));
+  const gaps = segments ? segments.flatMap(gapsOfSegment) : gapsOf(answer);
+  const decides = ({ group, metric, segment = null }) =>
+    deciding?.groups.includes(group) && deciding.metric === metric && deciding.segment === segment;
+  return [...gaps.filter(decides), ...gaps.filter((gap) => !decides(gap))];
 }
 
 /** How to write these rows' gaps and ratios, so that none seems to be on the wrong side of the tolerance. */
 function formats(request, rows) {
-  const [{ max_gap: most, min_ratio: least }, unit] = [request, isRate(request) ? 100 : 1];
-  const gapDigits = digitsToTell(figures(rows, "estimate", "low", "high"), most === undefined ? [] : [-most, most]);
-  const ratios = figures(rows, "ratio", "ratio_low", "ratio_high");
-  const ratioDigits = Math.max(digitsToTell(ratios, least === undefined ? [] : [least, 1 / least]), digitsToTell(figures(rows, "ratio"), [1], 5));
-  return { gap: (value) => `${value > 0 ? "+" : ""}${rounded(unit * value, gapDigits)}`, ratio: (value) => rounded(value, ratioDigits) };
+  const gapEdges = judgesRatios(request) ? [] : toleranceBand(request);
+  const ratioEdges = judgesRatios(request) ? toleranceBand(request) : [];
+  const gapDigits = digitsToTell(figures(rows, "estimate", "low", "high"), gapEdges);
+  const ratioDigits = Math.max(
+    digitsToTell(figures(rows, "ratio", "ratio_low", "ratio_high"), ratioEdges),
+    digitsToTell(figures(rows, "ratio"), [1], 5),
+  );
+  const unit = isRate(request) ? 100 : 1;
+  return {
+    gap: (value) => `${value > 0 ? "+" : ""}${rounded(unit * value, gapDigits)}`,
+    ratio: (value) => rounded(value, ratioDigits),
+  };
+}
+
+/** What the tolerance is about, a ratio or a gap, with the fields that hold it and the factor that it is shown by. */
+function measureOf(request) {
+  if (judgesRatios(request)) {
+    const fields = { estimate: "ratio", low: "ratio_low", high: "ratio_high", naive: "naive_ratio" };
+    return { kind: "ratio", title: "Ratio", unit: 1, ...fields };
+  }
+  const fields = { estimate: "estimate", low: "low", high: "high", naive: "naive" };
+  return { kind: "gap", title: gapTitle(request), unit: isRate(request) ? 100 : 1, ...fields };
+}
+
+function comparisonInWords(request, { groups: [group, other] }) {
+  const against = request.compare_to === "overall" ? "everyone" : other;
+  if (judgesRatios(request)) return `${group} over ${against}`;
+  return `${group} minus ${against}${isRate(request) ? ", points" : ""}`;
 }
 
 function showDeciding(request, { deciding }) {
   byId("deciding").hidden = !deciding;
   if (!deciding) return;
-  const { gap, ratio } = formats(request, [deciding]);
-  const [first, second] = [deciding.groups[0], request.compare_to === "overall" ? "everyone" : deciding.groups[1]];
-  const [format, value, low, high, title] = request.min_ratio === undefined
-    ? [gap, deciding.estimate, deciding.low, deciding.high, `${first} minus ${second}${isRate(request) ? ", points" : ""}`]
-    : [ratio, deciding.ratio, deciding.ratio_low, deciding.ratio_high, `${first} over ${second}`];
-  const texts = [labelOf({ ...deciding, group: title }, request), either(format)(value), `${percent(deciding.confidence, Math.max(4, digitsToTell([deciding.confidence], [1])))} interval`, range(format, low, high)];
-  byId("deciding").querySelectorAll("dt, dd").forEach((node, index) => (node.textContent = texts[index]));
+  const { kind, estimate, low, high } = measureOf(request);
+  const format = formats(request, [deciding])[kind];
+  const confidenceDigits = Math.max(4, digitsToTell([deciding.confidence], [1]));
+  const texts = [
+    labelOf({ ...deciding, group: comparisonInWords(request, deciding) }, request),
+    either(format)(deciding[estimate]),
+    `${percent(deciding.confidence, confidenceDigits)} interval`,
+    range(format, deciding[low], deciding[high]),
+  ];
+  const places = byId("deciding").querySelectorAll("dt, dd");
+  places.forEach((node, index) => (node.textContent = texts[index]));
+}
+
+/** It spans the tolerance, and the figures of each gap that could be estimated. */
+function valueAxis({ kind, title, unit, low, high, naive }, gaps, band) {
+  const estimated = gaps.filter(({ estimate }) => estimate !== null);
+  const known = figures(estimated, low, high, naive).filter((value) => value !== null);
+  const shown = [...band, ...known.map((value) => unit * value)];
+  const margin = 0.08 * (Math.max(...shown) - Math.min(...shown) || 1);
+  const min = Math.min(...shown) - margin;
+  const max = Math.max(...shown) + margin;
+  const stepSize = kind === "ratio" && max - min < 2 ? 0.1 : undefined;
+  const ticks = { includeBounds: false, maxRotation: 0, maxTicksLimit: 9, stepSize };
+  return { min, max, ticks, title: { display: true, text: title } };
+}
+
+function groupAxis(labels) {
+  return {
+    min: -0.6,
+    max: labels.length - 0.4,
+    reverse: true,
+    afterBuildTicks: (axis) => (axis.ticks = labels.map((_, value) => ({ value }))),
+    ticks: { autoSkip: false, callback: (value) => labels[value] ?? "" },
+  };
 }
 
 function showChart(request, gaps) {
-  const ratios = request.min_ratio !== undefined;
-  const [estimate, low, high, naive] = ratios ? ["ratio", "ratio_low", "ratio_high", "naive_ratio"] : ["estimate", "low", "high", "naive"];
-  const inPoints = !ratios && isRate(request);
-  const unit = inPoints ? 100 : 1;
-  const band = ratios ? [request.min_ratio, 1 / request.min_ratio] : [-unit * request.max_gap, unit * request.max_gap];
-  const points = (field, offset = 0) => gaps.flatMap((gap, y) => (gap[field] === null ? [] : { x: unit * gap[field], y: y + offset }));
-  const known = [...band, ...[low, high, naive].flatMap((field) => points(field).filter(({ y }) => gaps[y].estimate !== null).map(({ x }) => x))];
-  const margin = 0.08 * (Math.max(...known) - Math.min(...known) || 1);
-  const [min, max] = [Math.min(...known) - margin, Math.max(...known) + margin];
+  const measure = measureOf(request);
+  const { unit, estimate, low, high, naive } = measure;
+  const band = toleranceBand(request).map((edge) => unit * edge);
+  const axis = valueAxis(measure, gaps, band);
+  const points = (field, offset = 0) =>
+    gaps.flatMap((gap, y) => (gap[field] === null ? [] : { x: unit * gap[field], y: y + offset }));
   // An end that is unbounded, or beyond the axis, runs to the edge.
   const intervals = gaps.flatMap((gap, y) => [
-    { x: gap[low] === null ? min : Math.max(unit * gap[low], min), y },
-    { x: gap[high] === null ? max : Math.min(unit * gap[high], max), y },
+    { x: gap[low] === null ? axis.min : Math.max(unit * gap[low], axis.min), y },
+    { x: gap[high] === null ? axis.max : Math.min(unit * gap[high], axis.max), y },
     { x: NaN, y: NaN },
   ]);
-  const canvas = byId("gaps-chart");
-  // Chart.js gives an axis at most half the width.
-  const labels = gaps.map((gap) => wrapped(labelOf(gap, request), canvas, Math.min(canvas.parentNode.clientWidth / 2 - 24, 260)));
-  canvas.parentNode.style.height = `${150 + labels.length * Math.max(46, ...labels.map((lines) => 15 * lines.length + 16))}px`;
   const datasets = [
     dots("Estimate", points(estimate), "blue"),
     line("95% interval", intervals, "blue", { borderWidth: 3 }),
-    ...(request.mechanism.type === "none" ? [] : [dots("At face value", points(naive, 0.22), "orange", { pointStyle: "triangle" })]),
+    ...ifNoisy(request, dots("At face value", points(naive, 0.22), "orange", { pointStyle: "triangle" })),
     dots("Tolerance", [], "band", { pointStyle: "rect", order: 1 }),
   ];
-  const scales = {
-    x: { min, max, title: { display: true, text: ratios ? "Ratio" : inPoints ? "Gap, points" : "Gap" }, ticks: { includeBounds: false, maxRotation: 0, maxTicksLimit: 9, stepSize: ratios && max - min < 2 ? 0.1 : undefined } },
-    y: {
-      min: -0.6,
-      max: labels.length - 0.4,
-      reverse: true,
-      afterBuildTicks: (axis) => (axis.ticks = labels.map((_, value) => ({ value }))),
-      ticks: { autoSkip: false, callback: (value) => labels[value] ?? "" },
-    },
-  };
-  draw(canvas, datasets, scales, band);
+
+  const canvas = byId("gaps-chart");
+  // Chart.js gives an axis at most half the width.
+  const labelWidth = Math.min(canvas.parentNode.clientWidth / 2 - 24, 260);
+  const labels = gaps.map((gap) => wrapped(labelOf(gap, request), canvas, labelWidth));
+  const rowHeight = Math.max(46, ...labels.map((lines) => 15 * lines.length + 16));
+  canvas.parentNode.style.height = `${150 + labels.length * rowHeight}px`;
+  draw(canvas, datasets, { x: axis, y: groupAxis(labels) }, band);
 }
 
-function showTables(request, gaps, { rates, provenance }) {
+function showGaps(request, gaps, excluded) {
   const { gap, ratio } = formats(request, gaps);
+  const faceValue = ifNoisy(request, "At face value");
+  const titles = ["Group", gapTitle(request), "95% interval", ...faceValue, "Ratio", "Its interval", "Verdict"];
+  const rows = gaps.map((row) => [
+    labelOf(row, request),
+    either(gap)(row.estimate),
+    range(gap, row.low, row.high),
+    ...ifNoisy(request, either(gap, "–")(row.naive)),
+    either(ratio, "–")(row.ratio),
+    range(ratio, row.ratio_low, row.ratio_high),
+    excluded.includes(row.group) ? "left out" : (row.verdict ?? "–"),
+  ]);
+  fillTable(byId("gaps"), titles, rows);
+}
+
+function showRates(request, rates) {
   const estimates = figures(rates, "estimate");
   const digits = Math.max(digitsToTell(estimates, isRate(request) ? [1] : [], 8), digitsToPart(estimates));
   const level = (value) => (isRate(request) ? `${rounded(100 * value, digits)}%` : rounded(value, digits));
-  const ifNoisy = (cell) => (request.mechanism.type === "none" ? [] : [cell]);
-  fillTable(
-    byId("gaps"),
-    ["Group", isRate(request) ? "Gap, points" : "Gap", "95% interval", ...ifNoisy("At face value"), "Ratio", "Its interval", "Verdict"],
-    gaps.map((row) => [
-      labelOf(row, request), either(gap)(row.estimate), range(gap, row.low, row.high), ...ifNoisy(either(gap, "–")(row.naive)),
-      either(ratio, "–")(row.ratio), range(ratio, row.ratio_low, row.ratio_high), provenance.excluded.includes(row.group) ? "left out" : (row.verdict ?? "–"),
-    ]),
-  );
-  byId("rates-title").textContent = (isRate(request) ? "Rates" : "Means") + (request.segments ? ", unadjusted and over all segments together" : "");
-  fillTable(
-    byId("rates"),
-    ["Group", "Share", "Estimate", "95% interval", ...ifNoisy("At face value")],
-    rates.map((row) => [
-      labelOf(row, request), percent(row.share), either(level)(row.estimate), range(level, row.low, row.high), ...ifNoisy(either(level, "–")(row.naive)),
-    ]),
-  );
+  const titles = ["Group", "Share", "Estimate", "95% interval", ...ifNoisy(request, "At face value")];
+  const rows = rates.map((row) => [
+    labelOf(row, request),
+    percent(row.share),
+    either(level)(row.estimate),
+    range(level, row.low, row.high),
+    ...ifNoisy(request, either(level, "–")(row.naive)),
+  ]);
+  const scope = request.segments ? ", unadjusted and over all segments together" : "";
+  byId("rates-title").textContent = (isRate(request) ? "Rates" : "Means") + scope;
+  fillTable(byId("rates"), titles, rows);
+}
+
+function captionOf(request, answer, gapCount) {
+  const against = { highest: "the highest rate", overall: "everyone" }[request.compare_to] ?? answer.reference;
+  const parts = [judgesRatios(request) ? `Ratio to ${against}` : `Gap from ${against}`];
+  if (answer.adjusted_gaps) parts.push("within segments");
+  if (gapCount > MOST_DRAWN) parts.push(`the first ${MOST_DRAWN}`);
+  return parts.join(", ");
 }
 
 // Labels are wrapped for one width, which a turned phone no longer has.
@@ -114,12 +186,11 @@ addEventListener("resize", () => byId("gaps-chart").offsetParent && drawChart?.(
 
 export function showFindings(request, answer) {
   const gaps = judgedGaps(answer);
-  const against = { highest: "the highest rate", overall: "everyone" }[request.compare_to] ?? answer.reference;
-  const notes = [answer.adjusted_gaps && "within segments", gaps.length > MOST_DRAWN && `the first ${MOST_DRAWN}`].filter(Boolean);
-  byId("gaps-caption").textContent = [`${request.min_ratio === undefined ? "Gap from" : "Ratio to"} ${against}`, ...notes].join(", ");
+  byId("gaps-caption").textContent = captionOf(request, answer, gaps.length);
   byId("every-pair").hidden = request.compare_to === "overall";
   showDeciding(request, answer);
   drawChart = () => showChart(request, gaps.slice(0, MOST_DRAWN));
   drawChart();
-  showTables(request, gaps, answer);
+  showGaps(request, gaps, answer.provenance.excluded);
+  showRates(request, answer.rates);
 }

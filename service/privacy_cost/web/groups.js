@@ -15,7 +15,15 @@ let typedRows = [];
 function row(name = "", share = "") {
   // On a phone the columns' titles scroll out of sight, so each box shows its own.
   const percentage = (field, ariaLabel, value) => {
-    const input = element("input", { name: field, ariaLabel, value, inputMode: "decimal", min: 0.0001, max: 100, required: true });
+    const input = element("input", {
+      name: field,
+      ariaLabel,
+      value,
+      inputMode: "decimal",
+      min: 0.0001,
+      max: 100,
+      required: true,
+    });
     return element("label", { className: field }, element("small", { ariaHidden: "true" }, ariaLabel), input);
   };
   const node = element(

@@ -36,7 +36,8 @@ export function readLink(hash, tabs) {
   const state = new URLSearchParams(hash.slice(1));
   const version = Number(state.get("v"));
   if (version > VERSION) throw new Error("This link comes from a newer version, and was not opened.");
-  if (!tabs.includes(state.get("tab")) || !(version === 1 || ([2, VERSION].includes(version) && state.get("end") === "1"))) {
+  const isWhole = version === 1 || ([2, VERSION].includes(version) && state.get("end") === "1");
+  if (!isWhole || !tabs.includes(state.get("tab"))) {
     throw new Error("This link is damaged or cut short, and was not opened.");
   }
   return state;
@@ -47,7 +48,8 @@ const defaultOf = (field) => field.defaultValue ?? field.options[0].value;
 export function restore(state) {
   const seen = {};
   for (const field of fieldsOf(state.get("tab"))) {
-    const index = (seen[field.name] = (seen[field.name] ?? -1) + 1);
+    const index = seen[field.name] ?? 0;
+    seen[field.name] = index + 1;
     const isNewer = Number(field.dataset.since) > Number(state.get("v"));
     // A field that a cut-off link lacks is left empty, and is asked for, not filled from the example.
     field.value = isNewer ? (field.dataset.before ?? defaultOf(field)) : (state.getAll(field.name)[index] ?? "");

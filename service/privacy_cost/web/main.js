@@ -39,7 +39,8 @@ async function question(tab, signal) {
 }
 
 async function update(tab, signal) {
-  const [task, panel] = [TASKS[tab], byId(tab)];
+  const task = TASKS[tab];
+  const panel = byId(tab);
   const results = panel.querySelector(".results");
   saveLink(tab, TABS);
   try {
@@ -51,7 +52,9 @@ async function update(tab, signal) {
       stopAskingForKey();
       results.hidden = false;
       results.querySelector(".sentence").textContent = shown.summary;
-      const warnings = [...moreWarnings, ...shown.warnings].filter(({ code }) => !task.explainedWarnings?.includes(code));
+      const warnings = [...moreWarnings, ...shown.warnings].filter(
+        ({ code }) => !task.explainedWarnings?.includes(code),
+      );
       results.querySelector(".warnings").replaceChildren(...warnings.map((one) => element("li", {}, warningText(one))));
       task.showWithheld?.(shown);
       panel.ariaBusy = "false";
@@ -70,7 +73,13 @@ async function update(tab, signal) {
 function explain(error, task, panel) {
   if (error instanceof FieldError) return showError(panel, error.field, error.message, error.remedy);
   if (error instanceof Problem && error.status === 401) return askForKey();
-  if (!error.errors?.length) return showError(panel, null, error.message, button("Try again", () => schedule()));
+  if (!error.errors?.length)
+    return showError(
+      panel,
+      null,
+      error.message,
+      button("Try again", () => schedule()),
+    );
   stopAskingForKey();
   for (const one of error.errors) {
     const remedies = task.remediesFor?.(one) ?? [];
@@ -121,7 +130,11 @@ for (const [index, tab] of TABS.entries()) {
   const form = byId(tab).querySelector("form");
   form.addEventListener("input", () => schedule(TYPING_PAUSE_MS));
   form.addEventListener("submit", (event) => event.preventDefault());
-  sharing[tab] = sharingRow({ link: currentLink, isWhole: () => isLinkWhole(tab), question: () => question(tab, inFlight.signal) });
+  sharing[tab] = sharingRow({
+    link: currentLink,
+    isWhole: () => isLinkWhole(tab),
+    question: () => question(tab, inFlight.signal),
+  });
   byId(tab).querySelector(".results").append(sharing[tab].row);
   byId(`${tab}-tab`).addEventListener("click", () => goTo(tab));
   byId(`${tab}-tab`).addEventListener("keydown", ({ key }) => {

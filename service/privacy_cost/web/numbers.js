@@ -26,8 +26,10 @@ export function roundedUp(value) {
 
 /** Enough significant digits that no value is shown on an edge, or beyond one, where it is not. */
 export function digitsToTell(values, edges, most = 12) {
-  const told = (value, edge, digits) =>
-    value === null || Math.abs(value - edge) < 1e-12 || (value.toPrecision(digits) - edge) * (value - edge) > 1e-24;
+  const told = (value, edge, digits) => {
+    if (value === null || Math.abs(value - edge) < 1e-12) return true;
+    return (value.toPrecision(digits) - edge) * (value - edge) > 1e-24;
+  };
   let digits = 3;
   while (digits < most && !values.every((value) => edges.every((edge) => told(value, edge, digits)))) digits += 1;
   return digits;
@@ -46,11 +48,14 @@ export function digitsToPart(values) {
  */
 export function numberIn(input) {
   const text = input.value.trim();
-  const couldBeThousands = /^[1-9]\d{0,2}(,\d{3})+$/.test(text);
-  const plain = input.inputMode === "numeric" ? (couldBeThousands ? text.replaceAll(",", "") : text) : couldBeThousands ? "" : text.replace(",", ".");
-  const isLikeThousands = input.inputMode === "numeric" && /\.\d{3}$/.test(text);
-  return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(plain) && !isLikeThousands ? Number(plain) : NaN;
+  const hasCommaThousands = /^[1-9]\d{0,2}(,\d{3})+$/.test(text);
+  const hasPointThousands = /\.\d{3}$/.test(text);
+  if (input.inputMode !== "numeric") return hasCommaThousands ? NaN : parsed(text.replace(",", "."));
+  if (hasPointThousands) return NaN;
+  return parsed(hasCommaThousands ? text.replaceAll(",", "") : text);
 }
+
+const parsed = (text) => (/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text) ? Number(text) : NaN);
 
 // 33.3 / 100 is 0.33299999999999996, which would show in a copied request.
 export const fraction = (input) => Number((numberIn(input) / 100).toPrecision(15));

@@ -1,13 +1,23 @@
-// A table of people, or of their numbers: its columns and values are chosen here, and it becomes counts by group.
+// A table of people, or of their numbers: its columns are chosen here, and it becomes counts by group.
 // The rules on spellings, non-answers, codes and totals are the service's, which applies them to those counts.
 
-import { post, quoted } from "./api.js";
-import { announceChange, button, byId, element, linesOf } from "./dom.js";
+import { isByLaw } from "./audit-rule.js";
+import { commandFor, outcomeOptions } from "./command.js";
+import { announceChange, button, byId, element, linesOf, options, tick } from "./dom.js";
 import { FieldError } from "./errors.js";
 import { areTitlesOfCounts, looksLikeCounts, namesHeadCount } from "./headers.js";
 import { whole } from "./numbers.js";
-import { commandFor, stopsAtColumns, stopsAtEthnicity, stopsAtHiddenRows } from "./table-stops.js";
-import { accepting, forgetChoices, setLine } from "./trouble.js";
+import { stopsAtColumns, stopsAtEthnicity, stopsAtHiddenRows } from "./table-stops.js";
+import {
+  countsAsText,
+  markUnsaid,
+  nonAnswersAmong,
+  outcomeInWords,
+  showValues,
+  troubleWithValues,
+  valuesMeaning,
+} from "./table-values.js";
+import { accepting, forgetChoices } from "./trouble.js";
 
 const fields = document.querySelector("#audit form").elements;
 const { counts, attribute_names: attributeNames, outcome, data_source: dataSource } = fields;
@@ -18,7 +28,6 @@ const outcomeChoice = byId("outcome-column");
 const headCountChoice = byId("head-count-column");
 const outcomeKind = byId("outcome-kind");
 const MOST_ATTRIBUTES = 3;
-const MEANINGS = { "": "Choose one", selected: "Selected", other: "Not selected", omitted: "No outcome: leave out" };
 
 /** The open table: its worker, its sheets, the user's choice of columns, its rows counted by those, and what
  * still has to be mended. With its panel hidden, it has been taken as counts. */
@@ -47,7 +56,6 @@ export function closeTable() {
 }
 
 const sourceInWords = (name) => (name ? `The file ${name}.` : "");
-const outcomeInWords = (title, values) => `“${title}” is ${values.map((value) => `“${value}”`).join(" or ")}.`;
 // They are known by their form, which outlives a reload and a link.
 const hasSuggestedOutcome = () => /^“.*” (is “.*”|counts those selected)\.$/.test(outcome.value);
 
@@ -63,13 +71,15 @@ export async function openTable(file, holds = null) {
   forgetDescriptions();
   forgetChoices();
   const worker = new Worker(new URL("table-worker.js", import.meta.url));
-  const opened = (table = { worker, name: file.name });
+  const opened = { worker, name: file.name };
+  table = opened;
   dataSource.value ||= sourceInWords(file.name);
   wait(new FieldError(picker, "Reading the table…", ""));
   try {
     opened.sheets = await ask(worker, { task: "open", file });
   } catch (error) {
-    return table === opened && wait(new FieldError(picker, error.message));
+    if (table === opened) wait(new FieldError(picker, error.message));
+    return;
   }
   if (table !== opened) return;
   sheetChoice.replaceChildren(...opened.sheets.map(({ name }) => element("option", {}, name)));
@@ -94,9 +104,6 @@ async function useAsCounts() {
   announceChange(picker);
 }
 
-const tick = (value, text, more = {}) => element("label", {}, element("input", { type: "checkbox", value, ...more }), text);
-const options = (entries) => entries.map(([value, text]) => element("option", { value }, text));
-
 function showColumns(holds) {
   const { titles, size } = sheet();
   panel.hidden = false;
@@ -111,8 +118,9 @@ function showColumns(holds) {
   countRows();
 }
 
+/** `trouble` is an error, or a function that gives one if it depends on the rest of the form. */
 function wait(trouble) {
-  table.trouble = trouble;
+  table.trouble = trouble instanceof Error ? () => trouble : trouble;
   counts.value = "";
   announceChange(picker);
 }
@@ -139,20 +147,26 @@ function readChoice() {
 
 function troubleWithColumns({ attributes, outcome, headCount, couldBeEvents }) {
   const said = (message, remedy) => new FieldError(outcomeChoice, message, remedy);
-  if (!attributes.length || outcome === null) return said("Tick the attributes' columns, and choose the outcome's.", "");
+  if (!attributes.length || outcome === null)
+    return said("Tick the attributes' columns, and choose the outcome's.", "");
   if (attributes.includes(outcome)) return said("A column is either an attribute or the outcome.");
-  if (attributes.length > MOST_ATTRIBUTES) return said(`Tick at most ${MOST_ATTRIBUTES} attributes. With more, many a count is one person's row.`);
-  if ([...attributes, outcome].includes(headCount)) return new FieldError(headCountChoice, "The head count needs a column of its own.");
+  if (attributes.length > MOST_ATTRIBUTES)
+    return said(`Tick at most ${MOST_ATTRIBUTES} attributes. With more, many a count is one person's row.`);
+  if ([...attributes, outcome].includes(headCount))
+    return new FieldError(headCountChoice, "The head count needs a column of its own.");
   if (couldBeEvents && !outcomeKind.value) return new FieldError(outcomeKind, "Choose one.", "");
 }
 
 function tooManyValues({ column, kinds, areNumbers }, choice) {
   const title = choice.titles[column];
   if (choice.attributes.includes(column) || !areNumbers) {
-    return new FieldError(outcomeChoice, `“${title}” has ${whole(kinds)} different values, so it holds neither groups nor a yes or no. Choose another column.`);
+    return new FieldError(
+      outcomeChoice,
+      `“${title}” has ${whole(kinds)} different values, so it holds neither groups nor a yes or no. Choose another column.`,
+    );
   }
-  const message = `“${title}” holds amounts, and this page counts only a yes or no. This command compares their means, with the groups as people gave them and a smallest ratio of 95%:`;
-  return new FieldError(outcomeChoice, message, commandFor("audit", choice, `--value ${quoted(title)}`, "--min-ratio 0.95"));
+  const message = `“${title}” holds amounts, and this page counts only a yes or no. This command compares their means, with a smallest ratio of 95%:`;
+  return new FieldError(outcomeChoice, message, commandFor("audit", choice, { value: title, min_ratio: 0.95 }));
 }
 
 async function countRows() {
@@ -166,123 +180,30 @@ async function countRows() {
   wait(trouble ?? new FieldError(outcomeChoice, "Counting…", ""));
   if (trouble) return;
   try {
-    const { rows, crowded, hasTotals } = await ask(opened.worker, { task: "count", sheet: sheetChoice.selectedIndex, choice });
+    const { rows, crowded, hasTotals } = await ask(opened.worker, {
+      task: "count",
+      sheet: sheetChoice.selectedIndex,
+      choice,
+    });
     const nonAnswers = crowded ? [] : await nonAnswersAmong(rows);
     if (!isCurrent()) return;
-    if (crowded) return wait(tooManyValues(crowded, choice));
+    if (crowded) return wait(() => tooManyValues(crowded, choice));
     Object.assign(opened, { rows, nonAnswers, hasTotals });
-    showValues();
+    showValues(table);
+    attributeNames.value = choice.attributes.map((column) => choice.titles[column]).join("\n");
+    writeCounts();
   } catch (error) {
     if (isCurrent()) wait(new FieldError(headCountChoice, error.message));
   }
 }
 
-/** If the service can't be asked, nothing is ticked, and the audit recognises them all the same. */
-async function nonAnswersAmong(rows) {
-  const names = new Set(rows.flatMap(({ values }) => values.slice(0, -1)).filter(Boolean));
-  const text = JSON.stringify([...names].map((name) => ({ name, count: 0, events: 0 })));
-  const request = { text, keyed_by: "reported_group", accept: ["missing_code", "possible_total"] };
-  return post("v1/read", request, new AbortController().signal).then(({ non_answers: found }) => found, () => []);
-}
-
-/** Each value of a chosen column, with its label. */
-function valuesAt(position) {
-  const sizes = new Map();
-  for (const { values, count } of table.rows) sizes.set(values.at(position), (sizes.get(values.at(position)) ?? 0) + count);
-  return [...sizes.keys()].sort().map((value) => [value, `${value || "(blank)"}: ${whole(sizes.get(value))}`]);
-}
-
-function valueList(className, legend, items) {
-  return element("fieldset", { className: `field ${className}` }, element("legend", {}, legend), element("div", {}, ...items));
-}
-
-/** What the user has said of each value of the outcome. It outlasts a change of the other columns. */
-const meanings = () => (table.meanings[table.choice.outcome] ??= new Map());
-
-function meaningMenu(value) {
-  const menu = element("select", { oninput: () => meanings().set(value, menu.value) }, ...options(Object.entries(MEANINGS)));
-  menu.value = meanings().get(value) ?? "";
-  return menu;
-}
-
-function meaningsList({ titles, outcome: column }) {
-  const items = valuesAt(-1).map(([value, label]) => element("label", {}, label, meaningMenu(value)));
-  return valueList("meanings", `What does each value of “${titles[column]}” mean?`, items);
-}
-
-function isUnsaid(value) {
-  if (!value || linesOf(fields.missing).includes(value)) return true;
-  return table.nonAnswers.includes(value) && !linesOf(fields.keep_group).includes(value);
-}
-
-function unsaidList({ titles }, column, position) {
-  const items = valuesAt(position).map(([value, label]) => tick(value, label, { checked: isUnsaid(value), disabled: !value }));
-  return valueList("ticks", `Which values of “${titles[column]}” mean “did not say”?`, items);
-}
-
-function showValues() {
-  const { choice } = table;
-  const ofOutcome = choice.isEvents ? [] : [meaningsList(choice)];
-  const ofAttributes = choice.attributes.map((column, position) => unsaidList(choice, column, position));
-  byId("value-ticks").replaceChildren(...ofOutcome, ...ofAttributes);
-  byId("value-ticks").hidden = false;
-  attributeNames.value = choice.attributes.map((column) => choice.titles[column]).join("\n");
-  writeCounts();
-}
-
-/** `meaningOf` takes an outcome's value, and gives a key of `MEANINGS`. */
-function countsAsText(rows, meaningOf) {
-  const hasSeveral = table.choice.attributes.length > 1;
-  const totals = new Map();
-  for (const { values, count } of rows) {
-    const key = hasSeveral ? JSON.stringify(values.slice(0, -1)) : values[0];
-    if (!totals.has(key)) totals.set(key, { selected: 0, other: 0, omitted: 0 });
-    totals.get(key)[meaningOf(values.at(-1))] += count;
-  }
-  // The people with no group come first, where they can't be taken for a row of totals.
-  const lines = [...totals.keys()].sort().map((key) => {
-    const { selected, other, omitted } = totals.get(key);
-    return [key, selected + other, selected, omitted];
-  });
-  return Papa.unparse([[hasSeveral ? "values" : "name", "count", "events", "omitted_rows"], ...lines], { newline: "\n" });
-}
-
 function writeCounts() {
-  const title = table.choice.titles[table.choice.outcome];
-  if (table.choice.isEvents) writeEvents(table.rows, title);
-  else writeOutcomes(table.rows, title);
-}
-
-function writeEvents(rows, title) {
-  const groupsWithBlanks = rows.filter(({ values }) => values.at(-1) === "omitted").flatMap(({ values }) => values.slice(0, -1));
-  const named = groupsWithBlanks.find((value) => !isUnsaid(value));
-  if (named) return wait(new FieldError(outcomeChoice, `“${title}” is blank for “${named}”. Only people of no known group may lack it, so write 0 if nobody was selected.`));
-  showAsCounts(countsAsText(rows, (meaning) => meaning), `“${title}” counts those selected.`);
-}
-
-function writeOutcomes(rows, title) {
-  const place = panel.querySelector(".meanings");
-  const meaningOf = (value) => meanings().get(value) ?? "";
-  const values = valuesAt(-1).map(([value]) => value);
-  const valuesMeaning = (wanted) => values.filter((value) => meaningOf(value) === wanted);
-  const [unexplained] = valuesMeaning("");
-  const selected = valuesMeaning("selected");
-  if (unexplained !== undefined) return wait(new FieldError(place, `Say what ${unexplained ? `“${unexplained}”` : "a blank"} means.`, ""));
-  if (!selected.length) return wait(new FieldError(place, "At least one value must mean “selected”."));
-  showAsCounts(countsAsText(rows, meaningOf), outcomeInWords(title, selected));
-}
-
-function showAsCounts(text, suggestedOutcome) {
-  counts.value = text;
-  if (!outcome.value || hasSuggestedOutcome()) outcome.value = suggestedOutcome;
+  const trouble = troubleWithValues(table);
+  if (trouble) return wait(trouble);
+  counts.value = countsAsText(table);
+  if (!outcome.value || hasSuggestedOutcome()) outcome.value = outcomeInWords(table);
   table.trouble = null;
   announceChange(picker);
-}
-
-function markUnsaid({ value, checked }) {
-  if (table.nonAnswers.includes(value)) setLine(fields.keep_group, value, !checked);
-  else setLine(fields.missing, value, checked);
-  writeCounts();
 }
 
 function offerAsHeadCount(column) {
@@ -295,25 +216,33 @@ function offerAsHeadCount(column) {
 function* stops() {
   yield* stopsAtHiddenRows(sheet());
   if (panel.hidden) return;
-  yield* stopsAtColumns({ ...sheet(), hasTotals: table.hasTotals }, table.choice, offerAsHeadCount);
-  if (fields.rules.value === "nyc_ll144") yield* stopsAtEthnicity(table.choice);
+  const outcomeAsOptions = outcomeOptions(table);
+  const facts = { ...sheet(), hasTotals: table.hasTotals };
+  yield* stopsAtColumns(facts, table.choice, outcomeAsOptions, offerAsHeadCount);
+  if (isByLaw()) yield* stopsAtEthnicity(table.choice, outcomeAsOptions);
 }
 
 const firstStop = () => [...stops()].find(({ code }) => !linesOf(fields.accept).includes(code));
 
 export function checkTable() {
   if (!table) return;
-  if (table.trouble) throw table.trouble;
+  if (table.trouble) throw table.trouble();
   const stop = firstStop();
-  if (stop) throw new FieldError(picker, stop.message, [stop.remedy ?? "", stop.code ? accepting(stop.code) : ""]);
+  if (!stop) return;
+  const remedies = [stop.remedy ?? [], stop.code ? accepting(stop.code) : []].flat();
+  throw new FieldError(picker, stop.message, remedies);
 }
 
 // Otherwise the same file could not be opened again once it has been mended.
 picker.addEventListener("click", () => (picker.value = ""));
 picker.addEventListener("change", () => picker.files.length && openTable(picker.files[0]));
 sheetChoice.addEventListener("input", () => showColumns());
-for (const field of [byId("attribute-columns"), outcomeChoice, headCountChoice, outcomeKind]) field.addEventListener("input", countRows);
-byId("value-ticks").addEventListener("input", ({ target }) => (target.type === "checkbox" ? markUnsaid(target) : writeCounts()));
+for (const field of [byId("attribute-columns"), outcomeChoice, headCountChoice, outcomeKind])
+  field.addEventListener("input", countRows);
+byId("value-ticks").addEventListener("input", ({ target }) => {
+  if (target.type === "checkbox") markUnsaid(table, target);
+  writeCounts();
+});
 byId("as-counts").addEventListener("click", useAsCounts);
 byId("as-people").addEventListener("click", () => chooseColumns("people"));
 byId("close-table").addEventListener("click", () => {

@@ -23,7 +23,10 @@ const form = document.querySelector("#plan form");
 const { known, people, question, epsilon, metric, rate, gap, records, pilot } = form.elements;
 const tolerance = toleranceOf(form);
 const guard = guardCounts(pilot, byId("plan-consent"));
-byId("slider").addEventListener("input", (event) => (epsilon.value = +(10 ** event.target.valueAsNumber).toPrecision(2)));
+byId("slider").addEventListener(
+  "input",
+  (event) => (epsilon.value = +(10 ** event.target.valueAsNumber).toPrecision(2)),
+);
 
 const hasPilot = () => pilot.value.trim() !== "";
 const findsEpsilon = () => known.value === "people";
@@ -36,14 +39,27 @@ function showDisclosure({ disclosure }, chosen) {
   byId("declining-note").hidden = !someDecline;
   fillTable(
     byId("disclosure"),
-    ["The chance that a person is in", "Before", "After seeing their answer, at most", ...ifDeclining("After seeing that they declined")],
-    disclosure.map((row) => [row.group, percent(row.share), atMost(row.greatest_chance), ...ifDeclining(percent(row.chance_if_declined ?? 0))]),
+    [
+      "The chance that a person is in",
+      "Before",
+      "After seeing their answer, at most",
+      ...ifDeclining("After seeing that they declined"),
+    ],
+    disclosure.map((row) => [
+      row.group,
+      percent(row.share),
+      atMost(row.greatest_chance),
+      ...ifDeclining(percent(row.chance_if_declined ?? 0)),
+    ]),
   );
 }
 
 function groupsInWords({ population: { groups }, response_rates: answering }) {
   const described = groups.map(({ name, share, mean_h: counted }) => {
-    const details = [answering && `${percent(answering[name])} answer`, counted && `${percent(counted)} counted`].filter(Boolean);
+    const details = [
+      answering && `${percent(answering[name])} answer`,
+      counted && `${percent(counted)} counted`,
+    ].filter(Boolean);
     return `${name} ${percent(share)}${details.length ? ` (${details.join(", ")})` : ""}`;
   });
   return `The metric is the ${metric.selectedOptions[0].text.toLowerCase()}, usually ${percent(fraction(rate), 6)}. The groups are ${described.join("; ")}.`;
@@ -51,14 +67,20 @@ function groupsInWords({ population: { groups }, response_rates: answering }) {
 
 /** On paper there is no form, so its entries are put in words. */
 function showInputs(request) {
-  const source = hasPilot() ? `The figures come from a pilot of ${request.population.groups.map(({ name }) => name).join(", ")}.` : groupsInWords(request);
+  const source = hasPilot()
+    ? `The figures come from a pilot of ${request.population.groups.map(({ name }) => name).join(", ")}.`
+    : groupsInWords(request);
   byId("plan-inputs").textContent =
     `Made on ${new Date().toLocaleDateString("en-CA")}, for 95% confidence. ${source} It assumes that people answer truly, once each, and whatever their outcome.`;
 }
 
 async function pilotPopulation(signal) {
   const text = pilot.value;
-  if (!looksLikeCounts(text)) throw new FieldError(pilot, "Start with a header line that has the columns named below. A row for each person is never sent.");
+  if (!looksLikeCounts(text))
+    throw new FieldError(
+      pilot,
+      "Start with a header line that has the columns named below. A row for each person is never sent.",
+    );
   const { population } = await post("v1/read", { text, keyed_by: "true_group", metric: metric.value }, signal);
   guard.noteReading(text, population);
   return population;
@@ -76,24 +98,38 @@ function goalFor(population) {
   form.elements.rule.options[1].textContent = isRate ? "Largest gap, points" : "Largest gap, own units";
   if (question.value !== "pass") return { gap: isRate ? fraction(gap) : numberIn(gap) };
   const isInOwnUnits = !isRate && form.elements.rule.value === "max_gap";
-  return { objective: "verdict", ...(isInOwnUnits ? { max_gap: numberIn(form.elements.tolerance) } : tolerance.read()) };
+  return {
+    objective: "verdict",
+    ...(isInOwnUnits ? { max_gap: numberIn(form.elements.tolerance) } : tolerance.read()),
+  };
 }
 
 /** These may wait for the service's pool, so they come last. One that can't be had gives its reason. */
 async function showWays(request, randomized, signal) {
   const held = records.value.trim() ? numberIn(records) : null;
   const fill = (counter, asking) =>
-    fillTable(byId("ways"), ["Way", "Who sees a true answer", "People to ask"], [
-      ["Randomized answers", "Nobody", whole(randomized)],
-      ["A trusted counter, who adds noise to the totals", "The counter", counter],
-      [`Planned asking: randomized answers from some${held ? ` of ${whole(held)}` : ""}, drawn by outcome`, "Nobody", asking],
-    ]);
+    fillTable(
+      byId("ways"),
+      ["Way", "Who sees a true answer", "People to ask"],
+      [
+        ["Randomized answers", "Nobody", whole(randomized)],
+        ["A trusted counter, who adds noise to the totals", "The counter", counter],
+        [
+          `Planned asking: randomized answers from some${held ? ` of ${whole(held)}` : ""}, drawn by outcome`,
+          "Nobody",
+          asking,
+        ],
+      ],
+    );
   fill("…", "…");
   const central = { type: "central", epsilon: request.mechanism.epsilon };
   const needed = await Promise.all([
     post(SAMPLE_SIZE, { ...request, mechanism: central }, signal).then((plan) => whole(plan.sample_size), problemText),
     held
-      ? post("v1/plan/whom-to-ask", { ...request, sample_size: held }, signal).then((plan) => whole(plan.budget), problemText)
+      ? post("v1/plan/whom-to-ask", { ...request, sample_size: held }, signal).then(
+          (plan) => whole(plan.budget),
+          problemText,
+        )
       : element("span", { className: "on-screen" }, "Needs “People whose outcomes you hold”, under “More options”"),
   ]);
   signal.throwIfAborted();
@@ -120,7 +156,10 @@ async function showAtEpsilon(request, answer, signal, reveal) {
   byId("people-assured").parentNode.hidden = !answer.assured_sample_size;
   showCosts(cost);
   showDisclosure(cost, mechanism.epsilon);
-  await Promise.all([showWays(request, answer.sample_size, signal), showMechanisms(cost.are_privacy_only, answer.limiting_group)]);
+  await Promise.all([
+    showWays(request, answer.sample_size, signal),
+    showMechanisms(cost.are_privacy_only, answer.limiting_group),
+  ]);
 }
 
 export default {
@@ -140,7 +179,8 @@ export default {
     showIf(form, ".knows-epsilon", !findsEpsilon());
     tolerance.arrange();
     byId("counted-note").textContent = counted ? `Under “Counted”, give the part of each group ${counted}.` : "";
-    if (document.activeElement !== byId("slider") && numberIn(epsilon) > 0) byId("slider").value = Math.log10(numberIn(epsilon));
+    if (document.activeElement !== byId("slider") && numberIn(epsilon) > 0)
+      byId("slider").value = Math.log10(numberIn(epsilon));
     byId("slider").ariaValueText = epsilon.value;
   },
 
@@ -148,7 +188,9 @@ export default {
     const study = hasPilot() ? { population: await pilotPopulation(signal) } : typedPopulation();
     const family = { type: "randomized_response" };
     return {
-      ...(findsEpsilon() ? { family, sample_size: numberIn(people) } : { mechanism: { ...family, epsilon: numberIn(epsilon) } }),
+      ...(findsEpsilon()
+        ? { family, sample_size: numberIn(people) }
+        : { mechanism: { ...family, epsilon: numberIn(epsilon) } }),
       ...study,
       ...goalFor(study.population),
     };

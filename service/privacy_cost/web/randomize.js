@@ -71,7 +71,9 @@ function chanceOfAnother({ groups, epsilon, gamma, keep_probability: keep }) {
   const given = [epsilon, gamma, keep].filter((value) => value !== null && value !== undefined);
   insist(given.length === 1 && Number.isFinite(given[0]), "Give one number: `epsilon`, `gamma` or `keep_probability`.");
   const others = groups.length - 1;
-  const chance = given[0] === epsilon ? others / (others + Math.exp(epsilon)) : given[0] === gamma ? others * gamma : 1 - keep;
+  let chance = 1 - keep;
+  if (Number.isFinite(epsilon)) chance = others / (others + Math.exp(epsilon));
+  if (Number.isFinite(gamma)) chance = others * gamma;
   insist(chance >= 0 && chance < others / groups.length, "The true group must be the likeliest report.");
   return chance;
 }

@@ -19,9 +19,18 @@ async function fetched(report) {
 }
 
 export function offerReport(request, signal) {
-  const report = (offered = { request, signal });
+  offered = { request, signal };
   say("Preparing the report…");
-  setTimeout(() => signal.aborted || fetched(report).catch((error) => signal.aborted || sayWhyNot(error)), QUIET_MS);
+  setTimeout(prefetch, QUIET_MS, offered);
+}
+
+async function prefetch(report) {
+  try {
+    report.signal.throwIfAborted();
+    await fetched(report);
+  } catch (error) {
+    if (!report.signal.aborted) sayWhyNot(error);
+  }
 }
 
 byId("download-report").addEventListener("click", async () => {
@@ -46,7 +55,9 @@ addEventListener("beforeprint", () => {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(rules);
   document.adoptedStyleSheets = [sheet];
-  document.body.append(element("div", { id: "printed" }, ...new DOMParser().parseFromString(body, "text/html").body.childNodes));
+  document.body.append(
+    element("div", { id: "printed" }, ...new DOMParser().parseFromString(body, "text/html").body.childNodes),
+  );
   swapPage(true);
 });
 

@@ -5,7 +5,8 @@ import { button, element } from "./dom.js";
 
 /** `question` reads the form at the click, since the answer on show may be to an older one. */
 export function sharingRow({ link, isWhole, question }) {
-  const [status, command] = [element("small", { role: "status" }), element("pre", { className: "card", hidden: true })];
+  const status = element("small", { role: "status" });
+  const command = element("pre", { className: "card", hidden: true });
 
   async function copy(text, otherwise) {
     try {
@@ -18,10 +19,13 @@ export function sharingRow({ link, isWhole, question }) {
 
   async function copyCommand() {
     try {
-      Object.assign(command, { textContent: asCurl(...(await question())), hidden: false });
+      const [path, request] = await question();
+      command.textContent = asCurl(path, request);
     } catch {
-      return (status.textContent = "Nothing was copied, since the form can't be read as it stands.");
+      status.textContent = "Nothing was copied, since the form can't be read as it stands.";
+      return;
     }
+    command.hidden = false;
     copy(command.textContent, "Copy it from below.");
   }
 
@@ -32,7 +36,9 @@ export function sharingRow({ link, isWhole, question }) {
 
   async function copyLink() {
     await copy(link(), "Copy it from the address bar.");
-    if (!isWhole()) status.textContent += " The link leaves out the counts, since some are under 5. To share them, tick the box below them.";
+    if (!isWhole())
+      status.textContent +=
+        " The link leaves out the counts, since some are under 5. To share them, tick the box below them.";
   }
 
   const buttons = [button("Copy link", copyLink), button("Copy as curl", copyCommand)];

@@ -5,7 +5,8 @@ import { holdBack } from "./link.js";
 const FEWEST = 5;
 
 function hasSmallCell({ groups, binary }) {
-  const cellsOf = ({ count, sum_g: events, tp, fp, fn, tn }) => (binary ? [events, count - events] : [count, tp, fp, fn, tn]);
+  const cellsOf = ({ count, sum_g: events, tp, fp, fn, tn }) =>
+    binary ? [events, count - events] : [count, tp, fp, fn, tn];
   return groups.flatMap(cellsOf).some((people) => people > 0 && people < FEWEST);
 }
 

@@ -1,31 +1,21 @@
 // The command's stops on what the service never sees: a table's hidden rows, and the columns that were not chosen.
 
-import { quoted } from "./api.js";
-import { element } from "./dom.js";
+import { readRule } from "./audit-rule.js";
+import { commandFor } from "./command.js";
 import { namesEthnicity, namesHeadCount, namesPerson } from "./headers.js";
 import { whole } from "./numbers.js";
-
-/** The same question as a command, for what the page can't do. */
-export function commandFor(route, { fileName, sheetName, titles, attributes, headCount }, ...flags) {
-  const words = ["privacy-cost", route, quoted(fileName ?? "people.csv")];
-  if (sheetName) words.push(`--sheet ${quoted(sheetName)}`);
-  words.push(...attributes.map((column) => `--group ${quoted(titles[column])}`));
-  if (headCount !== null) words.push(`--count ${quoted(titles[headCount])}`);
-  return element("code", {}, [...words, ...flags, "--mechanism none"].join(" "));
-}
-
-const outcomeFlag = ({ titles, outcome, isEvents }) => `${isEvents ? "--events" : "--prediction"} ${quoted(titles[outcome])}`;
 
 /** A stop has a message and any remedies, and a code if it can be accepted. */
 export function* stopsAtHiddenRows({ hasHiddenRows }) {
   if (hasHiddenRows) {
-    const message = "This workbook hides or filters rows, and they would be counted all the same. To keep only those that you see, copy them and paste them below.";
+    const message =
+      "This workbook hides or filters rows, and they would be counted all the same. To keep only those that you see, copy them and paste them below.";
     yield { code: "filtered_rows", message };
   }
 }
 
-/** `offerAsHeadCount` gives a button for a column. */
-export function* stopsAtColumns({ profiles, shortRows, hasTotals }, choice, offerAsHeadCount) {
+/** `outcome` is the command's options for the outcome. `offerAsHeadCount` gives a button for a column. */
+export function* stopsAtColumns({ profiles, shortRows, hasTotals }, choice, outcome, offerAsHeadCount) {
   if (shortRows) {
     const message = `Some rows have fewer cells than the header (${whole(shortRows)}), so their values may stand in the wrong columns.`;
     yield { code: "short_rows", message };
@@ -43,13 +33,14 @@ export function* stopsAtColumns({ profiles, shortRows, hasTotals }, choice, offe
     }
     if (namesPerson(title) && profiles[column].recurs) {
       const message = `The values of “${title}” recur, and each row would count as another person. If it says who a row is about, run:`;
-      yield { code: "repeated_people", message, remedy: commandFor("audit", choice, outcomeFlag(choice), `--person ${quoted(title)}`) };
+      const remedy = commandFor("audit", choice, { ...outcome, person: title, ...readRule() });
+      yield { code: "repeated_people", message, remedy };
     }
   }
 }
 
 /** Local Law 144 counts Hispanic origin as a category beside the races, and only the command folds it in. */
-export function* stopsAtEthnicity(choice) {
+export function* stopsAtEthnicity(choice, outcome) {
   const { titles, attributes } = choice;
   const column = titles.findIndex(namesEthnicity);
   const isChosen = attributes.some((at) => namesEthnicity(titles[at]));
@@ -58,6 +49,6 @@ export function* stopsAtEthnicity(choice) {
   yield {
     code: isChosen ? null : "separate_ethnicity",
     message: `“${titles[column]}” seems to hold Hispanic origin, which this law counts as a category beside the races. To fold it into race, run:`,
-    remedy: commandFor("report", withEthnicity, outcomeFlag(choice), "--rules nyc_ll144", "--out report.html"),
+    remedy: commandFor("report", withEthnicity, { ...outcome, rules: "nyc_ll144", out: "report.html" }),
   };
 }

@@ -7,6 +7,8 @@ const MOST_VALUES = 60;
 // Not 1.000, which may be one or a thousand.
 const WHOLE_NUMBER = /^(\d+|\d{1,3}(,\d{3})+)(\.00?)?$/;
 
+const END_OF_ZIP_DIRECTORY = 0x06054b50;
+
 let sheets = [];
 
 const asText = (cell) => (cell instanceof Date ? cell.toISOString().slice(0, 10) : String(cell ?? "").trim());
@@ -19,7 +21,9 @@ function textOf(file) {
 
 function delimited(text) {
   if (text.includes("\0")) throw new Error("This is neither CSV nor .xlsx. Save it as one of those.");
-  const { data, errors } = Papa.parse(text.replace(/^sep=.\r?\n/, "").replace(/\r\n?/g, "\n"), { skipEmptyLines: "greedy" });
+  const { data, errors } = Papa.parse(text.replace(/^sep=.\r?\n/, "").replace(/\r\n?/g, "\n"), {
+    skipEmptyLines: "greedy",
+  });
   const quote = errors.find(({ type }) => type === "Quotes");
   if (quote) throw new Error(`Row ${quote.row + 1} has a stray quotation mark. Mend it, and open the table again.`);
   return [{ sheet: "", data }];
@@ -29,16 +33,20 @@ function delimited(text) {
 async function hidesRows(file) {
   const bytes = await file.arrayBuffer();
   const view = new DataView(bytes);
-  const [short, long] = [(at) => view.getUint16(at, true), (at) => view.getUint32(at, true)];
+  const short = (at) => view.getUint16(at, true);
+  const long = (at) => view.getUint32(at, true);
+  const entryLength = (at) => 46 + short(at + 28) + short(at + 30) + short(at + 32);
   let end = bytes.byteLength - 22;
-  while (long(end) !== 0x06054b50) end -= 1;
-  for (let entry = long(end + 16); entry < end; entry += 46 + short(entry + 28) + short(entry + 30) + short(entry + 32)) {
+  while (long(end) !== END_OF_ZIP_DIRECTORY) end -= 1;
+  for (let entry = long(end + 16); entry < end; entry += entryLength(entry)) {
     const name = new TextDecoder().decode(bytes.slice(entry + 46, entry + 46 + short(entry + 28)));
     if (!name.startsWith("xl/worksheets/sheet")) continue;
     const header = long(entry + 42);
     const start = header + 30 + short(header + 26) + short(header + 28);
     const stored = file.slice(start, start + long(entry + 20)).stream();
-    const xml = await new Response(short(entry + 10) ? stored.pipeThrough(new DecompressionStream("deflate-raw")) : stored).text();
+    const isDeflated = short(entry + 10) !== 0;
+    const content = isDeflated ? stored.pipeThrough(new DecompressionStream("deflate-raw")) : stored;
+    const xml = await new Response(content).text();
     if (/<row [^>]*hidden="(1|true)"/.test(xml)) return true;
   }
   return false;
@@ -49,11 +57,17 @@ const widthOf = (row) => row.findLastIndex(Boolean) + 1;
 /** The header is the first row that is as wide as the table. A title or a date above it is narrower. */
 function tableOf({ sheet, data }) {
   const filled = data.map((row) => row.map(asText)).filter((row) => row.some(Boolean));
-  const widths = filled.slice(0, 100).map(widthOf).sort((one, other) => one - other);
+  const widths = filled
+    .slice(0, 100)
+    .map(widthOf)
+    .sort((one, other) => one - other);
   const width = widths[Math.floor(0.9 * (widths.length - 1))];
   const [header = [], ...rows] = filled.slice(filled.findIndex((row) => widthOf(row) >= Math.max(width, 2)));
   const wide = rows.findIndex((row) => widthOf(row) > header.length);
-  if (wide >= 0) throw new Error(`Row ${wide + 1} below the header has more cells than the header. Mend it, or save the table as .xlsx.`);
+  if (wide >= 0)
+    throw new Error(
+      `Row ${wide + 1} below the header has more cells than the header. Mend it, or save the table as .xlsx.`,
+    );
   const isRepeatedHeader = (row) => row.every((cell, at) => cell === header[at]);
   return {
     name: sheet,
@@ -74,7 +88,8 @@ function profileOf(rows, column) {
   const filled = [...timesByValue(rows, column)].filter(([value]) => value);
   const sum = (term) => filled.reduce((total, [, times]) => total + term(times), 0);
   return {
-    couldCount: filled.every(([value]) => /^\d[\d,. ]*$/.test(value)) && filled.some(([value]) => !/^[01](\.0+)?$/.test(value)),
+    couldCount:
+      filled.every(([value]) => /^\d[\d,. ]*$/.test(value)) && filled.some(([value]) => !/^[01](\.0+)?$/.test(value)),
     // A few duplicates do no harm.
     recurs: filled.length > 3 && sum((times) => times ** 2) > 1.05 * sum((times) => times),
   };
@@ -93,7 +108,8 @@ function crowding(rows, column, people) {
 function cellsOf(row, rowNumber, { titles, attributes, outcome, headCount, isEvents }) {
   const complaint = (words) => new Error(`Row ${rowNumber} below the header: ${words}`);
   const peopleIn = (column) => {
-    if (!WHOLE_NUMBER.test(row[column] ?? "")) throw complaint(`“${titles[column]}” must be a whole number of people, such as 1200.`);
+    if (!WHOLE_NUMBER.test(row[column] ?? ""))
+      throw complaint(`“${titles[column]}” must be a whole number of people, such as 1200.`);
     return Number(row[column].replaceAll(",", ""));
   };
   const labels = attributes.map((column) => row[column] ?? "");
@@ -102,7 +118,8 @@ function cellsOf(row, rowNumber, { titles, attributes, outcome, headCount, isEve
   if (!isEvents) return [cell(row[outcome] ?? "", people)];
   if (!row[outcome]) return [cell("omitted", people)];
   const selected = peopleIn(outcome);
-  if (selected > people) throw complaint(`“${titles[outcome]}” is more than “${titles[headCount]}”. Are the two swapped?`);
+  if (selected > people)
+    throw complaint(`“${titles[outcome]}” is more than “${titles[headCount]}”. Are the two swapped?`);
   return [cell("selected", selected), cell("other", people - selected)];
 }
 
@@ -129,12 +146,21 @@ function holdsTotals(counted) {
 const TASKS = {
   async open({ file }) {
     const isWorkbook = (await file.slice(0, 2).text()) === "PK";
-    const unreadable = () => Promise.reject(new Error("This workbook can't be read. Save it again as .xlsx, or as CSV."));
+    const unreadable = () =>
+      Promise.reject(new Error("This workbook can't be read. Save it again as .xlsx, or as CSV."));
     const found = isWorkbook ? await readXlsxFile(file).catch(unreadable) : delimited(textOf(file));
     sheets = found.map(tableOf).filter(({ titles, rows }) => titles.length > 1 && rows.length);
-    if (!sheets.length) throw new Error("This holds no table. It needs a header, with a column for an attribute and one for the outcome.");
+    if (!sheets.length)
+      throw new Error(
+        "This holds no table. It needs a header, with a column for an attribute and one for the outcome.",
+      );
     const hasHiddenRows = isWorkbook && (await hidesRows(file).catch(unreadable));
-    return sheets.map(({ rows, ...facts }) => ({ ...facts, hasHiddenRows, size: rows.length, profiles: facts.titles.map((_, column) => profileOf(rows, column)) }));
+    return sheets.map(({ rows, ...facts }) => ({
+      ...facts,
+      hasHiddenRows,
+      size: rows.length,
+      profiles: facts.titles.map((_, column) => profileOf(rows, column)),
+    }));
   },
 
   /** For a table of counts. */

@@ -7,15 +7,19 @@ import { fraction, numberIn, percent, rounded } from "./numbers.js";
 
 const fields = document.querySelector("#tail form").elements;
 const PATH = "v1/long-tail";
+const SMALLEST_EPSILON = 1e-12;
 const DASHED = { borderDash: [7, 5] };
+const DOTTED = { borderDash: [2, 4] };
 
 export default {
   path: PATH,
 
   request() {
-    const [rows, majority] = [numberIn(fields.sample_size), numberIn(fields.majority_subpopulations)];
+    const rows = numberIn(fields.sample_size);
+    const majority = numberIn(fields.majority_subpopulations);
     // Start where even the majority's subpopulations are drowned, so that the peak is on the chart.
-    const lowest = Math.max(10 ** Math.floor(Math.log10(Math.min((0.2 * majority) / rows, 0.01))), 1e-12);
+    const drowning = Math.min((0.2 * majority) / rows, 0.01);
+    const lowest = Math.max(10 ** Math.floor(Math.log10(drowning)), SMALLEST_EPSILON);
     return {
       minority_mass: fraction(fields.minority_mass),
       majority_subpopulations: majority,
@@ -33,8 +37,12 @@ export default {
 
   async show(request, answer, signal, reveal) {
     const peak = answer.peak_epsilon;
-    const atPeak = peak === null ? [] : (await post(PATH, { ...request, epsilons: [Math.max(peak, 1e-12)] }, signal)).points;
-    const series = (value, points = answer.points) => points.map((point) => ({ x: point.epsilon, y: 100 * value(point) }));
+    const atPeak =
+      peak === null
+        ? []
+        : (await post(PATH, { ...request, epsilons: [Math.max(peak, SMALLEST_EPSILON)] }, signal)).points;
+    const series = (value, points = answer.points) =>
+      points.map((point) => ({ x: point.epsilon, y: 100 * value(point) }));
     const attainable = answer.points.filter((point) => point.floor.attainable);
     const x = epsilonAxis(request.epsilons);
 
@@ -42,18 +50,23 @@ export default {
     byId("peak").textContent = peak === null ? "none" : rounded(peak);
     byId("plain-discrepancy").textContent = percent(answer.without_privacy.discrepancy);
     byId("hardness").textContent = rounded(answer.hardness);
+    const ofLearner = series((point) => point.learner.discrepancy);
+    const ofFloor = series((point) => point.floor.discrepancy, attainable);
+    const withoutPrivacy = series(() => answer.without_privacy.discrepancy);
+    const ofPeak = series((point) => point.learner.discrepancy, atPeak);
     const discrepancies = [
-      line("A private learner", series((point) => point.learner.discrepancy), "blue"),
-      line(`Floor, if the error is within ${percent(request.max_error)}`, series((point) => point.floor.discrepancy, attainable), "orange", DASHED),
-      line("Without privacy", series(() => answer.without_privacy.discrepancy), "muted", { borderDash: [2, 4] }),
-      dots("Peak", series((point) => point.learner.discrepancy, atPeak), "blue"),
+      line("A private learner", ofLearner, "blue"),
+      line(`Floor, if the error is within ${percent(request.max_error)}`, ofFloor, "orange", DASHED),
+      line("Without privacy", withoutPrivacy, "muted", DOTTED),
+      dots("Peak", ofPeak, "blue"),
     ];
     draw(byId("discrepancy-chart"), discrepancies, { x, y: percentAxis("Discrepancy") });
+    const errorOf = (kind, group) => series((point) => point[kind][`${group}_error`]);
     const errors = [
-      line("Minority", series((point) => point.learner.minority_error), "purple"),
-      line("Minority's floor", series((point) => point.floor.minority_error), "purple", DASHED),
-      line("Majority", series((point) => point.learner.majority_error), "green"),
-      line("Majority's floor", series((point) => point.floor.majority_error), "green", DASHED),
+      line("Minority", errorOf("learner", "minority"), "purple"),
+      line("Minority's floor", errorOf("floor", "minority"), "purple", DASHED),
+      line("Majority", errorOf("learner", "majority"), "green"),
+      line("Majority's floor", errorOf("floor", "majority"), "green", DASHED),
     ];
     draw(byId("error-chart"), errors, { x, y: percentAxis("Error", { min: 0 }) });
   },

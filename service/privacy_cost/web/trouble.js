@@ -1,16 +1,20 @@
 // Trouble in the counts: the buttons that mend or accept it, and the fields that remember the choice.
 
-import { announceChange, button, linesOf } from "./dom.js";
+import { announceChange, button, change, linesOf, linesOrNothing } from "./dom.js";
 
 const { counts, accept, missing, keep_group: keepGroup } = document.querySelector("#audit form").elements;
 
 export function setLine(field, line, isWanted = true) {
-  field.value = [...linesOf(field).filter((other) => other !== line), ...(isWanted ? [line] : [])].join("\n");
+  const lines = linesOf(field).filter((other) => other !== line);
+  if (isWanted) lines.push(line);
+  field.value = lines.join("\n");
 }
 
-const listOf = (field) => (field.value.trim() ? linesOf(field) : undefined);
-
-export const choices = () => ({ accept: listOf(accept), missing: listOf(missing), keep_group: listOf(keepGroup) });
+export const choices = () => ({
+  accept: linesOrNothing(accept),
+  missing: linesOrNothing(missing),
+  keep_group: linesOrNothing(keepGroup),
+});
 
 /** What was accepted of one table says nothing of the next. */
 export function forgetChoices() {
@@ -27,7 +31,7 @@ function adding(text, field, line) {
 export const accepting = (code) => adding("I have checked: the data are as they should be", accept, code);
 
 // A message's parameter has a name in quotes, as it is shown.
-const unquoted = (name) => name.slice(1, -1).replace(/\\(.)/g, "$1");
+export const unquoted = (name) => name.slice(1, -1).replace(/\\(.)/g, "$1");
 
 /** For an error, or for the evidence that withheld a verdict. */
 export function remediesFor({ code, template = "", parameters }) {
@@ -37,7 +41,7 @@ export function remediesFor({ code, template = "", parameters }) {
   }
   if (code === "duplicate_group" && parameters?.column) {
     const title = unquoted(parameters.column);
-    const rename = () => announceChange(Object.assign(counts, { value: counts.value.replace(title, "segment") }));
+    const rename = () => change(counts, counts.value.replace(title, "segment"));
     return [button(`Use “${title}” as the segment`, rename)];
   }
   return template?.includes(`\`accept=${code}\``) ? [accepting(code)] : [];

@@ -8,11 +8,12 @@ const BY_GRAVITY = ["pass", "inconclusive", "fail"];
 
 /** As in the report, an intersection has a table for each attribute and one for all, and the gravest verdict stands. */
 export async function tablesOf(request, answer, names, signal) {
-  const alone = names.length < 2 ? [] : names.map(async (name, at) => {
+  const tableOf = async (name, at) => {
     const own = { ...request, attributes: [at], reference: undefined, exclude: undefined };
     return { title: `By ${name}`, request: own, answer: await post("v1/audit", own, signal) };
-  });
-  return [...(await Promise.all(alone)), { title: `By ${names.join(" and ")}`, request, answer }];
+  };
+  const alone = names.length < 2 ? [] : await Promise.all(names.map(tableOf));
+  return [...alone, { title: `By ${names.join(" and ")}`, request, answer }];
 }
 
 export function showTables(tables, reveal) {
@@ -26,8 +27,14 @@ export function showTables(tables, reveal) {
   const buttons = tables.map((one) => button(`${one.title}: ${one.answer.verdict}`, () => choose(one)));
   byId("tables").hidden = tables.length < 2;
   byId("tables").lastChild.replaceChildren(...buttons);
-  Object.assign(byId("verdict"), { textContent: gravest.answer.verdict, className: `verdict ${gravest.answer.verdict}` });
-  showAssumptions(tables.map(({ answer }) => answer), gravest.answer.verdict);
+  Object.assign(byId("verdict"), {
+    textContent: gravest.answer.verdict,
+    className: `verdict ${gravest.answer.verdict}`,
+  });
+  showAssumptions(
+    tables.map(({ answer }) => answer),
+    gravest.answer.verdict,
+  );
   choose(gravest);
 }
 
@@ -37,7 +44,8 @@ function showAssumptions(answers, verdict) {
   for (const one of answers.toReversed().flatMap(({ assumptions }) => assumptions)) {
     if (!weakest.has(one.code) || one.tipping_point < weakest.get(one.code).tipping_point) weakest.set(one.code, one);
   }
-  const item = ({ message, withstands }) => element("li", {}, message, " ", element("strong", {}, (verdict === "pass" && withstands) || ""));
+  const item = ({ message, withstands }) =>
+    element("li", {}, message, " ", element("strong", {}, (verdict === "pass" && withstands) || ""));
   byId("assumptions-title").textContent = verdict === "pass" ? "What the pass rests on" : "What this rests on";
   byId("assumptions").replaceChildren(...[...weakest.values()].map(item));
 }

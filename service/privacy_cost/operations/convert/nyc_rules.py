@@ -17,7 +17,7 @@ from .audits import AuditCase, known_share
 from .labels import with_rows
 
 _SMALL_CATEGORY = 0.02
-_NYC_LL144 = {"compare_to": "highest", "min_ratio": 0.8, "exclude_below": _SMALL_CATEGORY, "exclude_among": "everyone"}
+NYC_LL144 = {"compare_to": "highest", "min_ratio": 0.8, "exclude_below": _SMALL_CATEGORY, "exclude_among": "everyone"}
 _HISPANIC = "Hispanic or Latino"
 _NOT_HISPANIC = re.compile(r"no?|f(alse)?|0|(not|non)[- _]?(of )?(hispanic|latin).*")
 _IS_HISPANIC = re.compile(r"y(es)?|t(rue)?|1|(hispanic|latin).*")
@@ -30,7 +30,7 @@ def under_rules(request: AuditRequest) -> AuditRequest:
             "New York City does not allow imputed or inferred groups in a bias audit. Remove the proxy, or `rules`."
         )
         raise Refusal("/population/proxy_groups", "conflicting_fields", message)
-    for field, value in {**_NYC_LL144, "max_gap": None}.items():
+    for field, value in {**NYC_LL144, "max_gap": None}.items():
         # The rule allows small groups to be left out, and does not require it.
         allowed = (None, value, 0) if field == "exclude_below" else (None, value)
         if getattr(request, field) not in allowed:
@@ -38,7 +38,7 @@ def under_rules(request: AuditRequest) -> AuditRequest:
                 f"/{field}", "conflicting_fields", "These rules set this themselves. Remove it, or remove `rules`."
             )
     return request.model_copy(
-        update={field: value for field, value in _NYC_LL144.items() if getattr(request, field) is None}
+        update={field: value for field, value in NYC_LL144.items() if getattr(request, field) is None}
     )
 
 

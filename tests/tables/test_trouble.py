@@ -308,6 +308,20 @@ def test_a_column_titled_like_an_average_is_not_taken_for_everyones_own_value():
         privacy_cost.audit(table, group="sex", value="avg_salary", count="people", **TRUE, min_ratio=0.95)
 
 
+def test_an_average_that_is_each_persons_own_can_be_accepted():
+    rows = [("F", 100, 300), ("F", 500, 100), ("M", 100, 100), ("M", 500, 300)]
+    table = pd.DataFrame(rows, columns=["sex", "avg_balance", "people"])
+    answer = privacy_cost.audit(table, group="sex", value="avg_balance", count="people", **TRUE, accept="row_means")
+    assert [rate.estimate for rate in answer.rates] == [200, 400]
+    assert answer.provenance.accepted == ["row_means"]
+
+
+def test_an_empty_group_column_is_not_blamed_on_a_forgotten_count():
+    table = pd.DataFrame({"sex": "", "salary": range(50_000, 53_000, 100), "years": [2, 5, 9] * 10})
+    with pytest.raises(privacy_cost.QuestionError, match="no group in 30 rows"):
+        privacy_cost.audit(table, group="sex", value="salary", **TRUE)
+
+
 def test_a_table_of_how_often_each_value_occurs_is_read():
     rows = [("F", 1, 300), ("F", 5, 100), ("M", 1, 100), ("M", 5, 300)]
     table = pd.DataFrame(rows, columns=["sex", "rating", "people"])

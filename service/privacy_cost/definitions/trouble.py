@@ -162,6 +162,12 @@ TROUBLE = {
         "Column {column!r} is titled like a logarithm already. Drop `log`, and give the tolerance as `max_gap`: 0.0513"
         " stands for a ratio of 0.95, and 0.2231 for 0.8.",
     ),
+    "row_means": Trouble(
+        Way.STOP,
+        "Column {column!r} is titled like an average. If it holds each row's mean, and not each person's own value, the"
+        " intervals would be far too narrow. Give a row for each person, or a table with count, sum_g and sum_gg.",
+        "A `value` that is titled like an average, in rows that `count` several people",
+    ),
     "filtered_rows": Trouble(
         Way.STOP,
         "{rows:,} of the sheet's rows are hidden or filtered out, and would be counted all the same. To keep only"

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from ...definitions.missing import is_non_answer, looks_missing
 from ...definitions.names import folded, visible
-from ...definitions.titles import names_an_average
 from ...schemas.fields import MAX_NAME_LENGTH
 from ..aggregation import Aggregation
 from ..cells import Cells, Table, aliases
@@ -98,7 +97,7 @@ def _refuse_means(rows: Sequence[Row], cells: Cells) -> None:
     seldom_recur = found["distinct_values"] > 0.75 * lines
     has_one_line_for_each_group = lines <= len(set(map(values_of, rows)))
     look_like_means = seldom_recur and (are_shares or lines <= len(rows))
-    if has_one_line_for_each_group or look_like_means or names_an_average(cells.aggregation.value or ""):
+    if has_one_line_for_each_group or look_like_means:
         raise TableError(
             "Column {column!r} seems to hold each row's mean, and not each person's own value, so the intervals would "
             "be far too narrow. If it is the share who had an outcome, give `rate={column!r}` in place of `value`. "

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...definitions.messages import Message
 from ...definitions.missing import NUMERIC_CODES
+from ...definitions.titles import names_an_average
 from ...schemas.common import Notice, notice
 from ..cells import Cells, Range
 from ..errors import TableError
@@ -126,6 +127,16 @@ def total_over_unused_column(cells: Cells) -> Iterator[Notice]:
     )
     if 1 < found["cell_count"] < 2 * (found["halved"] or 0):
         yield notice("possible_total.lines")
+
+
+def row_means(cells: Cells) -> Iterator[Notice]:
+    """Only the title suggests it, and an average balance may well be each person's own."""
+    aggregation = cells.aggregation
+    if not aggregation.count or not names_an_average(aggregation.value or ""):
+        return
+    (found,) = cells.ask(f"SELECT MAX(most_people) AS most_people FROM {cells.name}")
+    if (found["most_people"] or 0) > 1:
+        yield notice("row_means", column=aggregation.value)
 
 
 def whole_weights(cells: Cells) -> Iterator[Notice]:

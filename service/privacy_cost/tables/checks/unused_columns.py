@@ -124,8 +124,9 @@ def _is_cross_tabulation(cells: Cells, further_keys: Sequence[str]) -> bool:
 
     if distinct(keys + outcomes) < cells.line_count:
         return False
-    kinds = distinct(outcomes)
-    return kinds > 1 and cells.line_count >= _FULL_GRID * distinct(keys) * kinds
+    grid_rows = distinct(keys)
+    grid_columns = distinct(outcomes)
+    return min(grid_rows, grid_columns) > 1 and cells.line_count >= _FULL_GRID * grid_rows * grid_columns
 
 
 def repeated_people(cells: Cells) -> Iterator[Notice]:

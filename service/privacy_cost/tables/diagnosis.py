@@ -10,7 +10,7 @@ from .cells import Cells
 from .rows import Row
 from .sql.classes import text_roles
 from .sql.models import model_keys
-from .sql.persons import person_keys, torn
+from .sql.persons import person_keys, rows_differ_in
 from .sql.phrases import further_keys, group_keys
 
 _MOST_PLACES = 5
@@ -228,12 +228,12 @@ def _person_trouble(cells: Cells) -> Message:
     aggregation = cells.aggregation
     causes = {
         "person IS NULL": "is empty in some rows. Give each row its person",
-        torn(
+        rows_differ_in(
             group_keys(aggregation)
         ): "holds {person!r}, who has two different reports. Keep each person's first report on all their rows",
     }
     if aggregation.period:
-        causes[torn(["period"])] = (
+        causes[rows_differ_in(["period"])] = (
             "holds {person!r}, who is in two periods. Keep each one's first, or give the monitor `same_people=True`"
         )
     for condition, cause in causes.items():

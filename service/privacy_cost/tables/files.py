@@ -227,7 +227,8 @@ def _tidy_rows(header: Header, found: list[list[int]]) -> str:
     cells = [f"cell_{index}" for index in range(len(header.titles))]
     untidy = [f"contains({cell}, chr({code}))" for cell in cells for code in (10, 13)]
     untidy += [f"cell_{twin} IS DISTINCT FROM cell_{original}" for original, *twins in found for twin in twins]
-    untidy += [f"{first} = {literal(header.titles[found[0][0]])}"] if header.row == 0 else []
+    if header.row == 0:  # The header may be repeated further down.
+        untidy.append(f"{first} = {literal(header.titles[found[0][0]])}")
     filled = f"trim({first}) <> '' OR trim(concat({', '.join(cells)})) <> ''"
     return f"CASE WHEN {' OR '.join(untidy)} THEN error('an untidy row') ELSE {filled} END"
 

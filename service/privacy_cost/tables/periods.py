@@ -73,21 +73,28 @@ def with_cut_segments(population: Json, options: DateOptions) -> Json:
     if options.every is None or not any(columns):
         raise TableError("`every`, `date_order` and `date_format` go with `period`, or `every` with dates in `by`.")
     refuse_adding_noise(population, "every")
-    dated = dict[int, dict[str, date]]()
-    failures = []
-    # Numbers may be a branch or a product, so they are taken for dates only if nothing else is one.
-    for numeric in (False, True):
-        for at, texts in () if dated else enumerate(columns):
-            try:
-                dated |= {at: read_dates(texts, options)} if texts and all(map(str.isdecimal, texts)) == numeric else {}
-            except NotDatesError as error:
-                failures.append(error.wording)
-    if not dated:
-        raise TableError("`every` cuts a column of dates, and no segment is one. {cause}", cause=failures[0])
+    dated = _dated_columns(columns, options)
     names = {(at, text): name_of(day, options.every) for at, days in dated.items() for text, day in days.items()}
     segments = (NAME_SEPARATOR.join(names.get(part, part[1]) for part in enumerate(one)) for one in parts)
     cut = [row | {"segment": segment} for row, segment in zip(rows, segments, strict=True)]
     return population | {"groups": added_up(sorted(cut, key=lambda row: row["segment"]))}
+
+
+def _dated_columns(columns: list[set[str]], options: DateOptions) -> dict[int, dict[str, date]]:
+    """Numbers may be a branch or a product, so they are taken for dates only if nothing else is one."""
+    failures = []
+    for numeric in (False, True):
+        dated = {}
+        for at, texts in enumerate(columns):
+            if not texts or all(map(str.isdecimal, texts)) != numeric:
+                continue
+            try:
+                dated[at] = read_dates(texts, options)
+            except NotDatesError as error:
+                failures.append(error.wording)
+        if dated:
+            return dated
+    raise TableError("`every` cuts a column of dates, and no segment is one. {cause}", cause=failures[0])
 
 
 def _check_repeats(populations: Sequence[Json], read: dict[str, date] | dict[str, int]) -> list[Notice]:

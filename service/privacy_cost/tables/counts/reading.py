@@ -94,11 +94,13 @@ def read_counts(
     noise_deviation = _one_deviation(rows, noise_deviation)
 
     facts: Json = {"keyed_by": keyed_by} if kind != "noisy_counts" else {"noise_deviation": noise_deviation}
-    facts |= {"metric": metric} if kind in ("confusion_counts", "model_counts") else {}
+    if kind in ("confusion_counts", "model_counts"):
+        facts["metric"] = metric
     facts |= _of_models(rows)
     if any(row.get("proxy") for row in rows):
         facts["proxy_groups"] = [grid.titles[at].strip()[2:] for at in chances] or proxy_groups
-    facts |= {"controls": controls} if "cross_products" in columns else {}
+    if "cross_products" in columns:
+        facts["controls"] = controls
     absent = [field for field, value in facts.items() if value is None]
     if absent:
         raise CountTableError(

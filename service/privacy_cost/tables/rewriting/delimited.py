@@ -69,7 +69,8 @@ class _Layout:
         cell = rf'(?:\ufeff?{_QUOTED}|(?! *+"){plain})'
         self.any_row = re.compile(rf"(?!\Z){cell}(?:{mark}{cell})*+(?:\r\n?|\n|\Z)")
         self.whole_rows = re.compile(f"(?:{self.any_row.pattern})*+")
-        self._plain_row, self._quoted_row = self._row(plain, mark), self._row(cell, mark)
+        self._plain_row = self._row(plain, mark)
+        self._quoted_row = self._row(cell, mark)
         dropped = sorted(job.dropped_positions(titles), reverse=True)
         self._rows_around_dropped = [self._row_around(position, cell, mark) for position in dropped]
 

@@ -1,92 +1,125 @@
-"""Several rows for one person, who must count once."""
+"""Several rows for one person, who must count once.
+
+Without controls, a person's rows are added up before they are squared:
+
+    pc_classes → pc_persons                              with no segments
+    pc_classes → pc_spells → pc_shares → pc_persons      with them; a spell is a person's rows in one segment
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
+from typing import NamedTuple
 
 from ..aggregation import Aggregation
 from .classes import carried_fields
 from .phrases import FOURTH_POWERS, cell_sums, group_keys
 
 Terms = dict[str, str]
+"""SQL expressions, by their aliases."""
+
+
+class ByPerson(NamedTuple):
+    steps: Terms
+    """The last is `pc_persons`, which the counts and the sums read."""
+    counts: Terms
+    sums: Terms
 
 
 def person_keys(aggregation: Aggregation) -> str:
     return "person, period" if aggregation.same_people and aggregation.period else "person"
 
 
-def torn(keys: Iterable[str]) -> str:
+def rows_differ_in(keys: Iterable[str], window: str = "") -> str:
     """Whether one person's rows differ in these keys. A row with no report does not differ."""
-    return " OR ".join(f"MIN(LOWER({key})) <> MAX(LOWER({key}))" for key in keys)
+    over = f" {window}" if window else ""
+    return " OR ".join(f"MIN(LOWER({key})){over} <> MAX(LOWER({key})){over}" for key in keys)
 
 
 def shared_rows(aggregation: Aggregation) -> str:
     """For controls: the cells, in which each of a person's m rows counts as 1/m of a person. By Cauchy and Schwarz the
     variance is then at least the clustered one."""
     window = "OVER (PARTITION BY person)"
-    rows = f"CAST(NULLIF(SUM(n + rows_without_controls) {window}, 0) AS DOUBLE)"
+    row_count = f"CAST(NULLIF(SUM(n + rows_without_controls) {window}, 0) AS DOUBLE)"
     groups = group_keys(aggregation)
-    is_torn = " OR ".join(f"MIN(LOWER({key})) {window} <> MAX(LOWER({key})) {window}" for key in groups)
     shared = [name for name in cell_sums(aggregation) if name not in ("line_count", "readable", "negatives")]
     shared += [name for name in carried_fields(aggregation) if name.startswith("lacking_")]
-    fields = {name: name for name in carried_fields(aggregation)}
-    fields |= {f"{role}_class": f"{role}_class" for role in aggregation.class_roles}
-    fields |= {name: f"COALESCE({name} / {rows}, 0)" for name in shared}
+    fields = _unchanged(carried_fields(aggregation))
+    fields |= _unchanged(f"{role}_class" for role in aggregation.class_roles)
+    fields |= {name: f"COALESCE({name} / {row_count}, 0)" for name in shared}
     fields |= {key: f"MAX({key}) {window}" for key in groups}
-    fields["readable"] = f"CASE WHEN person IS NULL OR {is_torn} THEN 0 ELSE readable END"
-    return f"SELECT {_listed(fields)} FROM pc_classes"
+    fields["readable"] = f"CASE WHEN person IS NULL OR {rows_differ_in(groups, window)} THEN 0 ELSE readable END"
+    return _select(fields, "pc_classes")
 
 
-def person_steps(
-    aggregation: Aggregation, keys: Sequence[str], counts: Terms, sums: Terms, prefixes: Sequence[str]
-) -> tuple[Terms, Terms, Terms]:
-    """Each person's rows are added up before they are squared. Gives the steps, of which the last is `pc_persons`, and
-    the result's counts and sums."""
+def by_person(
+    aggregation: Aggregation, keys: Sequence[str], counts: Terms, sums: Terms, rate_prefixes: Sequence[str]
+) -> ByPerson:
+    """From the `counts` and the `sums` over rows, those over persons."""
     slices = list(aggregation.slices)
-    fixed = [key for key in keys if key not in slices]
-    factors = [prefix + factor for prefix, factor in product(prefixes, "gh")]
-    own = {key: key for key in slices} | {key: f"MAX({key})" for key in fixed}
+    fixed_keys = [key for key in keys if key not in slices]
+    totals = _own_totals(sums, rate_prefixes)
+    own = _unchanged(slices) | {key: f"MAX({key})" for key in fixed_keys}
     own |= {f"own_{name}": term for name, term in counts.items()}
-    for prefix, factor in product(prefixes, "gh"):
-        own[prefix + factor] = f"CAST({sums.get(f'{prefix}sum_{factor}', 'SUM(n)')} AS DOUBLE)"
-    is_invalid = f"person IS NULL OR {torn(fixed)}"
+    own |= totals
+    is_invalid = f"person IS NULL OR {rows_differ_in(fixed_keys)}"
     own["own_invalid_rows"] = f"CASE WHEN {is_invalid} THEN SUM(line_count) ELSE {counts['invalid_rows']} END"
-    grouping = ", ".join([person_keys(aggregation), *slices])
-    if slices:
-        spells = f"SELECT {_listed({'person': 'person'} | own)} FROM pc_classes GROUP BY {grouping}"
-        steps = {"pc_spells": spells, **_with_shares(aggregation, list(own), fixed, factors)}
-    else:
-        steps = {"pc_persons": f"SELECT {_listed(own)} FROM pc_classes GROUP BY {grouping}"}
+    grouped = "pc_classes GROUP BY " + ", ".join([person_keys(aggregation), *slices])
 
-    share = ["share"] if slices else []
-    fourth = FOURTH_POWERS if len(prefixes) == 1 else ("hhhh",)
-    whole = {name: f"SUM(own_{name})" for name in counts} | {"count": "SUM(CASE WHEN own_count > 0 THEN 1 ELSE 0 END)"}
-    powers = {
-        f"{prefix}sum_{name}": f"SUM({' * '.join([*share, *(prefix + factor for factor in name)])})"
-        for prefix, name in product(prefixes, ("g", "gg", "h", "hh", "gh", *fourth))
+    person_counts = {name: f"SUM(own_{name})" for name in counts}
+    person_counts["count"] = "SUM(CASE WHEN own_count > 0 THEN 1 ELSE 0 END)"
+    if not slices:
+        return ByPerson({"pc_persons": _select(own, grouped)}, person_counts, _power_sums(rate_prefixes))
+    shares = _with_shares(own, fixed_keys, f"OVER (PARTITION BY {person_keys(aggregation)})")
+    steps = {
+        "pc_spells": _select({"person": "person"} | own, grouped),
+        "pc_shares": _select(shares, "pc_spells"),
+        "pc_persons": _select(_unchanged(shares) | _means_if_anyone_moves(totals), "pc_shares"),
     }
-    return steps, whole, ({"people": "SUM(share)"} if slices else {}) | powers
+    return ByPerson(steps, person_counts, {"people": "SUM(share)"} | _power_sums(rate_prefixes, weight="share"))
 
 
-def _with_shares(
-    aggregation: Aggregation, columns: Sequence[str], fixed: Sequence[str], factors: Sequence[str]
-) -> Terms:
-    """A spell is a person's rows in one segment. If anyone has several, each spell is that share of its person, with
-    the mean of its rows. Otherwise every share is 1, and nothing changes."""
-    window = f"OVER (PARTITION BY {person_keys(aggregation)})"
-    is_torn = " OR ".join(f"MIN(LOWER({key})) {window} <> MAX(LOWER({key})) {window}" for key in fixed)
-    shares = {name: name for name in columns} | {key: f"MAX({key}) {window}" for key in fixed}
-    shares["own_invalid_rows"] = f"CASE WHEN {is_torn} THEN own_count ELSE own_invalid_rows END"
-    shares["share"] = f"COALESCE(own_count / CAST(NULLIF(SUM(own_count) {window}, 0) AS DOUBLE), 0)"
-    anyone_moves = "MIN(CASE WHEN own_count > 0 THEN share END) OVER () < 1"
-    persons = {name: name for name in shares}
-    persons |= {
-        name: f"CASE WHEN own_count > 0 AND {anyone_moves} THEN {name} / own_count ELSE {name} END" for name in factors
-    }
+def _own_totals(sums: Terms, rate_prefixes: Sequence[str]) -> Terms:
+    """A person's g and h for each rate. Where every row counts, h is the number of rows."""
     return {
-        "pc_shares": f"SELECT {_listed(shares)} FROM pc_spells",
-        "pc_persons": f"SELECT {_listed(persons)} FROM pc_shares",
+        prefix + name: f"CAST({sums.get(f'{prefix}sum_{name}', 'SUM(n)')} AS DOUBLE)"
+        for prefix, name in product(rate_prefixes, "gh")
     }
 
 
-def _listed(fields: Mapping[str, str]) -> str:
-    return ", ".join(alias if term == alias else f"{term} AS {alias}" for alias, term in fields.items())
+def _power_sums(rate_prefixes: Sequence[str], weight: str | None = None) -> Terms:
+    """A sum's name spells its product: `sum_gh` is that of g · h."""
+    fourth_powers = FOURTH_POWERS if len(rate_prefixes) == 1 else ("hhhh",)
+    sums = {}
+    for prefix, name in product(rate_prefixes, ("g", "gg", "h", "hh", "gh", *fourth_powers)):
+        factors = [prefix + letter for letter in name]
+        if weight:
+            factors.insert(0, weight)
+        sums[f"{prefix}sum_{name}"] = f"SUM({' * '.join(factors)})"
+    return sums
+
+
+def _with_shares(columns: Iterable[str], fixed_keys: Sequence[str], window: str) -> Terms:
+    """Each spell gets its share of its person's rows."""
+    fields = _unchanged(columns) | {key: f"MAX({key}) {window}" for key in fixed_keys}
+    fields["own_invalid_rows"] = (
+        f"CASE WHEN {rows_differ_in(fixed_keys, window)} THEN own_count ELSE own_invalid_rows END"
+    )
+    fields["share"] = f"COALESCE(own_count / CAST(NULLIF(SUM(own_count) {window}, 0) AS DOUBLE), 0)"
+    return fields
+
+
+def _means_if_anyone_moves(totals: Iterable[str]) -> Terms:
+    """Then a spell is its share of a person, with the mean of its rows. Otherwise every share is 1."""
+    anyone_moves = "MIN(CASE WHEN own_count > 0 THEN share END) OVER () < 1"
+    return {
+        name: f"CASE WHEN own_count > 0 AND {anyone_moves} THEN {name} / own_count ELSE {name} END" for name in totals
+    }
+
+
+def _unchanged(names: Iterable[str]) -> Terms:
+    return {name: name for name in names}
+
+
+def _select(fields: Mapping[str, str], source: str) -> str:
+    listed = ", ".join(alias if term == alias else f"{term} AS {alias}" for alias, term in fields.items())
+    return f"SELECT {listed} FROM {source}"

@@ -150,7 +150,8 @@ class Scan:
         if aggregation.count:
             people = self._number(aggregation.count, 0, MAX_COUNT)
             fields["people"] = _whole(people)
-            fields |= {"event_count": self._events(people)} if aggregation.is_tallied else {}
+            if aggregation.is_tallied:
+                fields["event_count"] = self._events(people)
         if aggregation.rate:
             fields["rate_digits"] = self._decimals(aggregation.rate)
         if aggregation.is_loss:
@@ -322,9 +323,12 @@ class Scan:
         fields = dict[str, str]()
         for at in range(len(aggregation.measured_columns)):
             fields |= {f"lowest_{at}": f"MIN(number_{at})", f"highest_{at}": f"MAX(number_{at})"}
-        fields |= {"most_people": "MAX(people)"} if aggregation.count else {}
-        fields |= {"unusable_rows": "SUM(unusable)"} if aggregation.missing_proxy else {}
-        fields |= {"fraction": "MAX(weight - FLOOR(weight))"} if aggregation.weight else {}
+        if aggregation.count:
+            fields["most_people"] = "MAX(people)"
+        if aggregation.missing_proxy:
+            fields["unusable_rows"] = "SUM(unusable)"
+        if aggregation.weight:
+            fields["fraction"] = "MAX(weight - FLOOR(weight))"
         return fields
 
 

@@ -9,7 +9,7 @@ from .classes import omission_counts
 from .controls import product_lists
 from .dialects import EMBEDDED, Dialect
 from .models import model_lists
-from .persons import person_steps, shared_rows
+from .persons import by_person, shared_rows
 from .phrases import centre_names, further_keys, group_keys, literal, outcome_sums
 from .proxies import cell_means
 from .scores import score_steps
@@ -30,7 +30,7 @@ def total_steps(aggregation: Aggregation, dialect: Dialect = EMBEDDED) -> tuple[
         sums = {"people": "SUM(n)"} | sums
     elif aggregation.person:
         prefixes = list(_rate_prefixes(aggregation))
-        steps, counts, sums = person_steps(aggregation, _keys(aggregation), counts, sums, prefixes)
+        steps, counts, sums = by_person(aggregation, _keys(aggregation), counts, sums, prefixes)
     if aggregation.has_cross_products:
         steps["pc_counted"] = _counted_step(aggregation, ["pc_classes", *steps][-1])
     return steps, _result(aggregation, counts, sums, ["pc_classes", *steps][-1], dialect)
@@ -43,24 +43,24 @@ def _keys(aggregation: Aggregation) -> list[str]:
 
 def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]:
     """The whole numbers and the sums of some cells."""
-
     over = partial(_over, aggregation)
     counts = {"count": "SUM(n)"}
     sums = {}
     if aggregation.counts_cells:
         counts = {cell: over((cell,), "n") for cell in CELLS}
     elif aggregation.models:
-        counts |= {"positive_labels": "SUM(CASE WHEN label_class = 1 THEN n ELSE 0 END)"} if aggregation.label else {}
+        if aggregation.label:
+            counts["positive_labels"] = _with_label(1, "n")
     elif aggregation.is_score:
-        counts = {name: f"SUM(CASE WHEN label_class = {kind} THEN n ELSE 0 END)" for name, kind in _LABELS.items()}
-        terms = (
-            f"SUM(CASE WHEN label_class = {kind} THEN {term} ELSE 0 END)" for term in ("h", "hh") for kind in (1, 0)
-        )
-        sums = dict(zip(SCORE_WEIGHTS, terms, strict=True)) if aggregation.weight else {}
+        counts = {name: _with_label(label, "n") for name, label in _LABELS.items()}
+        if aggregation.weight:
+            terms = (_with_label(label, term) for term in ("h", "hh") for label in (1, 0))
+            sums = dict(zip(SCORE_WEIGHTS, terms, strict=True))
     elif aggregation.is_loss:
         sums = {f"sum_{name}": f"SUM({name})" for name in outcome_sums(aggregation)}
         counts["negative_rows"] = sums.pop("sum_negatives")
-        counts |= {"logged_rows": "SUM(n)"} if aggregation.log else {}
+        if aggregation.log:
+            counts["logged_rows"] = "SUM(n)"
     else:
         for prefix, rate in _rate_prefixes(aggregation).items():
             sums |= {prefix + name: term for name, term in _rate_sums(aggregation, rate).items()}
@@ -70,6 +70,10 @@ def _measures(aggregation: Aggregation) -> tuple[dict[str, str], dict[str, str]]
     unclassified = " OR ".join(f"{role}_class IS NULL" for role in aggregation.class_roles) or "FALSE"
     counts["invalid_rows"] = f"SUM(CASE WHEN {unclassified} THEN line_count ELSE line_count - readable END)"
     return counts, sums
+
+
+def _with_label(label: int, term: str) -> str:
+    return f"SUM(CASE WHEN label_class = {label} THEN {term} ELSE 0 END)"
 
 
 def _rate_prefixes(aggregation: Aggregation) -> dict[str, str]:
@@ -86,7 +90,9 @@ def _rate_sums(aggregation: Aggregation, rate: str) -> dict[str, str]:
         sums = {"sum_g": f"SUM(events_{first})", "sum_gg": f"SUM(events_{second})"}
     if aggregation.weight or aggregation.person or eligible != CELLS:
         sums |= {"sum_h": over(eligible, first), "sum_hh": over(eligible, second), "sum_gh": sums["sum_gg"]}
-    return sums | ({"sum_hhhh": over(eligible, "hhhh")} if aggregation.weight else {})
+    if aggregation.weight:
+        sums["sum_hhhh"] = over(eligible, "hhhh")
+    return sums
 
 
 def _over(aggregation: Aggregation, cells: tuple[str, ...], term: str) -> str:
@@ -137,9 +143,8 @@ def _array(terms: Sequence[str], dialect: Dialect) -> str:
     return reduce("LIST_CONCAT({}, {})".format, rest, first)
 
 
-def _result(
-    aggregation: Aggregation, counts: dict[str, str], sums: dict[str, str], source: str, dialect: Dialect
-) -> str:
+def _key_fields(aggregation: Aggregation) -> dict[str, str]:
+    """Those that say whom a row is about."""
     if len(aggregation.group) > 1:
         # BigQuery's arrays can't hold a NULL, so an attribute that was not given is empty.
         values = ", ".join(f"COALESCE({key}, '')" for key in group_keys(aggregation))
@@ -147,22 +152,40 @@ def _result(
     else:
         fields = {"pattern" if aggregation.patterns else "name": "group_0"}
     fields |= {name: name for name in aggregation.slices}
-    fields |= {"factors": str(len(aggregation.adjust_for))} if len(aggregation.adjust_for) > 1 else {}
-    fields |= {"leaf": "leaf"} if aggregation.has_leaves else {}
-    fields |= {"proxy": cell_means(len(aggregation.proxy))} if aggregation.proxy else {}
-    fields |= {"ask_chance": "ask_chance"} if aggregation.ask_chance else {}
-    fields |= {"period": "period"} if aggregation.period else {}
-    fields |= {"score": "lowest"} if aggregation.is_score else {}
-    whole = {name: f"CAST({term} AS BIGINT)" for name, term in counts.items()}
-    last = {name: whole.pop(name) for name in list(whole) if name.endswith("_rows")}
-    fields |= whole | {name: f"CAST(COALESCE({term}, 0) AS DOUBLE)" for name, term in sums.items()} | last
+    if len(aggregation.adjust_for) > 1:
+        fields["factors"] = str(len(aggregation.adjust_for))
+    if aggregation.has_leaves:
+        fields["leaf"] = "leaf"
+    if aggregation.proxy:
+        fields["proxy"] = cell_means(len(aggregation.proxy))
+    if aggregation.ask_chance:
+        fields["ask_chance"] = "ask_chance"
+    if aggregation.period:
+        fields["period"] = "period"
+    if aggregation.is_score:
+        fields["score"] = "lowest"
+    return fields
+
+
+def _result(
+    aggregation: Aggregation, counts: dict[str, str], sums: dict[str, str], source: str, dialect: Dialect
+) -> str:
+    whole_numbers = {name: f"CAST({term} AS BIGINT)" for name, term in counts.items()}
+    # The counts of odd rows, such as `invalid_rows`, come after the figures that a reader looks for.
+    odd_rows = {name: term for name, term in whole_numbers.items() if name.endswith("_rows")}
+    fields = _key_fields(aggregation)
+    fields |= {name: term for name, term in whole_numbers.items() if name not in odd_rows}
+    fields |= {name: f"CAST(COALESCE({term}, 0) AS DOUBLE)" for name, term in sums.items()}
+    fields |= odd_rows
     if aggregation.has_cross_products:
         fields |= {name: _array(terms, dialect) for name, terms in _control_lists(aggregation).items()}
     if aggregation.proxy and not aggregation.period:
         fields["proxy_sums"] = _array([f"SUM(proxy_{at})" for at in range(len(aggregation.proxy))], dialect)
     if aggregation.models:  # With their names, so that an exported result says which entry is whose.
-        fields |= model_lists(aggregation) | {"models": f"[{', '.join(map(literal, aggregation.models))}]"}
-        fields |= {"baseline": literal(aggregation.baseline)} if aggregation.baseline else {}
+        fields |= model_lists(aggregation)
+        fields["models"] = f"[{', '.join(map(literal, aggregation.models))}]"
+        if aggregation.baseline:
+            fields["baseline"] = literal(aggregation.baseline)
     keys = ", ".join(_keys(aggregation))
     columns = ", ".join(f'{term} AS "{name}"' for name, term in fields.items())
     return f"SELECT {columns} FROM {source} GROUP BY {keys} ORDER BY {keys}"

@@ -40,6 +40,12 @@ class Table(NamedTuple):
         return list(dict.fromkeys(group for withheld in self.withheld.values() for group in withheld.groups))
 
 
+class _Cell(NamedTuple):
+    table: int
+    """Its position among the tables."""
+    group: str
+
+
 def without_small_cells(tables: Sequence[Table], disclosure: Disclosure) -> list[Table]:
     """The last table is the finest, and any others are its margins."""
     if not disclosure.withholds:
@@ -60,34 +66,41 @@ def without_small_cells(tables: Sequence[Table], disclosure: Disclosure) -> list
 
 
 def _withheld(tables: Sequence[Table], segment: str | None, counts: Sequence[Count]) -> list[Withheld]:
-    """For each table, within one segment. A cell is a group of one table, and a part is people who share every cell."""
-    parts = defaultdict[tuple[str | None, ...], list[Count]](list)
-    for count in counts:
-        parts[tuple(group_in(table.request, count.row) for table in tables)].append(count)
-    people = np.array([added_people(members) for members in parts.values()])
+    """For each table, within one segment."""
+    people_by_atom = _atoms(tables, counts)
+    people = np.array(list(people_by_atom.values()))
     if not any(map(is_small, people.flat)):
         return [Withheld()] * len(tables)
 
-    cells = [(position, group) for position, table in enumerate(tables) for group in table.result.groups]
-    holds_part = np.array([[part[position] == group for part in parts] for position, group in cells])
     references = [_reference_groups(_part_of(table.result, segment)) for table in tables]
+    cells = [_Cell(position, group) for position, table in enumerate(tables) for group in table.result.groups]
+    holds_atom = np.array([[atom[cell.table] == cell.group for atom in people_by_atom] for cell in cells])
+    sizes = holds_atom @ people
     # A margin or a reference tells a reader more than another cell, and a large cell more than a small one.
-    is_margin = np.array([position < len(tables) - 1 for position, _ in cells])
-    is_reference = np.array([group in references[position] for position, group in cells])
-    sizes = holds_part @ people
+    is_margin = np.array([cell.table < len(tables) - 1 for cell in cells])
+    is_reference = np.array([cell.group in references[cell.table] for cell in cells])
     reluctance = (2 * is_margin + is_reference) * people[:, 0].sum() + sizes[:, 0]
     is_suppressed = np.zeros(len(cells), bool)
     for counted_people in people.T:
-        is_suppressed = suppressed(holds_part, counted_people, is_suppressed, reluctance)
+        is_suppressed = suppressed(holds_atom, counted_people, is_suppressed, reluctance)
 
+    suppressed_sizes = {cell: size for cell, size, is_out in zip(cells, sizes, is_suppressed, strict=True) if is_out}
     withheld = []
     for position, table in enumerate(tables):
-        own_cells = [at for at, cell in enumerate(cells) if cell[0] == position and is_suppressed[at]]
-        groups = [cells[at][1] for at in own_cells]
-        small_groups = [cells[at][1] for at in own_cells if any(map(is_small, sizes[at]))]
+        groups = {cell.group: size for cell, size in suppressed_sizes.items() if cell.table == position}
+        small_groups = [group for group, size in groups.items() if any(map(is_small, size))]
         withholds_reference = not references[position].isdisjoint(groups)
-        withheld.append(Withheld(groups, all_gaps=withholds_reference or _gaps_would_reveal(table, small_groups)))
+        withheld.append(Withheld(list(groups), all_gaps=withholds_reference or _gaps_would_reveal(table, small_groups)))
     return withheld
+
+
+def _atoms(tables: Sequence[Table], counts: Sequence[Count]) -> dict[tuple[str | None, ...], Sequence[float]]:
+    """The people who are in the same group of every table, keyed by those groups. Each cell is a sum of atoms."""
+    members = defaultdict[tuple[str | None, ...], list[Count]](list)
+    for count in counts:
+        groups = tuple(group_in(table.request, count.row) for table in tables)
+        members[groups].append(count)
+    return {groups: added_people(alike) for groups, alike in members.items()}
 
 
 def _gaps_would_reveal(table: Table, small_groups: Sequence[str]) -> bool:

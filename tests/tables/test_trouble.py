@@ -337,3 +337,43 @@ def test_a_part_that_is_a_copy_stops_and_small_parts_may_be_alike():
     with pytest.raises(privacy_cost.QuestionError, match="1,000 people would count twice"):
         twice({"F": (200, 500), "M": (210, 500)})
     assert twice({"F": (2, 5), "M": (1, 5)}).sample_size == 20
+
+
+def hiring_with_a_status():
+    """Women are hired at 0.3 and men at 0.5, alike at each site and each score."""
+    people = {("F", "offered"): 30, ("F", "refused"): 50, ("F", "withdrew"): 20}
+    people |= {("M", "offered"): 50, ("M", "refused"): 30, ("M", "withdrew"): 20}
+    kinds = [kind for kind, times in people.items() for _ in range(times)]
+    rows = [(*kind, site, score) for kind in kinds for site in "AB" for score in range(10)]
+    table = pd.DataFrame(rows, columns=["sex", "status", "site", "score"])
+    return table.assign(hired=table.status == "offered")
+
+
+@pytest.mark.parametrize("option", ["adjust_for", "by"])
+def test_the_outcome_is_no_segment(option):
+    with pytest.raises(privacy_cost.QuestionError, match="'hired' is the outcome"):
+        privacy_cost.audit(hiring_with_a_status(), group="sex", prediction="hired", **TRUE, **{option: "Hired"})
+
+
+@pytest.mark.parametrize(
+    "adjustment",
+    [
+        {"adjust_for": "status"},
+        {"adjust_for": ["site", "status"]},
+        {"adjust_for": "status", "by": "site"},
+        {"adjust_for": "status", "control": "score"},
+    ],
+)
+def test_a_factor_that_recodes_the_outcome_withholds_the_pass(adjustment):
+    options = {"group": "sex", "prediction": "hired", "min_ratio": 0.8, **TRUE, **adjustment}
+    answer = privacy_cost.audit(hiring_with_a_status(), **options)
+    assert (answer.verdict, [reason.code for reason in answer.withheld]) == ("inconclusive", ["constant_outcome"])
+    assert privacy_cost.audit(hiring_with_a_status(), **options, accept="constant_outcome").verdict == "pass"
+
+
+def test_a_factor_with_some_constant_levels_is_no_trouble():
+    rates = {"closed": 0, "open": 1000, "contested": 500}
+    table = pd.DataFrame([(sex, job, 1000, hired) for sex in "FM" for job, hired in rates.items()])
+    table.columns = ["sex", "job", "people", "hired"]
+    columns = {"group": "sex", "events": "hired", "count": "people", "adjust_for": "job"}
+    assert privacy_cost.audit(table, **columns, **TRUE, min_ratio=0.8).verdict == "pass"

@@ -277,7 +277,13 @@ TROUBLE = {
         Way.NO_PASS,
         "The {rate} is {value} for everyone, so the gaps of 0 say nothing. Check the outcome's column and any"
         " threshold.",
-        "Everybody has the same outcome, or everybody in a small group the same real value",
+        "Everybody has the same outcome, overall or at each level of one factor; or everybody in a small group has"
+        " the same real value",
+    ),
+    "constant_outcome.factor": Trouble(
+        Way.NO_PASS,
+        "One of the factors decides the outcome by itself, so the adjusted gaps of 0 say nothing. Check that it is"
+        " not the outcome under another name, such as a status.",
     ),
     "constant_outcome.group": Trouble(
         Way.NO_PASS, "For {names}, a few rows all have the same value, so their spread is unknown. Collect more rows."

@@ -93,6 +93,8 @@ def _option_at(pointer: str) -> str | None:
             return None
         case ["mechanism" | "family", "type"]:
             return "mechanism"
+        case ["population", "controls", *_]:
+            return "control"
         case ["mechanism" | "family", field, *_] | ["population", "keyed_by" as field] | [field, *_]:
             return field
     return None

@@ -206,8 +206,25 @@ def _named(columns: Iterable[str | None]) -> list[str]:
     return list(dict.fromkeys(column for column in columns if column is not None))
 
 
+def _repeats(columns: list[str]) -> bool:
+    return len(set(map(folded, columns))) < len(columns)
+
+
+def _check_outcome_is_no_key(given: Aggregation, keys: list[str]) -> None:
+    """Beside a label, errors may well be compared within a class, or within bands of the score."""
+    if given.label:
+        return
+    for column in _named([given.prediction, given.value, given.events, given.rate]):
+        if folded(column) in map(folded, keys):
+            raise TableError(
+                "Column {column!r} is the outcome, so it can't also be a group or a segment. People with the same"
+                " outcome show no gap.",
+                column=column,
+            )
+
+
 def _check_keys(given: Aggregation) -> None:
-    if len(set(given.group)) < len(given.group) or (given.patterns and len(given.group) != 1):
+    if _repeats(given.group) or (given.patterns and len(given.group) != 1):
         raise TableError("Give `group` once for each attribute, and only once with `patterns=True`.")
     if given.proxy and not 2 <= len(set(given.proxy_columns)) == len(given.proxy) <= MAX_PROXY_GROUPS:
         template = "Give `proxy` GROUP=COLUMN for each of 2 to {limit} groups, each with a column of its own."
@@ -218,8 +235,9 @@ def _check_keys(given: Aggregation) -> None:
     if conflict:
         raise TableError(conflict.message)
     keys = given.group + given.segments
-    if len(set(keys)) < len(keys):
+    if _repeats(keys):
         raise TableError("A column can be a group or a segment, and only once.")
+    _check_outcome_is_no_key(given, keys)
     if given.period in keys:
         raise TableError("A column can't be both the `period` and a group or a segment.")
     for column in given.bands:

@@ -1,4 +1,5 @@
-"""What a pass can hide: a segment, a range of people or a member of a merged group that is treated worse."""
+"""What a pass can hide: a segment, a range of people or a member of a merged group that is treated worse, or a factor
+that is the outcome itself."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data.moments import Moments
+from ..data.moments import Moments, Outcome
 from ..data.tally import MetricName, Tally, first_metric
 from ..estimators.fixed_effects import by_level
 from ..inference.verdict import Tolerance
@@ -47,6 +48,27 @@ def failing_segments(pipeline: Pipeline, findings: Findings, tolerance: Toleranc
         audits = _audits_of_parts(pipeline, findings, strata, count)
         failing |= _by_name(names, _failing_pairs(audits.values(), tolerance), findings)
     return failing
+
+
+def has_deciding_factor(pipeline: Pipeline, findings: Findings) -> Array:
+    """Whether one factor alone decides a 0/1 outcome, as a column of statuses does. Adjusting for it leaves no gap,
+    whatever the groups' rates are."""
+    decides = np.zeros(pipeline.batch, bool)
+    if first_metric(pipeline.tally.sums).kind is not Outcome.BINARY:
+        return decides
+    slices, factors = pipeline.strata(with_leaves=False)
+    for factor in factors:
+        if len(factor.names) > 1:
+            is_constant = np.all([_is_constant(sums, factor.levels) for sums in slices.sums.values()], axis=0)
+            decides = decides | is_constant.all(axis=(-2, -1) if findings.each else -1)
+    return decides
+
+
+def _is_constant(sums: Moments, levels: Array) -> Array:
+    """For each level, whether nobody or everybody in it has the outcome."""
+    events = by_level(sums.g, levels).sum(axis=-1)
+    counted = by_level(sums.h, levels).sum(axis=-1)
+    return np.asarray((events == 0) | np.isclose(events, counted, rtol=1e-12, atol=0))
 
 
 def penalized_ranges(pipeline: Pipeline, findings: Findings, tolerance: Tolerance) -> dict[str, Array]:

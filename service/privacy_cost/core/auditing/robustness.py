@@ -12,7 +12,7 @@ from ..sources.randomized_response import RandomizedResponse
 from ..sources.reporting import Reporting
 from .figures import AuditFigures, Figure
 from .findings import Findings
-from .hidden_fails import failing_members, failing_segments, penalized_ranges
+from .hidden_fails import failing_members, failing_segments, has_deciding_factor, penalized_ranges
 from .pipeline import Pipeline
 from .spec import AuditSpec
 from .tipping import TippingPoints, tipping_points
@@ -39,6 +39,7 @@ class Robustness(NamedTuple):
 
     tipping: TippingPoints = TippingPoints()
     failing_segments: dict[str, Figure] | None = None
+    has_deciding_factor: Figure = False
     penalized_ranges: dict[str, Figure] | None = None
     failing_members: dict[str, Figure] | None = None
     members_unchecked: bool = False
@@ -75,7 +76,10 @@ def what_a_pass_hides(
     if tolerance is None:
         return hidden
     if findings.adjusted:
-        hidden = hidden._replace(failing_segments=failing_segments(pipeline, findings, tolerance))
+        hidden = hidden._replace(
+            failing_segments=failing_segments(pipeline, findings, tolerance),
+            has_deciding_factor=has_deciding_factor(pipeline, findings),
+        )
     if findings.controlled and pipeline.has_leaves:
         hidden = hidden._replace(penalized_ranges=penalized_ranges(pipeline, findings, tolerance))
     if pipeline.spec.combine:

@@ -80,6 +80,8 @@ def _hidden_fails(audited: Audited) -> Iterator[Evidence]:
         yield _found("member_fails", names=listing(members))
     if robustness.members_unchecked:
         yield _found("member_fails.unchecked")
+    if robustness.has_deciding_factor:
+        yield _found("constant_outcome.factor")
 
 
 def _little_overlap(audited: Audited) -> Iterator[Evidence]:

@@ -60,6 +60,10 @@ def test_each_table_is_its_functions_answer_and_the_verdict_is_the_gravest(run, 
     assert printed["results"]["pricing"]["gaps"][0]["estimate"] == answer.results["pricing"].gaps[0].estimate
 
 
+def test_a_tables_own_tolerance_replaces_a_default_of_the_other_kind(study):
+    assert privacy_cost.run(study("min_ratio = 0.99\n" + STUDY)) == privacy_cost.run(study())
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_reads_alike(study, encoding):
     text = "format_version = 1\n" + STUDY.replace('"tables/loans.csv"', r"'tables\loans.csv'")

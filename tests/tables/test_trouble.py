@@ -359,13 +359,14 @@ def test_the_outcome_is_no_segment(option):
     "adjustment",
     [
         {"adjust_for": "status"},
+        {"by": "status"},
         {"adjust_for": ["site", "status"]},
         {"adjust_for": "status", "by": "site"},
         {"adjust_for": "status", "control": "score"},
     ],
 )
 def test_a_factor_that_recodes_the_outcome_withholds_the_pass(adjustment):
-    options = {"group": "sex", "prediction": "hired", "min_ratio": 0.8, **TRUE, **adjustment}
+    options = {"group": "sex", "prediction": "hired", "max_gap": 0.05, **TRUE, **adjustment}
     answer = privacy_cost.audit(hiring_with_a_status(), **options)
     assert (answer.verdict, [reason.code for reason in answer.withheld]) == ("inconclusive", ["constant_outcome"])
     assert privacy_cost.audit(hiring_with_a_status(), **options, accept="constant_outcome").verdict == "pass"
@@ -377,3 +378,26 @@ def test_a_factor_with_some_constant_levels_is_no_trouble():
     table.columns = ["sex", "job", "people", "hired"]
     columns = {"group": "sex", "events": "hired", "count": "people", "adjust_for": "job"}
     assert privacy_cost.audit(table, **columns, **TRUE, min_ratio=0.8).verdict == "pass"
+
+
+def test_the_outcome_is_no_period():
+    table = hiring_with_a_status().astype({"hired": int})
+    with pytest.raises(privacy_cost.QuestionError, match="'hired' is the outcome"):
+        privacy_cost.monitor(table, group="sex", prediction="hired", period="hired", **TRUE, max_gap=0.05)
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_a_control_that_is_the_value_in_other_units_stops(log):
+    table = pd.DataFrame({"sex": ["F", "M"] * 300, "years": [at % 37 for at in range(600)]})
+    table["salary"] = (50_000 + 700 * table.years + table.index % 11 * 100) * table.sex.map({"F": 0.9, "M": 1})
+    table["monthly"] = (table.salary / 12).round(2)
+    options = {"group": "sex", "value": "salary", "log": log, "reference": "M", "min_ratio": 0.95, **TRUE}
+    with pytest.raises(privacy_cost.QuestionError, match="'monthly' seems to be 'salary' in other units"):
+        privacy_cost.audit(table, **options, control=["years", "monthly"])
+    assert privacy_cost.audit(table, **options, control="years").adjusted_gaps[0].ratio == pytest.approx(0.9, abs=0.005)
+
+
+def test_numbers_too_large_to_square_are_refused_as_such():
+    table = pd.DataFrame({"sex": ["F", "M"] * 30, "salary": [1e153 * at for at in range(60)], "years": range(60)})
+    with pytest.raises(privacy_cost.QuestionError, match="out of range"):
+        privacy_cost.audit(table, group="sex", value="salary", control="years", linear=True, **TRUE)

@@ -195,7 +195,12 @@ TROUBLE = {
     "twin_column": Trouble(
         Way.STOP,
         "{name} gives the true {column!r} away, and would be unchanged in the copy. Give `drop={title!r}`.",
-        "`privatize` would copy a column that gives the groups away",
+        "`privatize` would copy a column that gives the groups away; or a control is the `value` in other units",
+    ),
+    "twin_column.control": Trouble(
+        Way.STOP,
+        "Column {column!r} seems to be {value!r} in other units, so adjusting for it would leave no gap. Drop"
+        " `control={column!r}`.",
     ),
     "sorted_rows": Trouble(
         Way.STOP,
@@ -277,13 +282,13 @@ TROUBLE = {
         Way.NO_PASS,
         "The {rate} is {value} for everyone, so the gaps of 0 say nothing. Check the outcome's column and any"
         " threshold.",
-        "Everybody has the same outcome, overall or at each level of one factor; or everybody in a small group has"
+        "Everybody has the same outcome, overall or within each segment; or everybody in a small group has"
         " the same real value",
     ),
     "constant_outcome.factor": Trouble(
         Way.NO_PASS,
-        "One of the factors decides the outcome by itself, so the adjusted gaps of 0 say nothing. Check that it is"
-        " not the outcome under another name, such as a status.",
+        "Within each segment everybody has the same outcome, so the gaps of 0 say nothing. Check that no segment's"
+        " column is the outcome under another name, such as a status.",
     ),
     "constant_outcome.group": Trouble(
         Way.NO_PASS, "For {names}, a few rows all have the same value, so their spread is unknown. Collect more rows."

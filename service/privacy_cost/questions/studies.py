@@ -22,6 +22,7 @@ from .mechanisms import MECHANISM_TYPES
 from .options import QUESTIONS, Options, Question
 
 FORMAT_VERSION = 1
+_TOLERANCES = {"max_gap", "min_ratio"}
 # An audit may have `rules` and a heading, as its report does.
 _COMMANDS = {name: question for name, question in QUESTIONS.items() if question.route and name != "audit_batch"}
 _COMMANDS |= {
@@ -172,6 +173,8 @@ def _entry(
 ) -> Entry:
     keys = _keys_of(question)
     _check_keys(own, set(keys))
+    if not _TOLERANCES.isdisjoint(own):  # TOML has no null with which to unset the other kind.
+        defaults = {key: value for key, value in defaults.items() if key not in _TOLERANCES}
     given = {keys[key]: _plain(value) for key, value in (*defaults.items(), *own.items()) if key in keys}
     if "title" in keys:
         given.setdefault("title", name)

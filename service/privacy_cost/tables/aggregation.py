@@ -217,7 +217,8 @@ def _check_outcome_is_no_key(given: Aggregation, keys: list[str]) -> None:
     for column in _named([given.prediction, given.value, given.events, given.rate]):
         if folded(column) in map(folded, keys):
             raise TableError(
-                "Column {column!r} is the outcome, so it can't also be a group or a segment. People with the same"
+                "Column {column!r} is the outcome, so it can't also be a group, a segment or the period. People with"
+                " the same"
                 " outcome show no gap.",
                 column=column,
             )
@@ -237,7 +238,7 @@ def _check_keys(given: Aggregation) -> None:
     keys = given.group + given.segments
     if _repeats(keys):
         raise TableError("A column can be a group or a segment, and only once.")
-    _check_outcome_is_no_key(given, keys)
+    _check_outcome_is_no_key(given, _named([*keys, given.period]))
     if given.period in keys:
         raise TableError("A column can't be both the `period` and a group or a segment.")
     for column in given.bands:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..data.moments import Moments, Outcome
+from ..data.slicing import in_strata
 from ..data.tally import MetricName, Tally, first_metric
 from ..estimators.fixed_effects import by_level
 from ..inference.verdict import Tolerance
@@ -51,24 +52,29 @@ def failing_segments(pipeline: Pipeline, findings: Findings, tolerance: Toleranc
 
 
 def has_deciding_factor(pipeline: Pipeline, findings: Findings) -> Array:
-    """Whether one factor alone decides a 0/1 outcome, as a column of statuses does. Adjusting for it leaves no gap,
-    whatever the groups' rates are."""
+    """Whether the segments, or one factor alone, decide a 0/1 outcome, as a column of statuses does. Then no gap is
+    left within them, whatever the groups' rates are."""
     decides = np.zeros(pipeline.batch, bool)
     if first_metric(pipeline.tally.sums).kind is not Outcome.BINARY:
         return decides
-    slices, factors = pipeline.strata(with_leaves=False)
-    for factor in factors:
-        if len(factor.names) > 1:
-            is_constant = np.all([_is_constant(sums, factor.levels) for sums in slices.sums.values()], axis=0)
-            decides = decides | is_constant.all(axis=(-2, -1) if findings.each else -1)
+    if findings.each and len(findings.segments) > 1:
+        decides |= _is_constant(in_strata(pipeline.tally, "segment"), lambda values: values).all(axis=-1)
+    if findings.adjusted:
+        slices, factors = pipeline.strata(with_leaves=False)
+        for names, levels in factors:
+            is_constant = _is_constant(slices, partial(by_level, levels=levels))
+            decides |= is_constant.all(axis=(-2, -1) if findings.each else -1) & (len(names) > 1)
     return decides
 
 
-def _is_constant(sums: Moments, levels: Array) -> Array:
-    """For each level, whether nobody or everybody in it has the outcome."""
-    events = by_level(sums.g, levels).sum(axis=-1)
-    counted = by_level(sums.h, levels).sum(axis=-1)
-    return np.asarray((events == 0) | np.isclose(events, counted, rtol=1e-12, atol=0))
+def _is_constant(slices: Tally, add_up: Callable[[Array], Array]) -> Array:
+    """For each part that the strata are added up into, whether nobody or everybody has the outcome, in every metric."""
+    by_metric = []
+    for sums in slices.sums.values():
+        events = add_up(sums.g).sum(axis=-1)
+        counted = add_up(sums.h).sum(axis=-1)
+        by_metric.append((events == 0) | np.isclose(events, counted, rtol=1e-12, atol=0))
+    return np.asarray(np.all(by_metric, axis=0))
 
 
 def penalized_ranges(pipeline: Pipeline, findings: Findings, tolerance: Tolerance) -> dict[str, Array]:

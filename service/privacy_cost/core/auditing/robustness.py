@@ -75,11 +75,10 @@ def what_a_pass_hides(
     )
     if tolerance is None:
         return hidden
+    if findings.adjusted or findings.each:
+        hidden = hidden._replace(has_deciding_factor=has_deciding_factor(pipeline, findings))
     if findings.adjusted:
-        hidden = hidden._replace(
-            failing_segments=failing_segments(pipeline, findings, tolerance),
-            has_deciding_factor=has_deciding_factor(pipeline, findings),
-        )
+        hidden = hidden._replace(failing_segments=failing_segments(pipeline, findings, tolerance))
     if findings.controlled and pipeline.has_leaves:
         hidden = hidden._replace(penalized_ranges=penalized_ranges(pipeline, findings, tolerance))
     if pipeline.spec.combine:

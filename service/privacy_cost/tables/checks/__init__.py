@@ -19,6 +19,7 @@ _CHECKS = (
     numbers.threshold_outside,
     numbers.total_of_values,
     numbers.total_over_unused_column,
+    numbers.twin_controls,
     numbers.row_means,
     numbers.whole_weights,
     values.doubtful_options,

@@ -1,6 +1,7 @@
 """Numbers that are not what they were taken for."""
 
 import math
+import statistics
 from collections.abc import Iterator
 
 from ...definitions.messages import Message
@@ -13,6 +14,9 @@ from ..rows import Row
 from ..sql.phrases import double, numbers_among
 
 _MOST_LINES_OF_COUNTS = 1000
+_FIRST_ROWS = 2000
+_FEWEST_TELLING_VALUES = 20
+_CORRELATION_OF_A_COPY = 0.99995
 
 
 def refuse_controls_without_numbers(cells: Cells) -> None:
@@ -127,6 +131,30 @@ def total_over_unused_column(cells: Cells) -> Iterator[Notice]:
     )
     if 1 < found["cell_count"] < 2 * (found["halved"] or 0):
         yield notice("possible_total.lines")
+
+
+def twin_controls(cells: Cells) -> Iterator[Notice]:
+    """Such as the monthly pay beside the yearly one. The sums can't show it once logarithms are taken."""
+    aggregation = cells.aggregation
+    if not (aggregation.value and aggregation.control):
+        return
+    names = {column: f"number_{at}" for at, column in enumerate(aggregation.measured_columns)}
+    known = " AND ".join(f"{name} IS NOT NULL" for name in names.values())
+    select = f"SELECT {', '.join(names.values())} FROM pc_rows WHERE {known} AND {cells.has_outcome}"
+    rows = cells.rescan(f"{select} LIMIT {_FIRST_ROWS}", most=_FIRST_ROWS)
+    values = [row[names[aggregation.value]] for row in rows]
+    for column in aggregation.control:
+        if _are_twins(values, [row[names[column]] for row in rows]):
+            yield notice("twin_column.control", column=column, value=aggregation.value)
+
+
+def _are_twins(first: list[float], second: list[float]) -> bool:
+    if min(len(set(first)), len(set(second))) < _FEWEST_TELLING_VALUES:
+        return False
+    try:
+        return abs(statistics.correlation(first, second)) > _CORRELATION_OF_A_COPY
+    except (ValueError, OverflowError):  # The squares are out of a float's range.
+        return False
 
 
 def row_means(cells: Cells) -> Iterator[Notice]:

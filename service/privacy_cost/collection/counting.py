@@ -21,18 +21,19 @@ from .domains import Domain
 
 # A job's log is output too. Whether these warnings are given, and what they say, depend on nobody's group.
 _BLIND_TO_GROUPS = {
-    *(
-        "counted_as_no",
-        "filtered_rows",
-        "forgotten_count",
-        "repeated_people",
-        "threshold_outside",
-        "hidden_sheet",
-        "label_only",
-        "missing_code",
-        "partial_period",
-    ),
-    *("periods_as_numbers", "rows_kept", "total_left_out", "unmatched_value"),
+    "counted_as_no",
+    "filtered_rows",
+    "forgotten_count",
+    "hidden_sheet",
+    "label_only",
+    "missing_code",
+    "partial_period",
+    "periods_as_numbers",
+    "repeated_people",
+    "rows_kept",
+    "threshold_outside",
+    "total_left_out",
+    "unmatched_value",
 }
 
 

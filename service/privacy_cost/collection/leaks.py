@@ -47,9 +47,7 @@ class LeakFinder:
         for title, counts in self._groups.items():
             values = {value for value, _ in counts}
             name = _described(title)
-            if names_a_head_count(title) and all(
-                value.replace(",", "").removesuffix(".0").isdecimal() for value in values
-            ):
+            if names_a_head_count(title) and all(map(_is_whole_number, values)):
                 yield notice("forgotten_count.copy", column=title)
             revealed = [column for at, column in enumerate(self._columns) if _reveals(title, counts, at)]
             identifies = names_an_identifier(title) or len(values) > 10 * len({groups for _, groups in counts})
@@ -57,6 +55,10 @@ class LeakFinder:
                 yield notice("repeated_people.copy", name=name, title=title, column=revealed[0])
             elif revealed:
                 yield notice("twin_column", name=name, title=title, column=revealed[0])
+
+
+def _is_whole_number(text: str) -> bool:
+    return text.replace(",", "").removesuffix(".0").isdecimal()
 
 
 def _described(title: str) -> str:

@@ -124,10 +124,12 @@ def _what_was_done(
 
 def _records_of(output: Output) -> list[Output]:
     """The mechanism file stands beside the file that a link leads to, and replaces any beside the link."""
-    paths = [] if output.is_stream else [path_beside(output.file if output.name.is_symlink() else output.name)]
-    paths += (
-        [path_beside(output.name)] if paths and output.name.is_symlink() and path_beside(output.name).exists() else []
-    )
+    if output.is_stream:
+        return []
+    is_link = output.name.is_symlink()
+    paths = [path_beside(output.file if is_link else output.name)]
+    if is_link and path_beside(output.name).exists():
+        paths.append(path_beside(output.name))
     return [Output(path, output.inputs) for path in paths]
 
 

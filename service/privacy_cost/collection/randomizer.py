@@ -38,33 +38,31 @@ class Randomizer:
         self.splits = parts == {self._width} and self._width > 1 and not self._mechanism.set_valued
         """Whether each column takes its own attribute of the report. Otherwise the first takes it all."""
         self._first: dict[str, tuple[int, str]] = {}
+        """Each person's true group, and the report that was drawn for their first row."""
         self.rows = self.nonrespondent = self.incomplete_rows = 0
         self._members = np.zeros(len(source.groups))
         self._changes = 0
 
     def __call__(self, cells: Coded, persons: Sequence[str] | None) -> Coded:
-        known = np.array(list(map(self._position, cells.values)), int)
+        group_of_code = np.array(list(map(self._position, cells.values)), int)
         codes = np.array(cells.codes, int)
-        truth = known[codes]
+        truth = group_of_code[codes]
         answered = np.flatnonzero(truth != _NO_GROUP)
         names, drawn = self._draw(truth[answered])
         newcomers = truth[answered]
         if persons is not None:
             present = [persons[row] for row in answered.tolist()]
-            met = len(self._first)
+            met_before = len(self._first)
             names, drawn = self._once_each(present, truth[answered], names, drawn)
-            newcomers = np.array(
-                [group for group, _ in islice(reversed(self._first.values()), len(self._first) - met)], int
-            )
+            newcomers = self._latest_groups(len(self._first) - met_before)
         kept = [
-            self._missing_cells(text) if group == _NO_GROUP else ("",) * self._width
-            for text, group in zip(cells.values, known, strict=True)
+            self._missing_cells(values) if group == _NO_GROUP else ("",) * self._width
+            for values, group in zip(cells.values, group_of_code, strict=True)
         ]
-        halves = np.array([report != cell for report, cell in zip(kept, cells.values, strict=True)], bool) & (
-            known == _NO_GROUP
-        )
-        self._count(newcomers, len(truth), len(answered), int(halves[codes].sum()))
-        codes[answered] = drawn + len(known)
+        is_changed = np.array([new != old for new, old in zip(kept, cells.values, strict=True)], bool)
+        is_partial_answer = is_changed & (group_of_code == _NO_GROUP)
+        self._count(newcomers, len(truth), len(answered), int(is_partial_answer[codes].sum()))
+        codes[answered] = drawn + len(kept)
         return Coded([*kept, *map(self._cells_of, names)], codes)
 
     def is_group(self, values: Sequence[str]) -> bool:
@@ -106,6 +104,11 @@ class Randomizer:
                 )
             drawn[row] = position.setdefault(name, len(position))
         return list(position), drawn
+
+    def _latest_groups(self, people: int) -> Array:
+        """The true groups of so many people who were met last."""
+        latest = islice(reversed(self._first.values()), people)
+        return np.array([group for group, _ in latest], int)
 
     def _position(self, values: Sequence[str]) -> int:
         return _NO_GROUP if self._is_missing(values) else self._domain.position(values)

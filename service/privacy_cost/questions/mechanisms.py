@@ -88,11 +88,8 @@ def _implied(record: MechanismFile, options: Options) -> Options:
     implied.patterns = record.set_valued
     implied.person = options.person or record.person
     implied.missing = list(dict.fromkeys(record.missing + options.missing))
-    like_codes = (
-        []
-        if record.set_valued
-        else [value for group in record.groups for value in group.split(NAME_SEPARATOR) if looks_missing(value)]
-    )
+    values = [value for group in record.groups for value in group.split(NAME_SEPARATOR)]
+    like_codes = [] if record.set_valued else list(filter(looks_missing, values))
     implied.keep_group = list(dict.fromkeys(like_codes + options.keep_group))
     if len(options.group) > len(record.columns):  # One column holds the whole report, so names can't find a part.
         implied.attributes = [str(attribute_position(name, options, [])) for name in options.attributes]

@@ -150,9 +150,8 @@ def _in_table(path: Path, place: str) -> Iterator[None]:
 
 def _keys_of(question: Question) -> dict[str, str]:
     """Each key with the option that it stands for."""
-    return {option.flag_name: name for name, option in question.options.items()} | {
-        name: name for name in (*question.options, "data")
-    }
+    as_flags = {option.flag_name: name for name, option in question.options.items()}
+    return as_flags | {name: name for name in (*question.options, "data")}
 
 
 def _check_keys(table: Mapping[str, Any], known: set[str]) -> None:

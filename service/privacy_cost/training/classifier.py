@@ -130,9 +130,8 @@ class FairClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # typ
         self.n_iter_ = len(search.predictors) - 2
         self._adopt(self._drawn_mixture(search.predictions, judged, margin), search.predictors, judged, bound)
         search.approach_bound(mixture.prices, bound)
-        single = copy.copy(self)._adopt(
-            _best_single(search.predictions, judged, bound), search.predictors, judged, bound
-        )
+        best = _best_single(search.predictions, judged, bound)
+        single = copy.copy(self)._adopt(best, search.predictors, judged, bound)
         single.__dict__.pop("best_predictor_", None)
         self.best_predictor_ = single
         return self
@@ -221,9 +220,8 @@ class FairClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # typ
             if needed > effective_rows:
                 raise too_few_rows(rows, rows * needed / effective_rows)
             for_an_audit = float(plan.margins(effective_rows).max())
-        return max(
-            for_an_audit, margin_for(self._room, plan.deviations / np.sqrt(effective_rows), self.confidence, rows)
-        )
+        standard_errors = plan.deviations / np.sqrt(effective_rows)
+        return max(for_an_audit, margin_for(self._room, standard_errors, self.confidence, rows))
 
     def _drawn_mixture(self, each: list[Array], judged: Sample, margin: float) -> _Choice:
         """Equal rows share a draw, so the draws need not average out. Among the seeds that keep the bound, the one

@@ -160,10 +160,8 @@ def _blocks(features: Any, y: Array, centres: Array, has_intercept: bool) -> Ite
     for start in range(0, len(y), step):
         rows = slice(start, start + step)
         dense = features[rows].toarray() if is_sparse(features) else features[rows]
-        yield (
-            rows,
-            np.column_stack([np.full(len(dense), float(has_intercept)), dense - centres[:-1], y[rows] - centres[-1]]),
-        )
+        constant = np.full(len(dense), float(has_intercept))
+        yield rows, np.column_stack([constant, dense - centres[:-1], y[rows] - centres[-1]])
 
 
 def _solution(problem: _Problem, bound: float) -> Array:

@@ -26,7 +26,10 @@ def cross_products(sums: Moments) -> tuple[Array, Array]:
     position[np.triu_indices(size)] = np.arange(entries)
     position = np.maximum(position, position.T)
     stacked = np.stack(sums.cross_products, axis=-1)
-    return stacked[..., position], stacked[..., entries + position]
+    products = stacked[..., position]
+    # Without sample weights the two are the same, and they are an audit's largest arrays.
+    are_alike = np.array_equal(stacked[..., :entries], stacked[..., entries:])
+    return products, products if are_alike else stacked[..., entries + position]
 
 
 def _without_terms(sums: Moments) -> tuple[Array, ...]:

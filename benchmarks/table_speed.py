@@ -75,13 +75,16 @@ def from_files(folder):
         ours_larger / (bare_larger + start_up),
         f"{ours_larger:.2f} s; {bare_larger:.2f} s + {start_up:.2f} s",
     )
-    first, second = (peak_memory_mib(audit_command(path)) for path in (large, larger))
-    show(
-        "Peak memory at 100 million rows / at 10 million",
-        second / first,
-        f"{second:.0f} and {first:.0f} MiB",
-        at_most=1.25,
-    )
+    for path in (large, larger):
+        duckdb.read_parquet(str(path)).write_csv(str(path.with_suffix(".csv")))
+    for kind in ("parquet", "csv"):
+        first, second = (peak_memory_mib(audit_command(path.with_suffix(f".{kind}"))) for path in (large, larger))
+        show(
+            f"Peak memory at 100 million rows of {kind} / at 10 million",
+            second / first,
+            f"{second:.0f} and {first:.0f} MiB",
+            at_most=1.25,
+        )
 
 
 def in_memory():

@@ -8,9 +8,9 @@ from fastapi import FastAPI
 from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 
+from ..definitions.metrics import NO, YES
 from ..definitions.titles import TITLE_RULES
 from ..operations.convert.nyc_rules import NYC_LL144
-from ..tables.sql.classes import NO, YES
 
 _WEB = Path(__file__).parent.parent / "web"
 _HEADERS = {

@@ -72,6 +72,9 @@ _ALIASES = {
     "specificity": ("true_negative_rate",),
     EQUALIZED_ODDS: ("true_positive_rate", "false_positive_rate"),
 }
+YES = ("1", "+1", "true", "t", "yes", "y")
+NO = ("0", "-0", "false", "f", "no", "n")
+"""How a table writes the two classes of an outcome."""
 
 
 def rate_names(metric: str) -> tuple[str, ...]:

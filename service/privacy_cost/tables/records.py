@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from ..definitions.metrics import NO, YES
 from ..definitions.numbers import canonical
 from ..schemas.common import Notice, notice
 from .aggregation import Aggregation
 from .engine import Progress
 from .errors import TableError
 from .formats.headers import Header, Record, unlike_twins
-from .sql.classes import NO, YES
 
 _MOST_LINES_NAMED = 5
 _MOST_CLASSES = 1000

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...definitions.metrics import NO
 from ...definitions.missing import looks_missing
 from ...definitions.names import listed_titles
 from ...definitions.numbers import canonical
@@ -10,7 +11,7 @@ from ..aggregation import Aggregation
 from ..cells import Cells, Table, scan_of
 from ..errors import TableError
 from ..labels import unmatched
-from ..sql.classes import NO, text_roles
+from ..sql.classes import text_roles
 from ..sql.phrases import among, group_keys, holds_any, plain_key
 
 _MOST_VALUES = 1000

@@ -1,5 +1,6 @@
 """Cleaning the cells, and putting their labels and predictions into classes."""
 
+from ...definitions.metrics import NO, YES
 from ...definitions.missing import NUMBER_CODES, SIGNS
 from ...definitions.names import NAME_SEPARATOR
 from ...definitions.numbers import canonical
@@ -22,8 +23,6 @@ from .phrases import (
     with_nan,
 )
 
-YES = ("1", "+1", "true", "t", "yes", "y")
-NO = ("0", "-0", "false", "f", "no", "n")
 NO_OUTCOME = (*SIGNS, "unknown", "missing")
 """Never taken for a class unless it is named as one."""
 

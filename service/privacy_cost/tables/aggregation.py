@@ -218,8 +218,7 @@ def _check_outcome_is_no_key(given: Aggregation, keys: list[str]) -> None:
         if folded(column) in map(folded, keys):
             raise TableError(
                 "Column {column!r} is the outcome, so it can't also be a group, a segment or the period. People with"
-                " the same"
-                " outcome show no gap.",
+                " the same outcome show no gap.",
                 column=column,
             )
 

@@ -35,8 +35,9 @@ function nameOf(field) {
 function cureFor(field) {
   if (field.tagName === "SELECT") return "choose one";
   if (!field.inputMode) return "fill this in";
-  if (/^\d+[.,]\d{3}$/.test(field.value.trim()) && Number.isNaN(numberIn(field)))
+  if (/^\d+[.,]\d{3}$/.test(field.value.trim()) && Number.isNaN(numberIn(field))) {
     return "that could be a decimal or thousands, so write it without a separator, or with a point and another digit";
+  }
   const [low, high] = [field.min, field.max].map((end) => rounded(Number(end), 9));
   const range = field.max ? `from ${low} to ${high}` : `of at least ${low}`;
   return `give a ${field.inputMode === "decimal" ? "" : "whole "}number ${range}${field.dataset.units ? `, ${field.dataset.units}` : ""}`;

@@ -29,8 +29,9 @@ export function areTitlesOfCounts(titles, isVouched = false) {
 /** Only such text may be sent to the service, since anything else could be people's rows. */
 export function looksLikeCounts(text, isVouched = false) {
   const start = text.slice(0, 5000).trimStart();
-  if (/^[[{]/.test(start))
+  if (/^[[{]/.test(start)) {
     return areTitlesOfCounts([...start.matchAll(/"(?:name": *")?([\w ]+)"/g)].map((match) => match[1]));
+  }
   const lines = start.replaceAll('"', "").split(/[\r\n]+/, MOST_LINES_ABOVE);
   return lines.some((line) => areTitlesOfCounts(line.split(line.includes("\t") ? "\t" : /[,;|│]/), isVouched));
 }

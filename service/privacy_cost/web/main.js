@@ -73,13 +73,14 @@ async function update(tab, signal) {
 function explain(error, task, panel) {
   if (error instanceof FieldError) return showError(panel, error.field, error.message, error.remedy);
   if (error instanceof Problem && error.status === 401) return askForKey();
-  if (!error.errors?.length)
+  if (!error.errors?.length) {
     return showError(
       panel,
       null,
       error.message,
       button("Try again", () => schedule()),
     );
+  }
   stopAskingForKey();
   for (const one of error.errors) {
     const remedies = task.remediesFor?.(one) ?? [];

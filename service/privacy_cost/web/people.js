@@ -147,13 +147,16 @@ function readChoice() {
 
 function troubleWithColumns({ attributes, outcome, headCount, couldBeEvents }) {
   const said = (message, remedy) => new FieldError(outcomeChoice, message, remedy);
-  if (!attributes.length || outcome === null)
+  if (!attributes.length || outcome === null) {
     return said("Tick the attributes' columns, and choose the outcome's.", "");
+  }
   if (attributes.includes(outcome)) return said("A column is either an attribute or the outcome.");
-  if (attributes.length > MOST_ATTRIBUTES)
+  if (attributes.length > MOST_ATTRIBUTES) {
     return said(`Tick at most ${MOST_ATTRIBUTES} attributes. With more, many a count is one person's row.`);
-  if ([...attributes, outcome].includes(headCount))
+  }
+  if ([...attributes, outcome].includes(headCount)) {
     return new FieldError(headCountChoice, "The head count needs a column of its own.");
+  }
   if (couldBeEvents && !outcomeKind.value) return new FieldError(outcomeKind, "Choose one.", "");
 }
 
@@ -237,8 +240,9 @@ export function checkTable() {
 picker.addEventListener("click", () => (picker.value = ""));
 picker.addEventListener("change", () => picker.files.length && openTable(picker.files[0]));
 sheetChoice.addEventListener("input", () => showColumns());
-for (const field of [byId("attribute-columns"), outcomeChoice, headCountChoice, outcomeKind])
+for (const field of [byId("attribute-columns"), outcomeChoice, headCountChoice, outcomeKind]) {
   field.addEventListener("input", countRows);
+}
 byId("value-ticks").addEventListener("input", ({ target }) => {
   if (target.type === "checkbox") markUnsaid(table, target);
   writeCounts();

@@ -76,11 +76,12 @@ function showInputs(request) {
 
 async function pilotPopulation(signal) {
   const text = pilot.value;
-  if (!looksLikeCounts(text))
+  if (!looksLikeCounts(text)) {
     throw new FieldError(
       pilot,
       "Start with a header line that has the columns named below. A row for each person is never sent.",
     );
+  }
   const { population } = await post("v1/read", { text, keyed_by: "true_group", metric: metric.value }, signal);
   guard.noteReading(text, population);
   return population;
@@ -179,8 +180,9 @@ export default {
     showIf(form, ".knows-epsilon", !findsEpsilon());
     tolerance.arrange();
     byId("counted-note").textContent = counted ? `Under “Counted”, give the part of each group ${counted}.` : "";
-    if (document.activeElement !== byId("slider") && numberIn(epsilon) > 0)
+    if (document.activeElement !== byId("slider") && numberIn(epsilon) > 0) {
       byId("slider").value = Math.log10(numberIn(epsilon));
+    }
     byId("slider").ariaValueText = epsilon.value;
   },
 

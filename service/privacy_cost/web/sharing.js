@@ -36,9 +36,10 @@ export function sharingRow({ link, isWhole, question }) {
 
   async function copyLink() {
     await copy(link(), "Copy it from the address bar.");
-    if (!isWhole())
+    if (!isWhole()) {
       status.textContent +=
         " The link leaves out the counts, since some are under 5. To share them, tick the box below them.";
+    }
   }
 
   const buttons = [button("Copy link", copyLink), button("Copy as curl", copyCommand)];

@@ -64,10 +64,11 @@ function tableOf({ sheet, data }) {
   const width = widths[Math.floor(0.9 * (widths.length - 1))];
   const [header = [], ...rows] = filled.slice(filled.findIndex((row) => widthOf(row) >= Math.max(width, 2)));
   const wide = rows.findIndex((row) => widthOf(row) > header.length);
-  if (wide >= 0)
+  if (wide >= 0) {
     throw new Error(
       `Row ${wide + 1} below the header has more cells than the header. Mend it, or save the table as .xlsx.`,
     );
+  }
   const isRepeatedHeader = (row) => row.every((cell, at) => cell === header[at]);
   return {
     name: sheet,
@@ -108,8 +109,9 @@ function crowding(rows, column, people) {
 function cellsOf(row, rowNumber, { titles, attributes, outcome, headCount, isEvents }) {
   const complaint = (words) => new Error(`Row ${rowNumber} below the header: ${words}`);
   const peopleIn = (column) => {
-    if (!WHOLE_NUMBER.test(row[column] ?? ""))
+    if (!WHOLE_NUMBER.test(row[column] ?? "")) {
       throw complaint(`“${titles[column]}” must be a whole number of people, such as 1200.`);
+    }
     return Number(row[column].replaceAll(",", ""));
   };
   const labels = attributes.map((column) => row[column] ?? "");
@@ -118,8 +120,9 @@ function cellsOf(row, rowNumber, { titles, attributes, outcome, headCount, isEve
   if (!isEvents) return [cell(row[outcome] ?? "", people)];
   if (!row[outcome]) return [cell("omitted", people)];
   const selected = peopleIn(outcome);
-  if (selected > people)
+  if (selected > people) {
     throw complaint(`“${titles[outcome]}” is more than “${titles[headCount]}”. Are the two swapped?`);
+  }
   return [cell("selected", selected), cell("other", people - selected)];
 }
 
@@ -150,10 +153,11 @@ const TASKS = {
       Promise.reject(new Error("This workbook can't be read. Save it again as .xlsx, or as CSV."));
     const found = isWorkbook ? await readXlsxFile(file).catch(unreadable) : delimited(textOf(file));
     sheets = found.map(tableOf).filter(({ titles, rows }) => titles.length > 1 && rows.length);
-    if (!sheets.length)
+    if (!sheets.length) {
       throw new Error(
         "This holds no table. It needs a header, with a column for an attribute and one for the outcome.",
       );
+    }
     const hasHiddenRows = isWorkbook && (await hidesRows(file).catch(unreadable));
     return sheets.map(({ rows, ...facts }) => ({
       ...facts,

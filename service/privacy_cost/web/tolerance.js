@@ -18,8 +18,9 @@ export function toleranceOf(form) {
   function arrange() {
     Object.assign(tolerance, isGap() ? { min: 0, max: "" } : { min: 1, max: 100 });
     tolerance.dataset.units = isOfLoss() ? "in the loss's own units" : "";
-    if (limitOf)
+    if (limitOf) {
       rule.options[0].textContent = limitOf.value === "loss" ? "Largest gap, own units" : "Largest gap, points";
+    }
   }
 
   /** A limit of 5 points would pass almost any loss as 5 of its units, so it is converted or asked for again. */

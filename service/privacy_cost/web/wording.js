@@ -49,8 +49,9 @@ const MISSING_FIELDS = {
 
 const ERRORS = {
   conflicting_fields(error) {
-    if (mentions(error, "noisy_counts"))
+    if (mentions(error, "noisy_counts")) {
       return "Counts with noise state their own noise. Choose “As people gave them” here, and paste their events and others.";
+    }
     if (mentions(error, "sum_h")) return "Sums with weights need all three of their columns, in every row.";
     if (error.pointer === "/response_rates") return "This needs an answer from everyone who is asked.";
   },

@@ -80,8 +80,6 @@ def _hidden_fails(audited: Audited) -> Iterator[Evidence]:
         yield _found("member_fails", names=listing(members))
     if robustness.members_unchecked:
         yield _found("member_fails.unchecked")
-    if robustness.has_deciding_factor:
-        yield _found("constant_outcome.factor")
 
 
 def _little_overlap(audited: Audited) -> Iterator[Evidence]:
@@ -161,6 +159,8 @@ def _constant_outcome(audited: Audited) -> Iterator[Evidence]:
         metric, value = next(iter(values.items()))
         rate, shown = (in_words(metric), percent(value)) if figures.binary else ("value", f"{value:g}")
         yield _found("constant_outcome", rate=rate, value=shown)
+    elif audited.robustness.has_deciding_factor:
+        yield _found("constant_outcome.factor")
     elif not figures.binary:
         rates = next(iter(figures.rates.values()))
         columns = zip(rates["standard_error"], rates["people"], rates["excluded"], strict=True)

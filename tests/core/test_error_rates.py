@@ -39,6 +39,7 @@ def test_simultaneous_intervals_hold_together(rng):
 
 
 @pytest.mark.parametrize(("groups", "epsilon", "events"), list(itertools.product([2, 6, 20], [0.5, 20], [5, 20])))
+@pytest.mark.slow
 def test_a_fair_model_is_seldom_accused(rng, groups, epsilon, events):
     alarms = studies.false_alarms(
         rng, 2 * events * groups, np.ones(groups) / groups, studies.coin([0.5] * groups), epsilon, 6000

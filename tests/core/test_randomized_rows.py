@@ -73,6 +73,7 @@ def test_three_groups_with_missingness(rng, reference):
 
 
 @pytest.mark.parametrize("name", MECHANISMS)
+@pytest.mark.slow
 def test_a_fair_model_has_the_predicted_covariance_and_is_seldom_accused(rng, name):
     mechanism, answering = MECHANISMS[name](), np.array([1, 0.8, 0.9, 1])
     found = audit_of_rows(rng, mechanism, SHARES, np.full(4, 0.4), answering)
@@ -84,6 +85,7 @@ def test_a_fair_model_has_the_predicted_covariance_and_is_seldom_accused(rng, na
 
 
 @pytest.mark.parametrize("name", MECHANISMS)
+@pytest.mark.slow
 def test_the_intervals_cover_an_unfair_models_gaps(rng, name):
     rates = np.array([0.2, 0.5, 0.35, 0.7])
     found = audit_of_rows(rng, MECHANISMS[name](), SHARES, rates, np.ones(4))

@@ -25,11 +25,12 @@ from tests.support import NONE, ROOT, ask, events, proxied, randomized, rates, s
 PROMISES = {}
 
 
-def without(replacement):
+def without(replacement, marks=()):
     """The function is named after a safeguard, and says whether its promise holds."""
 
     def register(promise):
-        PROMISES[promise.__name__] = promise, replacement
+        name = promise.__name__
+        PROMISES[name] = pytest.param(promise, replacement, id=name, marks=marks)
         return promise
 
     return register
@@ -98,7 +99,7 @@ def confirmed_excess(rng):
     return studies.false_alarms(rng, 200, np.ones(20) / 20, studies.coin([0.5] * 20), 0.5, 3000)[1] <= 0.06
 
 
-@without(lambda excess, expected_events: excess)
+@without(lambda excess, expected_events: excess, marks=pytest.mark.slow)
 def minimum_window_events(rng):
     return watching.errors(rng, 2000, 6, 5, "zero", 100, looks=200, rate=0.003)[0] <= 0.055
 
@@ -108,14 +109,14 @@ def placement_variance(rng):
     return watching.score_coverage(rng, watching.binormal(separations=(3, 2.5), values=30), 100, np.inf, 200) >= 0.92
 
 
-@without(lambda rows, left, fitted: np.ones_like(rows))
+@without(lambda rows, left, fitted: np.ones_like(rows), marks=pytest.mark.slow)
 def residual_freedom(rng):
     """With three rows to a branch, a third of each residual's variance goes into the branch's own mean."""
     found = [control_studies.adjusted(rng, control_studies.price, 1800, np.inf, 600, 0).gaps for _ in range(200)]
     return np.mean([(gaps.low <= 0) & (gaps.high >= 0) for gaps in found]) >= 0.92
 
 
-@without(lambda shortfall, events: 0 * shortfall)
+@without(lambda shortfall, events: 0 * shortfall, marks=pytest.mark.slow)
 def pooled_residual_floor(rng):
     def rare(rng, x, branch, shift):
         return 1.0 * (rng.random(len(x)) < 0.04)
@@ -124,7 +125,7 @@ def pooled_residual_floor(rng):
     return np.mean([gaps.low[1] <= 0 <= gaps.high[1] for gaps in found]) >= 0.92
 
 
-@without(lambda z, curvature: 1.0)
+@without(lambda z, curvature: 1.0, marks=pytest.mark.slow)
 def small_group_inflation(rng):
     def normal(rng, x, branch, shift):
         return rng.normal(size=len(x))
@@ -134,7 +135,7 @@ def small_group_inflation(rng):
     return np.mean([gaps.low[1] <= 0 <= gaps.high[1] for gaps in found]) >= 0.92
 
 
-@without(lambda rows, one_row: rows)
+@without(lambda rows, one_row: rows, marks=pytest.mark.slow)
 def segment_freedom(rng):
     return segment_studies.adjusted_coverage(rng, 300, 3, np.inf, 1500)[0] >= 0.935
 
@@ -339,11 +340,10 @@ def uncertain_dispersion(rng):
     return not ask("monitor", mechanism=NONE, population=events({}) | {"groups": rows}, max_gap=0)["alarm"]
 
 
-@pytest.mark.parametrize("name", PROMISES)
-def test_the_promise_holds_only_with_the_safeguard(name, monkeypatch):
-    promise, replacement = PROMISES[name]
+@pytest.mark.parametrize(("promise", "replacement"), PROMISES.values())
+def test_the_promise_holds_only_with_the_safeguard(promise, replacement, monkeypatch):
     assert promise(np.random.default_rng(0))
-    monkeypatch.setattr(safeguards, name, replacement)
+    monkeypatch.setattr(safeguards, promise.__name__, replacement)
     assert not promise(np.random.default_rng(0))
 
 

@@ -372,6 +372,14 @@ def test_a_factor_that_recodes_the_outcome_withholds_the_pass(adjustment):
     assert privacy_cost.audit(hiring_with_a_status(), **options, accept="constant_outcome").verdict == "pass"
 
 
+@pytest.mark.parametrize("lowest_hired", [1, 4, 5, 6, 9])
+def test_a_blind_cut_off_on_a_control_passes(lowest_hired):
+    table = hiring_with_a_status()
+    table["hired"] = table.score >= lowest_hired
+    answer = privacy_cost.audit(table, group="sex", prediction="hired", control="score", max_gap=0.05, **TRUE)
+    assert answer.verdict == "pass"
+
+
 def test_a_factor_with_some_constant_levels_is_no_trouble():
     rates = {"closed": 0, "open": 1000, "contested": 500}
     table = pd.DataFrame([(sex, job, 1000, hired) for sex in "FM" for job, hired in rates.items()])

@@ -88,6 +88,8 @@ def penalized_ranges(pipeline: Pipeline, findings: Findings, tolerance: Toleranc
     slices, factors = pipeline.strata(with_leaves=True)
     leaves = factors[-1].levels
     in_range = _leaves_in_ranges(first_metric(slices.sums), leaves)
+    if not in_range.any():  # A few large leaves may all have their middle person outside every range.
+        return {}
     ranges = _adjusted_parts(pipeline, findings, slices, lambda values: in_range @ by_level(values, leaves))
     penalized = []
     # This only withholds a pass, and each end's ranges are nested, so the two ends need not share one level.

@@ -372,6 +372,28 @@ def test_a_factor_that_recodes_the_outcome_withholds_the_pass(adjustment):
     assert privacy_cost.audit(hiring_with_a_status(), **options, accept="constant_outcome").verdict == "pass"
 
 
+@pytest.mark.parametrize(
+    "adjustment",
+    [
+        {"control": "refusal"},
+        {"control": "status_code"},
+        {"control": "starting_pay"},
+        {"control": ["score", "refusal"], "linear": True},
+        {"control": "refusal", "adjust_for": "site"},
+        {"control": "refusal", "by": "site"},
+    ],
+)
+def test_a_control_that_recodes_the_outcome_withholds_the_pass(adjustment):
+    table = hiring_with_a_status()
+    table["refusal"] = 1 - table.hired
+    table["status_code"] = table.status.map({"refused": 1, "offered": 2, "withdrew": 3})
+    table["starting_pay"] = table.hired * (40_000 + table.index % 97 * 100)
+    options = {"group": "sex", "prediction": "hired", "max_gap": 0.05, **TRUE, **adjustment}
+    answer = privacy_cost.audit(table, **options)
+    assert (answer.verdict, [reason.code for reason in answer.withheld]) == ("inconclusive", ["constant_outcome"])
+    assert privacy_cost.audit(table, **options, accept="constant_outcome").verdict == "pass"
+
+
 @pytest.mark.parametrize("lowest_hired", [1, 4, 5, 6, 9])
 def test_a_blind_cut_off_on_a_control_passes(lowest_hired):
     table = hiring_with_a_status()

@@ -282,13 +282,18 @@ TROUBLE = {
         Way.NO_PASS,
         "The {rate} is {value} for everyone, so the gaps of 0 say nothing. Check the outcome's column and any"
         " threshold.",
-        "Everybody has the same outcome, overall or within each segment; or everybody in a small group has"
-        " the same real value",
+        "Everybody has the same outcome, overall or within each segment; the controls explain over 99% of a 0/1"
+        " outcome's variance; or everybody in a small group has the same real value",
     ),
     "constant_outcome.factor": Trouble(
         Way.NO_PASS,
         "Within each segment everybody has the same outcome, so the gaps of 0 say nothing. Check that no segment's"
         " column is the outcome under another name, such as a status.",
+    ),
+    "constant_outcome.controls": Trouble(
+        Way.NO_PASS,
+        "The controls all but fix the outcome, so adjusting for them leaves no gap to find. Check that no control is"
+        " the outcome under another name, or follows from it, as a status code or a starting pay does.",
     ),
     "constant_outcome.group": Trouble(
         Way.NO_PASS, "For {names}, a few rows all have the same value, so their spread is unknown. Collect more rows."

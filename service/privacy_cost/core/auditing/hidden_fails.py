@@ -1,5 +1,5 @@
 """What a pass can hide: a segment, a range of people or a member of a merged group that is treated worse, or a factor
-that is the outcome itself."""
+or control that is the outcome itself."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.cross_products import explained_share
 from ..data.moments import Moments, Outcome
 from ..data.slicing import in_strata
 from ..data.tally import MetricName, Tally, first_metric
@@ -23,6 +24,8 @@ from .pipeline import Pipeline
 
 # Members are compared in pairs, in every row of the tally.
 _MOST_COMPARISONS = 4_000_000
+# A cut-off on a normal control explains 64% of the outcome's variance, and one on a uniform control 75%.
+_EXPLAINED_BY_A_COPY = 0.99
 _RANGE_SHARES = (0.05, 0.1, 0.25)
 _RANGE_NAMES = [f"the {end} {share:.0%}" for end in ("lowest", "highest") for share in _RANGE_SHARES]
 
@@ -65,6 +68,14 @@ def has_deciding_factor(pipeline: Pipeline, findings: Findings) -> Array:
             is_constant = _is_constant(slices, partial(by_level, levels=levels))
             decides |= is_constant.all(axis=(-2, -1) if findings.each else -1) & (len(names) > 1)
     return decides
+
+
+def has_deciding_controls(pipeline: Pipeline) -> Array:
+    """Whether the controls all but restate a 0/1 outcome, as a code for each status does."""
+    by_metric = pipeline.tally.sums
+    if first_metric(by_metric).kind is not Outcome.BINARY:
+        return np.zeros(pipeline.batch, bool)
+    return np.asarray(np.all([explained_share(sums) > _EXPLAINED_BY_A_COPY for sums in by_metric.values()], axis=0))
 
 
 def _is_constant(slices: Tally, add_up: Callable[[Array], Array]) -> Array:

@@ -12,7 +12,13 @@ from ..sources.randomized_response import RandomizedResponse
 from ..sources.reporting import Reporting
 from .figures import AuditFigures, Figure
 from .findings import Findings
-from .hidden_fails import failing_members, failing_segments, has_deciding_factor, penalized_ranges
+from .hidden_fails import (
+    failing_members,
+    failing_segments,
+    has_deciding_controls,
+    has_deciding_factor,
+    penalized_ranges,
+)
 from .pipeline import Pipeline
 from .spec import AuditSpec
 from .tipping import TippingPoints, tipping_points
@@ -40,6 +46,7 @@ class Robustness(NamedTuple):
     tipping: TippingPoints = TippingPoints()
     failing_segments: dict[str, Figure] | None = None
     has_deciding_factor: Figure = False
+    has_deciding_controls: Figure = False
     penalized_ranges: dict[str, Figure] | None = None
     failing_members: dict[str, Figure] | None = None
     members_unchecked: bool = False
@@ -77,6 +84,8 @@ def what_a_pass_hides(
         return hidden
     if findings.adjusted or findings.each:
         hidden = hidden._replace(has_deciding_factor=has_deciding_factor(pipeline, findings))
+    if pipeline.spec.controls:
+        hidden = hidden._replace(has_deciding_controls=has_deciding_controls(pipeline))
     if findings.adjusted:
         hidden = hidden._replace(failing_segments=failing_segments(pipeline, findings, tolerance))
     if findings.controlled and pipeline.has_leaves:

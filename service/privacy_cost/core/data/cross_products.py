@@ -8,7 +8,7 @@ import numpy as np
 
 from ...definitions.names import listing
 from ..errors import InputError
-from ..numerics.arrays import Array, diagonal, divide, outer
+from ..numerics.arrays import Array, diagonal, divide, generalized_inverse, outer
 from .moments import Moments
 
 NEGLIGIBLE = 1e-11
@@ -38,6 +38,20 @@ def _without_terms(sums: Moments) -> tuple[Array, ...]:
     return sums.h, sums.g, divide(sums.g**2, sums.h, 0.0) + sums.h * spread, sums.hh, sums.gh, sums.gg
 
 
+def explained_share(sums: Moments) -> Array:
+    """R² of the outcome on the controls' terms, with the cells of the last axis taken together."""
+    centred = _centred(cross_products(sums)[0].sum(axis=-3))
+    inverse, _ = generalized_inverse(centred[..., :-1, :-1])
+    with_outcome = centred[..., :-1, -1]
+    explained = np.einsum("...y,...yz,...z->...", with_outcome, inverse, with_outcome)
+    return divide(explained, centred[..., -1, -1], 0.0)
+
+
+def _centred(products: Array) -> Array:
+    """The cross-products about the means, without the row and the column of the constant."""
+    return np.asarray(products - divide(outer(products[..., 0]), products[..., :1, :1], 0.0))[..., 1:, 1:]
+
+
 def check_cross_products(sums: Moments) -> None:
     """They must agree with the row's other sums, and be those of some data."""
     for products, first, second in zip(cross_products(sums), (sums.h, sums.hh), (sums.g, sums.gh), strict=True):
@@ -57,7 +71,7 @@ def check_controls(sums: Moments, names: Sequence[str]) -> None:
     """The last two axes of `sums` run over the strata and the cells. A square or a product may be redundant, as that
     of a 0/1 control is, but not a control itself."""
     whole = cross_products(sums)[0].sum(axis=-3)[..., : len(names) + 1, : len(names) + 1]
-    within = (whole - divide(outer(whole[..., 0]), whole[..., :1, :1], 0.0)).sum(axis=-3)[..., 1:, 1:]
+    within = _centred(whole).sum(axis=-3)
     where = " within every segment that is adjusted for" if whole.shape[-3] > 1 else ""
     spread = diagonal(within)
     constant = (spread <= NEGLIGIBLE * diagonal(whole.sum(axis=-3))[..., 1:]).reshape(-1, len(names)).all(axis=0)

@@ -161,6 +161,8 @@ def _constant_outcome(audited: Audited) -> Iterator[Evidence]:
         yield _found("constant_outcome", rate=rate, value=shown)
     elif audited.robustness.has_deciding_factor:
         yield _found("constant_outcome.factor")
+    elif audited.robustness.has_deciding_controls:
+        yield _found("constant_outcome.controls")
     elif not figures.binary:
         rates = next(iter(figures.rates.values()))
         columns = zip(rates["standard_error"], rates["people"], rates["excluded"], strict=True)

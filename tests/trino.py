@@ -1,4 +1,4 @@
-"""A real Trino on loopback, with its memory connector. `make trino-test` installs it from conda-forge."""
+"""A real Trino on loopback, with its memory connector. `make extended-test` installs it from conda-forge."""
 
 import os
 import subprocess
@@ -54,6 +54,19 @@ def trino_server():
                 yield lambda statement, zone="UTC": _result(client, statement, zone)
             finally:
                 server.kill()
+
+
+def wait_for_a_node(result_of, table):
+    """Trino reports its start some seconds before it has a node that can scan a table."""
+    for _ in range(60):
+        try:
+            result_of(f"SELECT * FROM {table} LIMIT 1")
+            return
+        except AssertionError as error:
+            if "No nodes available" not in str(error):
+                raise
+        time.sleep(0.5)
+    raise TimeoutError("Trino has no node to run queries on.")
 
 
 def _result(client, statement, zone):

@@ -13,7 +13,7 @@ from privacy_cost.tables import Aggregation, aggregation_sql
 from privacy_cost.tables.counts.layouts import read_grid
 from privacy_cost.tables.counts.reading import read_counts
 from privacy_cost.tables.sql.phrases import literal as quoted
-from tests.trino import trino_server
+from tests.trino import trino_server, wait_for_a_node
 
 pytestmark = [pytest.mark.system, pytest.mark.filterwarnings("ignore")]
 CLASSIFIER = {"group": "people", "label": "y", "prediction": "p", "metric": "false_positive_rate"}
@@ -129,6 +129,7 @@ def trino(people):
     with trino_server() as result_of:
         result_of(f"CREATE TABLE people ({columns})")
         result_of(f"INSERT INTO people VALUES ({'), ('.join(rows)})")
+        wait_for_a_node(result_of, "people")
         yield result_of
 
 
